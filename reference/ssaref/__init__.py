@@ -1,0 +1,48 @@
+"""The exact Gillespie direct method, and a conformance kit for other simulators."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from ssaref.errors import IllPosedError as IllPosedError
+    from ssaref.errors import InputError as InputError
+    from ssaref.errors import LimitError as LimitError
+    from ssaref.errors import SsarefError as SsarefError
+    from ssaref.formats.models import load as load
+    from ssaref.formats.models import loads as loads
+    from ssaref.model import Model as Model
+    from ssaref.simulation import simulate as simulate
+    from ssaref.simulation import trace as trace
+
+# Each name is imported on first use, so that one path does not wait for SciPy and Numba.
+_HOMES = {
+    "IllPosedError": "errors",
+    "InputError": "errors",
+    "LimitError": "errors",
+    "Model": "model",
+    "SsarefError": "errors",
+    "audit": "conformance.auditing",
+    "check": "conformance.checking",
+    "ensemble": "fast",
+    "inspect": "inspection",
+    "law": "master",
+    "load": "formats.models",
+    "loads": "formats.models",
+    "simulate": "simulation",
+    "spec": "specification",
+    "trace": "simulation",
+    "vectors": "conformance.vector_files",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'ssaref' has no attribute {name!r}")
+    return getattr(import_module(f"ssaref.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *_HOMES]

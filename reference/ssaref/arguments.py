@@ -1,0 +1,61 @@
+"""Checks on the arguments that the commands and the Python functions share."""
+
+import operator
+from decimal import Decimal
+from fractions import Fraction
+from numbers import Rational
+
+from ssaref.draws import WORD
+from ssaref.errors import InputError, located
+from ssaref.exact.rationals import brief_text, parse_rational
+
+Number = int | float | str | Decimal | Fraction
+
+MAX_POINTS = 1_000_000
+MAX_DIGITS = 10_000
+
+
+def exact_number(name: str, value: Number) -> Fraction:
+    """A number as it was written, so that the float 0.1 is 1/10. [EXACT-3]"""
+    if isinstance(value, Rational) and not isinstance(value, bool):
+        return Fraction(int(value.numerator), int(value.denominator))
+    with located(name):
+        return parse_rational(str(value))
+
+
+def positive_number(name: str, value: Number) -> Fraction:
+    """A horizon or a step. [IN-6]"""
+    number = exact_number(name, value)
+    if number <= 0:
+        raise InputError(f"{name} must be above 0, not {brief_text(number)}")
+    return number
+
+
+def whole_number(name: str, value: int, least: int = 0, most: int | None = None) -> int:
+    """An integer in an inclusive range."""
+    try:
+        number = operator.index(value)
+    except TypeError:
+        raise InputError(f"{name} must be a whole number, not {value!r}") from None
+    if number < least:
+        raise InputError(f"{name} must be at least {least}, not {number}")
+    if most is not None and number > most:
+        raise InputError(f"{name} must be at most {most}, not {number}")
+    return number
+
+
+def event_budget(value: int | None) -> int | None:
+    """A budget, or None for no limit. [IN-7]"""
+    return None if value is None else whole_number("budget", value)
+
+
+def stream_index(name: str, value: int) -> int:
+    """A seed or a run number. [RAND-5]"""
+    return whole_number(name, value, 0, WORD - 1)
+
+
+def time_grid(horizon: Number, points: int) -> list[Fraction]:
+    """Equally spaced times from 0 to the horizon, both included."""
+    end = positive_number("horizon", horizon)
+    intervals = whole_number("points", points, 2, MAX_POINTS) - 1
+    return [end * index / intervals for index in range(intervals + 1)]

@@ -1,0 +1,97 @@
+"""The result of a check or an audit. This is also the stored format, so fields are only added."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+REPORT_FORMAT = 1
+
+Severity = Literal["fault", "convention"]
+Verdict = Literal["conforms", "fails", "inconclusive"]
+# "broken": the simulator crashed, hung or broke the protocol. "skipped": the case was not run.
+Outcome = Literal["passed", "failed", "convention", "unsupported", "broken", "skipped"]
+EXIT_STATUS: dict[Verdict, int] = {"conforms": 0, "fails": 1, "inconclusive": 3}
+
+
+class Series(Struct):
+    """Points to plot. The numbers are finite."""
+
+    x: list[float]
+    y: list[float]
+
+
+class Chart(Struct):
+    """Expected beside observed: as bars (a histogram), steps (a path) or lines (a curve)."""
+
+    kind: Literal["bars", "steps", "lines"]
+    x_label: str
+    y_label: str
+    expected: Series
+    observed: Series
+
+
+class Finding(Struct, kw_only=True):
+    """One cause of failure, shown on the smallest case that has it."""
+
+    severity: Severity
+    clause: str
+    summary: str
+    expected: str
+    observed: str
+    likely_cause: str
+    case: str
+    model: str  # as a TOML file
+    setting: str = ""  # what was asked, such as "2000 runs to T = 10"
+    p_value: float | None = None  # a bound, corrected for the whole run; None where it is certain
+    command: str = ""  # repeats the case
+    script: str = ""  # repeats it with the simulator alone
+    chart: Chart | None = None
+    other_cases: list[str] = []  # that failed, probably for the same cause
+
+
+class CaseResult(Struct, kw_only=True):
+    """How one case went."""
+
+    id: str
+    mode: str
+    title: str
+    clauses: list[str]
+    outcome: Outcome
+    detail: str = ""  # why it is unsupported, broken or skipped
+    events: int = 0  # about how many it asked for
+    warnings: list[str] = []
+
+
+class Sensitivity(Struct):
+    """The relative errors in a rate that a pass in one mode rules out, at the run's α."""
+
+    mode: str
+    clock: float | None
+    channel: float | None
+
+
+class Simulator(Struct):
+    """What was tested."""
+
+    name: str
+    version: str = ""
+    modes: list[str] = []
+
+
+class Report(Struct, kw_only=True):
+    """The verdict, with all that is needed to act on it or repeat it."""
+
+    format: int = REPORT_FORMAT
+    verdict: Verdict
+    findings: list[Finding]
+    simulator: Simulator
+    versions: dict[str, str]  # of ssaref, Python and the libraries that the verdict rests on
+    seed: int
+    alpha: float
+    effort: str = ""
+    strict: bool = False
+    command: str = ""
+    cases: list[CaseResult] = []
+    rules_out: list[Sensitivity] = []
+    not_tested: list[str] = []
+    problems: list[str] = []  # why there is no verdict, where there is none

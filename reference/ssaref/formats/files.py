@@ -1,0 +1,64 @@
+"""Whole files in and out, with errors fit for a user."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ssaref.errors import InputError, LimitError
+
+FilePath = str | os.PathLike[str]
+
+
+@contextmanager
+def reading() -> Iterator[None]:
+    """Turn a failure to read text into an InputError. The caller adds the file's name."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"cannot be read: {error.strerror or error}") from None
+    except UnicodeDecodeError:
+        raise InputError("is not UTF-8 text; save it as UTF-8") from None
+
+
+def read_text(path: FilePath, most_megabytes: int) -> str:
+    """The text of a file that is within a limit on size. [EXACT-5]"""
+    most = most_megabytes * 10**6
+    with reading(), open(path, encoding="utf-8-sig") as file:
+        text = file.read(most + 1)
+    if len(text) > most:
+        raise LimitError(f"is larger than the limit of {most_megabytes} MB")
+    return text
+
+
+@contextmanager
+def replacing(path: FilePath) -> Iterator[Path]:
+    """A scratch file to write, which takes the place of `path` only if the block succeeds.
+
+    It exists on entry, so a path that cannot be written is refused before any work is done.
+    """
+    target = Path(path)
+    try:
+        if target.is_dir():
+            raise InputError(f"{target}: is a folder, and a file name is needed")
+        if target.exists() and not target.is_file():
+            yield target  # A device or a pipe cannot be replaced.
+            return
+        final = target.resolve()
+        scratch = final.with_name(f".{final.name}.{os.getpid()}.partial")
+        scratch.touch()
+        try:
+            yield scratch
+            scratch.replace(final)
+        finally:
+            scratch.unlink(missing_ok=True)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise InputError(f"{target}: cannot be written: {error.strerror or error}") from None
+
+
+def write_text(path: FilePath, text: str) -> None:
+    """Write a file whole or not at all."""
+    with replacing(path) as scratch:
+        scratch.write_text(text, encoding="utf-8")

@@ -1,0 +1,155 @@
+"""Reading a formula such as `beta * S * I`.
+
+Python's own parser will not do: it reserves names such as `lambda`, and rounds decimals.
+"""
+
+import re
+from collections.abc import Callable, Collection, Mapping
+from difflib import get_close_matches
+from fractions import Fraction
+
+from ssaref.errors import InputError, LimitError
+from ssaref.exact.rationals import parse_rational, simplest
+from ssaref.model.expressions import MAX_DEPTH, MAX_TERMS, Expression, apply
+
+NAME = r"[^\W\d]\w*"
+_NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
+_TOKEN = re.compile(rf"(?P<number>{_NUMBER})|(?P<name>{NAME})|\*\*|[<>=!]=|\S")
+_COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
+
+
+def _plain(operator: str) -> Callable[..., Expression]:
+    return lambda *operands: apply(operator, *operands)
+
+
+# Each function with its least and greatest number of arguments.
+FUNCTIONS: dict[str, tuple[Callable[..., Expression], int, int]] = {
+    **{
+        name: (_plain(name), 1, 1)
+        for name in ("abs", "floor", "ceil", "factorial", "exp", "ln", "not")
+    },
+    **{name: (_plain(name), 2, MAX_TERMS) for name in ("min", "max", "and", "or", "piecewise")},
+    "pow": (_plain("power"), 2, 2),
+    "sqrt": (lambda value: apply("power", value, Fraction(1, 2)), 1, 1),
+    "log2": (lambda value: apply("log", value, 2), 1, 1),
+    "log10": (lambda value: apply("log", value, 10), 1, 1),
+}
+
+
+def parse_formula(text: str, names: Mapping[str, Expression]) -> Expression:
+    """The formula that a text spells, with each name replaced by its meaning. [IN-8]"""
+    if len(text) > 20 * MAX_TERMS:
+        raise LimitError(f"a formula is longer than the limit of {20 * MAX_TERMS} characters")
+    parser = _Parser(text, names)
+    formula = parser.comparison()
+    parser.expect("")
+    return formula
+
+
+def unknown(kind: str, name: str, known: Collection[str]) -> InputError:
+    """The error for a name that is not among those known, with the likeliest one."""
+    folded = {candidate.lower(): candidate for candidate in known}
+    close = get_close_matches(name.lower(), folded, n=1)
+    hint = f"; did you mean {folded[close[0]]!r}?" if close else ""
+    return InputError(f"unknown {kind} {name!r}{hint}")
+
+
+class _Parser:
+    """Recursive descent, with one method for each level of precedence."""
+
+    def __init__(self, text: str, names: Mapping[str, Expression]) -> None:
+        self.names = names
+        self.tokens = _TOKEN.finditer(text)
+        self.token = next(self.tokens, None)
+        self.depth = 0
+
+    def peek(self) -> str:
+        return self.token[0] if self.token else ""
+
+    def take(self) -> str:
+        text, self.token = self.peek(), next(self.tokens, None)
+        return text
+
+    def expect(self, text: str) -> None:
+        if self.peek() != text:
+            raise self.unexpected(repr(text) if text else "an operator")
+        self.take()
+
+    def unexpected(self, wanted: str) -> InputError:
+        if self.token is None:
+            return InputError(f"the formula ends where {wanted} should follow")
+        column = self.token.start() + 1
+        return InputError(f"expected {wanted} at character {column}, but found {self.peek()!r}")
+
+    def comparison(self) -> Expression:
+        left = self.sum()
+        return apply(self.take(), left, self.sum()) if self.peek() in _COMPARISONS else left
+
+    def sum(self) -> Expression:
+        return self.chain(self.product, "+", "add", "-", "subtract")
+
+    def product(self) -> Expression:
+        return self.chain(self.signed, "*", "multiply", "/", "divide")
+
+    def chain(
+        self, operand: Callable[[], Expression], sign: str, join: str, inverse_sign: str, undo: str
+    ) -> Expression:
+        """Read a − b + c − d as (a + c) − (b + d), so that a long chain is not a deep one."""
+        parts: dict[str, list[Expression]] = {sign: [operand()], inverse_sign: []}
+        while self.peek() in parts:
+            parts[self.take()].append(operand())
+        joined = apply(join, *parts[sign])
+        inverse = parts[inverse_sign]
+        return apply(undo, joined, apply(join, *inverse)) if inverse else joined
+
+    def signed(self) -> Expression:
+        self.depth += 1
+        if self.depth > MAX_DEPTH:
+            raise LimitError(f"a formula is nested deeper than the limit of {MAX_DEPTH} levels")
+        if self.peek() in ("+", "-"):
+            formula = self.signed() if self.take() == "+" else apply("negate", self.signed())
+        else:
+            formula = self.atom()
+            if self.peek() in ("^", "**"):
+                self.take()
+                formula = apply("power", formula, self.signed())
+        self.depth -= 1
+        return formula
+
+    def atom(self) -> Expression:
+        kind = self.token and self.token.lastgroup
+        if kind == "number":
+            return simplest(parse_rational(self.take()))
+        if kind == "name":
+            name = self.take()
+            return self.call(name) if self.peek() == "(" else self.look_up(name)
+        if self.peek() != "(":
+            raise self.unexpected("a number, a name or '('")
+        self.take()
+        formula = self.comparison()
+        self.expect(")")
+        return formula
+
+    def look_up(self, name: str) -> Expression:
+        if name in self.names:
+            return self.names[name]
+        if name.lower() in ("t", "time"):
+            raise InputError(f"unknown name {name!r}; time-dependent rates are not supported")
+        raise unknown("name", name, self.names)
+
+    def call(self, name: str) -> Expression:
+        if name.lower() == "log":
+            raise InputError("the base of log is ambiguous; write ln, log2 or log10")
+        if name.lower() not in FUNCTIONS:
+            raise unknown("function", name, FUNCTIONS)
+        build, least, most = FUNCTIONS[name.lower()]
+        self.take()
+        arguments = [self.comparison()]
+        while self.peek() == ",":
+            self.take()
+            arguments.append(self.comparison())
+        self.expect(")")
+        if not least <= len(arguments) <= most:
+            wanted = least if least == most else f"at least {least}"
+            raise InputError(f"{name} takes {wanted} argument(s), not {len(arguments)}")
+        return build(*arguments)

@@ -1,0 +1,51 @@
+"""Finding and loading a model, whichever its format."""
+
+import os
+from pathlib import Path
+
+from ssaref.errors import located
+from ssaref.formats.files import FilePath, read_text
+from ssaref.formats.formulas import unknown
+from ssaref.formats.toml_models import parse_toml_model
+from ssaref.model import Model
+
+MAX_MODEL_MEGABYTES = 50
+EXAMPLE_PREFIX = "example:"
+EXAMPLES = Path(__file__).parent.parent / "examples"
+
+ModelSource = Model | FilePath
+
+
+def load(path: FilePath) -> Model:
+    """Read a TOML or SBML model from a file, or one that ships, like `example:infection`."""
+    source = os.fspath(path)
+    file = example_path(source) if source.startswith(EXAMPLE_PREFIX) else source
+    with located(source):
+        text = read_text(file, MAX_MODEL_MEGABYTES)
+    return loads(text, source)
+
+
+def loads(text: str, source: str = "the model") -> Model:
+    """Read a model from TOML or SBML text. `source` is how messages name it."""
+    with located(source):
+        if not text.lstrip().startswith("<"):
+            return parse_toml_model(text, source)
+        from ssaref.formats.sbml_models import parse_sbml_model  # libSBML is slow to import.
+
+        return parse_sbml_model(text, source)
+
+
+def as_model(model: ModelSource) -> Model:
+    """Let a function take either a model or the path of one."""
+    return model if isinstance(model, Model) else load(model)
+
+
+def example_names() -> list[str]:
+    return sorted(path.stem for path in EXAMPLES.glob("*.toml"))
+
+
+def example_path(name: str) -> Path:
+    name = name.removeprefix(EXAMPLE_PREFIX)
+    if name not in example_names():
+        raise unknown("example", name, example_names())
+    return EXAMPLES / f"{name}.toml"

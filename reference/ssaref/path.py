@@ -1,0 +1,100 @@
+"""What the procedures produce: a trace of steps, and the path that it amounts to."""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from fractions import Fraction
+from typing import NamedTuple
+
+from ssaref.draws import Draw, TrialDraw
+from ssaref.errors import InputError
+from ssaref.exact.rationals import Rational, brief_text
+from ssaref.exact.times import Time, Wait
+from ssaref.model import Model, State
+
+
+class Status(StrEnum):
+    """Why a procedure stopped."""
+
+    ABSORBED = "absorbed"
+    BUDGET_EXHAUSTED = "budget-exhausted"
+    HORIZON = "horizon"
+
+
+class Event(NamedTuple):
+    """A jump: its time, its channel (from 1) and the state after it."""
+
+    time: Time
+    channel: int
+    state: State
+
+
+class Step(NamedTuple):
+    """One pass through the direct method, with as much as it computed before its outcome."""
+
+    outcome: Event | Status
+    time: Time
+    state: State
+    rates: Sequence[Rational]
+    draw: Draw | None = None
+    wait: Wait | None = None
+    end: Time | None = None
+
+
+class Trial(NamedTuple):
+    """One pass through the random-sequential method. A rejected trial's outcome is None."""
+
+    outcome: Event | Status | None
+    time: Time
+    state: State
+    ways: Sequence[Rational]
+    end: Time | None = None
+    draw: TrialDraw | None = None
+    channel: int | None = None
+    acceptance: Rational | None = None
+
+
+def end_time(status: Status | None, last_event_time: Time, horizon: Fraction) -> Time:
+    """How far a path is known. No status means interrupted. [STATUS-1] [STATUS-2] [STATUS-3]"""
+    return Time() + horizon if status in (Status.ABSORBED, Status.HORIZON) else last_event_time
+
+
+@dataclass(frozen=True, repr=False)
+class Path:
+    """A finished run."""
+
+    model: Model
+    horizon: Fraction
+    events: list[Event]
+    status: Status
+
+    @property
+    def end_time(self) -> Time:
+        return end_time(self.status, self.events[-1].time if self.events else Time(), self.horizon)
+
+    @property
+    def final_state(self) -> State:
+        return self.events[-1].state if self.events else self.model.initial
+
+    def state_at(self, time: Rational) -> State:
+        """The state at a time up to `end_time`, with any event at that very time. [PATH-1]"""
+        time = Fraction(str(time)) if isinstance(time, float) else Fraction(time)
+        if time < 0 or self.end_time < time:
+            raise InputError(f"the path covers 0 to {self.end_time}, not {brief_text(time)}")
+        passed = bisect_left(self.events, True, key=lambda event: event.time > time)
+        return self.events[passed - 1].state if passed else self.model.initial
+
+    def __repr__(self) -> str:
+        final = self.model.state_text(self.final_state)
+        return f"<Path: {len(self.events)} events, {self.status}, {final} at {self.end_time}>"
+
+
+def collect(model: Model, horizon: Fraction, trace: Iterable[Step | Trial]) -> Path:
+    """Keep the events of a trace, and its status."""
+    events = []
+    for step in trace:
+        if isinstance(step.outcome, Event):
+            events.append(step.outcome)
+    assert isinstance(step.outcome, Status)
+    return Path(model, horizon, events, step.outcome)

@@ -1,0 +1,22 @@
+"""Plain text for a terminal, in which a user's or a simulator's words stay words."""
+
+from collections.abc import Iterable, Sequence
+
+
+def printable(text: str) -> str:
+    """The text with control characters spelt out, so that it cannot drive a terminal."""
+    if text.isprintable():
+        return text
+    return "".join(
+        character if character.isprintable() or character == "\n" else repr(character)[1:-1]
+        for character in text
+    )
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[str]], align: str = "") -> str:
+    """Columns padded to fit. `align` has < or > for each column; the default is >."""
+    lines = [[printable(cell).replace("\n", " ") for cell in row] for row in (header, *rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    sides = align.ljust(len(header), ">")
+    template = "  ".join(f"{{:{side}{width}}}" for side, width in zip(sides, widths, strict=True))
+    return "\n".join(template.format(*line).rstrip() for line in lines)
