@@ -32,11 +32,13 @@ class Symptom:
     observed: str
     severity: Severity = "fault"
     p_value: float | None = None  # None where the symptom is certain
+    is_slight: bool = False  # a rate or a probability is off by under a tenth
     chart: Chart | None = None
     # A Python expression in `reply`, as plain lists and dictionaries, that gives what was observed.
     measure: str = ""
     # The request that shows it, if that is not the case's last.
     request: SimulationRequest | None = None
+    model: Model | None = None  # of that request, if it is not the case's
 
 
 class BrokenError(Exception):

@@ -1,0 +1,245 @@
+"""The kinds of mistake that the kit can name, each with the clause that it breaks."""
+
+from ssaref.conformance.cases import Cause
+
+# Mistakes in the procedure itself, which show on the plainest models.
+
+CLOCK = Cause(
+    "STEP-3",
+    "Events come at the wrong total rate",
+    "The wait is not E divided by the sum of all the propensities. It may be scaled, or divided "
+    "by the chosen channel's rate.",
+    is_basic=True,
+)
+WAIT_LAW = Cause(
+    "LAW-1",
+    "Waits are not exponential",
+    "The wait is a fixed step, its own mean, a clipped or rounded draw, or the wrong transform "
+    "of a uniform.",
+    is_basic=True,
+)
+CHANNEL = Cause(
+    "LAW-2",
+    "Channels fire in the wrong proportions",
+    "One channel's rate is wrong, or the scan compares U with rates that were not divided by "
+    "their total.",
+    is_basic=True,
+)
+ONE_DRAW = Cause(
+    "LAW-3",
+    "The channel depends on the wait",
+    "One draw serves for both the time and the channel.",
+    is_basic=True,
+)
+MEMORY = Cause(
+    "LAW-3",
+    "A step depends on earlier steps",
+    "A draw is used twice, the generator has a short period, or the grid is not filled from one "
+    "continuous path.",
+    is_basic=True,
+)
+SHARED_RUNS = Cause(
+    "RAND-6",
+    "Runs share their random numbers",
+    "The generator is seeded again for each run, ignores the seed, or has seeds that repeat or "
+    "give related streams.",
+    is_basic=True,
+)
+PAST_HORIZON = Cause(
+    "STEP-3",
+    "The path is wrong at the horizon",
+    "The event that falls after T is applied, or the last one before T is lost.",
+    is_basic=True,
+)
+GRID = Cause(
+    "PATH-1",
+    "A grid time gets the wrong state",
+    "The state is recorded after the next event has been applied, or one grid point late.",
+    is_basic=True,
+)
+START = Cause(
+    "STEP-0",
+    "A run does not start from the initial state",
+    "The state is carried over from the last run, the species are in another order, or time 0 is "
+    "recorded after the first event.",
+    is_basic=True,
+)
+STATE_LAW = Cause(
+    "LAW-4",
+    "The state has the wrong distribution",
+    "A rate is wrong or out of date, or an approximate method stands in for the exact one.",
+    is_basic=True,
+)
+ILLEGAL_JUMP = Cause(
+    "STEP-5",
+    "The state changes in a way that the channels do not allow",
+    "A change vector is wrong, several events are merged, or channels are not numbered from 1.",
+    is_basic=True,
+)
+TIME_ORDER = Cause(
+    "PATH-2",
+    "Event times go backwards",
+    "The log holds waits and not times, or a wait is negative.",
+    is_basic=True,
+)
+FRACTIONAL = Cause(
+    "IN-10",
+    "Counts are not whole numbers",
+    "An ODE or Langevin solver stands in for the exact method, the grid is interpolated, or the "
+    "output is concentrations.",
+    is_basic=True,
+)
+OUT_OF_BOUNDS = Cause(
+    "PATH-2",
+    "A path leaves the state set",
+    "A channel fires at a rate of 0: its rate is out of date, or a leap oversteps.",
+    is_basic=True,
+)
+ZERO_RATE = Cause(
+    "PICK-2",
+    "A channel fires at a rate of 0",
+    "The scan uses <= where it needs <, falls through to an empty last channel, or works from "
+    "rates that are out of date.",
+)
+
+# Mistakes in the rates.
+
+STALE_RATES = Cause(
+    "STEP-1",
+    "Rates are out of date",
+    "Propensities are not all recomputed after each event. A dependency graph may miss a species "
+    "that a rate reads but does not consume.",
+    is_basic=True,
+)
+MASS_ACTION = Cause(
+    "IN-9",
+    "A mass-action rate is wrong",
+    "The ways to pick the reactants are miscounted: a power for a falling factorial, or a lost or "
+    "doubled 1/2 or 1/n!.",
+)
+REWRITTEN = Cause(
+    "IN-8",
+    "A rate law is not taken literally",
+    "The formula is rewritten or guarded, as by turning k*A*A into a falling factorial.",
+)
+INTEGER_ARITHMETIC = Cause(
+    "IN-8",
+    "A rate is not computed in real arithmetic",
+    "Counts enter the formula as machine integers, so a division truncates, a difference wraps or "
+    "a product overflows.",
+)
+FORMULA = Cause(
+    "IN-8",
+    "A formula has the wrong value",
+    "It is parsed with the wrong precedence, a function is wrong, or names are replaced as text.",
+)
+CHANGE_VECTOR = Cause(
+    "IN-2",
+    "A channel is lost or makes the wrong change",
+    "Amounts are kept in a narrow type, a species on both sides is mishandled, or channels with "
+    "the same change are merged.",
+)
+
+# Mistakes that show only at an extreme.
+
+ABSORBING = Cause(
+    "STEP-1",
+    "An absorbing state is mishandled",
+    "A total rate of 0 is not tested for before dividing by it, or the rest of the grid is not "
+    "filled.",
+)
+NEGATIVE_ZERO = Cause(
+    "STEP-1",
+    "A rate of −0.0 disturbs the other channels",
+    "0 × (0 − 1) is −0.0, which gives a wait of −infinity or fails a test of its sign.",
+)
+DRIFT = Cause(
+    "STEP-1",
+    "The total rate drifts",
+    "A running total is updated and not summed afresh, so it loses small rates or never gets "
+    "back to 0.",
+)
+TINY_RATES = Cause(
+    "IN-3",
+    "Very small rates are mishandled",
+    "Rates are compared with a tolerance, printed with too few digits or kept in single precision.",
+)
+HUGE_RATES = Cause(
+    "IN-3",
+    "Very large rates are mishandled",
+    "Rates are capped or kept in single precision, or times are rounded or compared with a "
+    "tolerance.",
+)
+RARE_CHANNEL = Cause(
+    "LAW-2",
+    "A rare channel fires at the wrong rate",
+    "The uniform has too few bits or reaches an endpoint, or small rates are dropped from the scan.",
+)
+WAIT_TAIL = Cause(
+    "LAW-1",
+    "Long waits come at the wrong rate",
+    "The wait is capped, or its uniform is kept away from 0 or has too few bits.",
+)
+COARSE_CLOCK = Cause(
+    "STEP-3",
+    "The clock is too coarse for the waits",
+    "Time is kept or reported in single precision, or on a lattice.",
+)
+WRAPPED_COUNTS = Cause(
+    "IN-10",
+    "Large counts are wrong",
+    "Counts are kept in a type that wraps, saturates or rounds, or are printed with too few digits.",
+)
+APPROXIMATION = Cause(
+    "LAW-4",
+    "The law is wrong where counts are large",
+    "A leap, a Langevin step or an ODE takes over, or rates are refreshed only now and then.",
+)
+WIDE = Cause(
+    "STEP-4",
+    "A model with many channels or species goes wrong",
+    "An index, a mask or a table is too small, or a search over blocks of channels is off by one.",
+)
+FINE_GRID = Cause(
+    "PATH-1",
+    "The state on a fine or uneven-looking grid is wrong",
+    "Only one grid point is filled for each event, or grid times are built up with rounding.",
+)
+EVENT_CAP = Cause(
+    "STATUS-3",
+    "A long path is cut short or goes astray",
+    "A cap on steps or rows ends the run in silence, or a draw of 0 gives an infinite wait.",
+)
+
+# Statuses and the budget.
+
+BUDGET = Cause(
+    "STEP-2",
+    "The budget is not kept",
+    "The test n = B is off by one, takes B = 0 for no budget, or is missing.",
+)
+BUDGET_AS_HORIZON = Cause(
+    "STATUS-2",
+    "A path that ran out of budget claims to have reached the horizon",
+    "The budget ends the loop, but the status is set as if T had.",
+)
+FALSE_BUDGET = Cause(
+    "STATUS-2",
+    "A path reports an exhausted budget that it has not used",
+    "The test n = B is off by one, or a cap of the simulator's own is reported as the budget.",
+)
+FALSE_ABSORBED = Cause(
+    "STATUS-1",
+    "A path reports absorption at a state with a positive rate",
+    "The total is compared with a tolerance or has drifted, or the statuses are mixed up.",
+)
+STOP_ORDER = Cause(
+    "STOP-1",
+    "The stops are tested in another order",
+    "Where two stops apply, the procedure takes absorbed, then the budget, then the horizon.",
+)
+TIE_AT_HORIZON = Cause(
+    "STOP-2",
+    "An event at exactly T is applied",
+    "The test is t + τ > T where the procedure has t + τ ≥ T.",
+)

@@ -1,0 +1,58 @@
+"""Probes whose point is their size: fine errors, rare channels, long waits and long paths."""
+
+from dataclasses import replace
+from math import log
+
+from ssaref.conformance import causes
+from ssaref.conformance.probes.probe import ChannelText, Probe
+
+_RATES = (1.0, 1.1, 0.9, 1.05, 0.95, 1.15, 0.9, 0.95)  # of like size, and 8 in all
+_CODES = ("X", "Y", "X + Y", "2 X", "2 Y", "2 X + Y", "X + 2 Y", "2 X + 2 Y")
+# A channel that is expected this often and never fires is caught at any usual α.
+_RARE_EVENTS = 48
+_RUN_EVENTS = 8000
+
+
+def _eight(name: str, title: str, mode: str, events: int, is_literal: bool) -> Probe:
+    """Samples need a species for each channel. An event log is shorter with just two."""
+    products = [f"N{number}" for number in range(1, 9)] if mode == "samples" else _CODES
+    species = dict.fromkeys(products if mode == "samples" else "XY", 0)
+    channels: list[ChannelText] = [
+        (f"-> {product}", f"{rate}" if is_literal else rate)
+        for product, rate in zip(products, _RATES, strict=True)
+    ]
+    runs = max(1, events // _RUN_EVENTS)
+    return Probe(name, title, None, species, channels, _RUN_EVENTS / 8, runs, points=11, growth=0)
+
+
+def precision(mode: str, events: int) -> Probe:
+    return _eight("precision", "Eight channels, measured finely", mode, events, is_literal=True)
+
+
+def long_path(mode: str, events: int) -> Probe:
+    title = f"One path of {events:,} events"
+    pieces = _eight("long-path", title, mode, events, is_literal=False)
+    whole = replace(pieces, cause=causes.EVENT_CAP, end=events / 8, runs=1, points=2)
+    return replace(whole, fallback=pieces)
+
+
+def rare_channels(events: int) -> Probe:
+    """Rare channels first, between and last, and outside them two that must never fire."""
+    rare = float(f"{2 * _RARE_EVENTS / events:.2g}")
+    channels: list[ChannelText] = [
+        ("Z ->", 1), ("-> A", rare), ("-> X", 1), ("-> B", rare), ("-> Y", 1), ("-> C", rare),
+        ("Z -> C", 1),
+    ]  # fmt: skip
+    species = dict.fromkeys("ZAXBYC", 0)
+    title = f"Channels with a probability of {rare / 2:.1g}"
+    runs = events // _RUN_EVENTS
+    return Probe("rare-channels", title, causes.RARE_CHANNEL, species, channels,
+                 _RUN_EVENTS / 2, runs, points=2, growth=0)  # fmt: skip
+
+
+def long_waits(events: int) -> Probe:
+    """A grid whose step is the longest wait that so many events can show to be missing."""
+    step = round(log(events / _RARE_EVENTS) - log(log(events / _RARE_EVENTS)), 1)
+    runs = int(events / step / 500)
+    return Probe("long-waits", f"Waits of {step} times the mean", causes.WAIT_TAIL, {"X": 0},
+                 [("-> X", step)], 500, runs, points=501, growth=0)  # fmt: skip
