@@ -70,4 +70,4 @@ def select_channel(weights: Sequence[Rational], total: Rational, u: Fraction) ->
         if threshold < partial_sum:  # Strict, so a zero weight cannot win. [PICK-1] [PICK-2]
             return channel
     # Only u = 1 gets here. [PICK-3]
-    return max(channel for channel, weight in enumerate(weights, start=1) if weight > 0)
+    return next(channel for channel in range(len(weights), 0, -1) if weights[channel - 1] > 0)
