@@ -1,0 +1,1 @@
+"""Auditing a model: its reachable states and its edge cases."""
