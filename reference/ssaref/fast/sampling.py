@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ssaref.errors import LimitError
-from ssaref.fast.blocks import Block, Request, run_exactly
+from ssaref.arguments import stream_index
+from ssaref.errors import InputError, LimitError
+from ssaref.fast.blocks import Block, Request
+from ssaref.fast.engine import Engine
 from ssaref.model import Model
 
 
@@ -42,10 +45,11 @@ def sample_block(
         if max_events is not None and taken > max_events:
             raise LimitError(f"{model.source}: the runs pass the limit of {max_events} events")
 
-    request = Request(model, times, seed)
-    block = Block.empty(request, first_run, runs)
-    for index in range(runs):
-        run_exactly(request, block, index, watch)
+    if len(times) < 2 or times[0] != 0 or any(a >= b for a, b in pairwise(times)):
+        raise InputError("the times must increase from 0 to the horizon")
+    stream_index("the last run", stream_index("the first run", first_run) + max(runs - 1, 0))
+    request = Request(model, times, stream_index("seed", seed))
+    block = Engine(request, runs).run(first_run, runs, watch)
     if block.counts.dtype == object:
         raise LimitError(f"{model.source}: a count passes the limit of 64 bits for samples")
     return block

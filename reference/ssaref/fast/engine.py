@@ -1,0 +1,148 @@
+"""Running the kernel on a block, and handing each of its doubts to the exact engine. [ENS-1]"""
+
+from collections import Counter
+from contextlib import suppress
+from fractions import Fraction
+
+import numpy as np
+
+from ssaref.direct import select_channel
+from ssaref.errors import SsarefError
+from ssaref.fast.blocks import Block, Request, Watch, run_exactly
+from ssaref.fast.kernel import (
+    END_RUN,
+    EVENTS_DONE,
+    IDLE,
+    NEXT_RUN,
+    RUNS_DONE,
+    Doubt,
+    Work,
+    compiled_kernel,
+)
+from ssaref.fast.packs import LANES
+from ssaref.fast.plans import COUNTS, EVENTS, UNIFORM, lay_out
+from ssaref.fast.programs import enclose
+from ssaref.fast.rates import LEAST_RATE, Memo, Sheet
+from ssaref.fast.streams import STREAM_ROWS
+from ssaref.model import State
+
+WORK_PER_CALL = 4_000_000  # Table entries that the kernel may visit before it returns: some 10 ms.
+MEMO_CELLS = 2**19
+GROUP_SIZE = 8
+
+
+def group_size(channels: int, runs: int) -> int:
+    """One group suits a small model. A large one recomputes only the groups that an event moves."""
+    return max(channels, 1) if channels <= 16 + 4 * min(runs, LANES) else GROUP_SIZE
+
+
+class Engine:
+    """Fills blocks for one request, in one thread."""
+
+    def __init__(self, request: Request, runs: int) -> None:
+        self.request, self.model = request, request.model
+        size = group_size(len(self.model.channels), runs)
+        self.plan, rows, self.bases, self.units = lay_out(request, size)
+        self.sheet = _aligned_sheet(rows)
+        formulas = self.plan.formulas
+        width = 1 + int((formulas["reads_end"] - formulas["reads"]).max(initial=0))
+        # One step's rates must all fit at once, or the step could never be taken.
+        least = max(4 * LANES * len(formulas), MEMO_CELLS // width if len(formulas) else 1)
+        slots = 1 << least.bit_length()
+        self.memo = Memo(np.zeros((slots, width), np.int64), np.zeros((slots, 2)), np.full(3, -1))
+        self.remembered = 0
+        self.hand_overs: Counter[str] = Counter()
+
+    def run(self, first_run: int, runs: int, watch: Watch) -> Block:
+        """A block of runs, or the error of the lowest one that has any. [ENS-3]"""
+        block = Block.empty(self.request, first_run, runs)
+        work = Work(
+            self.sheet,
+            np.zeros((STREAM_ROWS, LANES), np.uint64),
+            np.full(LANES, IDLE),
+            np.zeros(LANES, np.int64),
+            np.array([0, runs, 0, 0]),
+            np.uint64(first_run),
+            *(block.counts, block.status, block.events, block.known),
+        )
+        unfinished, failure = self._filter(work, watch)
+        if any(self.bases):
+            block.counts = block.counts + np.array(self.bases, object)
+            with suppress(OverflowError):
+                block.counts = block.counts.astype(np.int64)
+        for index in sorted(unfinished):
+            if index < work.tally[END_RUN]:
+                self.hand_overs["path"] += 1
+                run_exactly(self.request, block, index, watch)
+        if failure:
+            raise failure
+        return block
+
+    def _filter(self, work: Work, watch: Watch) -> tuple[list[int], SsarefError | None]:
+        """Run the kernel to the end. Return the runs that it gave up, and the lowest error."""
+        advance, plan, tally = compiled_kernel(), self.plan, work.tally
+        steps = 1 + WORK_PER_CALL // (32 + len(self.sheet) + len(plan.moves))
+        unfinished: list[int] = []
+        failure, told_runs, told_events = None, 0, 0
+        while tally[NEXT_RUN] < tally[END_RUN] or work.runs.max() != IDLE:
+            advance(plan, work, self.memo, steps)
+            lanes = (
+                [self.memo.missing[1]] if self.memo.missing[0] >= 0 else work.doubts.nonzero()[0]
+            )
+            for lane in lanes:
+                run = int(work.runs[lane])
+                try:
+                    if run != IDLE and not self._resolve(work, lane):
+                        unfinished.append(run)
+                        work.runs[lane] = IDLE
+                except SsarefError as error:  # Only a lower run can matter now.
+                    failure, tally[END_RUN] = error, run
+                    work.runs[work.runs >= run] = IDLE
+                work.doubts[lane], self.memo.missing[0] = Doubt.NONE, -1
+            events = int(tally[EVENTS_DONE] + self.sheet[EVENTS] @ (work.runs != IDLE))
+            watch(int(tally[RUNS_DONE]) - told_runs, events - told_events)
+            told_runs, told_events = int(tally[RUNS_DONE]), events
+        return unfinished, failure
+
+    def _resolve(self, work: Work, lane: int) -> bool:
+        """Ask the exact engine what a lane needs. Return whether the lane can go on."""
+        offsets = self.sheet[COUNTS : COUNTS + len(self.bases), lane]
+        state = tuple(base + int(x) for base, x in zip(self.bases, offsets.tolist(), strict=True))
+        if self.memo.missing[0] >= 0:
+            self._remember(state, lane)
+            return True
+        rates = self.model.propensities(state)  # This raises at an ill-posed state.
+        if work.doubts[lane] == Doubt.PATH:
+            return False
+        self.hand_overs["channel"] += 1
+        channel = select_channel(rates, sum(rates), Fraction(self.sheet[UNIFORM, lane]))
+        for index, amount in self.model.channels[channel - 1].change:
+            offsets[index] += amount
+        return True
+
+    def _remember(self, state: State, lane: int) -> None:
+        """Supply the rate that the kernel missed."""
+        memo, self.remembered = self.memo, self.remembered + 1
+        if 2 * self.remembered > len(memo.keys):
+            memo.keys[:], self.remembered = 0, 0
+            return
+        channel, _, _, _, start, end, _ = self.plan.formulas[memo.missing[0]].tolist()
+        try:
+            rate = self.model.propensity(state, channel + 1)
+        except SsarefError:
+            self.model.propensities(state)  # An earlier channel's error comes first.
+            raise
+        self.hand_overs["rate"] += 1
+        low, high = enclose(rate / self.units[channel])
+        slot, counts = memo.missing[2], self.sheet[self.plan.reads[start:end], lane]
+        memo.keys[slot, : 1 + len(counts)] = channel + 1, *counts
+        memo.intervals[slot] = low, max(high, LEAST_RATE) if rate else 0
+
+
+def _aligned_sheet(rows: list[float]) -> Sheet:
+    """A column for each lane, with no row split between two cache lines."""
+    memory = np.empty((len(rows) + 1) * LANES)
+    start = -memory.ctypes.data // memory.itemsize % LANES
+    sheet = memory[start : start + len(rows) * LANES].reshape(-1, LANES)
+    sheet.T[:] = rows
+    return sheet
