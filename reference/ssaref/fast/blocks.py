@@ -10,10 +10,12 @@ from numpy.typing import NDArray
 
 from ssaref.direct import direct_method
 from ssaref.draws import seeded
+from ssaref.errors import LimitError
 from ssaref.model import Model, State
 from ssaref.path import Event, Status
 
 STATUSES = tuple(Status)
+STATUS_NAMES = np.array([status.value for status in STATUSES], object)
 
 # Told of the runs finished and the events taken since it was last called. It may raise to stop.
 Watch = Callable[[int, int], None]
@@ -27,6 +29,17 @@ class Request:
     times: Sequence[Fraction]
     seed: int
     budget: int | None = None
+
+    @property
+    def cells(self) -> int:
+        """The counts that one run gives."""
+        return len(self.times) * len(self.model.species)
+
+    def float_times(self) -> NDArray[np.float64]:
+        """The times as labels, each the nearest double."""
+        if not 1e-300 < self.times[-1] < 1e300:
+            raise LimitError("the times do not fit doubles; change the unit of time, or write .csv")
+        return np.array([time.numerator / time.denominator for time in self.times])
 
 
 @dataclass
@@ -56,6 +69,29 @@ class Block:
             self.counts = self.counts.astype(object)
             self.counts[index, : len(states)] = states
         self.known[index] = len(states)
+
+    def insert(self, part: "Block") -> None:
+        """Take in a block of some of these runs."""
+        if part.counts.dtype == object:
+            self.counts = self.counts.astype(object, copy=False)
+        start = part.first_run - self.first_run
+        span = slice(start, start + len(part))
+        self.counts[span], self.status[span] = part.counts, part.status
+        self.events[span], self.known[span] = part.events, part.known
+
+    def has_gaps(self) -> bool:
+        return bool(self.known.min() < self.counts.shape[1])
+
+    def gaps(self) -> NDArray[np.bool_]:
+        """By run and time, whether the run's budget ran out before then. [STATUS-2]"""
+        return np.arange(self.counts.shape[1]) >= self.known[:, None]
+
+    def with_gaps(self) -> NDArray[Any]:
+        """The counts with NaN in the gaps: as floats if that rounds none, or else as objects."""
+        fits = self.counts.min(initial=0) >= -(2**53) and self.counts.max(initial=0) <= 2**53
+        counts = self.counts.astype(float if fits else object)
+        counts[self.gaps()] = np.nan
+        return counts
 
 
 def run_exactly(request: Request, block: Block, index: int, watch: Watch) -> None:

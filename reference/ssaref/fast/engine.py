@@ -17,7 +17,7 @@ from ssaref.fast.kernel import (
     RUNS_DONE,
     Doubt,
     Work,
-    compiled_kernel,
+    advance,
 )
 from ssaref.fast.packs import LANES
 from ssaref.fast.plans import COUNTS, EVENTS, UNIFORM, lay_out
@@ -80,7 +80,7 @@ class Engine:
 
     def _filter(self, work: Work, watch: Watch) -> tuple[list[int], SsarefError | None]:
         """Run the kernel to the end. Return the runs that it gave up, and the lowest error."""
-        advance, plan, tally = compiled_kernel(), self.plan, work.tally
+        plan, tally = self.plan, work.tally
         steps = 1 + WORK_PER_CALL // (32 + len(self.sheet) + len(plan.moves))
         unfinished: list[int] = []
         failure, told_runs, told_events = None, 0, 0

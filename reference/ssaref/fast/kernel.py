@@ -6,11 +6,9 @@ a doubt and returns, so it needs no rule for a tie. One compiled kernel serves e
 
 import hashlib
 from enum import IntEnum
-from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
@@ -19,8 +17,8 @@ from ssaref.fast.elementary import log
 from ssaref.fast.intervals import two_sum
 from ssaref.fast.packs import (
     LANES,
-    OPTIONS,
     Pack,
+    cached,
     everywhere,
     flags_of,
     fma,
@@ -262,17 +260,7 @@ def _advance(plan: Plan, work: Work, memo: Memo, steps: int) -> None:
             return
 
 
-def cached(function: Any) -> Any:
-    """Compile on first use, without the interpreter's lock, and keep the result if we can."""
-    try:
-        return numba.njit(function, nogil=True, cache=True, **OPTIONS)
-    except RuntimeError:  # No folder for a cache can be written.
-        return numba.njit(function, nogil=True, **OPTIONS)
-
-
-@cache
-def compiled_kernel() -> Any:
-    """The function that takes up to so many steps, and returns early if it is done or in doubt."""
+def _entry() -> Any:
     # Numba notices a change only in this file, or in a value that the function closes over.
     sources = sorted(Path(__file__).parent.glob("*.py"))
     version = hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()
@@ -282,3 +270,7 @@ def compiled_kernel() -> Any:
         _advance(plan, work, memo, steps)
 
     return cached(advance)
+
+
+# Takes up to so many steps, and returns sooner when every run is done or a lane is in doubt.
+advance = _entry()

@@ -9,6 +9,7 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+import numba
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -29,6 +30,14 @@ Pack = Any  # For annotations: a pack has no Python form.
 OPTIONS = {"_nrt": False, "error_model": "numpy"}
 inlined = register_jitable(forceinline=True, **OPTIONS)
 compiled = register_jitable(**OPTIONS)
+
+
+def cached(function: Any) -> Any:
+    """Compile on first use, without the interpreter's lock, and keep the result if we can."""
+    try:
+        return numba.njit(function, nogil=True, cache=True, **OPTIONS)
+    except RuntimeError:  # No folder for a cache can be written.
+        return numba.njit(function, nogil=True, **OPTIONS)
 
 
 class PackType(types.Type):

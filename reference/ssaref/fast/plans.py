@@ -222,7 +222,7 @@ class _Tables:
 
 
 def _in_range(scale: Fraction) -> bool:
-    return 1 <= scale * LARGEST_SCALE and scale <= LARGEST_SCALE
+    return scale * LARGEST_SCALE >= 1 and scale <= LARGEST_SCALE
 
 
 def _factors(formula: Expression) -> tuple[Fraction, list[tuple[int, int]]] | None:

@@ -1,0 +1,109 @@
+"""`ssaref ensemble`: many exact paths on a grid."""
+
+import json as json_text
+import os
+import sys
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, NoReturn
+
+from typer import Option
+
+from ssaref.cli import INTERRUPTED, options
+from ssaref.cli.progress import progress_bar
+from ssaref.formats.formulas import unknown
+from ssaref.formats.models import load
+from ssaref.report.text import printable
+
+if TYPE_CHECKING:
+    from ssaref.fast.summaries import Summary
+    from ssaref.fast.workers import Job
+
+
+def ensemble(
+    model_file: options.ModelFile,
+    horizon: options.Horizon,
+    points: options.Points,
+    runs: Annotated[int, Option(metavar="N", help="How many paths.")],
+    seed: Annotated[int, Option(metavar="S", help="Run I is that of `run --seed S --run I`.")],
+    budget: options.Budget = None,
+    jobs: Annotated[
+        int | None, Option(metavar="J", help="How many threads. Default: one for each core.")
+    ] = None,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")
+    ] = None,
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="Write a .csv, .npy, .npz or .parquet file.")
+    ] = None,
+    plot: options.Plot = None,
+    show: Annotated[
+        list[str] | None,
+        Option(metavar="SPECIES", help="Summarise and plot only this species. May be repeated."),
+    ] = None,
+    json: options.Json = False,
+) -> None:
+    """Simulate many paths on a grid of times, each identical to the exact engine's."""
+    model = load(model_file)
+    for name in show or ():
+        if name not in model.names:
+            raise unknown("species", name, model.names)
+    species = [index for index, name in enumerate(model.names) if not show or name in show]
+    try:
+        from ssaref.fast.workers import make_job
+        from ssaref.report.ensemble import summary_document, summary_text
+
+        job = make_job(model, horizon, points, runs, seed, jobs, budget, scheduler)
+        summary = _simulate(job, species, out, plot)
+    except KeyboardInterrupt:
+        _leave_interrupted(json)
+    if json:
+        print(json_text.dumps(summary_document(job, summary, species)))
+    else:
+        print(summary_text(job, summary, species))
+    if out is not None:
+        print(printable(f"Wrote {out}."), file=sys.stderr)
+
+
+def _simulate(job: "Job", species: list[int], out: Path | None, plot: Path | None) -> "Summary":
+    from ssaref.fast.outputs import output_file
+    from ssaref.fast.summaries import Summary, excerpt
+    from ssaref.fast.workers import blocks
+
+    points = len(job.request.times)
+    watched = {(points - 1, index) for index in species}
+    with ExitStack() as stack:
+        if plot is not None:
+            from ssaref.report.ensemble_plots import MAX_PANELS, draw, plotted_points
+            from ssaref.report.figures import figure_file
+
+            figure = stack.enter_context(figure_file(plot))
+            watched |= {(at, i) for at in plotted_points(points) for i in species[:MAX_PANELS]}
+        places = sorted(watched)
+        summary = Summary(places, points)
+        with output_file(out, job) as (prepare, write), progress_bar() as advance:
+            results = blocks(
+                job,
+                lambda block: (prepare(block), excerpt(block, places)),
+                lambda runs, events: advance(runs / job.runs, _standing(runs, events)),
+            )
+            with closing(results):
+                for prepared, part in results:
+                    write(prepared)
+                    summary.add(part)
+        if plot is not None:
+            draw(figure, job, summary, species)
+    return summary
+
+
+def _standing(runs: int, events: int) -> str:
+    """A cluster reports whole blocks of runs, and no events."""
+    return f"{runs:,} runs" + (f", {events:,} events" if events else "")
+
+
+def _leave_interrupted(json: bool) -> NoReturn:
+    """The partial files are gone. A normal exit would wait for a compiling thread. [ENS-5]"""
+    if json:
+        print(json_text.dumps({"status": "interrupted"}), flush=True)
+    print("interrupted: any unfinished file has been removed", file=sys.stderr, flush=True)
+    os._exit(INTERRUPTED)
