@@ -11,7 +11,7 @@ HEAD_LINES = 1000  # The header is among the first so many lines.
 SPACES = " "  # As a separator: any run of spaces and tabs.
 SEPARATORS = (";", ",", "\t", "|", SPACES)
 # A comment, a row of empty cells or a ruled line. Python and Arrow both read this pattern.
-NO_DATA = r'^(?:[ \t"]*(?:#|%|//)|[-=+:,;|" \t\r\n]*$)'
+NO_DATA = r'^(?:[ \t"]*(?:#|%|//)|[-=+:,;|`" \t\r\n]*$)'
 
 # People leave these off the end of a row where there is nothing to say.
 _OPTIONAL_NAMES = {"", "channel", "status", "note", "notes", "comment"}
@@ -30,6 +30,7 @@ class Layout:
     separator: str
     names: tuple[str, ...]  # one for each cell of a row; "" where the header gives none
     heading: tuple[str, ...]  # the lines down to the header, which joined files repeat
+    padding: int = 0  # how many empty cells follow the named ones in the first row
 
     def is_data(self, line: str) -> bool:
         return not _NO_DATA.match(line) and line.rstrip("\n") not in self.heading
@@ -113,9 +114,9 @@ def _fitted(header: Layout, line: str) -> Layout | None:
         is_row_name = line.startswith('"1"') or (cells[0] == "1" and separator != "," and cells[-1])
         if len(cells) == len(names) + 1 and is_row_name:
             names = ("", *names)
-        layout = Layout(separator, names + ("",) * (len(cells) - len(names)), header.heading)
+        layout = Layout(separator, names, header.heading, max(len(cells) - len(names), 0))
         try:
-            Layout(separator, names, ()).cells(line)
+            layout.cells(line)
         except InputError:
             if separator == header.separator != "\t" and len(cells) > len(names):
                 return None  # Another separator would only hide the extra cells.

@@ -1,0 +1,88 @@
+from fractions import Fraction
+
+import numpy as np
+import pytest
+
+from ssaref.conformance.audit_samples import exact_grid
+from ssaref.errors import InputError
+from ssaref.formats.printed_times import rounding_errors
+
+
+def spreadsheet(time):
+    """Eleven characters, as in the General format: the digits kept depend on the size."""
+    return f"{time:.5E}" if time < 1e-4 else f"{time:.{max(10 - len(str(int(time))), 0)}f}"
+
+
+FORMATS = {
+    **{spec: ("{:" + spec + "}").format for spec in (".0f", ".1f", ".3f", "f", ".12f")},
+    **{spec: ("{:" + spec + "}").format for spec in (".1g", ".3g", "g", ".8e", ".15g", ".16g")},
+    "full": repr,
+    "rounded, then padded": lambda time: f"{round(time, 2):.18e}",
+    "float32 in full": lambda time: repr(float(np.float32(time))),
+    "float32, shortest": lambda time: str(np.float32(time)),
+    "float32 to 12 places": lambda time: f"{np.float32(time):.12f}",
+    "spreadsheet": spreadsheet,
+}
+
+
+def errors_of(printed):
+    return rounding_errors(np.array(printed), np.zeros(len(printed), np.int64))
+
+
+@pytest.mark.parametrize("name", FORMATS)
+@pytest.mark.parametrize("count", [1, 3, 2000])
+def test_the_bound_holds_for_every_format(name, count):
+    generator = np.random.default_rng(count)
+    for low, high in [(-9, 9), (-4, 0), (-0.01, 0.01), (2, 3)] * (1 if count > 10 else 20):
+        times = 10 ** generator.uniform(low, high, count)
+        printed = [float(FORMATS[name](time)) for time in times.tolist()]
+        assert (np.abs(times - printed) <= errors_of(printed)).all()
+
+
+@pytest.mark.parametrize(("name", "most"), [("full", 1e-14), (".3f", 5.1e-4), ("g", 6e-6)])
+def test_the_bound_is_tight(name, most):
+    times = np.random.default_rng(0).uniform(0, 10, 5000).tolist()
+    assert errors_of([0, *(float(FORMATS[name](time)) for time in times), 10])[:-1].max() < most
+
+
+def test_a_horizon_in_full_does_not_hide_rounding():
+    assert errors_of([0.12, 1.34, 2.25, 7 / 3])[:3].min() >= 0.005
+
+
+def test_each_file_has_its_own_digits():
+    times = np.array([0.123456789012, 0.223456789012, 0.12, 0.22])
+    errors = rounding_errors(times, np.array([4, 4, 5, 5]))
+    assert errors[:2].max() < 1e-12
+    assert errors[2:].min() >= 0.005
+
+
+@pytest.mark.parametrize("name", [".3f", "g", "full", "float32, shortest"])
+@pytest.mark.parametrize(
+    ("end", "steps"), [("1", 3), ("7/3", 7), ("10", 30), ("1.25", 6), ("50", 50), ("0.7", 7)]
+)
+def test_a_rounded_grid_is_put_back(name, end, steps):
+    grid = [Fraction(end) * point / steps for point in range(steps + 1)]
+    printed = np.array([float(FORMATS[name](float(time))) for time in grid])
+    assert exact_grid(printed, None, False) == grid
+    assert exact_grid(printed[1:], Fraction(end), False) == grid[1:]
+
+
+def test_a_grid_built_by_adding_is_put_back():
+    printed = np.cumsum([0] + [0.1] * 1000)
+    assert exact_grid(printed, None, False) == [Fraction(point, 10) for point in range(1001)]
+
+
+@pytest.mark.parametrize("times", ["0 1 2 5 10", "0 0.7 1.4", "0 0.333 0.666", "0.001 0.01 0.1"])
+def test_other_times_are_taken_as_printed(times):
+    grid = list(map(Fraction, times.split()))
+    assert exact_grid(np.array(grid, float), None, False) == grid
+
+
+def test_few_digits_that_fit_two_grids_are_refused_until_the_user_chooses():
+    printed = np.array([0, 0.3, 0.7, 1])
+    with pytest.raises(InputError, match="may be an even grid"):
+        exact_grid(printed, None, False)
+    assert exact_grid(printed, Fraction(1), False)[1] == Fraction(1, 3)
+    assert exact_grid(printed, None, True)[1] == Fraction(3, 10)
+    with pytest.raises(InputError, match="the last time is 1, but the horizon is 2"):
+        exact_grid(printed, Fraction(2), False)
