@@ -16,8 +16,8 @@ class Adapter(NamedTuple):
 
 
 ADAPTERS = {
-    "gillespy2-cpp": Adapter(("gillespy2", "SSACSolver"), "gillespy2", "gillespy2"),
-    "gillespy2-numpy": Adapter(("gillespy2", "NumPySSASolver"), "gillespy2", "gillespy2"),
+    "gillespy2-cpp": Adapter(("gillespy2", "cpp"), "gillespy2", "gillespy2"),
+    "gillespy2-numpy": Adapter(("gillespy2", "numpy"), "gillespy2", "gillespy2"),
     "roadrunner": Adapter(("roadrunner",), "roadrunner", "roadrunner"),
     "copasi": Adapter(("copasi",), "basico", "copasi"),
     "rebop": Adapter(("rebop",), "rebop", "rebop"),

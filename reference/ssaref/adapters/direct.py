@@ -1,0 +1,62 @@
+"""ssaref's own direct method, behind the same protocol as any other simulator."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from fractions import Fraction
+from functools import lru_cache
+
+from ssaref import __version__
+from ssaref.errors import SsarefError
+from ssaref.formats.models import loads
+from ssaref.path import Path
+from ssaref.protocol import messages
+from ssaref.protocol.messages import PathReply, Reply, Request, UnsupportedError
+from ssaref.protocol.serving import serve
+from ssaref.simulation import simulate
+
+model_of = lru_cache(maxsize=4)(loads)
+
+
+@contextmanager
+def refusing() -> Iterator[None]:
+    """ssaref's errors are all open refusals of a model or of a job's size."""
+    try:
+        yield
+    except SsarefError as refusal:
+        raise UnsupportedError(str(refusal)) from None
+
+
+@refusing()
+def answer(request: Request) -> Reply:
+    match request:
+        case messages.HelloRequest():
+            modes = ["samples", "events", "replay"]
+            return messages.HelloReply(modes, "ssaref", __version__, budget=True)
+        case messages.SamplesRequest(model, times, runs, seed):
+            from ssaref.fast import sample  # Numba is slow to load, and only samples need it.
+
+            counts = sample(model_of(model.sbml), list(map(Fraction, times)), runs, seed)
+            return messages.SamplesReply(counts.tolist())
+        case messages.EventsRequest(model, horizon, budget, runs, seed):
+            system, end = model_of(model.sbml), Fraction(horizon)
+            paths = (
+                simulate(system, end, seed=seed, run=run, budget=budget) for run in range(runs)
+            )
+            return messages.EventsReply(list(map(path_reply, paths)))
+        case messages.ReplayRequest(model, horizon, budget, draws):
+            exact = [(Fraction(e), Fraction(u)) for e, u in draws]
+            system, end = model_of(model.sbml), Fraction(horizon)
+            return path_reply(simulate(system, end, draws=exact, budget=budget))
+    raise UnsupportedError("ssaref offers samples, events and replay")
+
+
+def path_reply(path: Path) -> PathReply:
+    """A path with each time as its nearest double."""
+    events: list[messages.EventRow] = [
+        (float(time), channel, list(state)) for time, channel, state in path.events
+    ]
+    return PathReply(events, path.status.value)
+
+
+if __name__ == "__main__":
+    serve(answer)

@@ -1,0 +1,60 @@
+"""libRoadRunner's `gillespie` integrator, on the model's SBML."""
+
+from typing import Any
+
+import numpy as np
+import roadrunner
+
+from ssaref.adapters.driver import Answer, drive, logged_events
+from ssaref.protocol.messages import EndpointSeed
+
+# The log stops at 100,000 rows unless it is allowed more.
+MOST_ROWS = 2**31 - 1
+
+
+def load(sbml: str, species: list[str], seed: int) -> Any:
+    runner = roadrunner.RoadRunner(sbml)
+    runner.setIntegrator("gillespie")
+    runner.integrator.seed = seed
+    runner.timeCourseSelections = ["time", *species]
+    return runner
+
+
+def samples(sbml: str, species: list[str], times: list[float], runs: int, seed: int) -> Answer:
+    runner = load(sbml, species, seed)
+    runner.integrator.variable_step_size = False
+    tables = []
+    for _ in range(runs):
+        runner.reset()
+        tables.append(np.asarray(runner.simulate(0, times[-1], len(times)))[:, 1:].tolist())
+    return {"samples": tables}
+
+
+def events(sbml: str, species: list[str], horizon: float, runs: int, seed: int) -> Answer:
+    runner = load(sbml, species, seed)
+    runner.integrator.variable_step_size = True
+    runner.integrator.max_output_rows = MOST_ROWS
+    paths = []
+    for _ in range(runs):
+        runner.reset()
+        paths.append({"events": logged_events(runner.simulate(0, horizon).tolist(), horizon)})
+    return {"paths": paths}
+
+
+def witness(sbml: str, species: list[str], horizon: float, seed: int, count: int) -> Answer:
+    # The integrator divides each word of MT19937 by the largest word, and draws the wait first.
+    words = np.random.RandomState(seed).randint(2**32, size=(count, 2), dtype=np.uint32)
+    [path] = events(sbml, species, horizon, 1, seed)["paths"]
+    return {**path, "draws": (words / (2**32 - 1)).tolist()}
+
+
+# Found by trying seeds in order for an early word of MT19937 that is 0 or 2^32 − 1.
+ENDPOINT_SEEDS = [
+    EndpointSeed(765332060, 5, "V = 0"),
+    EndpointSeed(726175548, 1, "V = 1"),
+    EndpointSeed(257678572, 3, "U = 0"),
+    EndpointSeed(147791615, 4, "U = 1"),
+]
+
+if __name__ == "__main__":
+    drive("roadrunner", "libroadrunner", [samples, events, witness], endpoint_seeds=ENDPOINT_SEEDS)

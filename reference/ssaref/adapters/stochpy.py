@@ -1,0 +1,82 @@
+"""StochPy's direct method, on the model written as a .psc file."""
+
+import io
+import os
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+
+from ssaref.adapters.driver import Answer, Counts, Reaction, drive, scratch
+from ssaref.protocol.messages import UnsupportedError
+
+# It draws this many uniforms for waits, then as many for channels.
+BLOCK = 1000
+
+
+def psc_text(initial: Counts, reactions: list[Reaction]) -> str:
+    def side(amounts: Counts) -> str:
+        return " + ".join(f"{{{n}}}{name}" for name, n in amounts.items()) or "$pool"
+
+    involved = {name for reactants, products, _, _ in reactions for name in reactants | products}
+    fixed = [name for name in initial if name not in involved]
+    lines = [f"FIX: {' '.join(fixed)}"] if fixed else []
+    for number, (reactants, products, _, formula) in enumerate(reactions, start=1):
+        lines += [f"R{number}:", f"    {side(reactants)} > {side(products)}", f"    {formula}"]
+    return "\n".join([*lines, *(f"{name} = {count}" for name, count in initial.items()), ""])
+
+
+def load(initial: Counts, reactions: list[Reaction], seed: int) -> Any:
+    # On import, StochPy fills a folder in the home directory and empties another.
+    folder = os.environ["HOME"] = scratch().name
+    plt.switch_backend("agg")
+    with redirect_stdout(io.StringIO()):  # Its banner.
+        import stochpy
+    Path(folder, "model.psc").write_text(psc_text(initial, reactions))
+    try:
+        simulator = stochpy.SSA("direct", "model.psc", folder, IsInteractive=False)
+    except SystemExit:
+        raise UnsupportedError("StochPy's parser declines the model") from None
+    np.random.seed(seed)
+    return simulator
+
+
+def samples(
+    initial: Counts, reactions: list[Reaction], times: list[float], runs: int, seed: int
+) -> Answer:
+    simulator, tables = load(initial, reactions, seed), []
+    for _ in range(runs):
+        simulator.DoStochSim(mode="time", end=times[-1])
+        simulator.GetRegularGrid(len(times))
+        grid = simulator.data_stochsim_grid
+        columns = [grid.species[grid.species_labels.index(name)][0] for name in initial]
+        tables.append(np.column_stack(columns).tolist())
+    return {"samples": tables}
+
+
+def events(
+    initial: Counts, reactions: list[Reaction], horizon: float, runs: int, seed: int
+) -> Answer:
+    simulator, paths = load(initial, reactions, seed), []
+    for _ in range(runs):
+        simulator.DoStochSim(mode="time", end=horizon)
+        log = simulator.data_stochsim
+        states = log.species[:, [log.species_labels.index(name) for name in initial]].tolist()
+        rows = zip(log.time.ravel().tolist(), log.fired_reactions.tolist(), states, strict=True)
+        # The opening and closing rows have no channel.
+        paths.append({"events": [list(row) for row in rows if row[1] != 0]})
+    return {"paths": paths}
+
+
+def witness(
+    initial: Counts, reactions: list[Reaction], horizon: float, seed: int, count: int
+) -> Answer:
+    blocks = np.random.RandomState(seed).random((count // BLOCK + 1, 2, BLOCK))
+    [path] = events(initial, reactions, horizon, 1, seed)["paths"]
+    return {**path, "draws": blocks.transpose(0, 2, 1).reshape(-1, 2)[:count].tolist()}
+
+
+if __name__ == "__main__":
+    drive("stochpy", "stochpy", [samples, events, witness])
