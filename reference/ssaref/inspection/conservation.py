@@ -1,14 +1,14 @@
 """Conservation laws: the weighted sums of counts that no channel changes."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from fractions import Fraction
 from heapq import heapify, heappop, heappush
 from math import gcd, lcm
 
 from ssaref.errors import LimitError
-from ssaref.exact.rationals import Rational, simplest
+from ssaref.exact.rationals import Rational, bit_size, simplest
 from ssaref.inspection.work import Work
 from ssaref.model import Amounts, Model
 
@@ -36,7 +36,7 @@ def _cancel(vector: Vector, pivot: Vector, species: int, work: Work) -> Vector:
     """A positive multiple of `vector`, plus the multiple of `pivot` that removes `species`."""
     common = gcd(vector[species], pivot[species]) * (1 if pivot[species] > 0 else -1)
     scale, factor = pivot[species] // common, vector[species] // common
-    work.spend((len(vector) + len(pivot)) * (1 + scale.bit_length() // 64))
+    work.spend(_cost(vector) + _cost(pivot))
     result = {index: weight * scale for index, weight in vector.items()}
     for index, weight in pivot.items():
         if total := result.get(index, 0) - factor * weight:
@@ -45,6 +45,11 @@ def _cancel(vector: Vector, pivot: Vector, species: int, work: Work) -> Vector:
             del result[index]
     divisor = gcd(*result.values())
     return {i: weight // divisor for i, weight in result.items()} if divisor > 1 else result
+
+
+def _cost(vector: Mapping[int, Rational]) -> int:
+    """The operations in one pass over a vector, whose weights are mostly of one length."""
+    return len(vector) * (1 + bit_size(next(iter(vector.values()), 0)) // 32)
 
 
 def _holders(vectors: Iterable[Vector]) -> defaultdict[int, set[int]]:
@@ -99,7 +104,7 @@ def _solutions(solved: list[tuple[int, Vector]], size: int, work: Work) -> list[
     for pivot, equation in reversed(solved):
         totals: dict[int, Rational] = {}
         for species in equation.keys() - {pivot}:
-            work.spend(4 * len(weights[species]))
+            work.spend(4 * _cost(weights[species]))
             share = simplest(Fraction(-equation[species], equation[pivot]))
             for law, weight in weights[species].items():
                 totals[law] = totals.get(law, 0) + share * weight

@@ -1,0 +1,141 @@
+"""An inspection: a search of the nearest states, with proofs for those beyond it."""
+
+from collections.abc import Callable
+from math import inf
+from typing import get_args
+
+from ssaref.arguments import whole_number
+from ssaref.errors import LimitError
+from ssaref.formats.models import ModelSource, as_model
+from ssaref.inspection import results
+from ssaref.inspection.conservation import MAX_OPERATIONS, conservation_laws
+from ssaref.inspection.intervals import End
+from ssaref.inspection.rates import Rates
+from ssaref.inspection.reasoning import Reasoner, law_total
+from ssaref.inspection.results import CountRange, Inspection
+from ssaref.inspection.search import Limits, Search
+from ssaref.inspection.witnesses import MAX_LISTED, Witnesses
+from ssaref.model import Amounts, Model
+from ssaref.model.expressions import species_in
+
+DEFAULT_OPERATIONS = 1_000_000
+MAX_DIVES = 6
+
+
+def inspect(
+    model: ModelSource,
+    *,
+    max_states: int | None = None,
+    progress: Callable[[int], None] | None = None,
+) -> Inspection:
+    """Audit a model's edge cases. It is no error for the model to be ill-posed.
+
+    The search takes about a second, or examines up to `max_states` states if that is given.
+    `progress` is called now and then with the number so far.
+    """
+    limits = Limits(inf, DEFAULT_OPERATIONS)
+    if max_states is not None:
+        limits = Limits(whole_number("max_states", max_states, 1), inf)
+    model = as_model(model)
+    rates = Rates(model)
+    main = Search(rates, limits)
+    main.breadth_first(progress)
+    if not main.states:
+        raise LimitError(f"{model.source}: at the initial state, {main.stopped_by}")
+    laws = _laws(model, min(3 * max(main.operations, DEFAULT_OPERATIONS), MAX_OPERATIONS))
+    witnesses, fired = Witnesses(main), set(main.fired)
+    absorbing = dict.fromkeys(main.absorbing)
+    numbers = range(1, len(model.channels) + 1)
+    further = Limits(limits.states, max(main.operations, DEFAULT_OPERATIONS) // 3)
+
+    reasoner = Reasoner(model, laws or []) if main.stopped_by else None
+    unproved = [n for n in numbers if not reasoner.is_well_posed(n)] if reasoner else []
+    for species, direction, share in _dives(model, unproved):
+        dive = Search(rates, Limits(further.states, further.operations * share))
+        dive.dive(species, direction)
+        witnesses.add_problems(dive)
+        fired |= dive.fired.keys()
+        absorbing |= dict.fromkeys(dive.absorbing)
+    well_posed = False if witnesses.ill_posed else None if unproved else True
+    refuted = {number for _, number in witnesses.ill_posed}
+    if main.problems:
+        beyond = Search(rates, further, through=True)
+        beyond.breadth_first()
+        witnesses.add_problems(beyond, hidden=True)
+
+    ranges = _ranges(main, reasoner)
+    for index, counts in enumerate(ranges):
+        witnesses.add_wide_counts(index, counts.seen)
+    return Inspection(
+        model=model.source,
+        species=ranges,
+        channels=[channel.name for channel in model.channels],
+        well_posed=well_posed,
+        finite=_is_finite(main, reasoner if well_posed else None, ranges),
+        search=results.Coverage(
+            not main.stopped_by, len(main.states), main.depth, main.stopped_by, main.stopped_at
+        ),
+        conservation_laws=None if laws is None else [_named(law, model) for law in laws],
+        absorbing=results.Absorbing(
+            count=len(absorbing),
+            complete=not reasoner or reasoner.never_absorbed(),
+            states=list(absorbing)[:MAX_LISTED],
+        ),
+        never_fire=[
+            results.Silent(number, proved=not reasoner or number not in reasoner.may_fire)
+            for number in numbers
+            if number not in fired
+        ],
+        ill_posed=witnesses.listed(get_args(results.Problem)),
+        unproved_channels=[number for number in unproved if number not in refuted],
+        hazards=witnesses.listed(get_args(results.Hazard)),
+        unlisted=witnesses.unlisted(),
+        states=main.states,
+    )
+
+
+def _laws(model: Model, operations: int) -> list[Amounts] | None:
+    try:
+        return conservation_laws(model, operations)
+    except LimitError:
+        return None
+
+
+def _named(law: Amounts, model: Model) -> results.Law:
+    weights = {model.names[index]: weight for index, weight in law}
+    return results.Law(weights, law_total(law, model.initial))
+
+
+def _dives(model: Model, unproved: list[int]) -> list[tuple[int, int, float]]:
+    """The counts to push, with their directions and shares of the effort.
+
+    A model tends to be ill-posed at an extreme, further out than a search in all directions gets.
+    """
+    moves = {(i, 1 if n > 0 else -1) for channel in model.channels for i, n in channel.change}
+    wanted = []
+    for channel in (model.channels[number - 1] for number in unproved):
+        wanted += [(index, -1) for index, amount in channel.change if amount < 0]
+        wanted += [(i, 1) for i, n in channel.change if n > 0 and model.species[i].high is not None]
+        wanted += [(i, way) for i in sorted(species_in(channel.propensity)) for way in (-1, 1)]
+    chosen = [move for move in dict.fromkeys(wanted) if move in moves][:MAX_DIVES]
+    return [(species, direction, 1 / len(chosen)) for species, direction in chosen]
+
+
+def _ranges(main: Search, reasoner: Reasoner | None) -> list[CountRange]:
+    def limit(end: End) -> int | None:
+        return None if isinstance(end, float) else int(end)
+
+    ranges = []
+    for index, counts in enumerate(zip(*main.states, strict=True)):
+        seen = min(counts), max(counts)
+        low, high = reasoner.box[index] if reasoner else seen
+        ranges.append(CountRange(main.model.names[index], seen, (limit(low), limit(high))))
+    return ranges
+
+
+def _is_finite(main: Search, sound: Reasoner | None, ranges: list[CountRange]) -> bool | None:
+    """`sound` is given if the model is well posed, so that no error can end a path."""
+    if all(None not in counts.proved for counts in ranges):
+        return True
+    starts = ((number, main.states[position]) for number, position in main.fired.items())
+    return False if sound and any(sound.repeats_for_ever(*start) for start in starts) else None

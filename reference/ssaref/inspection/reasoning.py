@@ -1,0 +1,201 @@
+"""What can be proved of every reachable state without visiting it.
+
+The proofs rest on a box, one interval for each count, that no path leaves. A path ends at an
+ill-posed state, so it keeps to the declared bounds, and it keeps to the conservation laws.
+"""
+
+from collections import defaultdict, deque
+from fractions import Fraction
+from math import ceil, floor, gcd, inf
+
+from ssaref.inspection.intervals import Box, End, Interval, enclose, plus, times
+from ssaref.model import Amounts, Channel, Model, State
+from ssaref.model.expressions import species_in
+from ssaref.model.polynomials import mass_action_constant
+
+# The most counts at one end of a range that are tried one by one for a rate of 0.
+MAX_TRIMMED = 16
+
+
+def law_total(law: Amounts, state: State) -> int:
+    return sum(weight * state[index] for index, weight in law)
+
+
+class Reasoner:
+    """A box that holds every reachable state, and what follows for the channels."""
+
+    def __init__(self, model: Model, laws: list[Amounts]) -> None:
+        self._model = model
+        self._reads = [species_in(channel.propensity) for channel in model.channels]
+        self._declared: Box = {
+            index: (-inf if one.low is None else one.low, inf if one.high is None else one.high)
+            for index, one in enumerate(model.species)
+        }
+        self._limits = _within_laws(model, laws, _on_lattice(model, self._declared))
+        # What the laws allow of a count when nothing is assumed but the lower bounds.
+        above = {index: (low, inf) for index, (low, _) in self._declared.items()}
+        self._ceilings = _within_laws(model, laws, above)
+        self._spare = _spare_amounts(model, laws, self._limits)
+        self.box: dict[int, Interval] = {i: (n, n) for i, n in enumerate(model.initial)}
+        self.may_fire: set[int] = set()
+        self._grow()
+
+    def is_well_posed(self, number: int) -> bool:
+        """Whether a channel is proved to keep to [IN-3] and [IN-4] at every reachable state."""
+        channel = self._model.channels[number - 1]
+        box = self._where_firing(number)
+        if box is None:
+            return True
+        rate = enclose(channel.propensity, box)
+        if rate is None or (rate[0] < 0 and not _is_mass_action(channel, box)):
+            return False
+        if rate[1] == 0:
+            return True
+        for index, amount in channel.change:
+            (low, high), (least, most) = box[index], self._declared[index]
+            if amount < 0 and plus(low, amount) < least:
+                return False
+            if amount > 0 and min(plus(high, amount), self._ceilings[index][1]) > most:
+                return False
+        return True
+
+    def never_absorbed(self) -> bool:
+        """Whether some channel is proved to have a positive rate at every reachable state."""
+        return any(_is_positive(channel, self.box) for channel in self._model.channels)
+
+    def repeats_for_ever(self, number: int, state: State) -> bool:
+        """Whether a channel's rate is proved to stay positive as it alone fires from a state."""
+        channel = self._model.channels[number - 1]
+        ray: dict[int, Interval] = {i: (state[i], state[i]) for i in self._reads[number - 1]}
+        for index, amount in channel.change:
+            ray[index] = (state[index], inf) if amount > 0 else (-inf, state[index])
+        return bool(channel.change) and _is_positive(channel, ray)
+
+    def _grow(self) -> None:
+        """Start from the initial state, and let each channel that may fire move its counts."""
+        readers = defaultdict(list)
+        for number, channel in enumerate(self._model.channels, start=1):
+            for index in self._reads[number - 1].union(dict(channel.change)):
+                readers[index].append(number)
+        queue = deque(range(1, len(self._reads) + 1))
+        waiting = set(queue)
+        while queue:
+            number = queue.popleft()
+            waiting.remove(number)
+            if not self._may_be_positive(number):
+                continue
+            self.may_fire.add(number)
+            for index, amount in self._model.channels[number - 1].change:
+                (low, high), (least, most) = self.box[index], self._limits[index]
+                self.box[index] = (low, most) if amount > 0 else (least, high)
+                if self.box[index] != (low, high):
+                    woken = [k for k in readers[index] if not (k in waiting or k in self.may_fire)]
+                    queue.extend(woken)
+                    waiting.update(woken)
+
+    def _may_be_positive(self, number: int) -> bool:
+        box = self._where_firing(number)
+        if box is None:
+            return False
+        rate = enclose(self._model.channels[number - 1].propensity, box)
+        return rate is None or rate[1] > 0
+
+    def _where_firing(self, number: int) -> Box | None:
+        """The box without edges at which the rate is 0, or None if no reachable state is left."""
+        channel = self._model.channels[number - 1]
+        change, reactants = dict(channel.change), dict(channel.reactants)
+        box = {index: self.box[index] for index in self._reads[number - 1] | change.keys()}
+
+        def is_zero_at(index: int, count: End) -> bool:
+            if isinstance(count, float):
+                return False
+            return enclose(channel.propensity, box | {index: (count, count)}) == (0, 0)
+
+        has_ways = channel.constant is not None and all(box[i][0] >= 0 for i in reactants)
+        for index in self._reads[number - 1] & (change.keys() | reactants.keys()):
+            low, high = box[index]
+            if has_ways:
+                low = max(low, reactants[index])
+            else:
+                for _ in range(min(reactants.get(index, 0), MAX_TRIMMED)):
+                    low = plus(low, is_zero_at(index, low))
+                for _ in range(min(change.get(index, 0), MAX_TRIMMED)):
+                    high = plus(high, -is_zero_at(index, high))
+            if low > high:
+                return None
+            box[index] = low, high
+        return None if self._needs_too_much(box) else box
+
+    def _needs_too_much(self, box: Box) -> bool:
+        """Whether the least counts in the box are together more than a law allows."""
+        needed: defaultdict[tuple[int, End], End] = defaultdict(int)
+        for index, (low, _) in box.items():
+            for position, weight, spare in self._spare[index]:
+                needed[position, spare] += weight * (low - self._limits[index][0])
+        return any(amount > spare for (_, spare), amount in needed.items())
+
+
+def _is_positive(channel: Channel, box: Box) -> bool:
+    rate = enclose(channel.propensity, box)
+    return rate is not None and rate[0] > 0
+
+
+def _is_mass_action(channel: Channel, box: Box) -> bool:
+    """This knows that X*X - X is not negative, which intervals do not."""
+    constant = mass_action_constant(channel)
+    counts = (box.get(index, (-1, -1))[0] for index, _ in channel.reactants)
+    return constant is not None and constant >= 0 and all(low >= 0 for low in counts)
+
+
+def _on_lattice(model: Model, box: Box) -> Box:
+    """Narrow each range to the counts that its changes can give: odd counts, say, or one alone."""
+    changes = defaultdict(set)
+    for channel in model.channels:
+        for index, amount in channel.change:
+            changes[index].add(amount)
+    narrowed = {}
+    for index, start in enumerate(model.initial):
+        (low, high), step = box[index], gcd(*changes[index])
+        if min(changes[index], default=0) >= 0:
+            low = start
+        elif not isinstance(low, float):
+            low += (start - low) % step
+        if max(changes[index], default=0) <= 0:
+            high = start
+        elif not isinstance(high, float):
+            high -= (high - start) % step
+        narrowed[index] = low, high
+    return narrowed
+
+
+def _within_laws(model: Model, laws: list[Amounts], box: Box) -> Box:
+    """Narrow each range to what a law leaves for it, given the ranges of the law's other counts."""
+    narrowed = dict(box)
+    for law in laws:
+        for sign in (1, -1):
+            signed = tuple((index, sign * weight) for index, weight in law)
+            least = {i: times(weight, box[i][weight < 0]) for i, weight in signed}
+            finite = {i: term for i, term in least.items() if not isinstance(term, float)}
+            spare = law_total(signed, model.initial) - sum(finite.values())
+            for index, weight in signed:
+                if len(least) - len(finite) > (index not in finite):
+                    continue  # Another term has no least value.
+                limit = Fraction(spare + finite.get(index, 0), weight)
+                low, high = narrowed[index]
+                narrowed[index] = (
+                    (low, min(high, floor(limit))) if weight > 0 else (max(low, ceil(limit)), high)
+                )
+    return narrowed
+
+
+def _spare_amounts(
+    model: Model, laws: list[Amounts], box: Box
+) -> dict[int, list[tuple[int, int, End]]]:
+    """For each species and positive law: the law, its weight, and the total above the least."""
+    spares: dict[int, list[tuple[int, int, End]]] = defaultdict(list)
+    for position, law in enumerate(laws):
+        if all(weight > 0 and box[index][0] != -inf for index, weight in law):
+            spare = sum(weight * (model.initial[i] - box[i][0]) for i, weight in law)
+            for index, weight in law:
+                spares[index].append((position, weight, spare))
+    return spares

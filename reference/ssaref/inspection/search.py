@@ -1,0 +1,210 @@
+"""Visiting states and checking each, with a record of how it was reached.
+
+Effort is counted in operations of roughly a microsecond, never timed, so results repeat exactly.
+"""
+
+from collections import deque
+from collections.abc import Callable
+from fractions import Fraction
+from heapq import heappop, heappush
+from math import log2
+from typing import NamedTuple
+
+from ssaref.errors import LimitError
+from ssaref.exact.rationals import rounded_text
+from ssaref.inspection.rates import Rates, complaint
+from ssaref.inspection.results import Hazard, Problem
+from ssaref.model import State
+
+MAX_MEGABYTES = 1000
+_RARE: dict[int, Hazard] = {32: "probability-under-2^-32", 53: "probability-under-2^-53"}
+_SLACK = 1e-6  # Far more than the error of a logarithm. It only decides when to check exactly.
+
+
+class Limits(NamedTuple):
+    """When a search stops, if memory lasts."""
+
+    states: float
+    operations: float
+
+
+class _Visit(NamedTuple):
+    """A state's number in the search, with what was found of its channels."""
+
+    position: int
+    logarithms: dict[int, float]  # of the positive rates that are well posed
+    problems: dict[int, Problem]
+
+
+class Search:
+    """The states visited so far. A path ends at an ill-posed state, unless `through` is set."""
+
+    def __init__(self, rates: Rates, limits: Limits, through: bool = False) -> None:
+        self._rates, self._limits, self._through = rates, limits, through
+        self.model = model = rates.model
+        self.states: list[State] = []
+        self._seen: set[State] = set()
+        self._links: list[tuple[int, int]] = []  # Each state's parent, and the channel from it.
+        # The position of the first state to show each thing. [IN-3] [IN-4]
+        self.problems: dict[tuple[Problem, int], int] = {}
+        self.hazards: dict[tuple[Hazard, int], tuple[int, str]] = {}
+        self.fired: dict[int, int] = {}
+        self.absorbing: list[State] = []
+        self.stopped_by: str | None = None
+        self.stopped_at: State | None = None
+        self.depth = 0
+        self.operations = 0
+        self._bytes = 0
+        changes = [amount for channel in model.channels for _, amount in channel.change]
+        widest = max(map(int.bit_length, [0, *model.initial, *changes]))
+        most = max((len(channel.change) for channel in model.channels), default=0)
+        self._state_bytes = 250 + 8 * len(model.species) + most * (32 + widest // 7)
+        self._jump_cost = 2 + len(model.species) // 40 + most // 8 + widest // 256
+        self._rarity = dict.fromkeys(self._rates.channels, 32)  # The next power of 2 to look for.
+
+    def path(self, position: int) -> list[int]:
+        """The channels that lead from the initial state to the one at a position."""
+        channels = []
+        while position:
+            position, channel = self._links[position]
+            channels.append(channel)
+        return channels[::-1]
+
+    def breadth_first(self, advance: Callable[[int], None] | None = None) -> None:
+        """Visit states in order of distance, so the first path to each is a shortest one."""
+        start = self._step(_Visit(0, {}, {}), 0)
+        queue = deque([start] if start else [])
+        while queue:
+            parent = queue.popleft()
+            for channel in self._exits(parent):
+                if visit := self._step(parent, channel):
+                    queue.append(visit)
+                elif self.stopped_by:
+                    self.depth = len(self.path(parent.position))
+                    return
+            self._bytes -= _rate_bytes(parent)
+            if advance and parent.position % 256 == 0:
+                advance(len(self.states))
+        self.depth = len(self.path(len(self.states) - 1)) if self.states else -1
+
+    def dive(self, species: int, direction: int) -> None:
+        """Always take the step that moves one count furthest up (1) or down (−1)."""
+        changes = [dict(channel.change).get(species, 0) for channel in self.model.channels]
+        steps: list[tuple[int, int, int, _Visit]] = []
+        visit = self._step(_Visit(0, {}, {}), 0)
+        while not self.stopped_by:
+            if visit:
+                count = self.states[visit.position][species]
+                for channel in self._exits(visit):
+                    reached = direction * (count + changes[channel - 1])
+                    heappush(steps, (-reached, visit.position, channel, visit))
+                self.operations += len(visit.logarithms)
+            if not steps:
+                return
+            *_, channel, parent = heappop(steps)
+            visit = self._step(parent, channel)
+
+    def _exits(self, visit: _Visit) -> list[int]:
+        return [] if visit.problems and not self._through else sorted(visit.logarithms)
+
+    def _step(self, parent: _Visit, fired: int) -> _Visit | None:
+        """Examine the state after a channel fires, unless it is known or a limit is reached."""
+        model = self.model
+        state = model.jump(self.states[parent.position], fired) if fired else model.initial
+        self.operations += self._jump_cost
+        # Jumps to known states go on a while past the limit, since they may complete the search.
+        if state in self._seen and self.operations < 2 * self._limits.operations:
+            return None
+        self.stopped_by = self._limit_reached()
+        if not self.stopped_by:
+            try:
+                visit = self._examine(state, parent, fired)
+            except LimitError as error:
+                self.stopped_by = complaint(error)
+            else:
+                self.states.append(state)
+                self._seen.add(state)
+                self._links.append((parent.position, fired))
+                self._bytes += self._state_bytes + _rate_bytes(visit)
+                return visit
+        self.stopped_at = state
+        return None
+
+    def _limit_reached(self) -> str | None:
+        if len(self.states) >= self._limits.states:
+            return f"the limit of {len(self.states)} states"
+        if self.operations >= self._limits.operations and self.states:
+            return "the default limit on effort"
+        if self._bytes >= MAX_MEGABYTES * 10**6:
+            return f"the limit of {MAX_MEGABYTES} MB of memory"
+        return None
+
+    def _examine(self, state: State, parent: _Visit, fired: int) -> _Visit:
+        position, rates = len(self.states), self._rates
+        logarithms, problems = parent.logarithms.copy(), parent.problems.copy()
+        dependents, hazards = rates.dependents(fired), {}
+        for number in dependents:
+            channel = rates.channels[number]
+            try:
+                rate = channel.remembered[channel.key(state)]
+            except KeyError:
+                rate, found, cost = channel.evaluate(state)
+                rates.remember(channel, state, rate)
+                self.operations += cost
+                for kind, message in found.items():
+                    hazards[kind, number] = position, message
+            if problems:
+                problems.pop(number, None)
+            if isinstance(rate, float):
+                logarithms[number] = rate
+            else:
+                logarithms.pop(number, None)
+                if rate:
+                    problems[number] = rate
+        # The charge for the state's size keeps the default search within about 100 MB.
+        self.operations += 4 + (len(dependents) + len(logarithms)) // 3 + self._state_bytes // 150
+        self.hazards.update(hazards)
+        for number, problem in problems.items():
+            self.problems.setdefault((problem, number), position)
+        self.operations += len(problems)
+        if not problems:
+            self._note_rates(state, position, logarithms)
+        return _Visit(position, logarithms, problems)
+
+    def _note_rates(self, state: State, position: int, logarithms: dict[int, float]) -> None:
+        if not logarithms:
+            self.absorbing.append(state)  # [STEP-1]
+            return
+        if not logarithms.keys() <= self.fired.keys():
+            self.fired.update(dict.fromkeys(logarithms.keys() - self.fired.keys(), position))
+        largest = max(logarithms.values())
+        if largest - min(logarithms.values()) + log2(len(logarithms)) < 32 - _SLACK:
+            return
+        total = largest + log2(sum(2 ** (value - largest) for value in logarithms.values()))
+        suspects = [
+            number
+            for number, value in logarithms.items()
+            if number in self._rarity and total - value > self._rarity[number] - _SLACK
+        ]
+        self.operations += 2 + len(logarithms) // 4
+        if suspects:
+            self._note_rare(state, position, suspects)
+
+    def _note_rare(self, state: State, position: int, suspects: list[int]) -> None:
+        """Decide exactly which channels have a probability that a short uniform misses. [LAW-5]"""
+        rates = self.model.propensities(state)
+        self.operations += 10 * len(rates)
+        total = sum(rates)
+        for number in suspects:
+            share = Fraction(rates[number - 1], total)
+            for bits, kind in _RARE.items():
+                if share * 2**bits < 1:
+                    message = f"has the probability {rounded_text(share, 4)}"
+                    self.hazards.setdefault((kind, number), (position, message))
+                    self._rarity[number] = 53
+            if share * 2**53 < 1:
+                del self._rarity[number]
+
+
+def _rate_bytes(visit: _Visit) -> int:
+    return 400 + 70 * (len(visit.logarithms) + len(visit.problems))

@@ -1,0 +1,189 @@
+"""An inspection as text for a person, or as JSON."""
+
+import json
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+
+from ssaref.exact.rationals import brief_text
+from ssaref.inspection.results import Inspection, Law, Witness
+from ssaref.model import State
+from ssaref.report.text import printable, table
+
+# The text shows so many items of a list. The JSON has them all.
+MAX_SHOWN = 20
+
+_HEADINGS = {
+    "negative-rate": "A negative rate",
+    "undefined-rate": "An undefined rate",
+    "leaves-bounds": "A jump out of bounds",
+    "probability-under-2^-32": "A probability under 2^-32, too fine for a 32-bit uniform",
+    "probability-under-2^-53": "A probability under 2^-53, too fine for a double's uniform",
+    "cancellation": "Cancellation in a rate",
+    "rounding": "A rate that rounding changes",
+    "outside-double-range": "A number outside the range of a double",
+    "integer-division": "A division that truncates if it is done in integers",
+    "count-past-2^31": "A count past 2^31, where a 32-bit integer wraps",
+    "count-past-2^53": "A count past 2^53, where a double skips whole numbers",
+    "product-past-2^31": "A product past 2^31, where a 32-bit integer wraps",
+    "product-past-2^53": "A product past 2^53, where a double skips whole numbers",
+}
+
+
+def inspection_json(result: Inspection, with_states: bool = False) -> str:
+    fields = {key: value for key, value in vars(result).items() if with_states or key != "states"}
+    return json.dumps(fields, default=vars)
+
+
+def inspection_text(result: Inspection, with_states: bool = False) -> str:
+    size = f"{len(result.species)} species, {_count(len(result.channels), 'channel')}"
+    sections = [
+        [f"{result.model}: {size}"],
+        _well_posed(result),
+        _reachable(result),
+        _laws(result),
+        _absorbing(result),
+        _never_fire(result),
+        _hazards(result),
+    ]
+    if with_states:
+        names = [species.name for species in result.species]
+        rows = ([str(count) for count in state] for state in result.states)
+        sections.append(["States examined, nearest first:", *table(names, rows).splitlines()])
+    lines = ([printable(line).replace("\n", " ") for line in section] for section in sections)
+    return "\n\n".join("\n  ".join(section) for section in lines)
+
+
+def _well_posed(result: Inspection) -> list[str]:
+    answer = {
+        True: "yes, proved for every reachable state",
+        False: "no",
+        None: "at the states examined, but not proved beyond them",
+    }[result.well_posed]
+    lines = [f"Well posed: {answer}", *_witnesses(result, result.ill_posed)]
+    if result.unproved_channels:
+        lines.append(f"Not proved for: {_channels(result, result.unproved_channels)}")
+    return lines
+
+
+def _reachable(result: Inspection) -> list[str]:
+    search = result.search
+    if search.stopped_at is None:
+        lines = [f"Reachable states: {search.states:,}, all within {_count(search.depth, 'event')}"]
+    else:
+        size = {True: "finitely many, proved", False: "infinitely many, proved", None: "not known"}
+        lines = [
+            f"Reachable states: {size[result.finite]}; the search was cut short",
+            f"It examined {search.states:,}, including all within {_count(search.depth, 'event')}.",
+            f"It stopped before {_state(result, search.stopped_at)}: {search.stopped_by}.",
+            "Use --max-states to search further.",
+        ]
+    header = ["species", "counts"] if search.complete else ["species", "seen", "proved limits"]
+    rows = [
+        [species.name, _range(*species.seen), _range(*species.proved)][: len(header)]
+        for species in result.species
+    ]
+    lines += table(header, rows[:MAX_SHOWN], "<<<"[: len(header)]).splitlines()
+    return lines + _more(len(rows) - MAX_SHOWN)
+
+
+def _laws(result: Inspection) -> list[str]:
+    laws = result.conservation_laws
+    if laws is None:
+        return ["Conservation laws: not found within the limit on effort"]
+    shown = [*map(_law, laws[:MAX_SHOWN]), *_more(len(laws) - MAX_SHOWN)]
+    return [f"Conservation laws: {len(laws) or 'none'}", *shown]
+
+
+def _law(law: Law) -> str:
+    terms = [
+        ("- " if weight < 0 else "+ ") + (f"{brief_text(abs(weight))} " * (abs(weight) > 1)) + name
+        for name, weight in law.weights.items()
+    ]
+    return f"{_abridged(terms, ' ').removeprefix('+ ')} = {brief_text(law.total)}"
+
+
+def _absorbing(result: Inspection) -> list[str]:
+    found = result.absorbing
+    if found.complete:
+        answer = f"{found.count:,}" if found.count else "none, proved"
+    else:
+        answer = f"{found.count or 'none'} seen; there may be some beyond the search"
+    states = [_state(result, state) for state in found.states]
+    return [f"Absorbing states: {answer}", *states, *_more(found.count - len(states))]
+
+
+def _never_fire(result: Inspection) -> list[str]:
+    proved = [silent.channel for silent in result.never_fire if silent.proved]
+    unseen = [silent.channel for silent in result.never_fire if not silent.proved]
+    answer = f"{len(proved)}, proved" if proved else "none proved" if unseen else "none"
+    lines = [f"Channels that never fire: {answer}"]
+    if proved:
+        lines.append(_channels(result, proved))
+    if unseen:
+        lines.append(f"Not seen to fire, but not proved never to: {_channels(result, unseen)}")
+    return lines
+
+
+def _hazards(result: Inspection) -> list[str]:
+    scope = "at any reachable state" if result.search.complete else "at the states examined"
+    answer = f"{len(result.hazards)} found" if result.hazards else f"none {scope}"
+    return [f"Hazards for machine arithmetic: {answer}", *_witnesses(result, result.hazards)]
+
+
+def _witnesses(result: Inspection, witnesses: list[Witness]) -> list[str]:
+    lines, unlisted = [], dict(result.unlisted)
+    for (kind, hidden), group in groupby(witnesses, lambda found: (found.kind, found.hidden)):
+        lines.append(_HEADINGS[kind] + ", beyond another ill-posed state" * hidden + ":")
+        for witness in group:
+            lines += [f"  {witness.message}", f"    at {_state(result, witness.state)}"]
+            lines.append(f"    {_path(witness)}")
+        if kind in unlisted:
+            lines.append(f"  and {unlisted.pop(kind):,} more")
+    return lines
+
+
+def _path(witness: Witness) -> str:
+    if not witness.path:
+        return "which is the initial state"
+    runs = [(channel, len(list(group))) for channel, group in groupby(witness.path)]
+    steps = [
+        f"{channel} ({times:,} times)" if times > 1 else f"{channel}" for channel, times in runs
+    ]
+    kind = "shortest path" if witness.shortest else "a path, perhaps not the shortest"
+    noun = "channels" if len(steps) > 1 else "channel"
+    return f"{kind}, {_count(len(witness.path), 'event')}: {noun} {_abridged(steps)}"
+
+
+def _state(result: Inspection, state: State) -> str:
+    """Of many counts, only those that differ from the initial state's."""
+    rows = list(zip(result.species, state, result.states[0], strict=True))
+    is_wide = len(rows) > MAX_SHOWN
+    pairs = [f"{one.name}={brief_text(n)}" for one, n, start in rows if n != start or not is_wide]
+    if not is_wide:
+        return f"({', '.join(pairs)})"
+    return f"({_abridged(pairs)}, the rest as at the start)" if pairs else "the start"
+
+
+def _channels(result: Inspection, numbers: Iterable[int]) -> str:
+    names = ((number, result.channels[number - 1]) for number in numbers)
+    return _abridged([f"channel {number}" + f" ({name})" * bool(name) for number, name in names])
+
+
+def _range(low: int | None, high: int | None) -> str:
+    first, last = (
+        "-inf" if low is None else brief_text(low),
+        "inf" if high is None else brief_text(high),
+    )
+    return first if low is not None and low == high else f"{first} to {last}"
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def _abridged(items: Sequence[str], separator: str = ", ") -> str:
+    return separator.join([*items[:MAX_SHOWN], *_more(len(items) - MAX_SHOWN)])
+
+
+def _more(number: int) -> list[str]:
+    return [f"... and {number:,} more"] if number > 0 else []
