@@ -1,0 +1,86 @@
+"""Results as JUnit XML, which CI systems show as a list of tests."""
+
+from collections.abc import Iterable
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from ssaref.conformance.results import CaseResult, Finding, Report
+from ssaref.report.evidence import bound_text, case_findings, run_record, visible
+
+_COUNTED = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
+
+
+def junit_xml(*reports: Report) -> str:
+    """A suite for each report, with a test for each case."""
+    root = Element("testsuites", name="ssaref")
+    for report in reports:
+        _add_suite(root, report)
+    for parent in (root, *root):
+        for attribute, tag in _COUNTED.items():
+            parent.set(attribute, str(len(parent.findall(f".//{tag}"))))
+    del root.attrib["skipped"]  # Jenkins's schema has it for a suite alone.
+    indent(root)
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n'
+
+
+def _add(parent: Element, tag: str, text: str = "", /, **attributes: str) -> Element:
+    """ElementTree escapes markup, but would write the control characters that XML forbids."""
+    element = SubElement(parent, tag, {key: visible(value) for key, value in attributes.items()})
+    element.text = visible(text)
+    return element
+
+
+def _add_suite(root: Element, report: Report) -> None:
+    name = report.simulator.name
+    suite = _add(root, "testsuite", name=name)
+    properties = _add(suite, "properties")
+    for key, value in {"verdict": report.verdict, **run_record(report)}.items():
+        _add(properties, "property", name=key, value=value)
+    findings = case_findings(report)
+    for case in report.cases:
+        test = _add(suite, "testcase", classname=f"{name}.{case.mode}", name=case.id)
+        _add_outcome(test, findings.pop(case.id, {}).values(), report.strict, case)
+    for case_id, unlisted in findings.items():
+        test = _add(suite, "testcase", classname=name, name=case_id)
+        _add_outcome(test, unlisted.values(), report.strict)
+    # Cases that all passed or were skipped must not hide a verdict that is no pass.
+    if report.verdict == "inconclusive":
+        test = _add(suite, "testcase", classname=name, name="verdict")
+        _add(test, "error", "\n".join(report.problems), message="No verdict", type="inconclusive")
+    elif report.verdict == "fails" and suite.find(".//failure") is None:
+        test = _add(suite, "testcase", classname=name, name="verdict")
+        _add(test, "failure", message="Does not conform", type="fault")
+
+
+def _add_outcome(
+    test: Element, findings: Iterable[Finding], strict: bool, case: CaseResult | None = None
+) -> None:
+    findings = sorted(findings, key=lambda finding: finding.severity != "fault")
+    text = "\n\n".join(map(_finding_text, findings))
+    outcome, detail = (case.outcome, case.detail) if case else ("passed", "")
+    kinds = {outcome, *(finding.severity for finding in findings)}
+    is_fault = bool(kinds & {"failed", "fault"})
+    if is_fault or (strict and "convention" in kinds):
+        message = "; ".join(f"{found.clause}: {found.summary}" for found in findings) or detail
+        _add(test, "failure", text, message=message, type="fault" if is_fault else "convention")
+    else:
+        if outcome == "broken":
+            _add(test, "error", detail, message=detail, type="broken")
+        elif outcome in ("unsupported", "skipped"):
+            _add(test, "skipped", message=f"{outcome}: {detail}")
+        if text:
+            _add(test, "system-out", text)
+    if case and case.warnings:
+        _add(test, "system-err", "\n".join(case.warnings))
+
+
+def _finding_text(finding: Finding) -> str:
+    lines = {
+        f"{finding.clause} ({finding.severity})": finding.summary,
+        "Case": ", ".join(filter(None, (finding.case, finding.setting))),
+        "Expected": finding.expected,
+        "Observed": finding.observed,
+        "p-value": "" if finding.p_value is None else f"at most {bound_text(finding.p_value)}",
+        "Likely cause": finding.likely_cause,
+        "Repeat with": finding.command,
+    }
+    return "\n".join(f"{label}: {value}" for label, value in lines.items() if value)

@@ -1,0 +1,82 @@
+"""Results as HTML pages that need no other file, no script and no network."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from ssaref import __version__
+from ssaref.conformance.results import Report
+from ssaref.report import charts, evidence
+from ssaref.report.evidence import Evidence
+from ssaref.specification import Clause, spec
+
+
+@dataclass(frozen=True)
+class _Result:
+    """A report as one part of a page."""
+
+    report: Report
+    label: str
+    anchor: str  # starts the id of each of its elements
+    evidence: dict[str, Evidence]
+
+
+def report_page(report: Report) -> str:
+    """One result: the verdict, the clauses, the findings and what the run can and cannot show."""
+    return _render("report.html", [report])
+
+
+def comparison_page(reports: Sequence[Report]) -> str:
+    """A table of simulators against clauses, then each one's findings."""
+    return _render("comparison.html", reports)
+
+
+def _render(template: str, reports: Sequence[Report]) -> str:
+    names = Counter(report.simulator.name for report in reports)
+    results = []
+    for number, report in enumerate(reports, start=1):
+        name = report.simulator.name
+        label = name if names[name] == 1 else f"{name} ({number})"
+        anchor = f"result-{number}-" if len(reports) > 1 else ""
+        results.append(_Result(report, label, anchor, evidence.clause_evidence(report)))
+    mentioned = {clause: None for result in results for clause in result.evidence}
+    clauses = {one.id: one for one in spec() if one.requirement or one.id in mentioned}
+    for unknown in [clause for clause in mentioned if clause not in clauses]:
+        text = f"ssaref {__version__} has no such clause."
+        clauses[unknown] = Clause(unknown, "", text, True, "", [], [], [])
+    page = _environment().get_template(template)
+    return page.render(results=results, clauses=clauses, mentioned=mentioned)
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("ssaref.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=_as_text,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.globals.update(
+        version=__version__,
+        no_evidence=Evidence(),
+        drawing=charts.drawing,
+        value_rows=charts.value_rows,
+        bound_text=evidence.bound_text,
+        case_findings=evidence.case_findings,
+        grouped_warnings=evidence.grouped_warnings,
+        run_record=evidence.run_record,
+    )
+    return environment
+
+
+def _as_text(value: object) -> object:
+    """Jinja escapes markup. This also spells out characters that would hide or reorder text."""
+    is_plain = isinstance(value, str) and not isinstance(value, Markup)
+    return evidence.visible(str(value)) if is_plain else value
