@@ -25,6 +25,7 @@ _HOMES = {
     "SsarefError": "errors",
     "audit": "conformance.auditing",
     "check": "conformance.checking",
+    "conformance_tests": "pytest_plugin",
     "ensemble": "fast",
     "inspect": "inspection",
     "law": "master",

@@ -32,7 +32,7 @@ class Symptom:
     observed: str
     severity: Severity = "fault"
     p_value: float | None = None  # None where the symptom is certain
-    is_slight: bool = False  # a rate or a probability is off by under a tenth
+    is_slight: bool = False  # a rate or a probability is off by under a fifth
     chart: Chart | None = None
     # A Python expression in `reply`, as plain lists and dictionaries, that gives what was observed.
     measure: str = ""
@@ -69,6 +69,9 @@ class Case:
     model: Model
     events: int  # about how many it asks for
     run: Callable[[Examiner], list[Symptom]]
+    aim: Cause | None = None  # the mistake that it was built to catch
+    seeds: int = 16  # the most that it takes
+    selector: str = ""  # the --case pattern that repeats it, if that is not its id
 
     @property
     def mode(self) -> str:

@@ -107,8 +107,8 @@ ZERO_RATE = Cause(
 STALE_RATES = Cause(
     "STEP-1",
     "Rates are out of date",
-    "Propensities are not all recomputed after each event. A dependency graph may miss a species "
-    "that a rate reads but does not consume.",
+    "Propensities are not all recomputed after each event: a dependency graph misses a species "
+    "that a rate reads, or a leap holds the rates fixed.",
     is_basic=True,
 )
 MASS_ACTION = Cause(
@@ -173,7 +173,7 @@ HUGE_RATES = Cause(
 RARE_CHANNEL = Cause(
     "LAW-2",
     "A rare channel fires at the wrong rate",
-    "The uniform has too few bits or reaches an endpoint, or small rates are dropped from the scan.",
+    "The uniform has too few bits or reaches an endpoint, or the scan drops small rates.",
 )
 WAIT_TAIL = Cause(
     "LAW-1",
@@ -188,7 +188,7 @@ COARSE_CLOCK = Cause(
 WRAPPED_COUNTS = Cause(
     "IN-10",
     "Large counts are wrong",
-    "Counts are kept in a type that wraps, saturates or rounds, or are printed with too few digits.",
+    "Counts are kept in a type that wraps, saturates or rounds, or are printed in too few digits.",
 )
 APPROXIMATION = Cause(
     "LAW-4",
@@ -202,7 +202,7 @@ WIDE = Cause(
 )
 FINE_GRID = Cause(
     "PATH-1",
-    "The state on a fine or uneven-looking grid is wrong",
+    "The state on a fine grid is wrong",
     "Only one grid point is filled for each event, or grid times are built up with rounding.",
 )
 EVENT_CAP = Cause(

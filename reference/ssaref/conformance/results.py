@@ -83,6 +83,7 @@ class Report(Struct, kw_only=True):
 
     format: int = REPORT_FORMAT
     verdict: Verdict
+    status: Literal["complete", "interrupted"] = "complete"
     findings: list[Finding]
     simulator: Simulator
     versions: dict[str, str]  # of ssaref, Python and the libraries that the verdict rests on

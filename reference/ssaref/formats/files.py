@@ -1,6 +1,7 @@
 """Whole files in and out, with errors fit for a user."""
 
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -48,6 +49,8 @@ def replacing(path: FilePath) -> Iterator[Path]:
         scratch = final.with_name(f".{final.name}.{os.getpid()}.partial")
         scratch.touch()
         try:
+            if final.exists():
+                shutil.copymode(final, scratch)  # A private file stays private.
             yield scratch
             scratch.replace(final)
         finally:
@@ -62,3 +65,11 @@ def write_text(path: FilePath, text: str) -> None:
     """Write a file whole or not at all."""
     with replacing(path) as scratch:
         scratch.write_text(text, encoding="utf-8")
+
+
+def make_folder(path: FilePath) -> None:
+    """Create a folder to write into, unless it is there."""
+    try:
+        Path(path).mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be used as a folder: {error.strerror}") from None

@@ -1,0 +1,85 @@
+"""`ssaref check`."""
+
+import signal
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from ssaref.cli.options import Json
+from ssaref.cli.progress import progress_bar
+from ssaref.cli.verdicts import Alpha, Html, Junit, KitSeed, Strict, delivering
+from ssaref.errors import InputError
+from ssaref.formats.files import make_folder, write_text
+
+
+def check(
+    simulator: Annotated[
+        list[str],
+        Argument(metavar="NAME | -- COMMAND...", help="A built-in adapter, or any program."),
+    ],
+    effort: Annotated[
+        str, Option(metavar="quick|standard|deep", help="How finely to test.")
+    ] = "standard",
+    model: Annotated[
+        str | None, Option(metavar="FILE", help="Test on this model, and not on the suite's.")
+    ] = None,
+    horizon: Annotated[
+        str | None, Option(metavar="T", help="The longest time for --model. Default: chosen.")
+    ] = None,
+    case: Annotated[
+        list[str] | None,
+        Option(metavar="PATTERN", help="Run only the cases that match, like 'events/*'."),
+    ] = None,
+    seed: KitSeed = 1,
+    alpha: Alpha = 1e-6,
+    strict: Strict = False,
+    timeout: Annotated[
+        float | None,
+        Option(
+            metavar="SECONDS", help="For one reply. Default: 30, plus more for a large request."
+        ),
+    ] = None,
+    as_json: Json = False,
+    html: Html = None,
+    junit: Junit = None,
+    scripts: Annotated[
+        Path | None, Option(metavar="DIR", help="Save a script that confirms each finding.")
+    ] = None,
+) -> None:
+    """Test whether a simulator conforms to the direct method."""
+    from ssaref.conformance.checking import Check, Options
+
+    is_command = "--" in sys.argv
+    if not is_command and len(simulator) > 1:
+        raise InputError("put -- before a command, as in: ssaref check -- python adapter.py")
+    options = Options(
+        model=model,
+        horizon=horizon,
+        seed=seed,
+        alpha=alpha,
+        effort=effort,
+        strict=strict,
+        timeout=timeout,
+        cases=case or (),
+    )
+    # The simulator has a session of its own, so only we can stop it.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with (
+        delivering(as_json, html, junit) as deliver,
+        Check(simulator if is_command else simulator[0], options) as checking,
+    ):
+        if scripts:
+            make_folder(scripts)
+        try:
+            with progress_bar() as advance:
+                checking.run_all(advance)
+                report = checking.report()
+        except KeyboardInterrupt:
+            report = checking.report("interrupted")
+        for finding in report.findings:
+            if scripts and finding.script:
+                name = f"{finding.clause}-{finding.case}".replace("/", "-")
+                write_text(scripts / f"{name}.py", finding.script)
+        deliver(report)

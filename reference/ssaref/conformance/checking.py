@@ -1,0 +1,245 @@
+"""`ssaref.check`: the whole suite on one simulator."""
+
+import os
+import shlex
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from tempfile import TemporaryDirectory
+from typing import Any, Literal, Self
+
+from ssaref import adapters
+from ssaref.arguments import Number, positive_number, stream_index
+from ssaref.conformance import verdicts
+from ssaref.conformance.cases import BrokenError, Case
+from ssaref.conformance.client import Client
+from ssaref.conformance.diagnosis import Group, group
+from ssaref.conformance.own_model import choose_horizons, own_trials
+from ssaref.conformance.processes import HangError, Launch, launch_command
+from ssaref.conformance.replay import replay_cases
+from ssaref.conformance.results import Finding, Report, Simulator
+from ssaref.conformance.scripts import confirming_script
+from ssaref.conformance.session import Attempt, Session, case_result
+from ssaref.conformance.suite import EFFORTS, Suite
+from ssaref.conformance.untested import untested
+from ssaref.errors import InputError
+from ssaref.formats.models import ModelSource, as_model
+from ssaref.protocol.export import model_message
+from ssaref.protocol.messages import HelloReply, SamplesRequest, SimulationRequest
+
+Function = Callable[..., Any]
+# A built-in adapter's name, a command as a list, or one or several Python functions.
+Subject = str | Sequence[str | os.PathLike[str]] | Function | Sequence[Function]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    model: ModelSource | None = None
+    horizon: Number | None = None
+    seed: int = verdicts.DEFAULT_SEED
+    alpha: float = verdicts.DEFAULT_ALPHA
+    effort: str = "standard"
+    strict: bool = False
+    timeout: float | None = None
+    cases: str | Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        stream_index("seed", self.seed)
+        verdicts.false_alarm_rate(self.alpha)
+        if self.effort not in EFFORTS:
+            raise InputError(f"effort is one of {', '.join(EFFORTS)}, and not {self.effort!r}")
+        if self.timeout is not None:
+            positive_number("timeout", self.timeout)
+        if self.horizon is not None and self.model is None:
+            raise InputError("a horizon goes with a model of your own")
+
+    @property
+    def patterns(self) -> list[str]:
+        return [self.cases] if isinstance(self.cases, str) else list(self.cases)
+
+
+def check(simulator: Subject, **options: Any) -> Report:
+    """Run the conformance suite on a simulator.
+
+    `simulator` is a built-in adapter's name, a command as a list, or a Python function. The options
+    are model, horizon, seed, alpha, effort, strict, timeout and cases, as on the command line.
+    """
+    with Check(simulator, Options(**options)) as checking:
+        checking.run_all()
+        return checking.report()
+
+
+class Check:
+    """A check in progress. Use it in a `with` block, which stops the simulator."""
+
+    def __init__(self, subject: Subject, options: Options) -> None:
+        self.options = options
+        self.model = None if options.model is None else as_model(options.model)
+        horizon = None if options.horizon is None else positive_number("horizon", options.horizon)
+        if self.model:
+            model_message(self.model)  # Refuses what the protocol cannot carry.
+        self.horizons = choose_horizons(self.model, horizon) if self.model else {}
+        self.cleanup = ExitStack()
+        launch, self.subject = _launcher(subject, self.cleanup)
+        self.client = Client(launch, options.timeout and float(options.timeout))
+        self.problems: list[str] = []
+        self.hello = HelloReply(modes=[], name=shlex.join(self.subject).removeprefix("-- "))
+        self.suite = Suite(self.hello, options.alpha)
+        self.cases: list[Case] = []
+        self.session = Session(self.client, [], options.seed)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error_type: object, *_: object) -> None:
+        with self.cleanup:
+            self.client.stop(politely=error_type is None)
+
+    def start(self) -> None:
+        """Greet the simulator, and choose the cases for what it offers."""
+        options = self.options
+        try:
+            self.hello = self.client.hello()
+        except BrokenError as error:
+            self.problems.append(f"the simulator did not answer hello: {error}")
+            return
+        self.suite, own = Suite(self.hello, options.alpha), None
+        if model := self.model:
+            own = model, max(self.horizons.values())
+            modes, effort = self.suite.pools, options.effort
+            self.suite.add_own({m: own_trials(model, self.horizons, m, effort) for m in modes})
+        else:
+            self.suite.add_probes(options.effort)
+        everything = [*replay_cases(self.hello, options.effort, own), *self.suite.cases]
+        if not everything:
+            self.problems.append("the simulator offers none of samples, events and replay")
+        for pattern in options.patterns:
+            if everything and not any(_matches(case, pattern) for case in everything):
+                raise InputError(f"no case for this simulator matches {pattern!r}")
+        patterns = options.patterns or ["*"]
+        self.cases = [case for case in everything if any(_matches(case, p) for p in patterns)]
+        self.session = Session(self.client, everything, options.seed)
+
+    def run_all(self, advance: Callable[[float, str], None] = lambda share, words: None) -> None:
+        self.start()
+        weights = [case.events + 20_000 for case in self.cases]
+        for index, case in enumerate(self.cases):
+            advance(sum(weights[:index]) / sum(weights), case.id)
+            self.session.run(case)
+            if reason := self.session.reason_to_end():
+                self.problems.append(reason)
+                break
+        self.session.confirm_troubles()
+
+    def report(self, status: Literal["complete", "interrupted"] = "complete") -> Report:
+        options, attempts = self.options, self.session.attempts
+        problems = [_problem(attempt) for attempt in attempts if attempt.outcome == "broken"]
+        problems += self.problems + ["the run was interrupted"] * (status == "interrupted")
+        results = [attempt.result() for attempt in attempts]
+        results += [case_result(case, "skipped", "", []) for case in self.cases[len(attempts) :]]
+        findings = self.findings(attempts, with_scripts=status == "complete")
+        verdict, problems = verdicts.decide(findings, results, problems, options.strict)
+        return Report(
+            verdict=verdict,
+            status=status,
+            findings=findings,
+            simulator=Simulator(self.hello.name, self.hello.version, self.hello.modes),
+            versions=verdicts.versions(),
+            seed=options.seed,
+            alpha=options.alpha,
+            effort=options.effort,
+            strict=options.strict,
+            command=self.command(options.patterns),
+            cases=results,
+            rules_out=self.suite.rules_out() if verdict == "conforms" else [],
+            not_tested=untested(self.hello, results, self.model, options.patterns),
+            problems=problems,
+        )
+
+    def findings(self, attempts: list[Attempt], with_scripts: bool = True) -> list[Finding]:
+        requests = {attempt.case.id: attempt.last[0] for attempt in attempts if attempt.last}
+        observations = [(a.case, symptom) for a in attempts for symptom in a.symptoms]
+        return [
+            self._finding(entry, entry.symptom.request or requests.get(entry.case.id), with_scripts)
+            for entry in group(observations)
+        ]
+
+    def _finding(
+        self, entry: Group, request: SimulationRequest | None, with_script: bool
+    ) -> Finding:
+        case, command = entry.case, self.command([entry.case.selector or entry.case.id])
+        found = verdicts.finding(entry.symptom, case.id, case.model, _setting(request), command)
+        found.other_cases = entry.others
+        if request and with_script and self.hello.scripts:
+            found.script = confirming_script(self.client, request, entry.symptom)
+        return found
+
+    def command(self, patterns: list[str]) -> str:
+        """What repeats these cases: a command line, or a call where the subject is a function."""
+        options = self.options
+        settings: dict[str, object] = {"effort": options.effort, "seed": options.seed}
+        optional = {
+            "alpha": None if options.alpha == verdicts.DEFAULT_ALPHA else options.alpha,
+            "timeout": options.timeout,
+            "model": self.model and self.model.source,
+            "horizon": options.horizon and str(options.horizon),
+        }
+        settings |= {name: value for name, value in optional.items() if value is not None}
+        if self.subject[0] == _FUNCTION:
+            settings |= {"cases": patterns} if patterns else {}
+            settings |= {"strict": True} if options.strict else {}
+            arguments = [
+                self.subject[1],
+                *(f"{name}={value!r}" for name, value in settings.items()),
+            ]
+            return f"ssaref.check({', '.join(arguments)})"
+        pairs = [*settings.items(), *(("case", pattern) for pattern in patterns)]
+        flags = [word for name, value in pairs for word in (f"--{name}", str(value))]
+        return shlex.join(
+            ["ssaref", "check", *flags, *["--strict"] * options.strict, *self.subject]
+        )
+
+
+_FUNCTION = "function"
+
+
+def _launcher(subject: Subject, cleanup: ExitStack) -> tuple[Launch, list[str]]:
+    """How to start a simulator, and the words that name it in a command."""
+    if isinstance(subject, str):
+        command = adapters.command(subject)
+        # A simulator that has to be killed cannot remove its own temporary files.
+        scratch = cleanup.enter_context(TemporaryDirectory(ignore_cleanup_errors=True))
+        return launch_command(command, TMPDIR=scratch), [subject]
+    parts: list[Any] = [subject] if callable(subject) else list(subject)
+    if parts and all(map(callable, parts)):
+        from ssaref.conformance.functions import function_name, launch_functions
+
+        names = ", ".join(map(function_name, parts))
+        return launch_functions(parts), [_FUNCTION, names if len(parts) == 1 else f"[{names}]"]
+    if not parts or not all(isinstance(part, str | os.PathLike) for part in parts):
+        raise InputError("a simulator is an adapter's name, a command as a list, or a function")
+    words = list(map(os.fspath, parts))
+    return launch_command(words), ["--", *words]
+
+
+def _matches(case: Case, pattern: str) -> bool:
+    """A pattern may give a whole id, or just the mode or the name."""
+    return any(fnmatchcase(text, pattern) for text in (case.id, *case.id.split("/", 1)))
+
+
+def _problem(attempt: Attempt) -> str:
+    advice = "; if it is only slow, raise --timeout" * isinstance(attempt.trouble, HangError)
+    return f"{attempt.case.id}: {attempt.trouble}{advice}"
+
+
+def _setting(request: SimulationRequest | None) -> str:
+    if request is None:
+        return "every case of this mode"
+    runs, budget = getattr(request, "runs", 1), getattr(request, "budget", None)
+    horizon = request.times[-1] if isinstance(request, SamplesRequest) else request.horizon
+    parts = [f"{runs:,} run{'s' * (runs > 1)} to T = {horizon:.15g}"]
+    parts += [f"{len(request.times):,} grid times"] if isinstance(request, SamplesRequest) else []
+    parts += [] if budget is None else [f"budget {budget}"]
+    parts += [f"simulator's seed {request.seed}"] if hasattr(request, "seed") else []
+    return ", ".join(parts)

@@ -1,0 +1,101 @@
+"""A pytest plugin that makes each case of the conformance suite a test.
+
+Every pytest run loads this file, so the kit itself is imported only once it is used.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+from ssaref.errors import SsarefError
+
+if TYPE_CHECKING:
+    from ssaref.conformance.cases import Case
+    from ssaref.conformance.checking import Check, Subject
+
+
+@dataclass(frozen=True)
+class ConformanceTests:
+    simulator: Subject
+    options: dict[str, Any]
+
+
+def conformance_tests(simulator: Subject, **options: Any) -> ConformanceTests:
+    """Assign this to a name in a test file. The arguments are those of `ssaref.check`."""
+    return ConformanceTests(simulator, options)
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("ssaref")
+    efforts = ("quick", "standard", "deep")
+    group.addoption("--ssaref-effort", choices=efforts, help="the effort of conformance tests")
+    group.addoption("--ssaref-seed", type=int, help="the seed of conformance tests")
+
+
+def pytest_pycollect_makeitem(collector: pytest.Collector, name: str, obj: object) -> Suite | None:
+    if isinstance(obj, ConformanceTests):
+        return Suite.from_parent(collector, name=name, tests=obj)
+    return None
+
+
+class Suite(pytest.Collector):
+    """One simulator, whose process serves all of its cases."""
+
+    check: Check
+
+    def __init__(self, *, tests: ConformanceTests, **arguments: Any) -> None:
+        super().__init__(**arguments)
+        self.tests = tests
+
+    def collect(self) -> Iterator[CaseTest]:
+        from ssaref.conformance.checking import Check, Options
+
+        flags = {name: self.config.getoption(f"ssaref_{name}") for name in ("effort", "seed")}
+        given = {name: value for name, value in flags.items() if value is not None}
+        try:
+            self.check = Check(self.tests.simulator, Options(**self.tests.options | given))
+            self.config.add_cleanup(self.check.cleanup.close)
+            try:
+                self.check.start()
+            finally:
+                self.teardown()  # Its tests may never be selected.
+        except SsarefError as error:
+            raise self.CollectError(str(error)) from None
+        if self.check.problems:
+            raise self.CollectError("; ".join(self.check.problems))
+        for case in self.check.cases:
+            yield CaseTest.from_parent(self, name=case.id, check=self.check, case=case)
+
+    def teardown(self) -> None:
+        self.check.client.stop(politely=True)
+
+
+class CaseTest(pytest.Item):
+    def __init__(self, *, check: Check, case: Case, **arguments: Any) -> None:
+        super().__init__(**arguments)
+        self.check, self.case = check, case
+
+    def runtest(self) -> None:
+        from ssaref.report.text import printable
+        from ssaref.report.verdicts import finding_text
+
+        if reason := self.check.session.reason_to_end():
+            pytest.fail(reason, pytrace=False)
+        attempt = self.check.session.run(self.case)
+        if attempt.trouble:
+            pytest.fail(printable(f"no usable answer: {attempt.trouble}"), pytrace=False)
+        if attempt.declined is not None:
+            pytest.skip(printable(f"unsupported: {attempt.declined}"))
+        text = printable("\n\n".join(map(finding_text, self.check.findings([attempt]))))
+        if attempt.outcome == "failed" or (text and self.check.options.strict):
+            pytest.fail(text, pytrace=False)
+        if text:
+            self.warn(UserWarning(text))
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, 0, f"{self.case.id}: {self.case.title}"
