@@ -1,0 +1,19 @@
+"""Given or rebuilt draws, step by step against the exact engine. See docs/replay.md."""
+
+from fractions import Fraction
+
+from ssaref.conformance.cases import Case
+from ssaref.conformance.replay.suite import own_cases, suite_cases
+from ssaref.conformance.replay.witness import witness_cases
+from ssaref.model import Model
+from ssaref.protocol.messages import HelloReply
+
+
+def replay_cases(hello: HelloReply, effort: str, own: tuple[Model, Fraction] | None) -> list[Case]:
+    """The cases of the replay and witness modes that a simulator offers, the plainest first."""
+    cases: list[Case] = []
+    if "replay" in hello.modes:
+        cases += suite_cases(hello, effort) if own is None else own_cases(hello, effort, *own)
+    if "witness" in hello.modes:
+        cases += witness_cases(hello, effort, own)
+    return cases

@@ -1,0 +1,180 @@
+"""The cases of the replay mode."""
+
+import random
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from fractions import Fraction
+from functools import partial
+
+from ssaref.conformance import causes
+from ssaref.conformance.cases import Case, Cause, Examiner, Symptom
+from ssaref.conformance.probes import PROBES, Probe
+from ssaref.conformance.replay import causes as replay_causes
+from ssaref.conformance.replay import extremes
+from ssaref.conformance.replay.catalogue import VECTORS
+from ssaref.conformance.replay.examining import examine, replay, shown
+from ssaref.conformance.replay.script import Script, Subject
+from ssaref.conformance.replay.steady import long_script, sweep_script
+from ssaref.conformance.replay.ties import tie_vectors
+from ssaref.conformance.replay.vector import Vector
+from ssaref.conformance.replay.walks import initial_allowance, is_safe, walk
+from ssaref.model import Model
+from ssaref.path import Status
+from ssaref.protocol.messages import HelloReply, UnsupportedError
+
+WALKS = {"quick": 2, "standard": 4, "deep": 24}
+LONG_PATH = {"quick": 1_060_000, "standard": 1_060_000, "deep": 4_300_000}
+WALK_EVENTS = 30
+OWN_WALK_EVENTS = 250
+# The rates that one walk may evaluate, for each event that a small model would get.
+RATES_PER_EVENT = 80
+STEP_CLAUSES = ("STEP-0", "STEP-1", "STEP-3", "STEP-4", "STEP-5", "RAND-4", "PATH-2")
+
+Scripts = Callable[[Examiner], Iterable[Script]]
+
+
+def suite_cases(hello: HelloReply, effort: str) -> Iterator[Case]:
+    """The published vectors, then a walk through each probe, and then the long paths."""
+    for vector in VECTORS:
+        if hello.budget or vector.budget is None:
+            yield _vector_case(vector)
+    if hello.budget:
+        title = "Statuses that some order of the stops explains"
+        model = VECTORS[0].subject.model
+        yield Case("replay/stop-order", title, ("STOP-1", "STATUS-1"), model, 2, _one_order)
+    for probe in distinct_probes():
+        events = extremes.WALK_EVENTS.get(probe.name, WALK_EVENTS)
+        yield _walk_case(probe.name, probe.title, probe.model, probe.end, probe.cause, events,
+                         WALKS[effort])  # fmt: skip
+    yield _sweep_case(effort)
+    if hello.budget:
+        for budget in (300, 70_000):
+            title = f"A budget of {budget:,}"
+            yield _long_case(f"budget-{budget}", title, causes.BUDGET, budget + 3, budget)
+    if effort != "quick" or not {"samples", "events"} & set(hello.modes):
+        title = f"One path of {LONG_PATH[effort]:,} events"
+        yield _long_case("long-path", title, causes.EVENT_CAP, LONG_PATH[effort], None)
+
+
+def own_cases(hello: HelloReply, effort: str, model: Model, horizon: Fraction) -> Iterator[Case]:
+    """Walks through the user's model, and then its ties."""
+    subject, walks = Subject(model), 2 * WALKS[effort]
+    yield _walk_case("own-walks", "Paths of the model", model, float(horizon), None,
+                     OWN_WALK_EVENTS, walks)  # fmt: skip
+
+    def scripts(has_budget: bool, _: Examiner) -> Iterator[Script]:
+        initial_allowance(subject)
+        for vector in tie_vectors(subject):
+            if (vector.budget is not None) == has_budget and _stays_safe(vector):
+                yield vector.script()
+
+    ties = _case("own-ties", "The model's ties", subject, 300, None, partial(scripts, False))
+    yield replace(ties, clauses=("PICK-1", "PICK-2", "PICK-3", "STOP-2"))
+    if hello.budget:
+        budgets = partial(scripts, True)
+        case = _case("own-budgets", "Budgets on the model", subject, 50, causes.BUDGET, budgets)
+        yield replace(case, clauses=("STEP-2", "STOP-1", "STATUS-2"))
+
+
+def distinct_probes() -> list[Probe]:
+    """One probe for each model. Given draws make their runs, grids and budgets needless."""
+    probes: dict[str, Probe] = {}
+    for probe in (*PROBES, *extremes.PROBES):
+        probes.setdefault(repr((probe.species, probe.channels)), probe)
+    return list(probes.values())
+
+
+def _case(
+    name: str, title: str, subject: Subject, events: int, aim: Cause | None, scripts: Scripts
+) -> Case:
+    clauses = tuple(dict.fromkeys((*STEP_CLAUSES, *([aim.clause] if aim else []))))
+
+    def run(examiner: Examiner) -> list[Symptom]:
+        return examine(examiner, scripts(examiner), aim)
+
+    return Case(f"replay/{name}", title, clauses, subject.model, events, run)
+
+
+def _vector_case(vector: Vector) -> Case:
+    size, aim = len(vector.given), vector.cause
+    case = _case(vector.id, vector.title, vector.subject, size, aim, lambda _: [vector.script()])
+    return replace(case, clauses=(vector.clause,))
+
+
+def _walk_case(
+    name: str, title: str, model: Model, horizon: float, aim: Cause | None, events: int, walks: int
+) -> Case:
+    subject = Subject(model)
+    events = max(4, min(events, events * RATES_PER_EVENT // max(len(model.channels), 1)))
+    has_endpoints = aim in (None, causes.ZERO_RATE, causes.WIDE)
+
+    def scripts(examiner: Examiner) -> Iterator[Script]:
+        generator = random.Random(examiner.next_seed())
+        for number in range(walks):
+            script = walk(subject, horizon, events, generator, number % 2 == 0, has_endpoints)
+            if number == 0 and _is_stuck(script):
+                raise UnsupportedError("every first event leads where binary64 cannot be judged")
+            yield script
+
+    # The aims of probes for sampling, such as a grid, mean nothing where the draws are given.
+    is_for_sampling = aim in (causes.FINE_GRID, causes.SHARED_RUNS, causes.ONE_DRAW)
+    return _case(name, title, subject, events * walks, None if is_for_sampling else aim, scripts)
+
+
+def _is_stuck(script: Script) -> bool:
+    """Whether a steered walk has no event, though its model is not absorbed from the start."""
+    total = initial_allowance(script.subject).total.high
+    return 0 < script.horizon * total < script.draws[0][0]
+
+
+def _sweep_case(effort: str) -> Case:
+    """Each step costs a simulator every rate, so only the deep effort fires every channel."""
+    probe = extremes.SWEEP
+    subject, numbers = Subject(probe.model), range(1, len(probe.channels) + 1)
+    channels = [j for j in numbers if effort == "deep" or j % 32 < 2 or j % 100 < 2]
+    size = 2 * len(channels)
+    return _case(
+        probe.name, probe.title, subject, size, probe.cause,
+        lambda _: [sweep_script(subject, channels)],
+    )  # fmt: skip
+
+
+def _long_case(name: str, title: str, aim: Cause, events: int, budget: int | None) -> Case:
+    subject = Subject(extremes.STEADY.model)
+    return _case(
+        name, title, subject, events, aim, lambda _: [long_script(subject, events, budget)]
+    )
+
+
+def _stays_safe(vector: Vector) -> bool:
+    """Whether no path that rounding allows meets a state that a simulator may refuse."""
+    subject = vector.subject
+    states = {subject.model.initial}
+    for _, u in vector.script().draws[: len(vector.given)]:
+        allowances = {state: subject.allowances.at(state) for state in states}
+        if not all(is_safe(subject, allowance) for allowance in allowances.values()):
+            return False
+        states = {
+            subject.model.jump(state, channel)
+            for state, allowance in allowances.items()
+            if allowance and allowance.total.high
+            for channel in allowance.picks(u)
+        } or states
+    return True
+
+
+def _one_order(examiner: Examiner) -> list[Symptom]:
+    """`horizon` at an absorbing state is a convention only if the horizon is tested first.
+
+    Where it wins over the budget there and loses to it elsewhere, it is just a false status.
+    """
+    named = {vector.id: vector.script() for vector in VECTORS}
+    if replay(examiner, named["v027-budget-and-horizon"]).status != Status.BUDGET_EXHAUSTED:
+        return []
+    judge = replay(examiner, named["v028-budget-and-absorbed"])
+    return [
+        replace(shown(judge, divergence, None), cause=replay_causes.ABSORBED_AS_HORIZON,
+                severity="fault")
+        for divergence in judge.divergences([1] if len(judge.events) == 1 else [])
+        if judge.status == Status.HORIZON
+    ]  # fmt: skip
