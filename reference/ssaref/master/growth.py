@@ -1,0 +1,105 @@
+"""Adding to a region the states that probability is about to reach.
+
+These choices decide the speed and never the answer: whatever leaves a region is counted as error.
+"""
+
+import math
+
+import numpy as np
+
+from ssaref.floating.estimates import Floats, Integers
+from ssaref.floating.rates import estimate_rates, settle
+from ssaref.master.limits import CALL_WORK, MAX_COUNT, Meter, require_memory
+from ssaref.master.regions import Box, Keys, Region, locate
+
+# A flow this many times the threshold has one point more of score.
+POINT = math.log(1e4)
+RAY_STATES = 4096
+MAX_ROUNDS = 2000
+
+
+def grow(
+    region: Region,
+    scores: Floats,
+    reach: Floats,
+    duration: float,
+    room: int,
+    meter: Meter,
+    rounds: int = MAX_ROUNDS,
+) -> Region:
+    """The region and the states that its exits lead to, until `room` or more have been added.
+
+    Each exit starts with a score, and pays 1 / reach[channel] for each jump, and more for a jump
+    that is unlikely within `duration`. A narrow front moves many jumps in one round, along a ray of
+    one channel, as a round for each layer of a long chain would be slow.
+    """
+    model, changes, box = region.model, region.changes, region.box
+    moves, longest = changes.any(axis=1), int(np.abs(changes).max(initial=1))
+    state_bytes = 32 * len(model.species) + 24 * len(model.channels) + 64
+    known, states, rates = region.keys, [region.states], [region.rates]
+    shifts, exits = box.keys(changes), region.exits
+    # The front: jumps from the newest states to states that may not be known.
+    origins, keys, sources, channels = region.states, region.keys, exits.sources, exits.channels
+    for turn in range(rounds):
+        lengths = scores * reach[channels]
+        targets = keys[sources] + shifts[channels]
+        chosen = np.flatnonzero((lengths >= 1) & (locate(known, targets) < 0))
+        chosen = chosen[_best(targets[chosen], scores[chosen])]
+        if not len(chosen) or len(known) >= len(region) + room:
+            break
+        most = max(1, min(4 << min(turn, 20), RAY_STATES // len(chosen), MAX_COUNT // longest))
+        counts = np.minimum(lengths[chosen], most).astype(np.int64)
+        require_memory((len(known) + counts.sum()) * state_bytes, f"over {len(known):,} states")
+        rays = np.repeat(chosen, counts)
+        firsts = np.repeat(np.cumsum(counts) - counts, counts)
+        steps, along = np.arange(1, len(rays) + 1) - firsts, channels[rays]
+        found = origins[sources[rays]] + steps[:, None] * changes[along]
+        table = estimate_rates(model, found)
+        meter.spent += 150 * CALL_WORK + 10 * len(found) * state_bytes + 2 * len(known)
+        valid = _reached(table[np.arange(len(found)), along], firsts)
+        if np.abs(found).max() >= MAX_COUNT:
+            valid &= (np.abs(found) < MAX_COUNT).all(axis=1)
+        kept = np.flatnonzero(valid)
+        if not len(kept):
+            break
+        if not box.holds(found[kept], changes):
+            box = Box.around(np.concatenate([*states, found[kept]]), changes)
+            known, shifts = np.sort(box.keys(np.concatenate(states))), box.keys(changes)
+        keys, scores = box.keys(found[kept]), (scores[rays] - steps / reach[along])[kept]
+        best = _best(keys, scores)
+        best = best[locate(known, keys[best]) < 0]
+        keys, origins = keys[best], found[kept[best]]
+        table = settle(model, origins, table[kept[best]]) * moves
+        states.append(origins)
+        rates.append(table)
+        known = np.sort(np.concatenate([known, keys]), kind="stable")
+        channels, sources = np.nonzero(table.T)
+        chance = np.log(table[sources, channels]) + math.log(duration)
+        scores = scores[best][sources] + np.minimum(chance, 0) / POINT
+    if len(states) == 1:
+        return region
+    everything = np.concatenate(states)
+    order = np.argsort(box.keys(everything), kind="stable")
+    return Region(model, changes, box, known, everything[order], np.concatenate(rates)[order])
+
+
+def survey(region: Region, room: int, meter: Meter, rounds: int) -> Region:
+    """The states nearest to a region, however unlikely they are."""
+    scores = np.full(len(region.exits.sources), 1e9)
+    return grow(region, scores, np.ones(len(region.changes)), 1.0, room, meter, rounds)
+
+
+def _best(keys: Keys, scores: Floats) -> Integers:
+    """The place of the highest score for each distinct key, in order of key."""
+    order = np.lexsort((-scores, keys))
+    ordered = keys[order]
+    first = np.ones(len(keys), dtype=np.bool_)
+    first[1:] = ordered[1:] != ordered[:-1]
+    return order[first]
+
+
+def _reached(onward_rates: Floats, firsts: Integers) -> np.typing.NDArray[np.bool_]:
+    """A point of a ray is reachable if the channel surely fires at every point before it."""
+    stops = np.logical_not(onward_rates > 0)
+    before = np.cumsum(stops) - stops
+    return np.asarray(before == before[firsts])

@@ -1,0 +1,160 @@
+"""Finite sets of reachable states, and the jumps within them and out of them."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ssaref.errors import LimitError
+from ssaref.floating.estimates import Floats, Integers
+from ssaref.floating.rates import rate_table
+from ssaref.master.limits import MAX_COUNT
+from ssaref.model import Model
+
+Keys = NDArray[Any]
+
+
+class Box:
+    """Numbers the states of a box in lexical order, so that a jump adds a constant to a key."""
+
+    def __init__(self, low: list[int], high: list[int]) -> None:
+        self.low, self.high = low, high
+        weights, size = [], 1
+        for least, most in zip(reversed(low), reversed(high), strict=True):
+            weights.append(size if most > least else 0)
+            size *= most - least + 1
+        fits = size < 2**63
+        self.weights = np.array(weights[::-1], dtype=np.int64 if fits else object)
+
+    @classmethod
+    def around(cls, states: Integers, changes: Integers | None = None) -> Box:
+        """A box that holds the states and, given changes, has room for jumps and for growth."""
+        low, high = _extent(states, changes)
+        if changes is not None:
+            roomy = cls(
+                [2 * least - most for least, most in zip(low, high, strict=True)],
+                [2 * most - least for least, most in zip(low, high, strict=True)],
+            )
+            if roomy.weights.dtype == np.int64:
+                return roomy
+        return cls(low, high)
+
+    def holds(self, states: Integers, changes: Integers) -> bool:
+        """Whether the states, and every jump from them, are inside."""
+        ends = zip(self.low, *_extent(states, changes), self.high, strict=True)
+        return all(floor <= least and most <= ceiling for floor, least, most, ceiling in ends)
+
+    def keys(self, vectors: Integers) -> Keys:
+        """The keys of states or of changes. They may wrap round, but none in the box coincide."""
+        if self.weights.dtype == np.int64:
+            return np.asarray(vectors @ self.weights)
+        keys = np.zeros(len(vectors), dtype=object)
+        rows, columns = np.nonzero(vectors)
+        np.add.at(keys, rows, vectors[rows, columns] * self.weights[columns])
+        return keys
+
+
+def _extent(states: Integers, changes: Integers | None) -> tuple[list[int], list[int]]:
+    columns = np.ascontiguousarray(states.T)
+    low, high = columns.min(axis=1), columns.max(axis=1)
+    if changes is not None:
+        low, high = low + changes.min(axis=0, initial=0), high + changes.max(axis=0, initial=0)
+    return low.tolist(), high.tolist()
+
+
+def locate(keys: Keys, wanted: Keys) -> Integers:
+    """The place of each wanted key among sorted keys, or −1."""
+    places = np.minimum(keys.searchsorted(wanted), len(keys) - 1)
+    return np.where(keys[places] == wanted, places, -1)
+
+
+def distinct_states(states: Integers) -> tuple[Integers, Integers]:
+    """The distinct rows in lexical order, and the place of each given row among them."""
+    keys = Box.around(states).keys(states - states.min(axis=0))
+    _, first, places = np.unique(keys, return_index=True, return_inverse=True)
+    return states[first], places
+
+
+@dataclass(frozen=True)
+class Jumps:
+    """Pairs of a state, by its place in a region, and a channel whose rate is positive there."""
+
+    sources: Integers
+    channels: Integers  # From 0.
+    rates: Floats
+    targets: Integers  # −1 for a jump that leaves the region.
+
+    def where(self, wanted: NDArray[np.bool_]) -> Jumps:
+        parts = (self.sources, self.channels, self.rates, self.targets)
+        return Jumps(*(part[wanted] for part in parts))  # type: ignore[arg-type]
+
+
+@dataclass(frozen=True)
+class Region:
+    """States in the order of their keys. Each is reachable, and was checked to be well-posed."""
+
+    model: Model
+    changes: Integers  # Channel by species.
+    box: Box
+    keys: Keys
+    states: Integers
+    rates: Floats  # State by channel, with 0 for a channel that changes nothing.
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    @cached_property
+    def jumps(self) -> Jumps:
+        channels, sources = np.nonzero(self.rates.T)
+        targets = locate(self.keys, self.keys[sources] + self.box.keys(self.changes)[channels])
+        return Jumps(sources, channels, self.rates[sources, channels], targets)
+
+    @cached_property
+    def exits(self) -> Jumps:
+        return self.jumps.where(self.jumps.targets < 0)
+
+    @cached_property
+    def totals(self) -> Floats:
+        """The rate of leaving each state."""
+        return np.bincount(self.jumps.sources, self.jumps.rates, len(self)).astype(np.float64)
+
+    @cached_property
+    def top_rate(self) -> float:
+        """A little above every total, rounding included."""
+        top = float(self.totals.max()) * (1 + 2.0**-30)
+        if math.isinf(top):
+            raise LimitError(f"{self.model.source}: a total rate is past the range of a double")
+        return top
+
+    def subset(self, wanted: NDArray[np.bool_]) -> Region:
+        parts = self.keys[wanted], self.states[wanted], self.rates[wanted]
+        return Region(self.model, self.changes, self.box, *parts)
+
+    def places(self, states: Integers) -> Integers:
+        """Where each of some states is in the region, or −1."""
+        places = locate(self.keys, self.box.keys(states))
+        # A state outside the box may share a key with one inside.
+        places[np.nonzero(self.states[places] != states)[0]] = -1
+        return places
+
+
+def first_region(model: Model, starts: Integers) -> Region:
+    """The region of just the start states."""
+    changes = np.zeros((len(model.channels), len(model.species)), dtype=np.int64)
+    for row, channel in enumerate(model.channels):
+        for index, amount in channel.change:
+            if abs(amount) >= MAX_COUNT:
+                raise LimitError(
+                    f"{model.source}: {model.channel_text(row + 1)} changes a count by 2^62 or "
+                    "more, which is the limit for a law"
+                )
+            changes[row, index] = amount
+    box = Box.around(starts, changes)
+    keys, first = np.unique(box.keys(starts), return_index=True)
+    rates = rate_table(model, starts[first]) * changes.any(axis=1)
+    return Region(model, changes, box, keys, starts[first], rates)

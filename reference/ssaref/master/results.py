@@ -1,0 +1,173 @@
+"""A solved law, and what can be read from it. [CME-4]"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ssaref.errors import InputError, located
+from ssaref.floating.estimates import Integers
+from ssaref.floating.rates import variable_values
+from ssaref.formats.formulas import unknown
+from ssaref.master.limits import require_memory
+from ssaref.master.regions import distinct_states
+from ssaref.master.stepping import Piece
+from ssaref.model import Model, State
+from ssaref.model.expressions import species_in
+
+# Doubles, or mpmath numbers in a law solved to a number of digits.
+Numbers = NDArray[Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Transitions:
+    """The law after one duration, from each of some start states."""
+
+    states: Integers  # Row by species.
+    probabilities: Numbers  # Start by state.
+    error: Numbers  # For each start, as in Law.
+
+
+@dataclass(frozen=True, eq=False)
+class Law:
+    """The distribution of a model's state at some times.
+
+    `error` bounds, at each time, the sum over all states of |computed − true probability|, and so
+    the total-variation distance. It says nothing of `mean` and `sd` on an infinite state set.
+    """
+
+    model: Model = field(repr=False)
+    times: Sequence[Fraction]
+    pieces: Sequence[Piece] = field(repr=False)
+    digits: int | None = None
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        """The species, then the variables."""
+        return (*self.model.names, *(name for name, _ in self.model.variables))
+
+    @cached_property
+    def error(self) -> Numbers:
+        return np.concatenate([piece.errors[:, 0] for piece in self.pieces])
+
+    @property
+    def states(self) -> Integers:
+        """Every state that has a probability at any time: row by species, in lexical order."""
+        return self._union[0]
+
+    @cached_property
+    def probabilities(self) -> Numbers:
+        """Time by state. `joint` gives one time, without a table of them all."""
+        with located(self.model.source):
+            require_memory(8 * len(self.times) * len(self.states), "every time by every state")
+        table = np.zeros((len(self.times), len(self.states)), self.pieces[0].laws.dtype)
+        row, places = 0, self._union[1]
+        for piece in self.pieces:
+            count, size, _ = piece.laws.shape
+            table[row : row + count, places[:size]] = piece.laws[:, :, 0]
+            row, places = row + count, places[size:]
+        return table
+
+    @cached_property
+    def mean(self) -> dict[str, Numbers]:
+        """For each name, at each time. NaN for a variable that is undefined at a likely state."""
+        return {name: pair[0] for name, pair in self._moments.items()}
+
+    @cached_property
+    def sd(self) -> dict[str, Numbers]:
+        return {name: pair[1] for name, pair in self._moments.items()}
+
+    def joint(self, index: int = -1) -> dict[State, Any]:
+        """The probability of each state at `times[index]`."""
+        states, chances = self.support(index)
+        return dict(zip(map(tuple, states.tolist()), chances.tolist(), strict=True))
+
+    def support(self, index: int = -1) -> tuple[Integers, Numbers]:
+        """`joint` as two arrays: the states in lexical order, and their probabilities."""
+        if not -len(self.times) <= index < len(self.times):
+            raise InputError(f"there are {len(self.times)} times, so none has the index {index}")
+        piece, row = self._rows[index]
+        held = piece.laws[row, :, 0] > 0
+        states, places = distinct_states(piece.states[held])
+        return states, piece.laws[row, held, 0][np.argsort(places)]
+
+    def marginal(self, name: str, index: int = -1) -> dict[Any, Any]:
+        """The probability of each value of a species or variable at `times[index]`, in order.
+
+        A variable's values are exact, and None stands for undefined.
+        """
+        if name not in self.names:
+            raise unknown("species or variable", name, self.names)
+        column, (states, chances) = self.names.index(name), self.support(index)
+        keys, places = self._distinct_values(column, states)
+        sums = np.zeros(len(keys), chances.dtype)
+        np.add.at(sums, places, chances)
+        return dict(zip(keys, sums.tolist(), strict=True))
+
+    def _distinct_values(self, column: int, states: Integers) -> tuple[list[Any], Integers]:
+        """The exact values that a name takes, in order, and which of them each state has."""
+        index = column - len(self.model.species)
+        if index < 0:
+            counts, places = np.unique(states[:, column], return_inverse=True)
+            return counts.tolist(), places
+        formula = self.model.variables[index][1]
+        read = np.isin(np.arange(states.shape[1]), list(species_in(formula)))
+        _, first, places = np.unique(
+            distinct_states(states * read)[1], return_index=True, return_inverse=True
+        )
+        values = [self.model.variable_values(tuple(row))[index] for row in states[first].tolist()]
+        keys = sorted(set(values), key=lambda value: (value is None, value))
+        order = {key: place for place, key in enumerate(keys)}
+        return keys, np.array([order[value] for value in values])[places]
+
+    @cached_property
+    def _rows(self) -> list[tuple[Piece, int]]:
+        return [(piece, row) for piece in self.pieces for row in range(len(piece.laws))]
+
+    @cached_property
+    def _union(self) -> tuple[Integers, Integers]:
+        return distinct_states(np.concatenate([piece.states for piece in self.pieces]))
+
+    @cached_property
+    def _moments(self) -> dict[str, Numbers]:
+        columns = range(len(self.names))
+        parts = [[self._piece_moments(piece, c) for piece in self.pieces] for c in columns]
+        return {
+            name: np.concatenate(part, axis=1) for name, part in zip(self.names, parts, strict=True)
+        }
+
+    def _piece_moments(self, piece: Piece, column: int) -> Numbers:
+        """The means and deviations of the law scaled to sum to 1."""
+        chances, origin = piece.laws[:, :, 0], 0
+        index = column - len(self.model.species)
+        if self.digits:
+            keys, places = self._distinct_values(column, piece.states)
+            one = chances[0, 0].context.one
+            exact = [
+                one * math.nan if k is None else one * k.numerator / k.denominator for k in keys
+            ]
+            values = np.array(exact)[places]
+        elif index < 0:
+            # Counts are centred as integers, so that a small spread survives a large mean.
+            origin = piece.states[0, column]
+            values = (piece.states[:, column] - origin).astype(np.float64)
+        else:
+            values = variable_values(self.model, index, piece.states)
+        undefined = values != values
+        values = np.where(undefined, 0, values)
+        # Measured from the likeliest value, a constant has exactly its value and no spread.
+        modes, masses = values[chances.argmax(axis=1)], chances.sum(axis=1)
+        offsets = values - modes[:, None]
+        with np.errstate(over="ignore", invalid="ignore"):
+            shifts = (chances * offsets).sum(axis=1) / masses
+            variances = (chances * (offsets - shifts[:, None]) ** 2).sum(axis=1) / masses
+        moments = np.array([origin + modes + shifts, variances**0.5])
+        moments[:, (chances[:, undefined] > 0).any(axis=1)] *= math.nan
+        return moments
