@@ -27,6 +27,7 @@ def enclose_negative_log(numerator: int, denominator: int, bits: int) -> Enclosu
     """−ln of a ratio strictly between 0 and 1, to about so many significant bits."""
     # Near 1 the logarithm is about 1 − v, so v is needed to as many more bits as that has zeros.
     zeros = denominator.bit_length() - (denominator - numerator).bit_length()
+    # Cutting v is also needed: mpmath is wrong just above 1/4 on an input far longer than asked.
     mantissa, _, scale = enclose_ratio(numerator, denominator, bits + zeros + GUARD_BITS)
     logarithm = libmp.mpf_log(libmp.from_man_exp(mantissa, scale), bits + GUARD_BITS)
     _, mantissa, exponent, length = logarithm
@@ -48,8 +49,8 @@ def scale(enclosure: Enclosure, numerator: int, denominator: int) -> Enclosure:
 
 def add(first: Enclosure, second: Enclosure) -> Enclosure:
     """The sum, rounded outwards to the coarser of the two units so that its size stays level."""
-    if first is ZERO or second is ZERO:
-        return second if first is ZERO else first
+    if first == ZERO or second == ZERO:
+        return second if first == ZERO else first
     if first[2] < second[2]:
         first, second = second, first
     low, high, exponent = first
@@ -69,3 +70,9 @@ def compare(enclosure: Enclosure, numerator: int, denominator: int) -> int | Non
     if low * denominator > numerator:
         return 1
     return 0 if low == high else None
+
+
+def compare_two(first: Enclosure, second: Enclosure) -> int | None:
+    """The sign of one enclosed number less another, or None if the enclosures leave it open."""
+    low, high, exponent = second
+    return compare(add(first, (-high, -low, exponent)), 0, 1)

@@ -13,9 +13,18 @@ from typing import Any
 from mpmath import libmp
 from mpmath.ctx_iv import MPIntervalContext
 
-from ssaref.exact.rationals import Rational, bit_size, require_size
+from ssaref.exact.rationals import Rational, bit_size, require_size, sized
 
 ROUNDING_BITS = 256
+
+# Each irrational function, in the interval arithmetic of the context `real`.
+_ENCLOSURES: dict[str, Callable[..., Any]] = {
+    "power": lambda real, x, y: real.exp(y * real.log(x)),
+    "exp": lambda real, x: real.exp(x),
+    "ln": lambda real, x: real.log(x),
+    "log": lambda real, x, y: real.log(x) / real.log(y),
+    "pi": lambda real: +real.pi,
+}
 
 
 def power(base: Rational, exponent: Rational) -> Rational:
@@ -27,26 +36,24 @@ def power(base: Rational, exponent: Rational) -> Rational:
     root = _rational_root(base, exponent.denominator)
     if root is None:
         require_size(bit_size(base) * abs(int(exponent)))
-        return _round(lambda real, x, y: real.exp(y * real.log(x)), base, exponent)
+        return _round("power", base, exponent)
     whole = exponent.numerator
     # The first test is cheap and stops 9^9^9^9 before the work; the second is the limit itself.
     require_size((bit_size(root) - 1) * abs(whole))
-    value: Rational = root**whole if whole >= 0 else Fraction(root) ** whole
-    require_size(bit_size(value))
-    return value
+    return sized(root**whole if whole >= 0 else Fraction(root) ** whole)
 
 
 def exp(exponent: Rational) -> Rational:
     """e^exponent, which is irrational except at 0."""
     require_size(abs(int(exponent)) * 3 // 2)
-    return 1 if exponent == 0 else _round(lambda real, x: real.exp(x), exponent)
+    return 1 if exponent == 0 else _round("exp", exponent)
 
 
 def ln(value: Rational) -> Rational:
     """The natural logarithm, which is irrational except at 1."""
     if value <= 0:
         raise ArithmeticError("the logarithm of a number that is not positive")
-    return 0 if value == 1 else _round(lambda real, x: real.log(x), value)
+    return 0 if value == 1 else _round("ln", value)
 
 
 def log(value: Rational, base: Rational) -> Rational:
@@ -59,12 +66,12 @@ def log(value: Rational, base: Rational) -> Rational:
     plausible = root is not None and (bit_size(root) - 1) * abs(guess.numerator) <= bit_size(value)
     if plausible and power(base, guess) == value:
         return guess
-    return _round(lambda real, x, y: real.log(x) / real.log(y), value, base)
+    return _round("log", value, base)
 
 
 def pi() -> Rational:
     """π, rounded."""
-    return _round(lambda real: +real.pi)
+    return _round("pi")
 
 
 def _rational_root(value: Rational, degree: int) -> Rational | None:
@@ -88,12 +95,14 @@ def _nearest_root(value: int, degree: int) -> int:
     return int(libmp.to_int(libmp.mpf_nthroot(libmp.from_int(value), degree, bits), "n"))
 
 
-def _round(formula: Callable[..., Any], *arguments: Rational) -> Fraction:
+@lru_cache(maxsize=4096)  # A path comes back to the same counts again and again.
+def _round(function: str, *arguments: Rational) -> Fraction:
     """Narrow an interval until both ends round alike. The value is irrational, so this ends."""
     bits = ROUNDING_BITS + 64
     while True:
         real = _interval_context(bits)
-        enclosure = formula(real, *(real.mpf(x.numerator) / x.denominator for x in arguments))
+        operands = [real.mpf(x.numerator) / x.denominator for x in arguments]
+        enclosure = _ENCLOSURES[function](real, *operands)
         low, high = (libmp.mpf_pos(end, ROUNDING_BITS, "n") for end in enclosure._mpi_)
         if low == high:
             return Fraction(*map(int, libmp.to_rational(low)))

@@ -1,5 +1,6 @@
 """Rationals: reading them, writing them and keeping them to a workable size."""
 
+import numbers
 import re
 from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
 from fractions import Fraction
@@ -8,6 +9,8 @@ from functools import lru_cache
 from ssaref.errors import InputError, LimitError
 
 Rational = int | Fraction
+# A number as a user may give it.
+Number = int | float | str | Decimal | Fraction
 
 MAX_BITS = 2**17
 MAX_NUMBER_LENGTH = 4000
@@ -15,6 +18,13 @@ MAX_EXPONENT = 9999
 
 _DECIMAL = re.compile(r"([+-]?(?:\d+\.?\d*|\.\d+))(?:e([+-]?\d+))?", re.ASCII)
 _HEX_FLOAT = re.compile(r"([+-]?)0x(?=\.?[0-9a-f])([0-9a-f]*)\.?([0-9a-f]*)(?:p([+-]?[0-9]+))?")
+
+
+def as_rational(value: Number) -> Fraction:
+    """A number as it was written, so that the float 0.1 is 1/10. [EXACT-3]"""
+    if isinstance(value, numbers.Rational) and not isinstance(value, bool):
+        return Fraction(int(value.numerator), int(value.denominator))
+    return parse_rational(str(value))
 
 
 def parse_rational(text: str) -> Fraction:
@@ -55,6 +65,14 @@ def require_size(bits: int) -> None:
     """Refuse a number that would make exact arithmetic crawl, such as 9^9^9^9. [EXACT-5]"""
     if bits > MAX_BITS:
         raise LimitError(f"a number grows past the limit of {MAX_BITS} bits")
+
+
+def sized(value: Rational) -> Rational:
+    """The value, if it is within the limit on size."""
+    numerator, denominator = value.as_integer_ratio()
+    if numerator.bit_length() > MAX_BITS or denominator.bit_length() > MAX_BITS:
+        require_size(bit_size(value))
+    return value
 
 
 def simplest(value: Rational) -> Rational:

@@ -8,15 +8,28 @@ enclosure leaves a comparison or a digit open.
 from __future__ import annotations
 
 import marshal
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
+from functools import reduce
 from io import BytesIO
+from operator import truediv
+from typing import TypeVar
 
+from ssaref.errors import LimitError
 from ssaref.exact import enclosures
 from ssaref.exact.enclosures import ZERO, Enclosure
-from ssaref.exact.rationals import Rational, decimal_text, exact_text, round_ratio
+from ssaref.exact.rationals import (
+    MAX_BITS,
+    Number,
+    Rational,
+    as_rational,
+    decimal_text,
+    exact_text,
+    round_ratio,
+)
 
 FIRST_BITS = 112
 # A rational sum that is still undecided here is probably a true tie, and is added up exactly.
@@ -24,6 +37,10 @@ LAST_RATIONAL_BITS = 4096
 
 # (p, q) stands for p/q, and (p, q, r, s) for p/q × −ln(r/s).
 Term = tuple[int, ...]
+Rounded = TypeVar("Rounded")
+
+# The last format of marshal in which equal terms always give equal bytes.
+_PACKING = 2
 
 
 @dataclass(slots=True)
@@ -38,7 +55,10 @@ class NegativeLog:
 
     def __str__(self) -> str:
         text = f"−ln({exact_text(self.v)})"
-        return text if self.divisor == 1 else f"{text}/({exact_text(self.divisor)})"
+        divisor = exact_text(self.divisor)
+        if "/" in divisor:
+            divisor = f"({divisor})"
+        return text if self.divisor == 1 else f"{text}/{divisor}"
 
 
 Wait = Fraction | NegativeLog
@@ -65,8 +85,7 @@ class _Ledger:
         start, total = self.enclosed.get(bits, (0, ZERO))
         if start > end:
             start, total = 0, ZERO
-        for term in self.terms(start, end):
-            total = enclosures.add(total, _enclose(term, bits))
+        total = enclosures.add(total, _enclose_sum(self.terms(start, end), bits))
         self.enclosed[bits] = end, total
         return total
 
@@ -84,8 +103,12 @@ def _enclose(term: Term, bits: int) -> Enclosure:
     return enclosures.scale(logarithm, term[0], term[1])
 
 
+def _enclose_sum(terms: Iterable[Term], bits: int) -> Enclosure:
+    return reduce(enclosures.add, (_enclose(term, bits) for term in terms), ZERO)
+
+
 class Time:
-    """An exact time. `Time()` is 0; add waits to it, and compare it with rationals."""
+    """An exact time. `Time()` is 0; add waits to it, and compare it with numbers or times."""
 
     __slots__ = ("_enclosure", "_end", "_ledger", "is_rational")
 
@@ -109,12 +132,16 @@ class Time:
         ledger = self._ledger
         if len(ledger.packed) > self._end:  # Another time already continues from this one.
             ledger = _Ledger(ledger.packed[: self._end])
-        ledger.packed += marshal.dumps(term)
+        ledger.packed += marshal.dumps(term, _PACKING)
         enclosure = enclosures.add(self._enclosure, _enclose(term, FIRST_BITS))
         return Time(ledger, enclosure, self.is_rational and len(term) == 2)
 
-    def compare(self, other: Rational) -> int:
-        """The sign of this time less a rational. [EXACT-1]"""
+    def compare(self, other: Number | Time) -> int:
+        """The sign of this time less another number. [EXACT-1]"""
+        if isinstance(other, Time):
+            return self._compare_time(other)
+        if type(other) is not Fraction:
+            other = as_rational(other)
         numerator, denominator = other.as_integer_ratio()
         sign = enclosures.compare(self._enclosure, numerator, denominator)
         if sign is not None:
@@ -125,14 +152,39 @@ class Time:
         exact = self.fraction()
         return (exact > other) - (exact < other)
 
+    def _compare_time(self, other: Time) -> int:
+        """For users. Neither procedure compares two times."""
+        if (sign := enclosures.compare_two(self._enclosure, other._enclosure)) is not None:
+            return sign
+        if self._end == other._end:
+            with memoryview(other._ledger.packed)[: other._end] as packed:
+                if self._ledger.packed.startswith(packed):
+                    return 0
+        if other.is_rational:
+            return self.compare(other.fraction())
+        mine, theirs = (Counter(time._ledger.terms(0, time._end)) for time in (self, other))
+        sides = [list(unshared.elements()) for unshared in (mine - theirs, theirs - mine)]
+        bits = FIRST_BITS
+        while bits <= MAX_BITS:
+            sign = enclosures.compare_two(*(_enclose_sum(terms, bits) for terms in sides))
+            if sign is not None:
+                return sign
+            bits *= 2
+        # Unlike terms can have equal sums, as −ln(1/4)/2 and −ln(1/2) do.
+        raise LimitError(f"two irrational times agree up to the limit of {MAX_BITS} bits")
+
     def rounded(self, digits: int = 17) -> Decimal:
         """This time, correctly rounded to so many significant digits. [EXACT-2]"""
+        return self._round(lambda top, bottom: round_ratio(top, bottom, digits))
+
+    def _round(self, rounding: Callable[[int, int], Rounded]) -> Rounded:
+        """Rounding keeps order, so where both ends of an enclosure agree, so does the time."""
         for low, high, exponent in self._refinements():
             up, unit = max(exponent, 0), 1 << max(-exponent, 0)
-            candidate = round_ratio(low << up, unit, digits)
-            if candidate == round_ratio(high << up, unit, digits):
+            candidate = rounding(low << up, unit)
+            if candidate == rounding(high << up, unit):
                 return candidate
-        return round_ratio(*self.fraction().as_integer_ratio(), digits)
+        return rounding(*self.fraction().as_integer_ratio())
 
     def _refinements(self) -> Iterator[Enclosure]:
         """Ever narrower enclosures. An irrational time ties with nothing, so it has no last one."""
@@ -153,30 +205,27 @@ class Time:
         return decimal_text(self.rounded(digits))
 
     def __float__(self) -> float:
-        return float(self.rounded(25))
+        return float(self._round(truediv))
 
-    def __ge__(self, other: Rational) -> bool:
+    def __ge__(self, other: Number | Time) -> bool:
         return self.compare(other) >= 0
 
-    def __gt__(self, other: Rational) -> bool:
+    def __gt__(self, other: Number | Time) -> bool:
         return self.compare(other) > 0
 
-    def __le__(self, other: Rational) -> bool:
+    def __le__(self, other: Number | Time) -> bool:
         return self.compare(other) <= 0
 
-    def __lt__(self, other: Rational) -> bool:
+    def __lt__(self, other: Number | Time) -> bool:
         return self.compare(other) < 0
 
     def __eq__(self, other: object) -> bool:
-        """Equal to a rational of the same value, or to a time with the same terms or value."""
-        if not isinstance(other, Time):
-            return isinstance(other, int | Fraction) and self.compare(other) == 0
-        if self.is_rational and other.is_rational:
-            return self.fraction() == other.fraction()
-        return self._enclosure == other._enclosure and self._terms() == other._terms()
+        if not isinstance(other, Time | int | float | Fraction | Decimal):
+            return NotImplemented
+        return self.compare(other) == 0
 
-    def _terms(self) -> list[Term]:
-        return list(self._ledger.terms(0, self._end))
+    def __format__(self, style: str) -> str:
+        return format(float(self), style) if style else self.text()
 
     def __str__(self) -> str:
         return self.text()

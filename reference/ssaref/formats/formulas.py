@@ -7,6 +7,9 @@ import re
 from collections.abc import Callable, Collection, Mapping
 from difflib import get_close_matches
 from fractions import Fraction
+from functools import partial, reduce
+from itertools import groupby, islice
+from operator import itemgetter
 
 from ssaref.errors import InputError, LimitError
 from ssaref.exact.rationals import parse_rational, simplest
@@ -16,20 +19,20 @@ NAME = r"[^\W\d]\w*"
 _NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 _TOKEN = re.compile(rf"(?P<number>{_NUMBER})|(?P<name>{NAME})|\*\*|[<>=!]=|\S")
 _COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
-
-
-def _plain(operator: str) -> Callable[..., Expression]:
-    return lambda *operands: apply(operator, *operands)
-
+_CHAINED = {"+": "add", "-": "subtract", "*": "multiply", "/": "divide"}
+_MOST_NESTED_SUBTRACTIONS = 16
 
 # Each function with its least and greatest number of arguments.
 FUNCTIONS: dict[str, tuple[Callable[..., Expression], int, int]] = {
     **{
-        name: (_plain(name), 1, 1)
+        name: (partial(apply, name), 1, 1)
         for name in ("abs", "floor", "ceil", "factorial", "exp", "ln", "not")
     },
-    **{name: (_plain(name), 2, MAX_TERMS) for name in ("min", "max", "and", "or", "piecewise")},
-    "pow": (_plain("power"), 2, 2),
+    **{name: (partial(apply, name), 2, 2) for name in ("quotient", "remainder")},
+    **{name: (partial(apply, name), 2, MAX_TERMS) for name in ("min", "max", "xor")},
+    **{name: (partial(apply, name), 1, MAX_TERMS) for name in ("and", "or", "piecewise")},
+    "pow": (partial(apply, "power"), 2, 2),
+    "log_base": (partial(apply, "log"), 2, 2),
     "sqrt": (lambda value: apply("power", value, Fraction(1, 2)), 1, 1),
     "log2": (lambda value: apply("log", value, 2), 1, 1),
     "log10": (lambda value: apply("log", value, 10), 1, 1),
@@ -46,12 +49,31 @@ def parse_formula(text: str, names: Mapping[str, Expression]) -> Expression:
     return formula
 
 
+def names_in(text: str) -> list[str]:
+    """The names that a formula reads, less the functions that it calls."""
+    tokens = list(islice(_TOKEN.finditer(text), 20 * MAX_TERMS))
+    following = [*(token[0] for token in tokens[1:]), ""]
+    pairs = zip(tokens, following, strict=False)
+    return [token[0] for token, after in pairs if token.lastgroup == "name" and after != "("]
+
+
 def unknown(kind: str, name: str, known: Collection[str]) -> InputError:
     """The error for a name that is not among those known, with the likeliest one."""
     folded = {candidate.lower(): candidate for candidate in known}
     close = get_close_matches(name.lower(), folded, n=1)
     hint = f"; did you mean {folded[close[0]]!r}?" if close else ""
     return InputError(f"unknown {kind} {name!r}{hint}")
+
+
+def _from_the_left(formula: Expression, rest: list[tuple[str, Expression]]) -> Expression:
+    """A chain in the user's order of operations, which matters to a simulator that rounds."""
+    for sign, run in groupby(rest, key=itemgetter(0)):
+        operator, operands = _CHAINED[sign], [operand for _, operand in run]
+        if sign in "+*":
+            formula = apply(operator, formula, *operands)
+        else:
+            formula = reduce(partial(apply, operator), operands, formula)
+    return formula
 
 
 class _Parser:
@@ -86,21 +108,19 @@ class _Parser:
         return apply(self.take(), left, self.sum()) if self.peek() in _COMPARISONS else left
 
     def sum(self) -> Expression:
-        return self.chain(self.product, "+", "add", "-", "subtract")
+        first, rest = self.product(), []
+        while self.peek() in ("+", "-"):
+            rest.append((self.take(), self.product()))
+        if sum(sign == "-" for sign, _ in rest) <= _MOST_NESTED_SUBTRACTIONS:
+            return _from_the_left(first, rest)
+        # A long chain must not be a deep one. Even in floating point, a − b is a + (−b).
+        return apply("add", first, *(x if sign == "+" else apply("negate", x) for sign, x in rest))
 
     def product(self) -> Expression:
-        return self.chain(self.signed, "*", "multiply", "/", "divide")
-
-    def chain(
-        self, operand: Callable[[], Expression], sign: str, join: str, inverse_sign: str, undo: str
-    ) -> Expression:
-        """Read a − b + c − d as (a + c) − (b + d), so that a long chain is not a deep one."""
-        parts: dict[str, list[Expression]] = {sign: [operand()], inverse_sign: []}
-        while self.peek() in parts:
-            parts[self.take()].append(operand())
-        joined = apply(join, *parts[sign])
-        inverse = parts[inverse_sign]
-        return apply(undo, joined, apply(join, *inverse)) if inverse else joined
+        first, rest = self.signed(), []
+        while self.peek() in ("*", "/"):
+            rest.append((self.take(), self.signed()))
+        return _from_the_left(first, rest)
 
     def signed(self) -> Expression:
         self.depth += 1

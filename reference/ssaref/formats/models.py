@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from ssaref.errors import located
+from ssaref.errors import InputError, LimitError, located
 from ssaref.formats.files import FilePath, read_text
 from ssaref.formats.formulas import unknown
 from ssaref.formats.toml_models import parse_toml_model
@@ -18,6 +18,8 @@ ModelSource = Model | FilePath
 
 def load(path: FilePath) -> Model:
     """Read a TOML or SBML model from a file, or one that ships, like `example:infection`."""
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"a model is a file's name or comes from load or loads; got {path!r:.60}")
     source = os.fspath(path)
     file = example_path(source) if source.startswith(EXAMPLE_PREFIX) else source
     with located(source):
@@ -27,12 +29,18 @@ def load(path: FilePath) -> Model:
 
 def loads(text: str, source: str = "the model") -> Model:
     """Read a model from TOML or SBML text. `source` is how messages name it."""
+    text = text.removeprefix("\ufeff")
     with located(source):
-        if not text.lstrip().startswith("<"):
-            return parse_toml_model(text, source)
-        from ssaref.formats.sbml_models import parse_sbml_model  # libSBML is slow to import.
+        try:
+            if not text.lstrip().startswith("<"):
+                return parse_toml_model(text, source)
+            from ssaref.formats.sbml_models import parse_sbml_model  # libSBML is slow to import.
 
-        return parse_sbml_model(text, source)
+            return parse_sbml_model(text, source)
+        except RecursionError:
+            raise LimitError(
+                "nests its tables or definitions past the limit of the stack"
+            ) from None
 
 
 def as_model(model: ModelSource) -> Model:

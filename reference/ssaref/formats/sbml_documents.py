@@ -1,11 +1,14 @@
 """Parsing an SBML document, and refusing by name what the direct method does not have."""
 
+import re
+from dataclasses import dataclass
 from typing import Any
 from xml.parsers import expat
 
 import libsbml
 
-from ssaref.errors import InputError, LimitError
+from ssaref.errors import InputError, LimitError, SsarefError
+from ssaref.exact.rationals import MAX_NUMBER_LENGTH
 
 # libSBML recurses on nesting and on the operands of one operator, and would crash far past these.
 MAX_XML_DEPTH = 250
@@ -13,6 +16,26 @@ MAX_OPERANDS = 10_000
 
 # The text is already decoded, so what its declaration says of the encoding is of no account.
 _HARMLESS = (libsbml.MissingXMLEncoding, libsbml.NotUTF8)
+
+_FREE_TEXT = ("annotation", "annotation-xml", "notes")
+_WHOLE = r"[+-]?[0-9]+"
+_REAL = rf"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE]{_WHOLE})?"
+_NUMBERS = {
+    "real": _REAL,
+    "integer": _WHOLE,
+    "rational": rf"{_WHOLE}\s*\|\s*{_WHOLE}",
+    "e-notation": rf"{_REAL}\s*\|\s*{_WHOLE}",
+}
+
+
+@dataclass(slots=True)
+class _Element:
+    """An open XML element. A number's text has a bar in the place of each child."""
+
+    name: str
+    attributes: dict[str, str]
+    children: int = 0
+    text: str = ""
 
 
 def parse_document(text: str) -> Any:
@@ -35,29 +58,52 @@ def parse_document(text: str) -> Any:
 
 
 def _check_shape(text: str) -> None:
-    """Refuse a document that is malformed or past the limits before libSBML sees it. [EXACT-5]"""
+    """Refuse what would crash libSBML, or what it would misread, before it sees it. [EXACT-5]"""
     parser = expat.ParserCreate()
-    child_counts = [0]
+    stack = [_Element("", {})]
 
-    def refuse(cause: str) -> None:
-        raise LimitError(f"line {parser.CurrentLineNumber}: {cause}")
+    def start(name: str, attributes: dict[str, str]) -> None:
+        stack[-1].children += 1
+        characters("|")
+        stack.append(_Element(name.rpartition(":")[2], attributes))
+        if len(stack) > MAX_XML_DEPTH:
+            raise LimitError(f"is nested deeper than the limit of {MAX_XML_DEPTH} levels")
 
-    def start(name: str, attributes: object) -> None:
-        child_counts[-1] += 1
-        child_counts.append(0)
-        if len(child_counts) > MAX_XML_DEPTH:
-            refuse(f"is nested deeper than the limit of {MAX_XML_DEPTH} levels")
+    def characters(text: str) -> None:
+        if stack[-1].name == "cn" and len(stack[-1].text) <= MAX_NUMBER_LENGTH:
+            stack[-1].text += text
 
     def end(name: str) -> None:
-        if child_counts.pop() > MAX_OPERANDS + 1 and name.endswith("apply"):
-            refuse(f"an operator has more than the limit of {MAX_OPERANDS} operands")
+        element = stack.pop()
+        if element.name in ("apply", "piecewise") and element.children > MAX_OPERANDS + 1:
+            raise LimitError(f"an operator has more than the limit of {MAX_OPERANDS} operands")
+        if element.name == "cn" and not any(outer.name in _FREE_TEXT for outer in stack):
+            _check_number(element)
+
+    def entity(*_: object) -> None:
+        raise InputError("XML entity declarations are not supported")
 
     parser.StartElementHandler, parser.EndElementHandler = start, end
-    parser.EntityDeclHandler = lambda *_: refuse("XML entity declarations are not supported")
+    parser.CharacterDataHandler, parser.EntityDeclHandler = characters, entity
     try:
         parser.Parse(text, True)
     except expat.ExpatError as error:
         raise InputError(f"is not well-formed XML: {error}") from None
+    except SsarefError as error:
+        raise type(error)(f"line {parser.CurrentLineNumber}: {error}") from None
+
+
+def _check_number(element: _Element) -> None:
+    """libSBML reads as much of a number as it can, so that 1,5 and the integer 1e3 are both 1."""
+    kind, text = element.attributes.get("type", "real"), element.text.strip()
+    if len(element.text) > MAX_NUMBER_LENGTH:
+        raise LimitError(f"a number is longer than the limit of {MAX_NUMBER_LENGTH} characters")
+    if element.attributes.get("base", "10").strip() != "10":
+        raise InputError("only numbers in base 10 are supported")
+    if kind in _NUMBERS and not re.fullmatch(_NUMBERS[kind], text):
+        raise InputError(f"{text.replace('|', '<sep/>')!r} is not a number of the type {kind}")
+    if kind in ("integer", "rational") and any(abs(int(x)) >= 2**31 for x in text.split("|")):
+        raise InputError("an SBML integer has 32 bits; write a larger number with the type real")
 
 
 def _refuse_features(document: Any) -> None:

@@ -11,10 +11,13 @@ import libsbml
 from ssaref.errors import InputError, LimitError
 from ssaref.exact import functions
 from ssaref.exact.rationals import Rational, parse_rational, simplest
-from ssaref.model.expressions import MAX_DEPTH, MAX_TERMS, Expression, apply
+from ssaref.model.expressions import MAX_DEPTH, Expression, apply
 
 # The name under which a formula asks for the time. No SBML identifier can clash with it.
 TIME = "the time"
+
+# For a whole model: functions that call each other can double in size at every line.
+MAX_VISITS = 400_000
 
 # Each with its value on no operands, if it has one.
 ANY_ARITY = {
@@ -85,17 +88,20 @@ def names_in(root: Any) -> Iterator[str]:
         waiting += _children(node)
 
 
-def translate(root: Any, look_up: LookUp, definitions: Mapping[str, Any]) -> Expression:
-    """A piece of MathML as a formula, with its function calls written out. [IN-8]"""
-    visits = 0
+class Translator:
+    """Turns the MathML of one model into formulas, with its function calls written out."""
 
-    def visit(node: Any, look_up: LookUp, depth: int) -> Expression:
-        nonlocal visits
-        visits += 1
-        if depth > MAX_DEPTH or visits > MAX_TERMS:
+    def __init__(self, definitions: Mapping[str, Any]) -> None:
+        self.definitions = definitions
+        self.visits = 0
+
+    def translate(self, node: Any, look_up: LookUp, depth: int = 0) -> Expression:
+        """A piece of MathML as a formula. [IN-8] [EXACT-5]"""
+        self.visits += 1
+        if depth > MAX_DEPTH or self.visits > MAX_VISITS:
             raise LimitError(
-                f"a formula, with its function calls written out, passes the limit of "
-                f"{MAX_DEPTH} levels or {MAX_TERMS} terms"
+                "with their function calls written out, the formulas pass the limit of "
+                + (f"{MAX_DEPTH} levels" if depth > MAX_DEPTH else f"{MAX_VISITS} terms")
             )
         kind = node.getType()
         if kind in (libsbml.AST_NAME, libsbml.AST_NAME_TIME):
@@ -104,13 +110,11 @@ def translate(root: Any, look_up: LookUp, definitions: Mapping[str, Any]) -> Exp
             return _number(node)
         if kind in _CONSTANTS:
             return _CONSTANTS[kind]()
-        operands = [visit(child, look_up, depth + 1) for child in _operands(node)]
+        operands = [self.translate(child, look_up, depth + 1) for child in _operands(node)]
         if kind != libsbml.AST_FUNCTION:
             return _operation(node, operands)
-        body, arguments = _bind(node.getName(), operands, definitions)
-        return visit(body, arguments, depth + 1)
-
-    return visit(root, look_up, 0)
+        body, arguments = _bind(node.getName(), operands, self.definitions)
+        return self.translate(body, arguments, depth + 1)
 
 
 def _children(node: Any) -> list[Any]:
@@ -118,15 +122,12 @@ def _children(node: Any) -> list[Any]:
 
 
 def _operands(node: Any) -> list[Any]:
-    """The children, undoing the way that libSBML nests a long sum or product."""
-    kind, operands, waiting = node.getType(), [], _children(node)[::-1]
-    while waiting:
-        child = waiting.pop()
-        if child.getType() == kind and kind in (libsbml.AST_PLUS, libsbml.AST_TIMES):
-            waiting += _children(child)[::-1]
-        else:
-            operands.append(child)
-    return operands
+    """The children, undoing the way that libSBML nests a long sum or product to the left."""
+    kind, operands = node.getType(), _children(node)[::-1]
+    if kind in (libsbml.AST_PLUS, libsbml.AST_TIMES):
+        while operands and operands[-1].getType() == kind:
+            operands += _children(operands.pop())[::-1]
+    return operands[::-1]
 
 
 def _number(node: Any) -> Expression:

@@ -8,7 +8,9 @@ from decimal import Decimal
 from typing import Any
 
 from ssaref.errors import InputError, LimitError, located
-from ssaref.formats.formulas import NAME, parse_formula, unknown
+from ssaref.exact.rationals import MAX_NUMBER_LENGTH, parse_rational, simplest
+from ssaref.formats.definitions import Definitions
+from ssaref.formats.formulas import NAME, names_in, parse_formula, unknown
 from ssaref.model import Amounts, Channel, Model, Species, mass_action
 from ssaref.model.expressions import Count, Expression, constant_value, whole_value
 
@@ -21,22 +23,20 @@ Names = Mapping[str, Expression]
 
 def parse_toml_model(text: str, source: str = "the model") -> Model:
     """The model that a TOML text describes. Decimals never pass through a float. [EXACT-3]"""
+    # Python takes a time quadratic in its length to read an integer.
+    if re.search(rf"(?<!\w)[0-9]\w{{{MAX_NUMBER_LENGTH}}}", text):
+        raise LimitError(f"a number is longer than the limit of {MAX_NUMBER_LENGTH} characters")
     try:
         document = _fields(tomllib.loads(text, parse_float=Decimal), _SECTIONS, "section")
     except (ValueError, ArithmeticError) as error:
         raise InputError(f"is not valid TOML: {error}") from None
-    except RecursionError:
-        raise LimitError("nests its arrays or tables too deeply") from None
 
-    names: dict[str, Expression] = {}
-    for name, value in _section(document, "parameters").items():
-        with located(f"parameter {name}"):
-            names[name] = constant_value(_formula(value, names))
-    species = _species(_section(document, "species"), _section(document, "bounds"), names)
-    indices = {entry.name: index for index, entry in enumerate(species)}
-    if shared := names.keys() & indices.keys():
+    counts, parameters = _section(document, "species"), _section(document, "parameters")
+    if shared := counts.keys() & parameters.keys():
         raise InputError(f"{min(shared)!r} names both a species and a parameter")
-    names |= {name: Count(index) for name, index in indices.items()}
+    indices = {name: index for index, name in enumerate(counts)}
+    names = _names(indices, parameters)
+    species = _species(counts, _section(document, "bounds"), names)
 
     tables = document.get("channels", [])
     if not isinstance(tables, list):
@@ -46,6 +46,27 @@ def parse_toml_model(text: str, source: str = "the model") -> Model:
         with located(f"channel {number}"):
             channels.append(_channel(_fields(table, _CHANNEL_KEYS, "key"), indices, names))
     return Model(species, tuple(channels), source=source)
+
+
+def _names(indices: Mapping[str, int], parameters: dict[str, Any]) -> Names:
+    """The meaning of each species and parameter. Parameters may use each other in any order."""
+    names: dict[str, Expression] = {name: Count(index) for name, index in indices.items()}
+
+    def needs(name: str) -> list[str]:
+        value = parameters[name]
+        return [
+            used for used in names_in(value if isinstance(value, str) else "") if used in parameters
+        ]
+
+    def define(name: str) -> Expression:
+        with located(f"parameter {name}"):
+            names[name] = constant_value(_formula(parameters[name], names))
+        return names[name]
+
+    definitions = Definitions(needs, define)
+    for name in parameters:
+        definitions.look_up(name)
+    return names
 
 
 def _fields(table: Any, allowed: tuple[str, ...], kind: str) -> dict[str, Any]:
@@ -79,11 +100,9 @@ def _formula(value: Any, names: Names) -> Expression:
         raise InputError(f"must be finite, not {value}")
     if isinstance(value, bool) or not isinstance(value, int | Decimal | str):
         raise InputError("must be a number, or a formula in quotes")
-    return parse_formula(value, names) if isinstance(value, str) else _number(Decimal(value))
-
-
-def _number(value: Decimal) -> Expression:
-    return parse_formula(str(value), {})
+    if isinstance(value, str):
+        return parse_formula(value, names)
+    return simplest(parse_rational(str(Decimal(value))))
 
 
 def _species(counts: dict[str, Any], bounds: dict[str, Any], names: Names) -> tuple[Species, ...]:
@@ -106,7 +125,8 @@ def _species(counts: dict[str, Any], bounds: dict[str, Any], names: Names) -> tu
 
 
 def _bound(value: Any, sign: str, names: Names) -> int | None:
-    if str(value).lower().lstrip("+") in (f"{sign}inf", f"{sign}infinity"):
+    text = "" if isinstance(value, int) else str(value).lower().lstrip("+")
+    if text in (f"{sign}inf", f"{sign}infinity"):
         return None
     return whole_value(_formula(value, names))
 

@@ -5,11 +5,15 @@ from collections.abc import Callable, Sequence
 from fractions import Fraction
 from math import factorial
 
-from ssaref.exact.rationals import Rational, exact_text, parse_rational, rounded_text
+from ssaref.errors import LimitError
+from ssaref.exact.rationals import Rational, exact_text, rounded_text
 from ssaref.model import Amounts, Model
 from ssaref.model.expressions import Apply, Count, Expression, apply
 
+MAX_SPELT_OUT = 1000
+
 _SUM, _PRODUCT, _ATOM = 1, 2, 3
+_FUNCTION_NAMES = {"power": "pow", "log": "log_base"}
 _INFIX = {
     "add": ("+", _SUM),
     "subtract": ("-", _SUM),
@@ -22,14 +26,14 @@ _INFIX = {
 def number_text(value: Rational) -> str:
     """A rational exactly: as a short decimal if it is one, or else as a fraction."""
     text = rounded_text(value)
-    return text if parse_rational(text) == value else exact_text(value)
+    return text if Fraction(text) == value else exact_text(value)
 
 
 def without_choose(formula: Expression) -> Expression:
     """The same formula with each number of ways spelt out, as in k * X * (X - 1) / 2."""
     if not isinstance(formula, Apply):
         return formula
-    if formula.operator not in ("multiply", "choose"):
+    if not _is_mass_action(formula):
         return apply(formula.operator, *map(without_choose, formula.operands))
     factors, divisor = _factors(formula)
     product = apply("multiply", *factors)
@@ -37,16 +41,29 @@ def without_choose(formula: Expression) -> Expression:
 
 
 def _factors(formula: Expression) -> tuple[list[Expression], int]:
+    """Only mass action is regrouped. The user's own brackets stay."""
+    factors: list[Expression] = []
+    divisor = 1
     match formula:
         case Apply("choose", (count, int() as amount)):
+            if amount > MAX_SPELT_OUT:
+                raise LimitError(
+                    f"mass action is spelt out up to the limit of order {MAX_SPELT_OUT}"
+                )
             falling = [apply("subtract", count, step) for step in range(1, amount)]
             return [count, *falling], factorial(amount)
-        case Apply("multiply", operands):
-            factors, divisor = [], 1
+        case Apply("multiply", operands) if _is_mass_action(formula):
             for more, further in map(_factors, operands):
-                factors, divisor = factors + more, divisor * further
+                factors += more
+                divisor *= further
             return factors, divisor
     return [without_choose(formula)], 1
+
+
+def _is_mass_action(formula: Expression) -> bool:
+    if isinstance(formula, Apply) and formula.operator == "multiply":
+        return any(map(_is_mass_action, formula.operands))
+    return isinstance(formula, Apply) and formula.operator == "choose"
 
 
 def formula_text(
@@ -73,16 +90,12 @@ def formula_text(
             return f"-{write(first, _ATOM)}", _SUM
         if part.operator in ("min", "max") and len(others) > 1:  # C's take just two arguments.
             half = len(part.operands) // 2
-            halves = (apply(part.operator, *side) for side in _split(part.operands, half))
-            return spell(apply(part.operator, *halves))
-        name = "pow" if part.operator == "power" else part.operator
+            sides = part.operands[:half], part.operands[half:]
+            return spell(apply(part.operator, *(apply(part.operator, *side) for side in sides)))
+        name = _FUNCTION_NAMES.get(part.operator, part.operator)
         return f"{name}({', '.join(write(operand, 0) for operand in part.operands)})", _ATOM
 
     return write(without_choose(formula), 0)
-
-
-def _split(operands: Sequence[Expression], at: int) -> list[Sequence[Expression]]:
-    return [operands[:at], operands[at:]]
 
 
 def reaction_text(reactants: Amounts, products: Amounts, names: Sequence[str]) -> str:
@@ -97,7 +110,8 @@ def reaction_text(reactants: Amounts, products: Amounts, names: Sequence[str]) -
 def toml_text(model: Model) -> str:
     """A model's species and channels as a TOML file."""
     keys = [name if name.isascii() else _quoted(name) for name in model.names]
-    lines = ["[species]", *(f"{key} = {n}" for key, n in zip(keys, model.initial, strict=True))]
+    counts = zip(keys, model.initial, strict=True)
+    lines = ["[species]", *(f"{key} = {exact_text(count)}" for key, count in counts)]
     for channel in model.channels:
         lines += ["", "[[channels]]"]
         if channel.name:

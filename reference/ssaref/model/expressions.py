@@ -8,8 +8,8 @@ from fractions import Fraction
 from operator import itemgetter
 
 from ssaref.errors import InputError, LimitError
-from ssaref.exact.rationals import Rational, bit_size, require_size, rounded_text, simplest
-from ssaref.model.operators import BINARY, FOLDED, LAZY, UNARY
+from ssaref.exact.rationals import Rational, rounded_text, simplest, sized
+from ssaref.model.operators import BINARY, FOLDED, LAZY, UNARY, choose
 
 MAX_DEPTH = 100
 MAX_TERMS = 100_000
@@ -56,6 +56,11 @@ def apply(operator: str, *operands: Expression) -> Expression:
         return formula  # An error only if a state reaches it: it may be an unused piece.
 
 
+def terms_in(formula: Expression) -> int:
+    """The size of a formula, written out in full."""
+    return formula.terms if isinstance(formula, Apply) else 1
+
+
 def species_in(formula: Expression) -> set[int]:
     """The indices of the species that a formula reads."""
     if isinstance(formula, Apply):
@@ -71,16 +76,52 @@ def evaluator(formula: Expression) -> Evaluator:
         constant = simplest(formula)
         return lambda state: constant
     operator, operands = formula.operator, formula.operands
+    if operator == "choose":
+        count, amount = evaluator(operands[0]), constant_value(operands[1])
+        return lambda state: choose(count(state), amount)
     if operator in LAZY:
         return _lazy(operator, [evaluator(operand) for operand in operands])
     if operator in UNARY:
         function, operand = UNARY[operator], evaluator(operands[0])
         return lambda state: function(operand(state))
-    if operator in FOLDED:
-        # The order is free in exact arithmetic, and ints are quickest before a Fraction joins.
-        ordered = sorted(operands, key=lambda operand: isinstance(operand, Fraction))
-        return _fold(FOLDED[operator], [evaluator(operand) for operand in ordered])
-    return _fold(BINARY[operator], [evaluator(operand) for operand in operands])
+    if operator == "multiply" or _is_scaled(formula):
+        return _product(*_factors(formula))
+    combine = FOLDED[operator] if operator in FOLDED else BINARY[operator]
+    return _fold(combine, [evaluator(operand) for operand in operands])
+
+
+def _is_scaled(formula: Apply) -> bool:
+    divisor = formula.operands[-1]
+    return formula.operator == "divide" and isinstance(divisor, int | Fraction) and divisor != 0
+
+
+def _factors(formula: Expression) -> tuple[Rational, list[Evaluator]]:
+    """A product as one constant and its other factors. In exact arithmetic the order is free."""
+    if isinstance(formula, int | Fraction):
+        return formula, []
+    if isinstance(formula, Apply) and _is_scaled(formula):
+        (constant, parts), (divisor, _) = map(_factors, formula.operands)
+        return sized(Fraction(constant, divisor)), parts
+    if not isinstance(formula, Apply) or formula.operator != "multiply":
+        return 1, [evaluator(formula)]
+    constant, parts = 1, []
+    for factor, more in map(_factors, formula.operands):
+        constant = sized(constant * factor)
+        parts += more
+    return constant, parts
+
+
+def _product(constant: Rational, parts: list[Evaluator]) -> Evaluator:
+    """Most rates are products. Dividing last keeps the work in ints, which are much quicker."""
+    numerator, denominator = constant.as_integer_ratio()
+
+    def evaluate(state: Sequence[int]) -> Rational:
+        value: Rational = numerator
+        for part in parts:
+            value = sized(value * part(state))
+        return Fraction(value, denominator) if value and denominator > 1 else value
+
+    return evaluate
 
 
 def _fold(combine: Callable[[Rational, Rational], Rational], parts: list[Evaluator]) -> Evaluator:
@@ -89,8 +130,7 @@ def _fold(combine: Callable[[Rational, Rational], Rational], parts: list[Evaluat
     def evaluate(state: Sequence[int]) -> Rational:
         value = first(state)
         for other in others:
-            value = combine(value, other(state))
-            require_size(bit_size(value))
+            value = sized(combine(value, other(state)))
         return value
 
     return evaluate

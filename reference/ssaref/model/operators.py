@@ -10,7 +10,7 @@ from collections.abc import Callable
 from fractions import Fraction
 
 from ssaref.exact import functions
-from ssaref.exact.rationals import MAX_BITS, Rational, bit_size, require_size
+from ssaref.exact.rationals import Rational, bit_size, require_size, sized
 
 
 def divide(numerator: Rational, denominator: Rational) -> Fraction:
@@ -31,15 +31,16 @@ def factorial(value: Rational) -> int:
     if value < 0 or value.denominator > 1:
         raise ArithmeticError("the factorial of a negative or fractional number")
     require_size(int(value) * (bit_size(value) - 3))
-    return math.factorial(int(value))
+    return int(sized(math.factorial(int(value))))
 
 
 def choose(count: Rational, amount: Rational) -> int:
     """The number of ways to pick `amount` of `count`. Both are whole. [IN-9]"""
     if count < 0:
         raise ArithmeticError("the number of ways to pick from a negative count")
-    if amount * bit_size(count) > MAX_BITS:
-        require_size(int(min(amount, count - amount)) * bit_size(count))
+    if amount == 1:
+        return int(count)
+    require_size(int(min(amount, count - amount)) * bit_size(count))
     return math.comb(int(count), int(amount))
 
 

@@ -3,7 +3,7 @@
 from fractions import Fraction
 from functools import reduce
 
-from ssaref.exact.rationals import Rational, bit_size, require_size
+from ssaref.exact.rationals import Rational, sized
 from ssaref.model.expressions import Apply, Count, Expression
 from ssaref.model.system import Channel, ways
 
@@ -38,7 +38,7 @@ def _expand(formula: Expression) -> Polynomial:
         case int() | Fraction():
             return {(): formula} if formula else {}
         case Apply("add", operands):
-            return reduce(_add, map(_expand, operands))
+            return _add(*map(_expand, operands))
         case Apply("multiply", operands):
             return reduce(_multiply, map(_expand, operands))
         case Apply("negate", (operand,)):
@@ -57,8 +57,11 @@ def _expand(formula: Expression) -> Polynomial:
     raise _NotPolynomialError
 
 
-def _add(first: Polynomial, second: Polynomial) -> Polynomial:
-    sums = {key: first.get(key, 0) + second.get(key, 0) for key in first | second}
+def _add(*polynomials: Polynomial) -> Polynomial:
+    sums: Polynomial = {}
+    for polynomial in polynomials:
+        for key, value in polynomial.items():
+            sums[key] = sized(sums.get(key, 0) + value)
     return {key: value for key, value in sums.items() if value}
 
 
@@ -69,6 +72,5 @@ def _multiply(first: Polynomial, second: Polynomial) -> Polynomial:
     for left, left_value in first.items():
         for right, right_value in second.items():
             key = tuple(sorted(left + right))
-            product[key] = product.get(key, 0) + left_value * right_value
-            require_size(bit_size(product[key]))
+            product[key] = sized(product.get(key, 0) + left_value * right_value)
     return {key: value for key, value in product.items() if value}

@@ -8,8 +8,10 @@ from functools import cached_property
 from typing import Any
 
 from ssaref.errors import IllPosedError, InputError, LimitError
-from ssaref.exact.rationals import Rational, brief_text
-from ssaref.model.expressions import Count, Evaluator, Expression, apply, evaluator
+from ssaref.exact.rationals import Rational, brief_text, exact_text
+from ssaref.model.expressions import Count, Evaluator, Expression, apply, evaluator, terms_in
+
+MAX_MODEL_TERMS = 2_000_000
 
 State = tuple[int, ...]
 # (index of a species, amount) for each species whose amount is not 0, in order of index.
@@ -29,8 +31,8 @@ class Species:
         return (self.low is None or self.low <= count) and (self.high is None or count <= self.high)
 
     def bounds_text(self) -> str:
-        low, high = self.low, self.high
-        return f"[{'-inf' if low is None else low}, {'inf' if high is None else high}]"
+        low = "-inf" if self.low is None else exact_text(self.low)
+        return f"[{low}, {'inf' if self.high is None else exact_text(self.high)}]"
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,7 @@ def mass_action(name: str, reactants: Amounts, products: Amounts, constant: Rati
     return Channel(name, reactants, products, propensity, constant)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Model:
     """Species and channels. `variables` are named formulas that are reported but not counted."""
 
@@ -73,13 +75,21 @@ class Model:
     source: str = "the model"  # How messages name it: usually its file.
 
     def __post_init__(self) -> None:
-        """The initial state is in the state set. [IN-5]"""
+        """The initial state is in the state set, and the size is workable. [IN-5] [EXACT-5]"""
+        formulas = [channel.propensity for channel in self.channels]
+        if sum(map(terms_in, [*formulas, *dict(self.variables).values()])) > MAX_MODEL_TERMS:
+            raise LimitError(
+                f"the formulas, written out in full, pass the limit of {MAX_MODEL_TERMS} terms"
+            )
         for species in self.species:
             if not species.allows(species.initial):
                 raise InputError(
                     f"the initial count of {species.name}, {brief_text(species.initial)}, "
                     f"is outside its bounds {species.bounds_text()}"
                 )
+
+    def __repr__(self) -> str:
+        return f"<Model {self.source}: {len(self.species)} species, {len(self.channels)} channels>"
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle the definition alone, since the evaluators are closures."""
@@ -107,18 +117,20 @@ class Model:
             raise IllPosedError(self._locate(state, number, problem)) from None
         except LimitError as error:
             raise LimitError(self._locate(state, number, f"is refused: {error}")) from None
-        if rate.numerator < 0:
+        sign = rate.numerator
+        if sign < 0:
             problem = f"has the negative propensity {brief_text(rate)}"
             if channel.reversible:
                 problem += "; it is reversible, so split it into a forward and a backward reaction"
             raise IllPosedError(self._locate(state, number, problem))
-        if rate:
+        if sign:
             for index, amount in channel.change:
                 species, count = self.species[index], state[index] + amount
                 if not species.allows(count):
                     problem = (
                         f"has the positive propensity {brief_text(rate)} but would take "
-                        f"{species.name} to {count}, outside its bounds {species.bounds_text()}"
+                        f"{species.name} to {brief_text(count)}, "
+                        f"outside its bounds {species.bounds_text()}"
                     )
                     raise IllPosedError(self._locate(state, number, problem))
         return rate
