@@ -1,15 +1,12 @@
 """Checks on the arguments that the commands and the Python functions share."""
 
 import operator
-from decimal import Decimal
 from fractions import Fraction
-from numbers import Rational
 
 from ssaref.draws import WORD
 from ssaref.errors import InputError, located
-from ssaref.exact.rationals import brief_text, parse_rational
-
-Number = int | float | str | Decimal | Fraction
+from ssaref.exact.rationals import Number as Number
+from ssaref.exact.rationals import as_rational, brief_text
 
 MAX_POINTS = 1_000_000
 MAX_DIGITS = 10_000
@@ -17,10 +14,8 @@ MAX_DIGITS = 10_000
 
 def exact_number(name: str, value: Number) -> Fraction:
     """A number as it was written, so that the float 0.1 is 1/10. [EXACT-3]"""
-    if isinstance(value, Rational) and not isinstance(value, bool):
-        return Fraction(int(value.numerator), int(value.denominator))
     with located(name):
-        return parse_rational(str(value))
+        return as_rational(value)
 
 
 def positive_number(name: str, value: Number) -> Fraction:
@@ -38,9 +33,9 @@ def whole_number(name: str, value: int, least: int = 0, most: int | None = None)
     except TypeError:
         raise InputError(f"{name} must be a whole number, not {value!r}") from None
     if number < least:
-        raise InputError(f"{name} must be at least {least}, not {number}")
+        raise InputError(f"{name} must be at least {least}, not {brief_text(number)}")
     if most is not None and number > most:
-        raise InputError(f"{name} must be at most {most}, not {number}")
+        raise InputError(f"{name} must be at most {most}, not {brief_text(number)}")
     return number
 
 

@@ -1,8 +1,8 @@
 """The sources of draws: given (E, U), given (V, U), given (U1, U2), and seeded."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from ssaref.errors import InputError
 from ssaref.exact.rationals import brief_text
@@ -35,6 +35,13 @@ def from_uniform(v: Fraction, u: Fraction) -> Draw:
 def for_trial(u1: Fraction, u2: Fraction) -> TrialDraw:
     """A given (U1, U2). [SEQ-2]"""
     return _uniform("U1", u1), _uniform("U2", u2)
+
+
+# The names that each method's given draws may have, with the check of one pair.
+FORMS: dict[str, dict[tuple[str, str], Callable[[Fraction, Fraction], Any]]] = {
+    "direct": {("E", "U"): from_exponential, ("V", "U"): from_uniform},
+    "sequential": {("U1", "U2"): for_trial},
+}
 
 
 def _uniform(name: str, value: Fraction) -> Fraction:

@@ -9,9 +9,11 @@ from typing import NamedTuple
 
 from ssaref.draws import Draw, TrialDraw
 from ssaref.errors import InputError
-from ssaref.exact.rationals import Rational, brief_text
+from ssaref.exact.rationals import Number, Rational, as_rational
 from ssaref.exact.times import Time, Wait
 from ssaref.model import Model, State
+
+APPROXIMATE_LAW = "the law of the random-sequential method is approximate: exact only as dt → 0"
 
 
 class Status(StrEnum):
@@ -62,12 +64,13 @@ def end_time(status: Status | None, last_event_time: Time, horizon: Fraction) ->
 
 @dataclass(frozen=True, repr=False)
 class Path:
-    """A finished run."""
+    """A finished run. It has a `dt` if the random-sequential method made it."""
 
     model: Model
     horizon: Fraction
     events: list[Event]
     status: Status
+    dt: Fraction | None = None
 
     @property
     def end_time(self) -> Time:
@@ -77,24 +80,37 @@ class Path:
     def final_state(self) -> State:
         return self.events[-1].state if self.events else self.model.initial
 
-    def state_at(self, time: Rational) -> State:
+    @property
+    def times(self) -> list[float]:
+        """0 and then each event's time, as the nearest floats."""
+        return [0.0, *(float(event.time) for event in self.events)]
+
+    @property
+    def states(self) -> list[State]:
+        """The state from each of `times` on."""
+        return [self.model.initial, *(event.state for event in self.events)]
+
+    def state_at(self, time: Number | Time) -> State:
         """The state at a time up to `end_time`, with any event at that very time. [PATH-1]"""
-        time = Fraction(str(time)) if isinstance(time, float) else Fraction(time)
-        if time < 0 or self.end_time < time:
-            raise InputError(f"the path covers 0 to {self.end_time}, not {brief_text(time)}")
-        passed = bisect_left(self.events, True, key=lambda event: event.time > time)
+        moment = time if isinstance(time, Time) else as_rational(time)
+        if moment < 0 or self.end_time < moment:
+            raise InputError(f"the path covers the times 0 to {self.end_time}, and not {time}")
+        passed = bisect_left(self.events, True, key=lambda event: event.time > moment)
         return self.events[passed - 1].state if passed else self.model.initial
 
     def __repr__(self) -> str:
-        final = self.model.state_text(self.final_state)
-        return f"<Path: {len(self.events)} events, {self.status}, {final} at {self.end_time}>"
+        final = f"{self.model.state_text(self.final_state)} at {self.end_time}"
+        caveat = "" if self.dt is None else f"; {APPROXIMATE_LAW}"  # [SEQ-7]
+        return f"<Path: {len(self.events)} events, {self.status}, {final}{caveat}>"
 
 
-def collect(model: Model, horizon: Fraction, trace: Iterable[Step | Trial]) -> Path:
+def collect(
+    model: Model, horizon: Fraction, trace: Iterable[Step | Trial], dt: Fraction | None = None
+) -> Path:
     """Keep the events of a trace, and its status."""
     events = []
     for step in trace:
         if isinstance(step.outcome, Event):
             events.append(step.outcome)
     assert isinstance(step.outcome, Status)
-    return Path(model, horizon, events, step.outcome)
+    return Path(model, horizon, events, step.outcome, dt)

@@ -1,7 +1,8 @@
 """One exact path from a user's arguments: `ssaref.simulate` and `ssaref.trace`."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sized
+from itertools import chain, zip_longest
 from typing import Any
 
 from ssaref import draws as sources
@@ -13,7 +14,7 @@ from ssaref.formats.models import ModelSource, as_model
 from ssaref.path import Path, Step, Trial, collect
 from ssaref.sequential import sequential_method
 
-Draws = FilePath | Iterable[tuple[Number, Number]]
+Draws = FilePath | Iterable[tuple[Number, Number]] | Mapping[str, Iterable[Number]]
 
 
 def simulate(
@@ -27,12 +28,19 @@ def simulate(
     method: str = "direct",
     dt: Number | None = None,
 ) -> Path:
-    """One exact path, from a `seed` and `run` or from given `draws`."""
+    """One exact path, from a `seed` and `run` or from given `draws`.
+
+    The draws are a file, (E, U) pairs, or columns such as `{"V": [...], "U": [...]}`.
+
+    >>> simulate("example:infection", horizon=2, draws=[("1/2", "1/4")], budget=1).events
+    [Event(time=Time(0.27777777777777778), channel=1, state=(3, 2, 0))]
+    """
     model = as_model(model)
     steps = trace(
         model, horizon, seed=seed, run=run, draws=draws, budget=budget, method=method, dt=dt
     )
-    return collect(model, positive_number("horizon", horizon), steps)
+    step = None if dt is None else positive_number("dt", dt)
+    return collect(model, positive_number("horizon", horizon), steps, step)
 
 
 def trace(
@@ -45,35 +53,56 @@ def trace(
     budget: int | None = None,
     method: str = "direct",
     dt: Number | None = None,
-) -> Iterator[Step] | Iterator[Trial]:
+) -> Iterator[Step | Trial]:
     """The steps of `simulate`, one at a time, each with its rates, draws and outcome."""
     model, end, budget = as_model(model), positive_number("horizon", horizon), event_budget(budget)
-    if (seed is None) == (draws is None):
-        raise InputError("give either a seed or draws, and not both")
-    if method not in ("direct", "sequential"):
+    if method not in sources.FORMS:
         raise InputError(f"the method is 'direct' or 'sequential', not {method!r}")
     if (dt is None) != (method == "direct"):
         raise InputError("dt is needed by the sequential method, and by no other")
-    pairs: Iterator[Any]
-    if draws is not None:
-        pairs = _given(draws, method)
-    else:
-        assert seed is not None
-        stream = sources.seeded if method == "direct" else sources.seeded_pairs
-        pairs = stream(stream_index("seed", seed), stream_index("run", run))
+    pairs = _source(seed, run, draws, method)
     if dt is None:
-        return direct_method(model, pairs, end, budget)
-    return sequential_method(model, pairs, end, positive_number("dt", dt), budget)
+        return _started(direct_method(model, pairs, end, budget))
+    return _started(sequential_method(model, pairs, end, positive_number("dt", dt), budget))
 
 
-def _given(draws: Draws, method: str) -> Iterator[Any]:
+def _started(steps: Iterator[Step | Trial]) -> Iterator[Step | Trial]:
+    """Take the first step now, so that a model that cannot start is refused by the call itself."""
+    return chain([next(steps)], steps)
+
+
+def _source(seed: int | None, run: int, draws: Draws | None, method: str) -> Iterator[Any]:
+    if seed is not None and draws is None:
+        stream = sources.seeded if method == "direct" else sources.seeded_pairs
+        return stream(stream_index("seed", seed), stream_index("run", run))
+    if seed is not None or draws is None:
+        raise InputError("give either a seed or draws, and not both")
+    if run != 0:
+        raise InputError("a run number picks one of a seed's streams, so it cannot go with draws")
     if isinstance(draws, str | os.PathLike):
         from ssaref.formats.draw_files import read_draws
 
         return sources.given(read_draws(draws, method), os.fspath(draws))
-    check = sources.from_exponential if method == "direct" else sources.for_trial
-    pairs = []
-    for number, (first, second) in enumerate(draws, start=1):
+    if not isinstance(draws, Iterable):
+        raise InputError(f"draws must be a file, pairs or named columns, not {draws!r}")
+    pairs = _checked(draws, method)
+    # Draws that are all there are checked at once. An iterator may have no end.
+    return sources.given(list(pairs) if isinstance(draws, Sized) else pairs)
+
+
+def _checked(draws: Any, method: str) -> Iterator[Any]:
+    forms = sources.FORMS[method]
+    names = next(iter(forms))
+    if hasattr(draws, "keys"):  # A dict or a data frame.
+        found = [form for form in forms if set(form) <= set(draws)]
+        if len(found) != 1:
+            wanted = ", or else ".join(" and ".join(form) for form in forms)
+            raise InputError(f"the draws of the {method} method need the columns {wanted}")
+        names = found[0]
+        draws = zip_longest(*(draws[name] for name in names), fillvalue="")
+    for number, pair in enumerate(draws, start=1):
         with located(f"draw {number}"):
-            pairs.append(check(exact_number("first", first), exact_number("second", second)))
-    return sources.given(pairs)
+            if isinstance(pair, str) or not isinstance(pair, Collection) or len(pair) != 2:
+                raise InputError(f"must be a pair ({', '.join(names)}), not {pair!r}")
+            checked = forms[names](*map(exact_number, names, pair))
+        yield checked

@@ -26,6 +26,7 @@ def progress_bar(enabled: bool = True) -> Iterator[Advance]:
                 move(share, words)
 
         yield advance
+        visible = False  # A late call must not draw the bar again.
 
 
 @contextmanager

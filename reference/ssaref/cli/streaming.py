@@ -1,0 +1,86 @@
+"""What a command that streams its result needs: a clean Ctrl-C, and output that can wait."""
+
+import os
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import TextIO
+
+import typer
+
+from ssaref.cli.progress import Advance, progress_bar
+from ssaref.errors import InputError
+from ssaref.formats.files import replacing
+
+HELD_CHARACTERS = 2**20
+CLOSED_PIPE = 141  # What a shell reports of a program that SIGPIPE ended.
+
+
+@contextmanager
+def deferred_interrupt() -> Iterator[threading.Event]:
+    """The first Ctrl-C only sets the flag, so that no row is cut in two. A second one raises."""
+    interrupted = threading.Event()
+
+    def note(*_: object) -> None:
+        interrupted.set()
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+    previous = signal.signal(signal.SIGINT, note)
+    try:
+        yield interrupted
+    finally:
+        signal.signal(signal.SIGINT, previous)
+
+
+@contextmanager
+def destination(path: Path | None) -> Iterator[TextIO]:
+    """A file that is written whole or not at all, or else standard output."""
+    try:
+        if path is None:
+            yield sys.stdout
+            sys.stdout.flush()
+        else:
+            with replacing(path) as scratch, scratch.open("w", encoding="utf-8") as file:
+                yield file
+    except OSError as error:
+        # Python flushes standard output again as it exits, and would complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            raise typer.Exit(CLOSED_PIPE) from None
+        raise InputError(f"standard output cannot be written: {error.strerror}") from None
+
+
+class HeldOutput:
+    """Holds back the start of a text, so that a short run that fails prints none of it."""
+
+    def __init__(self, file: TextIO) -> None:
+        self.file = file
+        self.held: list[str] = []
+        self.size = 0
+        self.is_released = False
+        self._bar = ExitStack()
+
+    @contextmanager
+    def progress(self) -> Iterator[Advance]:
+        """A progress bar, which gives way if the text starts to flow to a terminal."""
+        with self._bar:
+            yield self._bar.enter_context(progress_bar())
+
+    def write(self, text: str) -> None:
+        if self.is_released:
+            self.file.write(text)
+        elif text:
+            self.held.append(text)
+            self.size += len(text)
+            if self.size > HELD_CHARACTERS:
+                self.release()
+
+    def release(self) -> None:
+        self.is_released = True
+        if self.file.isatty():
+            self._bar.close()
+        self.file.write("".join(self.held))
+        self.held.clear()

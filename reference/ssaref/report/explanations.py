@@ -1,0 +1,174 @@
+"""What `--explain` says of a step: its exact values, and the clause behind each decision."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from itertools import accumulate, pairwise
+from typing import Any
+
+from ssaref.exact.rationals import Rational, bit_size, exact_text
+from ssaref.exact.times import NegativeLog, Time, Wait
+from ssaref.model import Model
+from ssaref.path import Event, Status, Step, Trial
+from ssaref.report.text import printable, table
+
+# A rational time is shown as a fraction until it grows past this, and only rounded from then on.
+MAX_FRACTION_BITS = 256
+
+Record = dict[str, Any]
+Decision = tuple[str, str]  # A clause, and what it decided.
+
+
+class Explainer:
+    """Explains the successive steps of one path. It reports decisions and takes none."""
+
+    def __init__(self, model: Model, horizon: Fraction, budget: int | None, digits: int) -> None:
+        self.model, self.horizon, self.budget, self.digits = model, horizon, budget, digits
+        self.steps = self.events = 0
+        self.shows_fractions = True
+
+    def record(self, step: Step | Trial) -> Record:
+        """A step as JSON, with every rational as a string in full."""
+        self.steps += 1
+        outcome, rates = step.outcome, self.model.propensities(step.state)
+        record: Record = {
+            "step": self.steps,
+            "time": step.time.text(self.digits),
+            "exact_time": self._fraction(step.time),
+            "state": step.state,
+            "propensities": [exact_text(rate) for rate in rates],
+            "total": exact_text(sum(rates)),
+        }
+        decisions = self._stops(outcome, record["total"])
+        if step.end is not None:
+            record |= {"end": step.end.text(self.digits), "exact_end": self._fraction(step.end)}
+            if isinstance(step, Step):
+                decisions += self._direct(step, record)
+            else:
+                decisions += self._sequential(step, record)
+        if isinstance(step, Trial):
+            decisions = [(_IN_A_TRIAL.get(clause, clause), text) for clause, text in decisions]
+        if isinstance(outcome, Event):
+            self.events += 1
+            record |= {"outcome": "event", "channel": outcome.channel, "new_state": outcome.state}
+        else:
+            record["outcome"] = outcome or "rejected"
+        record["decisions"] = [{"clause": clause, "text": text} for clause, text in decisions]
+        return record
+
+    def text(self, step: Step | Trial) -> str:
+        """A step for a person: its channels in a table, then its decisions."""
+        record, model = self.record(step), self.model
+        columns = {
+            "channel": [f"{j} {channel.name}" for j, channel in enumerate(model.channels, start=1)],
+            "propensity": record["propensities"],
+            "ways": record.get("ways"),
+            "interval": [f"[{low}, {high})" for low, high in record.get("intervals", [])],
+        }
+        shown = {title: cells for title, cells in columns.items() if cells}
+        lines = table(list(shown), zip(*shown.values(), strict=True), "<<<<"[: len(shown)])
+        notes = [f"{entry['clause']:<9}{entry['text']}" for entry in record["decisions"]]
+        body = "".join(f"  {line}\n" for line in [*lines.splitlines(), *notes])
+        kind = "Step" if isinstance(step, Step) else "Trial"
+        time = self._time_text(record["exact_time"], record["time"])
+        return printable(f"{kind} {self.steps} at t {time}, {model.state_text(step.state)}\n{body}")
+
+    def _stops(self, outcome: object, total: str) -> list[Decision]:
+        if outcome is Status.ABSORBED:
+            return [("STEP-1", "λ = 0: stop, absorbed")]
+        decisions = [("STEP-1", f"λ = {total}, which is above 0")]
+        if outcome is Status.BUDGET_EXHAUSTED:
+            decisions.append(("STEP-2", f"n = B = {self.budget}: stop, budget-exhausted"))
+        elif self.budget is not None:
+            decisions.append(("STEP-2", f"n = {self.events} is below B = {self.budget}"))
+        return decisions
+
+    def _direct(self, step: Step, record: Record) -> list[Decision]:
+        assert step.draw is not None
+        assert step.wait is not None
+        e, u = step.draw
+        given = {"V": exact_text(e.v)} if isinstance(e, NegativeLog) else {}
+        record["draw"] = given | {"E": _wait_text(e), "U": exact_text(u)}
+        record["wait"] = _wait_text(step.wait)
+        wait = self._time_text(record["wait"], (Time() + step.wait).text(self.digits))
+        decisions = [
+            ("STEP-3", f"E = {record['draw']['E']}, so τ = E/λ {wait}"),
+            self._horizon(step, "t + τ", record),
+        ]
+        if isinstance(step.outcome, Event):
+            decisions += self._pick("U", u, step.rates, step.outcome.channel, "STEP-4", record)
+            state = self.model.state_text(step.outcome.state)
+            decisions.append(("STEP-5", f"event {self.events + 1} leads to {state}"))
+        return decisions
+
+    def _sequential(self, trial: Trial, record: Record) -> list[Decision]:
+        record["ways"] = [exact_text(count) for count in trial.ways]
+        decisions = [
+            ("SEQ-5", f"M = {exact_text(sum(trial.ways))}, and the trial lasts dt/M"),
+            self._horizon(trial, "t + dt/M", record),
+        ]
+        if trial.draw is None or trial.channel is None or trial.acceptance is None:
+            return decisions
+        u1, u2 = trial.draw
+        record["draw"] = {"U1": exact_text(u1), "U2": exact_text(u2)}
+        record |= {"channel": trial.channel, "acceptance": exact_text(trial.acceptance)}
+        decisions += self._pick("U1", u1, trial.ways, trial.channel, "SEQ-3", record)
+        relation, result = "≥", "rejected"
+        if isinstance(trial.outcome, Event):
+            state = self.model.state_text(trial.outcome.state)
+            relation, result = "<", f"event {self.events + 1} leads to {state}"
+        test = f"U2 = {exact_text(u2)} {relation} constant × dt = {record['acceptance']}"
+        return [*decisions, ("SEQ-4", f"{test}: {result}")]
+
+    def _horizon(self, step: Step | Trial, name: str, record: Record) -> Decision:
+        end = f"{name} {self._time_text(record['exact_end'], record['end'])}"
+        horizon = f"T = {exact_text(self.horizon)}"
+        if step.outcome is not Status.HORIZON:
+            return "STEP-3", f"{end} is before {horizon}"
+        if step.end == self.horizon:
+            return "STOP-2", f"{end} is exactly {horizon}, and is not applied: stop, horizon"
+        return "STEP-3", f"{end} is past {horizon}: stop, horizon"
+
+    def _pick(
+        self,
+        name: str,
+        u: Fraction,
+        weights: Sequence[Rational],
+        channel: int,
+        clause: str,
+        record: Record,
+    ) -> list[Decision]:
+        total = sum(weights)
+        edges = [Fraction(partial_sum, total) for partial_sum in accumulate([0, *weights])]
+        record["intervals"] = list(pairwise(map(exact_text, edges)))
+        low, high = record["intervals"][channel - 1]
+        picked = self.model.channel_text(channel)
+        if u == 1:
+            decisions = [("PICK-3", f"{name} = 1 picks the last positive one: {picked}")]
+        else:
+            decisions = [(clause, f"{name} = {exact_text(u)} is in [{low}, {high}): {picked}")]
+        if 0 < u < 1 and u in edges:
+            decisions.append(("PICK-1", f"{name} is on a boundary, so the later channel has it"))
+        if passed := [str(j) for j, pair in enumerate(pairwise(edges), start=1) if pair == (u, u)]:
+            decisions.append(("PICK-2", f"an empty interval is never picked: {', '.join(passed)}"))
+        return decisions
+
+    def _fraction(self, time: Time) -> str | None:
+        if self.shows_fractions and time.is_rational:
+            fraction = time.fraction()
+            self.shows_fractions = bit_size(fraction) <= MAX_FRACTION_BITS
+            return exact_text(fraction)
+        return None
+
+    @staticmethod
+    def _time_text(exact: str | None, rounded: str) -> str:
+        if exact is None:
+            return f"≈ {rounded}"
+        return f"= {exact}" if exact == rounded else f"= {exact} (≈ {rounded})"
+
+
+# The random-sequential method has the direct method's stops under one clause of its own.
+_IN_A_TRIAL = dict.fromkeys(("STEP-1", "STEP-2", "STEP-3", "STOP-2"), "SEQ-6")
+
+
+def _wait_text(wait: Wait) -> str:
+    return str(wait) if isinstance(wait, NegativeLog) else exact_text(wait)
