@@ -1,0 +1,45 @@
+"""`ssaref spec`: a clause, with its code, tests and proofs."""
+
+import json as json_module
+from dataclasses import asdict
+from textwrap import indent
+from typing import Annotated
+
+from typer import Argument
+
+from ssaref import specification
+from ssaref.cli import options
+from ssaref.report.text import table
+
+
+def spec(
+    clause: Annotated[
+        str | None, Argument(metavar="[CLAUSE]", help="An id like STEP-3, or a family like STEP.")
+    ] = None,
+    json: options.Json = False,
+) -> None:
+    """List the specification's clauses, or show one with its code, tests and proofs."""
+    clauses = specification.spec(clause)
+    if json:
+        print(json_module.dumps({"clauses": [asdict(entry) for entry in clauses]}, indent=1))
+    elif clause is None:
+        print(table(("clause", "title", "code", "tests", "proofs"), map(_row, clauses), "<<"))
+    else:
+        print("\n\n".join(map(_in_full, clauses)))
+
+
+def _title(clause: specification.Clause) -> str:
+    return clause.title if clause.requirement else f"{clause.title} (note)"
+
+
+def _row(clause: specification.Clause) -> list[str]:
+    counts = map(len, (clause.code, clause.tests, clause.proofs))
+    return [clause.id, _title(clause), *map(str, counts)]
+
+
+def _in_full(clause: specification.Clause) -> str:
+    parts = [f"{clause.id} {_title(clause)}, in {clause.file}", clause.text]
+    cited = {"Code": clause.code, "Tests": clause.tests, "Proofs": clause.proofs}
+    for kind, places in cited.items():
+        parts.append(f"{kind}:\n" + indent("\n".join(places) or "none", "  "))
+    return "\n\n".join(parts)

@@ -1,0 +1,39 @@
+"""The specification's clauses, each with the code, tests and proofs that cite it.
+
+They come from index.json, which is generated from the repository so that a wheel has them too.
+"""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+from ssaref.errors import InputError
+
+INDEX = Path(__file__).with_name("index.json")
+
+
+@dataclass(frozen=True)
+class Clause:
+    """A citation is a file, then `::` and a symbol where there is one."""
+
+    id: str
+    title: str
+    text: str
+    requirement: bool
+    file: str
+    code: list[str]
+    tests: list[str]
+    proofs: list[str]
+
+
+def spec(clause: str | None = None) -> list[Clause]:
+    """Every clause, or the one with an id like "STEP-3", or a family like "STEP"."""
+    entries = json.loads(INDEX.read_text(encoding="utf-8"))["clauses"]
+    clauses = [Clause(**entry) for entry in entries]
+    if clause is None:
+        return clauses
+    wanted = clause.strip("[] ").upper()
+    found = [entry for entry in clauses if wanted in (entry.id, entry.id.rpartition("-")[0])]
+    if not found:
+        raise InputError(f"unknown clause {clause!r}; `ssaref spec` lists them all")
+    return found

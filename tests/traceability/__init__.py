@@ -1,0 +1,1 @@
+"""Matches the clauses of spec/ with the code, tests and proofs that cite them."""
