@@ -146,6 +146,13 @@ def test_a_bad_table_is_refused_with_its_place_and_cause(write, text, message):
         read(write(text))
 
 
+def test_counts_may_be_round_or_a_last_digit_off(write):
+    assert read(write("time,X,Y\n1,1e+05,2.9999999999999996\n2,99999,3.000001\n")) == [
+        (0, 1, 100000, 3),
+        (0, 2, 99999, 3.000001),
+    ]
+
+
 def test_a_line_number_is_right_far_down_a_file(write, small_blocks):
     with pytest.raises(InputError, match=f"line {len(ROWS) + 3}: Y is"):
         read(write(CLEAN + "\n1,2,3,x\n"))

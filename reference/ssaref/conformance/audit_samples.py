@@ -72,8 +72,8 @@ def _first_run(table: Table, rows: Rows) -> Rows:
 def _require_size(table: Table, openings: Rows, sizes: Integers, first: Rows) -> None:
     def problem(run: int) -> str:
         return (
-            f"the run that starts here has {sizes[run]:,} rows, but the one at "
-            f"{table.place(first, 0)} has {len(first):,}; every run needs a row for each grid time"
+            f"the run that starts here has {sizes[run]:,} row{'s' * int(sizes[run] > 1)}, but "
+            f"the one at {table.place(first, 0)} has {len(first):,}; all need the same times"
         )
 
     table.refuse_any(openings, sizes != len(first), problem)

@@ -20,6 +20,7 @@ FIRST_TEXT_LABEL = 2.0**52  # Labels that are not whole numbers below this are c
 
 _MISSING = ("", "na", "nan", "n/a", "#n/a", "<na>", "null", "none", "-")
 _CUT_SHORT = ("budget-exhausted", "interrupted", "error")
+_FEWEST_ROUND_COUNTS = 6
 _GROUPED = r"^[-+]?[1-9]\d{0,2}[%s]\d{3}$"
 
 
@@ -44,7 +45,8 @@ class Interpreter:
         for index, (name, column) in enumerate(
             zip(self._model.names, columns.species, strict=True)
         ):
-            rows.state[:, index] = self._numbers(block, column, name)
+            rows.state[:, index] = counts = _tidied(self._numbers(block, column, name))
+            self._refuse_lost_digits(block, index, counts)
             self._refuse_thousands(block, column)
         if columns.run is not None:
             rows.label[:] = labels = _by_value(cells[columns.run], self._label)
@@ -100,6 +102,29 @@ class Interpreter:
                     problem = f"the {mark!r} in {cells[row].as_py()!r} may separate thousands"
                     self._refuse(block, row, f"{problem}; write counts without it")
 
+    def _refuse_lost_digits(self, block: Block, species: int, counts: Floats) -> None:
+        """A count such as 1.23457e+06 may have been rounded, which would look like a wrong jump.
+
+        R writes exact round numbers in that way too, but only where it is the shorter form.
+        """
+        cells, largest = block.cells[block.columns.species[species]], np.abs(counts).max()
+        if not (_is_text(cells) and 10 <= largest < np.inf):
+            return
+        digits = len(str(int(largest)))
+        is_large = np.abs(counts) >= 10.0 ** (digits - 1)
+        large = counts[is_large & (counts != self._model.initial[species])]
+        if not len(large) or (large[:100] % 10).any() or (large % 10).any():
+            return
+        row = int(np.argmax(counts == large[0]))
+        cell = cells[row].as_py().strip(' \t"')
+        mantissa, exponent, _ = cell.lower().partition("e")
+        is_short = bool(exponent) and sum(map(str.isdigit, mantissa)) < digits
+        if is_short and (len(cell) > digits or len(np.unique(large)) >= _FEWEST_ROUND_COUNTS):
+            amounts = (dict(channel.change).get(species, 0) for channel in self._model.channels)
+            if any(amount % 10 for amount in amounts):
+                problem = f"{self._model.names[species]} is {cell!r}, which has too few digits"
+                self._refuse(block, row, f"{problem}; write counts in full")
+
     def _label(self, cell: str) -> float:
         if cell.lower() in _MISSING:
             return np.nan
@@ -125,6 +150,16 @@ class Interpreter:
 def natural_order(name: str) -> tuple[int, str]:
     """A key that puts run9 before run10."""
     return len(name), name
+
+
+def _tidied(counts: Floats) -> Floats:
+    """A count that went through a concentration may come back as 2.9999999999999996."""
+    whole = np.rint(counts)
+    if (whole == counts).all():
+        return counts
+    with np.errstate(invalid="ignore"):
+        is_close = np.abs(counts - whole) <= 2.0**-50 * np.minimum(np.abs(whole), 2.0**30)
+    return np.where(is_close, whole, counts)
 
 
 def _is_text(cells: pa.Array) -> bool:

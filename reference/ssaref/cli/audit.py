@@ -1,0 +1,66 @@
+"""`ssaref audit`."""
+
+import shlex
+import sys
+from typing import Annotated
+
+from typer import Argument, Option
+
+from ssaref.cli.options import Json, ModelFile
+from ssaref.cli.verdicts import Alpha, Html, Junit, KitSeed, Strict, delivering
+
+# A shell's glob can be too long to be worth repeating in a report.
+_MOST_WORDS_REPEATED = 40
+
+
+def audit(
+    model_file: ModelFile,
+    # An option takes one value, so the rest of a glob arrives as arguments.
+    more_files: Annotated[list[str] | None, Argument(metavar="", hidden=True)] = None,
+    events: Annotated[
+        list[str] | None, Option(metavar="FILE...", help="Event tables, or a folder of them.")
+    ] = None,
+    samples: Annotated[
+        list[str] | None, Option(metavar="FILE...", help="Sample tables, or a folder of them.")
+    ] = None,
+    horizon: Annotated[
+        str | None,
+        Option(metavar="T", help="The time that the runs were simulated to. Events need it."),
+    ] = None,
+    runs: Annotated[
+        int | None, Option(metavar="N", help="How many runs were made, if some have no rows.")
+    ] = None,
+    columns: Annotated[
+        str, Option(metavar="NAME,...", help="Name the columns, in place of the header.")
+    ] = "",
+    exact_times: Annotated[
+        bool, Option("--exact-times", help="The times were not rounded, however short they look.")
+    ] = False,
+    seed: KitSeed = 1,
+    alpha: Alpha = 1e-6,
+    strict: Strict = False,
+    as_json: Json = False,
+    html: Html = None,
+    junit: Junit = None,
+) -> None:
+    """Test whether saved event logs or samples conform to the direct method."""
+    from ssaref.conformance import auditing
+
+    with delivering(as_json, html, junit) as deliver:
+        report = auditing.audit(
+            model_file,
+            events=events and events + (more_files or []),
+            samples=samples and samples + (more_files or []),
+            horizon=horizon,
+            alpha=alpha,
+            strict=strict,
+            seed=seed,
+            runs=runs,
+            columns=columns or (),
+            exact_times=exact_times,
+        )
+        if len(sys.argv) <= _MOST_WORDS_REPEATED:
+            report.command = shlex.join(["ssaref", *sys.argv[1:]])
+            for finding in report.findings:
+                finding.command = report.command
+        deliver(report)

@@ -1,0 +1,138 @@
+"""Putting a table through the judge for its mode."""
+
+import re
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from itertools import chain
+
+import numpy as np
+
+from ssaref.conformance.audit_events import EventLog
+from ssaref.conformance.audit_missing import Missing, missing_runs
+from ssaref.conformance.audit_samples import exact_grid, whole_runs
+from ssaref.conformance.cases import Symptom
+from ssaref.conformance.event_judge import EventJudge
+from ssaref.conformance.results import Sensitivity
+from ssaref.errors import InputError, located
+from ssaref.exact.rationals import rounded_text
+from ssaref.formats.table_rows import BATCH_NUMBERS
+from ssaref.formats.tables import Table
+from ssaref.model import Model
+
+# How the judges name the step or the sample that is certainly wrong.
+_POSITION = re.compile(r"(?:event (\d+) )?of run (\d+)$")
+# A rounding of this share of the mean wait hides some faults.
+_COARSE = 1e-3
+
+
+@dataclass(frozen=True)
+class Judged:
+    """What a judge made of a table."""
+
+    symptoms: list[Symptom]
+    setting: str
+    events: int  # at least so many are behind the table; 0 only if there was nothing to test
+    rules_out: list[Sensitivity]
+    not_tested: list[str]
+
+
+def judge_events(log: EventLog, runs: int | None, alpha: float, seed: int) -> Judged:
+    """Every jump, wait and channel of a log, with the runs that it leaves out."""
+    missing = missing_runs(log, runs, seed)
+    size = max(BATCH_NUMBERS // 4 // len(log.initial), 1)
+    blanks = np.split(missing.numbers, range(size, len(missing.numbers), size))
+    judge = EventJudge(log.model, log.horizon)
+    length = error = 0.0
+    for steps in chain(log.steps(missing.others), map(log.steps_without_events, blanks)):
+        if len(steps.run):
+            judge.add(steps)
+        if judge.illegal:
+            break
+        length += float((steps.end - steps.start) @ steps.is_event)
+        error += float(steps.end_error.sum())
+    if log.early_close and not judge.illegal:
+        raise InputError(log.early_close)
+
+    def placed(symptom: Symptom) -> Symptom:
+        if not (found := _POSITION.search(symptom.subject)):
+            return symptom
+        run = int(found[2]) - int(np.searchsorted(missing.numbers, int(found[2])))
+        return _at(symptom, f"the row at {log.place(run, int(found[1]))}")
+
+    alpha *= missing.share_of_alpha
+    symptoms = list(map(placed, judge.symptoms(alpha)))
+    count = log.runs + len(missing.numbers) * (not missing.is_drawn)
+    # Reading stops at a step that is certainly wrong, so the counts would be too low.
+    setting = "runs" if judge.illegal else f"{_many(log.events, 'event')} in {_many(count, 'run')}"
+    return Judged(
+        symptoms,
+        f"{setting} to T = {log.horizon:g}",
+        log.events or int(count > log.runs_cut_short),
+        # Runs that were drawn from the right law would vouch for it.
+        [] if judge.illegal or missing.is_drawn else [judge.sensitivity(alpha)],
+        _untested_in_events(log, missing, error > _COARSE * length),
+    )
+
+
+def _untested_in_events(log: EventLog, missing: Missing, is_coarse: bool) -> list[str]:
+    has_twins = len({channel.change for channel in log.model.channels}) < len(log.changes)
+    notes = {
+        "Statuses, budgets and ties, and any other model: `ssaref check` tests those.": True,
+        "Which of two channels with the same change fired: there is no channel column.": (
+            has_twins and not log.table.has_channels
+        ),
+        "Channels that change nothing: there is no channel column.": log.drops_null_events,
+        f"The rest of the time in {_many(log.runs_cut_short, 'run')} that stopped early.": (
+            log.runs_cut_short > 0
+        ),
+        "Anything in the waits that their rounding could hide: print more digits.": is_coarse,
+        "How many runs had no event, since they have no rows: give the number of runs.": (
+            missing.is_drawn
+        ),
+    }
+    return [note for note, applies in notes.items() if applies]
+
+
+def judge_samples(
+    model: Model, table: Table, end: Fraction | None, is_exact: bool, alpha: float, seed: int
+) -> Judged:
+    """Every run of a sample table. All of it is read, since a malformed run voids any verdict."""
+    from ssaref.conformance.sample_judge import SampleJudge  # Events need no master equation.
+
+    judge, illegal, count = None, None, 0
+    for printed, rows in whole_runs(table):
+        # A grid that starts after 0 is given the initial state, which is then not tested.
+        lead = int(printed[0] > 0)
+        if judge is None:
+            with located(table.names[0]):
+                times = [Fraction(0)] * lead + exact_grid(printed, end, is_exact)
+            judge = SampleJudge(model, times, seed)
+        states = np.empty((len(rows) // len(printed), lead + len(printed), len(model.names)))
+        states[:, :lead] = model.initial
+        states[:, lead:] = rows.state.reshape(len(states), len(printed), -1)
+        judge.add(states)
+        if judge.illegal and not illegal:
+            found = _POSITION.search(judge.illegal.subject)
+            assert found
+            place = table.place(rows, (int(found[2]) - count) * len(printed))
+            illegal = _at(judge.illegal, f"of the run that starts at {place}")
+        count += len(states)
+    assert judge
+    symptoms = [illegal] if illegal else judge.symptoms(alpha)
+    last = rounded_text(times[-1])
+    return Judged(
+        symptoms,
+        f"{_many(count, 'run')} at {_many(len(printed), 'time')} to T = {last}",
+        1,
+        [] if symptoms else [judge.sensitivity(alpha)],
+        ["Single events, statuses and budgets, and any other model: `ssaref check` tests those."],
+    )
+
+
+def _at(symptom: Symptom, place: str) -> Symptom:
+    """Name a file and a line, since the judges' run numbers are not the table's."""
+    return replace(symptom, subject=_POSITION.sub(lambda _: place, symptom.subject))
+
+
+def _many(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -1,0 +1,100 @@
+"""`ssaref.audit`: the verdict on event logs or samples that a user already has."""
+
+from collections.abc import Sequence
+
+from ssaref.arguments import Number, positive_number, stream_index, whole_number
+from ssaref.conformance import verdicts
+from ssaref.conformance.audit_events import EventLog
+from ssaref.conformance.audit_judging import Judged, judge_events, judge_samples
+from ssaref.conformance.diagnosis import diagnosis
+from ssaref.conformance.results import CaseResult, Finding, Outcome, Report, Simulator
+from ssaref.errors import InputError, LimitError
+from ssaref.formats.models import ModelSource, as_model
+from ssaref.formats.tables import TableSource, open_table
+
+_CLAUSES = {
+    "events": ["STEP-0", "STEP-3", "STEP-5", "PICK-2", "PATH-2", "LAW-1", "LAW-2", "LAW-3"],
+    "samples": ["STEP-0", "PATH-1", "PATH-2", "LAW-4"],
+}
+_LEAST_HORIZON, _MOST_HORIZON = 1e-280, 1e280
+
+
+def audit(
+    model: ModelSource,
+    *,
+    events: TableSource = None,
+    samples: TableSource = None,
+    horizon: Number | None = None,
+    alpha: float = verdicts.DEFAULT_ALPHA,
+    strict: bool = False,
+    seed: int = verdicts.DEFAULT_SEED,
+    runs: int | None = None,
+    columns: Sequence[str] = (),
+    exact_times: bool = False,
+) -> Report:
+    """Judge either `events` up to a `horizon`, or `samples`, against a model.
+
+    Each is a file, a folder, a DataFrame or a matrix, or a list of such. `runs` counts the runs,
+    with any that have no rows. `columns` names the columns in place of a header. `exact_times` says
+    that no time was rounded. `seed` decides the audit's own random choices.
+    """
+    if (events is None) == (samples is None):
+        raise InputError("give either events or samples, and not both")
+    if events is not None and horizon is None:
+        raise InputError("events need the horizon, the time up to which each run was simulated")
+    if samples is not None and runs is not None:
+        raise InputError("the number of runs is only for events: samples have rows for every run")
+    model, alpha = as_model(model), verdicts.false_alarm_rate(alpha)
+    seed, runs = stream_index("seed", seed), None if runs is None else whole_number("runs", runs, 1)
+    end = None if horizon is None else positive_number("horizon", horizon)
+    if end and not _LEAST_HORIZON <= end <= _MOST_HORIZON:
+        raise LimitError(f"the horizon must be from {_LEAST_HORIZON} to {_MOST_HORIZON}")
+    header = [name.strip() for name in columns.split(",")] if isinstance(columns, str) else columns
+
+    mode, source = ("events", events) if samples is None else ("samples", samples)
+    with open_table(model, source, for_events=mode == "events", header=header) as table:
+        if table.empty and (mode == "samples" or not (len(table.batches) or runs)):
+            raise InputError(f"{table.empty[0]}: has no rows")
+        if mode == "events" and end:
+            judged = judge_events(
+                EventLog(model, table, float(end), exact_times), runs, alpha, seed
+            )
+        else:
+            judged = judge_samples(model, table, end, exact_times, alpha, seed)
+
+    conventions = [symptom for symptom in judged.symptoms if symptom.severity == "convention"]
+    findings = [
+        verdicts.finding(symptom, f"{mode}/table", model, judged.setting, "")
+        for symptom in diagnosis(judged.symptoms, None) + conventions
+    ]
+    case = _case(mode, judged, findings)
+    problems = [] if judged.events else ["nothing could be tested: every run stopped at time 0"]
+    verdict, problems = verdicts.decide(findings, [case], problems, strict)
+    more = f" and {len(table.names) - 1:,} more" * (len(table.names) > 1)
+    return Report(
+        verdict=verdict,
+        findings=findings,
+        simulator=Simulator(f"{table.names[0]}{more} ({judged.setting})", modes=[mode]),
+        versions=verdicts.versions(),
+        seed=seed,
+        alpha=alpha,
+        strict=strict,
+        cases=[case],
+        rules_out=judged.rules_out if verdict == "conforms" else [],
+        not_tested=judged.not_tested,
+        problems=problems,
+    )
+
+
+def _case(mode: str, judged: Judged, findings: list[Finding]) -> CaseResult:
+    outcome: Outcome = "passed" if judged.events else "skipped"
+    if findings:
+        outcome = "failed" if findings[0].severity == "fault" else "convention"
+    return CaseResult(
+        id=f"{mode}/table",
+        mode=mode,
+        title=judged.setting,
+        clauses=[*_CLAUSES[mode], "RAND-6"],
+        outcome=outcome,
+        events=judged.events,
+    )
