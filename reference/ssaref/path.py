@@ -101,7 +101,8 @@ class Path:
     def __repr__(self) -> str:
         final = f"{self.model.state_text(self.final_state)} at {self.end_time}"
         caveat = "" if self.dt is None else f"; {APPROXIMATE_LAW}"  # [SEQ-7]
-        return f"<Path: {len(self.events)} events, {self.status}, {final}{caveat}>"
+        events = f"{len(self.events)} event{'s' * (len(self.events) != 1)}"
+        return f"<Path: {events}, {self.status}, {final}{caveat}>"
 
 
 def collect(

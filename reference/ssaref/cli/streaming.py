@@ -1,6 +1,5 @@
 """What a command that streams its result needs: a clean Ctrl-C, and output that can wait."""
 
-import os
 import signal
 import sys
 import threading
@@ -39,15 +38,17 @@ def deferred_interrupt() -> Iterator[threading.Event]:
 def destination(path: Path | None) -> Iterator[TextIO]:
     """A file that is written whole or not at all, or else standard output."""
     try:
-        if path is None:
-            yield sys.stdout
-            sys.stdout.flush()
-        else:
+        if path is not None:
             with replacing(path) as scratch, scratch.open("w", encoding="utf-8") as file:
                 yield file
+        elif sys.stdout is sys.__stdout__:
+            # Under PYTHONUNBUFFERED, sys.stdout drops the rest of a write that a signal cuts short.
+            encoding, errors = sys.stdout.encoding, "backslashreplace"
+            with open(1, "w", encoding=encoding, errors=errors, closefd=False) as file:
+                yield file
+        else:
+            yield sys.stdout
     except OSError as error:
-        # Python flushes standard output again as it exits, and would complain.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if isinstance(error, BrokenPipeError):
             raise typer.Exit(CLOSED_PIPE) from None
         raise InputError(f"standard output cannot be written: {error.strerror}") from None

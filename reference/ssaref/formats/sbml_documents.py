@@ -15,7 +15,7 @@ MAX_XML_DEPTH = 250
 MAX_OPERANDS = 10_000
 
 # The text is already decoded, so what its declaration says of the encoding is of no account.
-_HARMLESS = (libsbml.MissingXMLEncoding, libsbml.NotUTF8)
+_DECLARATION = re.compile(r"\A\s*(?:<\?xml\s[^>]*\?>)?")
 
 _FREE_TEXT = ("annotation", "annotation-xml", "notes")
 _WHOLE = r"[+-]?[0-9]+"
@@ -40,12 +40,12 @@ class _Element:
 
 def parse_document(text: str) -> Any:
     """A libSBML document whose model has only features that we support."""
-    text = text.lstrip()
+    text = _DECLARATION.sub('<?xml version="1.0" encoding="UTF-8"?>', text, count=1)
     _check_shape(text)
     document = libsbml.readSBMLFromString(text)
     for index in range(document.getNumErrors()):
         error = document.getError(index)
-        if (error.isError() or error.isFatal()) and error.getErrorId() not in _HARMLESS:
+        if error.isError() or error.isFatal():
             detail = error.getMessage().strip().splitlines()[-1].strip()
             cause = error.getShortMessage() + ("" if detail.startswith("Ref") else f": {detail}")
             raise InputError(f"line {error.getLine()}: is not valid SBML: {cause}")

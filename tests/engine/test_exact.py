@@ -1,0 +1,193 @@
+"""Exact numbers, against Python's decimal module, which shares no code with mpmath."""
+
+import pickle
+from decimal import Context, Decimal, localcontext
+from fractions import Fraction as F
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import ssaref
+from ssaref.exact import enclosures, functions
+from ssaref.exact.rationals import parse_rational
+from ssaref.exact.times import NegativeLog, Time
+from tests.engine.oracle import quick
+from tests.support import build
+
+TINY = F(1, 10**200)
+HARD_V = [
+    *(1 - TINY, 1 - F(1, 2**53), F(1, 2), F(1, 2) + TINY, F(1, 2) - TINY, F(1, 4), F(1, 4) + TINY),
+    *(F(1, 4) + F(1, 2**130), F(1, 3), F(1, 2**53), TINY, F(1, 10**5000)),
+]
+
+
+def decimal(value):
+    return Decimal(value.numerator) / value.denominator
+
+
+def minus_log(v, digits=520):
+    with localcontext(prec=digits):
+        return F(-decimal(v).ln())
+
+
+def holds(enclosure, value):
+    low, high, exponent = enclosure
+    return low <= value / F(2) ** exponent <= high
+
+
+@pytest.mark.parametrize("v", HARD_V, ids=range(len(HARD_V)))
+def test_logarithms_are_enclosed_tightly(v):
+    """[EXACT-1]"""
+    value = minus_log(v)
+    for bits in (112, 224, 448, 896):
+        enclosure = enclosures.enclose_negative_log(*v.as_integer_ratio(), bits)
+        for rate in (F(1), F(9, 5), F(10**300), F(3, 10**300)):
+            low, high, _ = scaled = enclosures.scale(enclosure, *(1 / rate).as_integer_ratio())
+            assert holds(scaled, value / rate)
+            assert (high - low) << (bits - 6) < low
+
+
+sizes = st.builds(
+    lambda top, bottom, scale: F(top, bottom) * F(2) ** scale,
+    st.integers(1, 2**70),
+    st.integers(1, 2**70),
+    st.integers(-150, 150),
+)
+uniforms = sizes.map(lambda size: size / (1 + size))
+
+
+@quick
+@given(st.lists(st.tuples(uniforms, sizes), min_size=1, max_size=3), sizes, st.integers(1, 60))
+def test_irrational_sums_compare_and_round_correctly(terms, start, digits):
+    """[EXACT-1] [EXACT-2]"""
+    time = sum((NegativeLog(v) / rate for v, rate in terms), Time() + start)
+    logarithms = sum(minus_log(v, 200) / rate for v, rate in terms)
+    value, margin = start + logarithms, logarithms / 10**100
+    assert value - margin < time < value + margin
+    assert time.rounded(digits) == Context(prec=digits).divide(*value.as_integer_ratio())
+    assert float(time) == float(value)
+
+
+@quick
+@given(st.lists(sizes, max_size=6))
+def test_rational_sums_tie_exactly(waits):
+    """[EXACT-1]"""
+    time, total = sum(waits, Time()), sum(waits)
+    signs = [time.compare(total + nudge) for nudge in (-(TINY**8), 0, TINY**8)]
+    assert (signs, time.fraction()) == ([1, 0, -1], total)
+
+
+@pytest.mark.parametrize(("nudge", "events"), [(TINY, 3), (-TINY, 2)])
+def test_a_horizon_very_near_an_irrational_time(nudge, events):
+    """The rates are 1, 2 and 3. [EXACT-1] [RAND-2]"""
+    uniform = [F(1, 2), F(1, 4) + TINY, F(9, 10), F(1, 2)]
+    third = sum(minus_log(uniform[k]) / (k + 1) for k in range(3))
+    model = build({"X": 1}, ("X -> 2 X", 1))
+    path = ssaref.simulate(model, third + nudge, draws={"V": uniform, "U": [0] * 4})
+    assert (len(path.events), path.status) == (events, "horizon")
+
+
+@pytest.mark.parametrize(
+    ("waits", "digits", "text"),
+    [
+        ([], 17, "0"),
+        ([F(1, 3), F(2, 3)], 17, "1"),
+        ([F(5, 18)], 17, "0.27777777777777778"),
+        ([F(1, 12), F(1, 24)], 2, "0.12"),
+        ([F(1, 3), F(1, 24)], 2, "0.38"),
+        ([F(1, 8), TINY**9], 2, "0.13"),
+        ([F(1, 8), NegativeLog(1 - TINY)], 2, "0.13"),
+        ([F(995, 100)], 2, "10"),
+        ([F(123456)], 2, "120000"),
+        ([F(1, 3 * 10**400)], 3, "3.33e-401"),
+        ([F(10**400)], 3, "1e+400"),
+    ],
+)
+def test_printed_times(waits, digits, text):
+    """[EXACT-2]"""
+    assert sum(waits, Time()).text(digits) == text
+
+
+def test_times_that_branch_keep_their_own_terms():
+    start = Time() + F(1, 3)
+    first, second = start + F(1, 7), start + F(1, 11)
+    assert [time.fraction() for time in (second, first, start)] == [F(14, 33), F(10, 21), F(1, 3)]
+
+
+def test_times_compare_with_each_other():
+    half, third = NegativeLog(F(1, 2)), NegativeLog(F(1, 3))
+    start = Time() + half
+    assert start == start + F(0) == pickle.loads(pickle.dumps(start))
+    assert start + third == Time() + third + half
+    assert start < start + TINY < start + NegativeLog(1 - 2 * TINY) < start + third
+    assert Time() + F(1, 3) + F(1, 6) == Time() + F(1, 2) == 0.5
+    assert start != "a word"
+
+
+def test_times_that_cannot_be_told_apart_are_not_guessed(monkeypatch):
+    monkeypatch.setattr("ssaref.exact.times.MAX_BITS", 1000)
+    with pytest.raises(ssaref.LimitError, match="agree"):
+        (Time() + NegativeLog(F(1, 2))).compare(Time() + NegativeLog(F(1, 4)) / 2)
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("0.1", F(1, 10)),
+        ("7/3", F(7, 3)),
+        (" -2.5E-1 ", F(-1, 4)),
+        ("0x1.8p-1", F(3, 4)),
+        ("1.", 1),
+    ],
+)
+def test_numbers_mean_what_they_say(text, value):
+    """[EXACT-3]"""
+    assert parse_rational(text) == value
+
+
+@pytest.mark.parametrize("text", ["", "1/0", "1/2/3", "nan", "inf", "1,5", "1e", "0x", "1 2", "٣"])
+def test_what_is_no_number(text):
+    with pytest.raises(ssaref.InputError, match="is not a number"):
+        parse_rational(text)
+
+
+def nearest_256_bits(value):
+    exponent = value.numerator.bit_length() - value.denominator.bit_length()
+    unit = F(2) ** (exponent - 255 - (abs(value) < F(2) ** exponent))
+    return round(value / unit) * unit
+
+
+@pytest.mark.parametrize("x", [F(2), F(1, 3), F(1001, 7), 1 + TINY, F(1, 4) + TINY], ids=range(5))
+def test_irrational_functions_are_rounded_once(x):
+    """[EXACT-4]"""
+    with localcontext(prec=400):
+        near = decimal(x)
+        pairs = [
+            (functions.exp(x), near.exp()),
+            (functions.exp(-x), (-near).exp()),
+            (functions.ln(x), near.ln()),
+            (functions.log(x, 10), near.log10()),
+            (functions.power(x, F(1, 2)), near.sqrt()),
+            (functions.power(x, F(-5, 2)), near ** Decimal("-2.5")),
+        ]
+    for value, expected in pairs:
+        assert value == nearest_256_bits(F(expected))
+
+
+def test_pi():
+    """By Machin's formula. [EXACT-4]"""
+
+    def arctangent(x):
+        return sum((-1) ** k * x ** (2 * k + 1) / (2 * k + 1) for k in range(80))
+
+    assert functions.pi() == nearest_256_bits(16 * arctangent(F(1, 5)) - 4 * arctangent(F(1, 239)))
+
+
+def test_rational_values_are_not_rounded():
+    """[EXACT-4]"""
+    assert functions.power(F(8, 27), F(-2, 3)) == F(9, 4)
+    assert functions.power(3**500, F(1, 5)) == 3**100
+    assert functions.log(F(1, 1000), 10) == -3
+    assert functions.log(9, 27) == F(2, 3)
+    assert (functions.exp(0), functions.ln(1), functions.power(0, 0)) == (1, 0, 1)

@@ -1,0 +1,362 @@
+"""Each SBML feature and refusal, in every level and version, on documents made here."""
+
+import re
+from fractions import Fraction as F
+
+import libsbml
+import pytest
+
+import ssaref
+from ssaref.formats.writing import toml_text
+
+VERSIONS = [(2, 1), (2, 2), (2, 3), (2, 4), (2, 5), (3, 1), (3, 2)]
+
+
+def fill(element, math=None, **attributes):
+    """Set attributes by libSBML's names, each of which must be accepted."""
+    if math is not None:
+        attributes["Math"] = libsbml.parseL3Formula(math)
+    for name, value in attributes.items():
+        assert getattr(element, f"set{name}")(value) == libsbml.LIBSBML_OPERATION_SUCCESS
+    return element
+
+
+class Draft:
+    """A model with 10 of X in a compartment of size 4, to which a test adds."""
+
+    def __init__(self, level, version):
+        self.version = level, version
+        self.document = libsbml.SBMLDocument(level, version)
+        self.model = self.document.createModel()
+        self.cell = fill(self.model.createCompartment(), Id="cell", Size=4, Constant=True)
+        self.x = self.species("X", InitialAmount=10)
+
+    def species(self, name, **attributes):
+        usual = {"HasOnlySubstanceUnits": True, "BoundaryCondition": False, "Constant": False}
+        return fill(self.model.createSpecies(), Id=name, Compartment="cell", **usual | attributes)
+
+    def concentration(self, name, **attributes):
+        return self.species(name, HasOnlySubstanceUnits=False, **attributes)
+
+    def parameter(self, name, **attributes):
+        return fill(self.model.createParameter(), Id=name, Constant=False, **attributes)
+
+    def rule(self, name, math):
+        fill(self.model.createAssignmentRule(), math, Variable=name)
+
+    def assign(self, name, math):
+        fill(self.model.createInitialAssignment(), math, Symbol=name)
+
+    def function(self, name, math):
+        fill(self.model.createFunctionDefinition(), math, Id=name)
+
+    def reaction(self, law, used=(), made=(("X", 1),)):
+        reaction = self.model.createReaction()
+        fill(reaction, Id=f"r{self.model.getNumReactions()}", Reversible=False)
+        if self.version == (3, 1):
+            reaction.setFast(False)
+        for create, side in ((reaction.createReactant, used), (reaction.createProduct, made)):
+            for name, amount in side:
+                fill(create(), Species=name, Stoichiometry=amount).setConstant(True)
+        fill(reaction.createKineticLaw(), law)
+        return reaction
+
+    def text(self):
+        return libsbml.writeSBMLToString(self.document)
+
+    def load(self):
+        return ssaref.loads(self.text(), "m.xml")
+
+    def rates(self, state=None):
+        model = self.load()
+        return model.propensities(state or model.initial)
+
+    def refused(self, cause, error=ssaref.InputError):
+        with pytest.raises(error, match=f"^m.xml: .*{cause}"):
+            self.rates()
+
+
+def drafts(versions):
+    @pytest.fixture(params=versions, ids="L{0[0]}V{0[1]}".format)
+    def fixture(request):
+        return Draft(*request.param)
+
+    return fixture
+
+
+sbml, assigning = drafts(VERSIONS), drafts(VERSIONS[1:])
+level_2, level_3 = drafts(VERSIONS[:5]), drafts(VERSIONS[5:])
+
+
+def test_a_law_is_literal_and_a_double_is_its_shortest_decimal(sbml):
+    """[IN-8] [EXACT-3]"""
+    sbml.parameter("lambda_", Value=0.1)
+    sbml.species("Y", InitialAmount=0)
+    sbml.reaction("lambda_ * X * X", used=[("X", 1), ("X", 1)], made=[("Y", 3)])
+    sbml.reaction("1.1e-3 * X / 4")
+    assert sbml.rates((3, 0)) == [F(9, 10), F(33, 40000)]
+    assert sbml.load().jump((3, 0), 1) == (1, 3)
+
+
+def test_amounts_and_concentrations(sbml):
+    sbml.species("A", InitialConcentration=1.5)
+    sbml.concentration("B", InitialAmount=7)
+    sbml.concentration("C", InitialConcentration=0.25)
+    for law in ("A", "B", "cell * C * B"):
+        sbml.reaction(law)
+    assert sbml.load().initial == (10, 6, 7, 1)
+    assert sbml.rates((0, 5, 3, 2)) == [5, F(3, 4), F(3, 2)]
+
+
+def test_a_compartment_without_dimensions_or_size(sbml):
+    sbml.cell.unsetSize()
+    sbml.reaction("X")
+    assert sbml.rates() == [10]
+    sbml.x.setHasOnlySubstanceUnits(False)
+    sbml.refused("the compartment cell on line .* has no size")
+    sbml.cell.setSpatialDimensions(0)
+    assert sbml.rates() == [10]
+
+
+def test_a_local_parameter_hides_a_global_name(sbml):
+    sbml.parameter("k")
+    sbml.rule("k", "r1 + 1")
+    law = sbml.reaction("k * X").getKineticLaw()
+    create = law.createParameter if sbml.version < (3, 1) else law.createLocalParameter
+    fill(create(), Id="k", Value=2)
+    fill(create(), Id="X", Value=3)
+    sbml.reaction("k * X")
+    assert sbml.rates() == [6, 70]
+
+
+def test_boundary_and_constant_species(sbml):
+    sbml.species("Source", InitialAmount=3, BoundaryCondition=True)
+    sbml.concentration("Sink", InitialAmount=2, BoundaryCondition=True, Constant=True)
+    sbml.concentration("Pool", InitialConcentration=0.1, BoundaryCondition=True)
+    sbml.reaction("Source * Sink * Pool", [("Source", 5), ("Pool", 1)], [("X", 1), ("Sink", 1)])
+    model = sbml.load()
+    assert (model.names, model.variables) == (("X", "Source", "Sink"), (("Pool", F(2, 5)),))
+    assert (sbml.rates(), model.jump(model.initial, 1)) == ([F(3, 20)], (11, 3, 2))
+    assert ssaref.simulate(model, 99, method="sequential", dt=1, seed=1, budget=1).events
+
+
+def test_function_definitions(sbml):
+    sbml.function("square", "lambda(X, X * X)")
+    sbml.function("hill", "lambda(a, X, square(a) / (square(X) + square(a)))")
+    sbml.reaction("hill(X, 5)")
+    assert sbml.rates() == [F(4, 5)]
+    sbml.reaction("hill(X)")
+    sbml.refused("takes 2 argument")
+
+
+def test_assignment_rules_in_any_order(sbml):
+    sbml.parameter("k", Value=99)
+    sbml.concentration("Total", InitialAmount=99)
+    sbml.rule("k", "Total + 1")
+    sbml.rule("Total", "X / 2")
+    sbml.reaction("k")
+    model = sbml.load()
+    assert (model.names, sbml.rates((3,))) == (("X",), [F(5, 2)])
+    values = zip(dict(model.variables), model.variable_values((3,)), strict=True)
+    assert dict(values) == {"Total": 6, "k": F(5, 2)}
+
+
+def test_a_rule_on_a_compartment(sbml):
+    sbml.cell.setConstant(False)
+    sbml.rule("cell", "X / 5")
+    sbml.concentration("A", InitialConcentration=3)
+    sbml.concentration("B", InitialConcentration=4, BoundaryCondition=True)
+    sbml.reaction("A")
+    sbml.reaction("B")
+    assert (sbml.load().initial, sbml.rates()) == ((10, 6, 8), [3, 4])
+    assert sbml.rates((20, 6, 8)) == [F(3, 2), 2]
+    sbml.model.getSpecies("B").setConstant(True)
+    sbml.refused("the constant species B is in a compartment whose size varies")
+
+
+def test_initial_assignments(assigning):
+    sbml = assigning
+    sbml.concentration("A", InitialAmount=99)
+    sbml.concentration("B", InitialConcentration=2)
+    for name in ("frozen", "live"):
+        sbml.parameter(name)
+    sbml.assign("A", "frozen / 8 + B")
+    sbml.assign("frozen", "live + time")
+    sbml.assign("cell", "X - 2")
+    sbml.rule("live", "X + 1")
+    sbml.reaction("frozen")
+    sbml.reaction("live * A")
+    assert (sbml.load().initial, sbml.rates((0, 4, 0))) == ((10, 27, 16), [11, F(1, 2)])
+
+
+def test_a_long_chain_of_definitions():
+    sbml = Draft(3, 2)
+    for k in range(1500):
+        sbml.parameter(f"p{k}")
+        sbml.assign(f"p{k}", f"p{k + 1} + 1")
+    sbml.parameter("p1500", Value=0)
+    sbml.reaction("p0")
+    assert sbml.rates() == [1500]
+
+
+@pytest.mark.parametrize(
+    ("law", "expected"),
+    [
+        ("piecewise(1, X < 10, 2, X <= 10, 3)", 2),
+        ("piecewise(1, X > 10 || X != 10, 2, !(X >= 10 && true), 3)", 3),
+        ("piecewise(1, lt(1, X, 5), 2, xor(X == 10, false), 3)", 2),
+        ("root(3, X - 2) + sqrt(X - 1) + log10(X) + log(2, X - 2) + ln(exp(0))", 9),
+        ("abs(-X) + floor(X / 3) + ceil(X / 3) + factorial(3) + X^-1", F(231, 10)),
+        ("plus() + times() + plus(X) + 1/3", F(34, 3)),
+        ("floor(100 * pi) + floor(100 * exponentiale)", 585),
+        (" + ".join(["X"] * 2000), 20000),
+    ],
+    ids=range(8),
+)
+def test_mathematics(sbml, law, expected):
+    """[IN-8]"""
+    sbml.reaction(law)
+    assert sbml.rates() == ssaref.loads(toml_text(sbml.load())).propensities((10,)) == [expected]
+
+
+def test_the_mathematics_of_level_3_version_2():
+    sbml = Draft(3, 2)
+    for law in ("min(X, 3, 4) + max(X)", "quotient(X, 3) + rem(X, 3)", "implies(X, 0)", "avogadro"):
+        sbml.reaction(law)
+    assert sbml.rates() == [13, 4, 0, 602214179 * 10**15]
+
+
+def test_stoichiometry_math(level_2):
+    level_2.parameter("n", Value=1.5)
+    math = fill(level_2.reaction("1").getProduct(0).createStoichiometryMath(), "2 * n")
+    assert level_2.load().jump((0,), 1) == (3,)
+    fill(math, "X")
+    level_2.refused("the stoichiometry of X: must be a constant")
+    fill(math, "(3/2)")
+    level_2.refused("fractional counts")
+
+
+def test_named_stoichiometries_and_conversion_factors(level_3):
+    sbml = level_3
+    sbml.species("Y", InitialAmount=0, ConversionFactor="own")
+    sbml.parameter("own", Value=0.5)
+    sbml.parameter("common", Value=3)
+    sbml.model.setConversionFactor("common")
+    sbml.reaction("n", made=[("X", 1), ("Y", 1)]).getProduct(1).setId("n")
+    sbml.assign("n", "2 * 2")
+    assert (sbml.rates(), sbml.load().jump((0, 0), 1)) == ([4], (3, 2))
+
+
+def event(sbml):
+    made = fill(sbml.model.createEvent(), Id="reset")
+    made.setUseValuesFromTriggerTime(True)
+    trigger = fill(made.createTrigger(), "X > 5")
+    trigger.setPersistent(True)
+    trigger.setInitialValue(True)
+    fill(made.createEventAssignment(), "0", Variable="X")
+
+
+REFUSALS = {
+    "events are not supported, and there is the event 'reset'": event,
+    "X has a rate rule": lambda s: fill(s.model.createRateRule(), "1", Variable="X"),
+    "algebraic rules": lambda s: fill(s.model.createAlgebraicRule(), "X - 1"),
+    "r1: depends on the time": lambda s: s.reaction("time"),
+    "k: depends on the time": lambda s: (s.parameter("k"), s.rule("k", "time"), s.reaction("k")),
+    "function delay": lambda s: s.reaction("delay(X, 1)"),
+    "function sin": lambda s: s.reaction("sin(X)"),
+    "r1 has no kinetic law": lambda s: s.reaction("1").unsetKineticLaw(),
+    "initial amount of X: is 2.5; fractional counts": lambda s: s.x.setInitialAmount(2.5),
+    "stoichiometry of X: is 0.5; fractional": lambda s: s.reaction("1", made=[("X", 0.5)]),
+    "stoichiometry of X: is negative": lambda s: s.reaction("1", made=[("X", -1)]),
+    "Y has no initial amount": lambda s: s.species("Y"),
+    "X is defined twice": lambda s: s.parameter("X"),
+    "unknown name 'k'": lambda s: s.reaction("k"),
+    "unknown species 'Z'": lambda s: s.reaction("1", made=[("Z", 1)]),
+    "unknown target 'Z'": lambda s: s.rule("Z", "1"),
+    "'f' has no definition": lambda s: s.reaction("f(X)"),
+    "X, which is not its argument": lambda s: (s.function("f", "lambda(a, X)"), s.reaction("f(1)")),
+    "parameter k .* has no value": lambda s: (s.parameter("k"), s.reaction("k")),
+    "must be finite": lambda s: s.reaction("INF"),
+    "cycle: r1 -> r2 -> r1": lambda s: (s.reaction("r2"), s.reaction("r1")),
+    "cycle": lambda s: (s.x.setHasOnlySubstanceUnits(False), s.rule("cell", "X"), s.reaction("X")),
+    "which an assignment rule also sets": lambda s: (
+        s.species("Y"),
+        s.rule("Y", "1"),
+        s.reaction("1", made=[("Y", 1)]),
+    ),
+}
+
+
+@pytest.mark.parametrize("version", [(2, 4), (3, 2)], ids=str)
+@pytest.mark.parametrize("cause", REFUSALS)
+def test_refusals_name_their_cause(version, cause):
+    sbml = Draft(*version)
+    REFUSALS[cause](sbml)
+    sbml.refused(cause)
+
+
+def test_fast_reactions_are_refused(level_2):
+    level_2.reaction("1").setFast(True)
+    level_2.refused("fast reactions")
+
+
+def test_a_reversible_law_is_refused_where_it_goes_negative(sbml):
+    """[IN-3]"""
+    sbml.reaction("9 - X").setReversible(True)
+    assert sbml.rates((3,)) == [6]
+    sbml.refused("negative propensity -1; it is reversible", ssaref.IllPosedError)
+
+
+@pytest.mark.parametrize(
+    ("body", "limit"),
+    [("f{0}(a) + f{0}(a)", "terms"), ("f{0}(f{0}(a))", "levels"), ("f{1}(a)", "levels")],
+)
+def test_functions_that_grow_without_end(body, limit, monkeypatch):
+    """[EXACT-5]"""
+    monkeypatch.setattr("ssaref.formats.sbml_math.MAX_VISITS", 5000)
+    sbml = Draft(3, 2)
+    sbml.function("f0", "lambda(a, a + 1)")
+    for k in range(40):
+        sbml.function(f"f{k + 1}", f"lambda(a, {body.format(k, k + 1)})")
+    sbml.reaction("f40(X)")
+    sbml.refused(f"limit of .* {limit}", ssaref.LimitError)
+
+
+def with_math(math):
+    sbml = Draft(3, 2)
+    sbml.reaction("X")
+    return sbml.text().replace("<ci> X </ci>", math)
+
+
+PACKAGE = 'xmlns:comp="http://www.sbml.org/sbml/level3/version1/comp/version1" comp:required="true"'
+BAD_DOCUMENTS = {
+    "'1,5' is not a number": with_math("<cn>1,5</cn>"),
+    "'1e3' is not a number of the type integer": with_math('<cn type="integer">1e3</cn>'),
+    "'1<sep/>2' is not a number": with_math("<cn>1<sep/>2</cn>"),
+    "32 bits": with_math('<cn type="integer">3000000000</cn>'),
+    "base 10": with_math('<cn type="integer" base="16">10</cn>'),
+    "limit of ±9999": with_math('<cn type="e-notation">1<sep/>-999999999</cn>'),
+    "limit of 250 levels": with_math("<apply><abs/>" * 9999 + "<ci>X</ci>" + "</apply>" * 9999),
+    "10000 operands": with_math("<apply><plus/>" + "<ci>X</ci>" * 20000 + "</apply>"),
+    "not well-formed": with_math("<ci>"),
+    "not valid SBML": with_math("<nonsense/>"),
+    "entity declarations": '<!DOCTYPE sbml [<!ENTITY a "b">]><sbml>&a;</sbml>',
+    "package 'comp'": with_math("<ci>X</ci>").replace("<sbml ", f"<sbml {PACKAGE} "),
+    "SBML": "<html></html>",
+}
+
+
+@pytest.mark.parametrize("cause", BAD_DOCUMENTS)
+def test_bad_documents(cause):
+    """[EXACT-5]"""
+    with pytest.raises(ssaref.SsarefError, match=re.escape(cause)):
+        ssaref.loads(BAD_DOCUMENTS[cause])
+
+
+@pytest.mark.parametrize(
+    "declaration",
+    ["", "\ufeff", '\n<?xml version="1.0"?>', "<?xml version='1.0' encoding='ascii'?>"],
+)
+def test_any_declaration(declaration):
+    body = with_math('<cn type="rational">1<sep/>3</cn>').partition("?>")[2]
+    assert ssaref.loads(declaration + body).propensities((1,)) == [F(1, 3)]
