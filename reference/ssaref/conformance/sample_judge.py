@@ -23,7 +23,7 @@ from ssaref.conformance.statistics.independence import (
     lag_signal,
     repeat_signal,
 )
-from ssaref.conformance.steps import Floats
+from ssaref.conformance.steps import Flags, Floats
 from ssaref.errors import LimitError
 from ssaref.model import Model, State
 
@@ -50,8 +50,7 @@ class SampleJudge:
         self.runs, self.bias = 0, 0.0
         self.tosses: list[Floats] = []
         self.first_tosses: list[Floats] = []
-        self.prints: list[Fingerprints] = []
-        self.logs: list[Floats] = []
+        self.whole_runs: list[tuple[Fingerprints, Floats, Flags]] = []
 
     @cached_property
     def oracle(self) -> Oracle:
@@ -83,17 +82,17 @@ class SampleJudge:
             self.tosses.append(tosses)
         if self.runs < MOST_KEPT and tosses.size:
             self.first_tosses.append(tosses[:, 0].copy())
-            # Runs in which nothing happened are alike for a reason that other tests name better.
             has_moved = any_in_row((samples != samples[:, :1]).reshape(len(samples), -1))
-            self.prints.append(fingerprints(samples.reshape(len(samples), -1))[has_moved])
-            self.logs.append(logs[has_moved])
+            self.whole_runs.append(
+                (fingerprints(samples.reshape(len(samples), -1)), logs, has_moved)
+            )
         self.runs += len(samples)
 
     def symptoms(self, alpha: float) -> list[Symptom]:
         """What is wrong, strongest first. Right samples have any with probability at most α."""
         if self.illegal:
             return [self.illegal]
-        if not self.prints:
+        if not self.whole_runs:
             return []
         return significant([*self.oracle.signals(), *self._independence()], _FAMILIES, alpha)
 
@@ -115,10 +114,11 @@ class SampleJudge:
         measure = f"len({runs}) - len(set(runs))"
         everything = np.concatenate(self.tosses).ravel()[:MOST_KEPT]
         firsts = np.concatenate(self.first_tosses)[:MOST_KEPT]
+        prints, logs, has_moved = map(np.concatenate, zip(*self.whole_runs, strict=True))
         return [
             lag_signal(everything, describe, self.bias),
             lag_signal(firsts, lambda lag, *counts: describe(lag * width, *counts), self.bias),
-            repeat_signal(np.concatenate(self.prints), np.concatenate(self.logs), measure),
+            repeat_signal(prints, logs, has_moved, measure),
         ]
 
     def exposure(self) -> Exposure:

@@ -99,7 +99,8 @@ class IndependenceTests:
         rate = waits.rates[np.arange(len(waits.kind)), waits.kind]
         window = waits.total * 2 * (steps.end_error + waits.addition_error)
         chances = rate / waits.total * np.clip(window, _LEAST_WAIT_PROBABILITY, 1)
-        is_opening = steps.is_event & (steps.index < _OPENING_EVENTS)
+        chances[~steps.is_event] = 1
+        is_opening = (steps.index == 0) | (steps.is_event & (steps.index < _OPENING_EVENTS))
         self.openings.add(waits, is_opening, steps.end, waits.kind * 1.0, chances)
 
     def signals(self) -> list[Signal]:
@@ -124,4 +125,5 @@ class IndependenceTests:
         prints = np.add.reduceat(fingerprints(rows[:, 1:4]), starts)
         openings = f'[str(p["events"][:{_OPENING_EVENTS}]) for p in reply["paths"] if p["events"]]'
         measure = f"len(runs := {openings}) - len(set(runs))"
-        return repeat_signal(prints, np.add.reduceat(np.log(rows[:, 4]), starts), measure)
+        logs, has_moved = np.add.reduceat(np.log(rows[:, 4]), starts), rows[starts, 3] >= 0
+        return repeat_signal(prints, logs, has_moved, measure)

@@ -62,7 +62,7 @@ EXTREMES = [
           end=1, runs=500, events=1.64, growth=0.7),
     Probe("stiff-last", "Slow arrivals after a decay at 1e17", causes.DRIFT,
           {"A": 1, "X": 0, "Y": 0}, [("-> X", 3), ("-> Y", "2.5"), ("A ->", "1e17 * A")],
-          end=1, runs=300, events=6.5),
+          end=1, runs=300, events=6.5, points=6, settled={"A": 0}),
     Probe("run-dry", "Rates 0.1, 0.2 and 0.3 that must get back to exactly 0", causes.DRIFT,
           {"A": 1, "B": 1, "C": 1}, [("A ->", 0.1), ("B ->", 0.2), ("C ->", 0.3)],
           end=1e30, runs=100, events=3),
@@ -71,7 +71,8 @@ EXTREMES = [
           end=50, runs=30, events=100, modes=("events",)),
     # The slow phase is many steps long so that it ends at a known time, just before the horizon.
     Probe("slow-then-fast", "A long slow phase, then a fast one", causes.COARSE_CLOCK,
-          {"S": 40000, "X": 0}, [("S ->", "40000 * min(S, 1)"), ("-> X", "8e6 * max(1 - S, 0)")],
+          {"S": 40000, "X": 0},
+          [("S ->", "40000.0 * S / (S + 1e-9)"), ("-> X", "8e6 / (1 + 1e9 * S)")],
           end=1.02, runs=1, events=200_000, points=1021, modes=("samples",), growth=0.5,
           settled={"S": 0}),
     Probe("crowd", "The decay of 3000 molecules", causes.APPROXIMATION,

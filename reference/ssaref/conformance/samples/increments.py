@@ -16,7 +16,6 @@ from ssaref.master import transitions
 from ssaref.model import Model
 
 TOLERANCE = 1e-9
-_MOST_CELLS = 2**20
 _LEVELS = (0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99)
 
 
@@ -45,7 +44,7 @@ class IncrementTests:
 
     def __init__(self, model: Model, likeliest: Floats, step: Fraction, max_work: int) -> None:
         self.model, self.step = model, step
-        count = max(1, min(len(likeliest), _MOST_CELLS // len(likeliest)))
+        count = len(likeliest)
         while True:
             self.starts = StateIndex(likeliest[:count])
             starts = self.starts.states.astype(np.int64)

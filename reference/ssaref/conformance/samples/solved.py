@@ -33,6 +33,9 @@ from ssaref.errors import IllPosedError, LimitError
 from ssaref.master import solve
 from ssaref.model import Model
 
+# Grid steps are tested from the states that make up this share of the visits, within a limit.
+_USUAL_SHARE = 0.99
+_MOST_TRANSITIONS = 2**20
 # The errors in the clock that a pass may be said to rule out.
 _CLOCK_ERRORS = [Fraction(n, 1000) for n in (500, 200, 100, 50, 20, 10, 5, 2, 1)]
 
@@ -58,8 +61,10 @@ class SolvedOracle:
         if len(times) > 2 and (step := common_step(times)):
             visits = probabilities[:-1].sum(axis=0) + (states == model.initial).all(axis=1)
             with suppress(LimitError):
-                likeliest = states[np.argsort(-visits, kind="stable")]
-                self.increments = IncrementTests(model, likeliest, step, max_work)
+                order = np.argsort(-visits, kind="stable")
+                usual = 1 + np.searchsorted(visits[order].cumsum(), _USUAL_SHARE * visits.sum())
+                likeliest = states[order[: min(usual, max(1, _MOST_TRANSITIONS // len(states)))]]
+                self.increments = IncrementTests(model, likeliest, step, max_work // 4)
 
     def _solve(self, times: list[Fraction]) -> tuple[Floats, Floats, Floats]:
         """The states, their probabilities at each time, and bounds on the sums of the errors."""

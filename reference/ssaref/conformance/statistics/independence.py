@@ -57,12 +57,17 @@ def fingerprints(rows: Floats) -> Fingerprints:
     return np.asarray((words ^ (words >> np.uint64(29))).sum(axis=1, dtype=np.uint64))
 
 
-def repeat_signal(prints: Fingerprints, log_probabilities: Floats, measure: str) -> Signal:
-    """Whether more runs repeat an earlier one than should, given bounds on their probabilities."""
+def repeat_signal(
+    prints: Fingerprints, log_probabilities: Floats, has_moved: NDArray[np.bool_], measure: str
+) -> Signal:
+    """Whether more runs repeat an earlier one than should, given bounds on their probabilities.
+
+    Runs in which nothing happened are not counted as repeats: other tests explain those better.
+    """
     is_new = np.zeros(len(prints), dtype=bool)
     is_new[np.unique(prints, return_index=True)[1]] = True
     bounds = np.maximum(np.exp(np.minimum(log_probabilities, 0)), _LEAST_RUN_PROBABILITY)
-    most = float(np.minimum(np.cumsum(bounds * is_new)[:-1], 1).sum())
+    most = float(np.minimum(np.cumsum(bounds * (is_new & has_moved))[:-1], 1).sum())
 
     def describe(_: int, observed: float, __: float) -> Symptom:
         subject = f"the runs, of {figure(len(prints))}, that repeat an earlier one"
@@ -70,4 +75,6 @@ def repeat_signal(prints: Fingerprints, log_probabilities: Floats, measure: str)
         return Symptom(causes.SHARED_RUNS, subject, expected, figure(observed), measure=measure)
 
     # The expectation lies anywhere from 0 to its bound.
-    return strongest(Tally(np.sum(~is_new), most / 2, expected_slack=most / 2), describe)
+    return strongest(
+        Tally(np.sum(~is_new & has_moved), most / 2, expected_slack=most / 2), describe
+    )
