@@ -12,8 +12,9 @@ FORMAT_1 = Path(__file__).with_name("format-1.json")
 FAILING = load_report(FORMAT_1)
 PASSING = replace(FAILING, verdict="conforms", findings=[], cases=FAILING.cases[:1], problems=[])
 
+CHOICES = ("verdict", "status", "severity", "outcome", "kind")
 MARKUP = '"\'></title></pre></svg><script>document.title="x"</script><img src=x>]]>&amp;{{7*7}}'
-HOSTILE = MARKUP + "\x00\x1b[31m\u202e\ud800\uffff" + "w" * 300
+HOSTILE = MARKUP + "\x00\x1b[31m\u202e\uffff" + "w" * 300
 
 
 def hostile_report():
@@ -24,10 +25,12 @@ def hostile_report():
             return {name: spoil(item, name) for name, item in value.items()}
         if isinstance(value, list):
             return [spoil(item) for item in value]
-        is_free = isinstance(value, str) and key not in ("verdict", "severity", "outcome", "kind")
+        is_free = isinstance(value, str) and key not in CHOICES
         return value + HOSTILE if is_free else value
 
-    return msgspec.convert(spoil(msgspec.to_builtins(FAILING)), Report)
+    report = msgspec.convert(spoil(msgspec.to_builtins(FAILING)), Report)
+    report.simulator.name = f"example{MARKUP}\x00\x1b[31m\u202e\ud800\uffff"  # Not even UTF-8.
+    return report
 
 
 def chart(kind, x, expected, observed):

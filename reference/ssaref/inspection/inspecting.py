@@ -18,7 +18,9 @@ from ssaref.inspection.witnesses import MAX_LISTED, Witnesses
 from ssaref.model import Amounts, Model
 from ssaref.model.expressions import species_in
 
-DEFAULT_OPERATIONS = 1_000_000
+DEFAULT_OPERATIONS = 2_000_000
+DEFAULT_MEGABYTES = 200
+MAX_MEGABYTES = 2000
 MAX_DIVES = 6
 
 
@@ -33,27 +35,28 @@ def inspect(
     The search takes about a second, or examines up to `max_states` states if that is given.
     `progress` is called now and then with the number so far.
     """
-    limits = Limits(inf, DEFAULT_OPERATIONS)
+    limits = Limits(inf, DEFAULT_OPERATIONS, DEFAULT_MEGABYTES)
     if max_states is not None:
-        limits = Limits(whole_number("max_states", max_states, 1), inf)
+        limits = Limits(whole_number("max_states", max_states, 1), inf, MAX_MEGABYTES)
     model = as_model(model)
     rates = Rates(model)
     main = Search(rates, limits)
     main.breadth_first(progress)
     if not main.states:
         raise LimitError(f"{model.source}: at the initial state, {main.stopped_by}")
-    laws = _laws(model, min(3 * max(main.operations, DEFAULT_OPERATIONS), MAX_OPERATIONS))
+    effort = max(main.operations, DEFAULT_OPERATIONS)
+    laws = _laws(model, min(effort, MAX_OPERATIONS))
     witnesses, fired = Witnesses(main), set(main.fired)
     absorbing = dict.fromkeys(main.absorbing)
     numbers = range(1, len(model.channels) + 1)
-    further = Limits(limits.states, max(main.operations, DEFAULT_OPERATIONS) // 3)
+    further = Limits(limits.states, effort // 4, DEFAULT_MEGABYTES // 2)
 
     reasoner = Reasoner(model, laws or []) if main.stopped_by else None
     unproved = [n for n in numbers if not reasoner.is_well_posed(n)] if reasoner else []
     for species, direction, share in _dives(model, unproved):
-        dive = Search(rates, Limits(further.states, further.operations * share))
+        dive = Search(rates, further._replace(operations=further.operations * share))
         dive.dive(species, direction)
-        witnesses.add_problems(dive)
+        witnesses.add_problems(dive, is_nearest=False)
         fired |= dive.fired.keys()
         absorbing |= dict.fromkeys(dive.absorbing)
     well_posed = False if witnesses.ill_posed else None if unproved else True
@@ -61,7 +64,7 @@ def inspect(
     if main.problems:
         beyond = Search(rates, further, through=True)
         beyond.breadth_first()
-        witnesses.add_problems(beyond, hidden=True)
+        witnesses.add_problems(beyond)
 
     ranges = _ranges(main, reasoner)
     for index, counts in enumerate(ranges):

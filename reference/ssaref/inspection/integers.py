@@ -68,7 +68,7 @@ _Pieces = tuple[tuple[Evaluator, int], ...]
 def _parts(formula: Expression, pieces: _Pieces) -> Iterator[tuple[Expression, _Pieces]]:
     """The products and divisions of integers, innermost first.
 
-    The order of a product's factors is not kept, so its integer factors are taken together.
+    A simulator may multiply in any order, so a product's integer factors are taken together.
     """
     if not isinstance(formula, Apply):
         return
@@ -81,19 +81,11 @@ def _parts(formula: Expression, pieces: _Pieces) -> Iterator[tuple[Expression, _
         return
     for operand in operands:
         yield from _parts(operand, pieces)
-    if formula.operator == "multiply" and len(factors := _integer_factors(formula)) > 1:
-        yield apply("multiply", *factors), pieces
-    elif formula.operator == "divide" and _is_integer(operands[1]):
-        if factors := _integer_factors(operands[0]):
-            yield apply("divide", apply("multiply", *factors), operands[1]), pieces
-    elif formula.operator in ("power", "factorial") and _is_integer(formula):
+    if formula.operator == "multiply":
+        if len(factors := [*filter(_is_integer, operands)]) > 1:
+            yield apply("multiply", *factors), pieces
+    elif formula.operator in ("divide", "power", "factorial") and _is_integer(formula):
         yield formula, pieces
-
-
-def _integer_factors(formula: Expression) -> list[Expression]:
-    is_product = isinstance(formula, Apply) and formula.operator == "multiply"
-    factors = formula.operands if isinstance(formula, Apply) and is_product else [formula]
-    return [factor for factor in factors if _is_integer(factor)]
 
 
 def _is_integer(formula: Expression) -> bool:

@@ -1,6 +1,6 @@
 """Visiting states and checking each, with a record of how it was reached.
 
-Effort is counted in operations of roughly a microsecond, never timed, so results repeat exactly.
+Effort is counted in operations of roughly equal cost, never timed, so results repeat exactly.
 """
 
 from collections import deque
@@ -16,16 +16,16 @@ from ssaref.inspection.rates import Rates, complaint
 from ssaref.inspection.results import Hazard, Problem
 from ssaref.model import State
 
-MAX_MEGABYTES = 1000
 _RARE: dict[int, Hazard] = {32: "probability-under-2^-32", 53: "probability-under-2^-53"}
 _SLACK = 1e-6  # Far more than the error of a logarithm. It only decides when to check exactly.
 
 
 class Limits(NamedTuple):
-    """When a search stops, if memory lasts."""
+    """When a search stops."""
 
     states: float
     operations: float
+    megabytes: int
 
 
 class _Visit(NamedTuple):
@@ -44,6 +44,7 @@ class Search:
         self.model = model = rates.model
         self.states: list[State] = []
         self._seen: set[State] = set()
+        self._ill_posed: set[int] = set()
         self._links: list[tuple[int, int]] = []  # Each state's parent, and the channel from it.
         # The position of the first state to show each thing. [IN-3] [IN-4]
         self.problems: dict[tuple[Problem, int], int] = {}
@@ -69,6 +70,14 @@ class Search:
             position, channel = self._links[position]
             channels.append(channel)
         return channels[::-1]
+
+    def is_hidden(self, position: int) -> bool:
+        """Whether the path to the state at a position goes through an ill-posed one."""
+        while position:
+            position = self._links[position][0]
+            if position in self._ill_posed:
+                return True
+        return False
 
     def breadth_first(self, advance: Callable[[int], None] | None = None) -> None:
         """Visit states in order of distance, so the first path to each is a shortest one."""
@@ -135,8 +144,8 @@ class Search:
             return f"the limit of {len(self.states)} states"
         if self.operations >= self._limits.operations and self.states:
             return "the default limit on effort"
-        if self._bytes >= MAX_MEGABYTES * 10**6:
-            return f"the limit of {MAX_MEGABYTES} MB of memory"
+        if self._bytes >= self._limits.megabytes * 10**6:
+            return f"the limit of {self._limits.megabytes} MB of memory"
         return None
 
     def _examine(self, state: State, parent: _Visit, fired: int) -> _Visit:
@@ -161,13 +170,14 @@ class Search:
                 logarithms.pop(number, None)
                 if rate:
                     problems[number] = rate
-        # The charge for the state's size keeps the default search within about 100 MB.
-        self.operations += 4 + (len(dependents) + len(logarithms)) // 3 + self._state_bytes // 150
+        self.operations += 4 + (len(dependents) + len(logarithms)) // 3 + self._jump_cost
         self.hazards.update(hazards)
         for number, problem in problems.items():
             self.problems.setdefault((problem, number), position)
         self.operations += len(problems)
-        if not problems:
+        if problems:
+            self._ill_posed.add(position)
+        else:
             self._note_rates(state, position, logarithms)
         return _Visit(position, logarithms, problems)
 

@@ -29,11 +29,11 @@ class Witnesses:
             text = f"{self._model.channel_text(number)} {message}"
             self._add(main, position, kind, number, text)
 
-    def add_problems(self, search: Search, hidden: bool = False) -> None:
+    def add_problems(self, search: Search, is_nearest: bool = True) -> None:
         for (kind, number), position in search.problems.items():
             if (kind, number) not in self.ill_posed:
                 self.ill_posed.add((kind, number))
-                self._add(search, position, kind, number, None, hidden)
+                self._add(search, position, kind, number, None, is_nearest)
 
     def add_wide_counts(self, index: int, seen: tuple[int, int]) -> None:
         """Name the nearest states at which a count is past 2^31, and past 2^53. [IN-10]"""
@@ -59,13 +59,14 @@ class Witnesses:
         kind: Problem | Hazard,
         number: int | None,
         message: str | None,
-        hidden: bool = False,
+        is_nearest: bool = True,
     ) -> None:
         self._counts[kind] += 1
         if self._counts[kind] > MAX_LISTED:
             return
         state, path = search.states[position], search.path(position)
-        is_shortest = search is self._main or hidden or _is_direct(self._model, state, len(path))
+        is_shortest = is_nearest or _is_direct(self._model, state, len(path))
+        hidden = search.is_hidden(position)
         message = message or _complaint(self._model, state, number or 0)
         self._listed.append(Witness(kind, number, message, state, path, is_shortest, hidden))
 

@@ -6,7 +6,6 @@ are worked out in rationals, which neither overflow nor lose a small difference 
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from decimal import Decimal
 from fractions import Fraction
 from itertools import groupby, pairwise
 from math import ceil, floor, isfinite
@@ -20,6 +19,7 @@ COLUMNS = 400  # A longer series keeps its extremes in each of so many columns.
 MAX_MARKED = 30
 MAX_PAIRS = 80
 MAX_LABEL = 7
+NARROW = 22  # characters across a plot on a phone
 MAX_TABLE_ROWS = 100
 
 
@@ -31,6 +31,14 @@ class Axis:
     high: Fraction
     ticks: list[tuple[float, str]]
     note: str = ""
+
+    @property
+    def is_crowded(self) -> bool:
+        """Whether the labels need two rows on a narrow screen."""
+        pairs = pairwise(self.ticks)
+        return any(
+            len(a + b) / 2 > (right - left) / 100 * NARROW for (left, a), (right, b) in pairs
+        )
 
     def place(self, value: float | Fraction) -> float:
         return float(100 * (Fraction(value) - self.low) / (self.high - self.low))
@@ -108,13 +116,14 @@ def _label(value: Rational, digits: int = 20) -> str:
 
 def _axis(values: list[float], most_steps: int) -> Axis:
     """An axis from one round number to another that holds all the values."""
-    low, high = Fraction(repr(float(min(values)))), Fraction(repr(float(max(values))))
-    if (high - low) * 2**50 <= abs(low):  # Here a double and its shortest decimal differ visibly.
-        low, high = Fraction(min(values)), Fraction(max(values))
+    low, high = Fraction(min(values)), Fraction(max(values))
     is_whole = all(value == floor(value) for value in values)
     if low == high:
         margin = 1 if is_whole and abs(low) < 2**53 else abs(low) / 2
         low, high = low - (margin if low else 0), high + margin
+    # The double 0.1 is a little over 1/10, which should not cost a whole step.
+    slack = (high - low) / 10**6
+    low, high = low + slack, high - slack
     least = max((high - low) / most_steps, Fraction(is_whole))
     decade = Fraction(10) ** round_ratio(least.numerator, least.denominator, 20).adjusted()
     step = next(decade * factor for factor in (1, 2, 5, 10) if decade * factor >= least)
@@ -145,9 +154,7 @@ def _paired_bars(
         width = 100 / len(xs)
         centres = [width * (index + 0.5) for index in range(len(xs))]
         shown = sorted({0, len(xs) // 2, len(xs) - 1})
-        ticks = [
-            (centres[index], _label(Fraction(Decimal(repr(xs[index]))), 10)) for index in shown
-        ]
+        ticks = [(centres[index], _label(Fraction(repr(xs[index])), 10)) for index in shown]
         axis = Axis(Fraction(0), Fraction(1), ticks, "in order, not to scale" * (len(xs) > 1))
     places, half = dict(zip(xs, centres, strict=True)), min(width * 0.4, 10)
     base = 100 - y_axis.place(0)

@@ -32,8 +32,9 @@ def _add(parent: Element, tag: str, text: str = "", /, **attributes: str) -> Ele
 def _add_suite(root: Element, report: Report) -> None:
     name = report.simulator.name
     suite = _add(root, "testsuite", name=name)
+    record = {"verdict": report.verdict, "status": report.status, **run_record(report)}
     properties = _add(suite, "properties")
-    for key, value in {"verdict": report.verdict, **run_record(report)}.items():
+    for key, value in record.items():
         _add(properties, "property", name=key, value=value)
     findings = case_findings(report)
     for case in report.cases:
@@ -43,9 +44,10 @@ def _add_suite(root: Element, report: Report) -> None:
         test = _add(suite, "testcase", classname=name, name=case_id)
         _add_outcome(test, unlisted.values(), report.strict)
     # Cases that all passed or were skipped must not hide a verdict that is no pass.
-    if report.verdict == "inconclusive":
+    if report.verdict == "inconclusive" or report.status == "interrupted":
         test = _add(suite, "testcase", classname=name, name="verdict")
-        _add(test, "error", "\n".join(report.problems), message="No verdict", type="inconclusive")
+        message = "Interrupted" if report.status == "interrupted" else "No verdict"
+        _add(test, "error", "\n".join(report.problems), message=message, type="inconclusive")
     elif report.verdict == "fails" and suite.find(".//failure") is None:
         test = _add(suite, "testcase", classname=name, name="verdict")
         _add(test, "failure", message="Does not conform", type="fault")
