@@ -16,6 +16,8 @@ from ssaref.formats.models import ModelSource
 if TYPE_CHECKING:
     from xarray import DataArray
 
+BYTES_PER_RUN = 100  # Its number, status and totals.
+
 
 def ensemble(
     model: ModelSource,
@@ -38,9 +40,9 @@ def ensemble(
     from xarray import DataArray  # Slow to import, and the command has no need of it.
 
     job = make_job(model, horizon, points, runs, seed, jobs, budget, scheduler)
-    request = job.request
-    size = 8 * job.runs * (request.cells + 4)
-    if size > 2**27 and size > psutil.virtual_memory().total:
+    request, times = job.request, job.request.float_times()
+    size = job.runs * (8 * request.cells + BYTES_PER_RUN)
+    if size > psutil.virtual_memory().total:
         raise LimitError(
             f"the ensemble needs {size / 1e9:,.0f} GB, more than this machine's memory; "
             "`ssaref ensemble --out FILE` streams it to a file"
@@ -49,16 +51,12 @@ def ensemble(
     with closing(blocks(job, lambda block: block, lambda runs, events: None)) as results:
         for block in results:
             whole.insert(block)
-    return DataArray(
-        whole.with_gaps() if whole.has_gaps() else whole.counts,
-        dims=("run", "time", "species"),
-        coords={
-            "run": np.arange(job.runs),
-            "time": request.float_times(),
-            "species": np.array(request.model.names, str),
-            "status": ("run", STATUS_NAMES[whole.status]),
-            "events": ("run", whole.events),
-        },
-        name="count",
-        attrs={"seed": request.seed},
+    counts = whole.with_gaps() if whole.has_gaps() else whole.counts
+    array = DataArray(counts, dims=("run", "time", "species"), name="count")
+    return array.assign_attrs(seed=request.seed).assign_coords(
+        run=np.arange(job.runs),
+        time=times,
+        species=np.array(request.model.names, str),
+        status=("run", STATUS_NAMES.take(whole.status)),
+        events=("run", whole.events),
     )

@@ -15,7 +15,7 @@ from ssaref.model import Model, State
 from ssaref.path import Event, Status
 
 STATUSES = tuple(Status)
-STATUS_NAMES = np.array([status.value for status in STATUSES], object)
+STATUS_NAMES = np.array([status.value for status in STATUSES])
 
 # Told of the runs finished and the events taken since it was last called. It may raise to stop.
 Watch = Callable[[int, int], None]

@@ -9,16 +9,8 @@ import numpy as np
 from ssaref.direct import select_channel
 from ssaref.errors import SsarefError
 from ssaref.fast.blocks import Block, Request, Watch, run_exactly
-from ssaref.fast.kernel import (
-    END_RUN,
-    EVENTS_DONE,
-    IDLE,
-    NEXT_RUN,
-    RUNS_DONE,
-    Doubt,
-    Work,
-    advance,
-)
+from ssaref.fast.kernel import advance
+from ssaref.fast.lanes import END_RUN, EVENTS_DONE, IDLE, NEXT_RUN, RUNS_DONE, Doubt, Work
 from ssaref.fast.packs import LANES
 from ssaref.fast.plans import COUNTS, EVENTS, UNIFORM, lay_out
 from ssaref.fast.programs import enclose
@@ -28,22 +20,15 @@ from ssaref.model import State
 
 WORK_PER_CALL = 4_000_000  # Table entries that the kernel may visit before it returns: some 10 ms.
 MEMO_CELLS = 2**19
-GROUP_SIZE = 8
-
-
-def group_size(channels: int, runs: int) -> int:
-    """One group suits a small model. A large one recomputes only the groups that an event moves."""
-    return max(channels, 1) if channels <= 16 + 4 * min(runs, LANES) else GROUP_SIZE
 
 
 class Engine:
     """Fills blocks for one request, in one thread."""
 
-    def __init__(self, request: Request, runs: int) -> None:
+    def __init__(self, request: Request) -> None:
         self.request, self.model = request, request.model
-        size = group_size(len(self.model.channels), runs)
-        self.plan, rows, self.bases, self.units = lay_out(request, size)
-        self.sheet = _aligned_sheet(rows)
+        self.plan, rows, self.bases, self.units = lay_out(request)
+        self.sheet, self.draft = _aligned_sheet(rows), _aligned_sheet(rows)
         formulas = self.plan.formulas
         width = 1 + int((formulas["reads_end"] - formulas["reads"]).max(initial=0))
         # One step's rates must all fit at once, or the step could never be taken.
@@ -59,6 +44,8 @@ class Engine:
         work = Work(
             self.sheet,
             np.zeros((STREAM_ROWS, LANES), np.uint64),
+            self.draft,
+            np.zeros((2, LANES), np.uint64),
             np.full(LANES, IDLE),
             np.zeros(LANES, np.int64),
             np.array([0, runs, 0, 0]),

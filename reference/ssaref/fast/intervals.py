@@ -21,6 +21,7 @@ from ssaref.fast.packs import (
     inlined,
     lanes_of,
     load,
+    merged,
     store,
     where,
 )
@@ -42,10 +43,11 @@ class Operation(IntEnum):
     POSITIVE = 7  # 1 if the first is above 0, and otherwise 0.
     WHEN = 8  # The first if the second is 1; 0 if the second is 0, even if the first is undefined.
     PROVIDED = 9  # The first, provided that the second is not negative.
-    EXP = 10
+    EXP = 10  # Of the first, provided that its magnitude is at most the second.
     LN = 11
     POWER = 12
     FACTORIAL = 13
+    NEGATE = 14
 
 
 # Rows of the sheet. The result goes to `result` and the row after it.
@@ -177,7 +179,7 @@ def _whole(a: Interval) -> Interval:
     return where(known, a[0], nan), where(known, a[1], nan)
 
 
-@inlined
+@merged
 def _operate(operation: int, a: Interval, b: Interval) -> Interval:
     if operation == Operation.MULTIPLY:
         return _scale(a, b, False)
@@ -202,7 +204,9 @@ def _operate(operation: int, a: Interval, b: Interval) -> Interval:
     if operation == Operation.PROVIDED:
         return where(b[0] >= 0.0, a[0], nan), a[1]
     if operation == Operation.EXP:
-        return _exp(a)
+        return _exp((where(_magnitude(a)[1] <= b[0], a[0], nan), a[1]))
+    if operation == Operation.NEGATE:
+        return _negate(a)
     if operation == Operation.LN:
         return _ln(a)
     if operation == Operation.POWER:
@@ -210,11 +214,13 @@ def _operate(operation: int, a: Interval, b: Interval) -> Interval:
     return _factorial(a)
 
 
-@inlined
-def execute(step: Any, sheet: Any) -> None:
-    """Carry out one INSTRUCTION on the rows of a sheet."""
-    a = load(sheet, step.a_low), load(sheet, step.a_high)
-    b = load(sheet, step.b_low), load(sheet, step.b_high)
-    low, high = _whole(_operate(step.operation, a, b))
-    store(sheet, step.result, low)
-    store(sheet, step.result + 1, high)
+@compiled
+def execute(instructions: Any, start: int, end: int, sheet: Any) -> None:
+    """Carry out a stretch of instructions on the rows of a sheet."""
+    for index in range(start, end):
+        step = instructions[index]
+        a = load(sheet, step.a_low), load(sheet, step.a_high)
+        b = load(sheet, step.b_low), load(sheet, step.b_high)
+        low, high = _whole(_operate(step.operation, a, b))
+        store(sheet, step.result, low)
+        store(sheet, step.result + 1, high)

@@ -1,263 +1,140 @@
-"""The direct method in binary64, on eight runs at once. [ENS-1] [ENS-2]
+"""The direct method in binary64, with a run in each lane. [ENS-1] [ENS-2]
 
 It takes a decision only where the error bound in docs/ensemble.md settles it. Otherwise it notes
-a doubt and returns, so it needs no rule for a tie. One compiled kernel serves every model.
+a doubt and returns, so it needs no rule for a tie. One compiled kernel serves every model. Sets of
+lanes, and sets of groups of channels, are the bits of integers.
 """
 
 import hashlib
-from enum import IntEnum
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
-from ssaref.fast.blocks import STATUSES
-from ssaref.fast.elementary import log
-from ssaref.fast.intervals import two_sum
+from ssaref.fast.lanes import IDLE, Doubt, Work, attend, start
+from ssaref.fast.leaps import leap
 from ssaref.fast.packs import (
     LANES,
     Pack,
+    bit_count,
     cached,
-    everywhere,
     flags_of,
-    fma,
     inlined,
     lanes_of,
     load,
     lowest_bit,
+    merged,
     store,
     where,
 )
-from ssaref.fast.plans import (
-    CARRY,
-    COUNTS,
-    DRIFT,
-    DUE,
-    EVENTS,
-    HIGH,
-    LOW,
-    PICKED,
-    TIME,
-    TOTAL,
-    UNIFORM,
-    Plan,
+from ssaref.fast.plans import EVENTS, TOTAL, UNIFORM, Plan
+from ssaref.fast.rates import Memo, update_rates
+from ssaref.fast.steps import (
+    clock_after,
+    fire_by_groups,
+    in_range,
+    is_early,
+    jump_together,
+    scan,
+    set_clock,
+    threshold,
+    wait_of,
 )
-from ssaref.fast.rates import Memo, Sheet, add_groups, update_group
-from ssaref.fast.streams import Streams, next_pair, start_stream
-from ssaref.path import Status
+from ssaref.fast.streams import next_pair
 
-IDLE = -1
-LEAST_TOTAL, MOST_TOTAL = 2.0**-400, 2.0**800  # Between these, nothing under- or overflows.
-ABSORBED, BUDGET_EXHAUSTED, HORIZON = map(
-    STATUSES.index, (Status.ABSORBED, Status.BUDGET_EXHAUSTED, Status.HORIZON)
-)
-NEXT_RUN, END_RUN, RUNS_DONE, EVENTS_DONE = range(4)
-
-
-class Doubt(IntEnum):
-    NONE = 0
-    CHANNEL = 1  # The step is taken but for its pick and its jump.
-    PATH = 2  # The run cannot go on in binary64.
-
-
-class Work(NamedTuple):
-    """Everything that changes, so that the kernel can return at any step and carry on later."""
-
-    sheet: Sheet
-    streams: Streams
-    runs: NDArray[np.int64]  # Each lane's place in the block, or IDLE.
-    doubts: NDArray[np.int64]
-    tally: NDArray[np.int64]
-    first_run: np.uint64
-    counts: NDArray[np.int64]  # These four are the block's.
-    status: NDArray[np.uint8]
-    events: NDArray[np.int64]
-    known: NDArray[np.int64]
+# These tune the speed, and no result depends on them.
+FEW_RUNS = LANES // 3
+LEAPS_IN_A_ROW = 64
+LEAP_COST = 1  # In ordinary steps, besides one for each round of guessing.
+REST_AFTER_LOSS = 16  # Ordinary steps, for each one that leaping has wasted.
 
 
 @inlined
-def _record(plan: Plan, work: Work, lane: int, end: int) -> None:
-    """The lane's state is its run's state at each further grid time before index `end`."""
-    run = np.uint64(work.runs[lane])
-    for point in range(work.known[run], end):
-        for species in range(len(plan.initial)):
-            count = work.sheet[np.uint64(COUNTS + species), np.uint64(lane)]
-            work.counts[run, np.uint64(point), np.uint64(species)] = count
-    work.known[run] = end
+def _doubt_channel(work: Work, lanes: int, u: Pack) -> None:
+    store(work.sheet, UNIFORM, u)
+    while lanes:
+        work.doubts[lowest_bit(lanes)] = Doubt.CHANNEL
+        lanes &= lanes - 1
 
 
-@inlined
-def _start(plan: Plan, work: Work, lane: int) -> int:
-    """Give an idle lane the next run. Return its bit, or 0 if no run is left. [STEP-0]"""
-    run, sheet = work.tally[NEXT_RUN], work.sheet
-    if run >= work.tally[END_RUN]:
-        return 0
-    work.tally[NEXT_RUN] = run + 1
-    work.runs[lane] = run
-    start_stream(work.streams, lane, plan.seed, work.first_run + np.uint64(run))
-    sheet[TIME, lane] = sheet[CARRY, lane] = sheet[DRIFT, lane] = sheet[EVENTS, lane] = 0.0
-    sheet[DUE, lane] = plan.grid[1]
-    for species in range(len(plan.initial)):
-        sheet[COUNTS + species, lane] = plan.initial[species]
-    _record(plan, work, lane, 1)
-    return 1 << lane
+@merged
+def _fire(
+    plan: Plan, work: Work, lanes: int, u: Pack, total: Pack, spread: Pack
+) -> tuple[int, int]:
+    """Pick and jump. Return the groups now out of date, and the lanes in doubt."""
+    low, high = threshold(plan, u, total, spread)
+    if len(plan.groups) - 1 > 1:
+        stale, close = fire_by_groups(plan, work.sheet, lanes, low, high)
+        _doubt_channel(work, close, u)
+        return stale, close
+    channel, close = scan(work.sheet, plan.sums, plan.group_size, low, high)
+    if close & lanes:
+        _doubt_channel(work, close & lanes, u)
+        channel = where(flags_of(close), -1.0, channel)
+    jump_together(plan, work.sheet, where(flags_of(lanes), channel, -1.0))
+    return 1, close & lanes
 
 
-@inlined
-def _finish(plan: Plan, work: Work, lane: int, status: int) -> None:
-    run, events = work.runs[lane], np.int64(work.sheet[EVENTS, lane])
-    if status == ABSORBED:
-        _record(plan, work, lane, len(plan.grid))
-    work.status[run], work.events[run], work.runs[lane] = status, events, IDLE
-    work.tally[RUNS_DONE] += 1
-    work.tally[EVENTS_DONE] += events
+@merged
+def _step(plan: Plan, work: Work, memo: Memo, active: int, stale: int) -> tuple[int, int]:
+    """One step in each active lane. Return those active next, or none to leave, and stale groups."""
+    sheet = work.sheet
+    total, spread, suspects = update_rates(plan, sheet, memo, stale, active)
+    if suspects and memo.missing[0] >= 0:
+        return 0, stale
+    v, u = next_pair(work.streams)
+    wait, drift = wait_of(v, total, spread)
+    clock = clock_after(sheet, wait, drift)
+    set_clock(sheet, clock)
+    store(sheet, TOTAL, total)
+
+    usual = in_range(total) & (load(sheet, EVENTS) < plan.event_limit)
+    unusual = active & (suspects | ~lanes_of(usual & is_early(plan, sheet, clock)))
+    moving, restarted, doubts = active, 0, 0
+    while unusual:
+        lane = lowest_bit(unusual)
+        unusual &= unusual - 1
+        if not attend(plan, work, lane, suspects >> lane & 1):
+            moving ^= 1 << lane
+            if work.runs[lane] == IDLE:
+                restarted |= start(plan, work, lane)
+            else:
+                doubts += 1
+
+    events = load(sheet, EVENTS)
+    store(sheet, EVENTS, where(flags_of(moving), events + 1.0, events))
+    stale, close = _fire(plan, work, moving, u, total, spread)
+    if doubts or close:
+        return 0, stale
+    return moving | restarted, plan.every_group if restarted else stale
 
 
-@inlined
-def _attend(plan: Plan, work: Work, lane: int, suspect: int) -> bool:
-    """See to a lane that may stop or pass a grid time. Return whether its event happens."""
-    sheet, status = work.sheet, -1
-    if suspect or not (sheet[TOTAL, lane] == 0 or LEAST_TOTAL <= sheet[TOTAL, lane] <= MOST_TOTAL):
-        pass
-    elif sheet[TOTAL, lane] == 0:  # [STOP-1]
-        status = ABSORBED
-    elif sheet[EVENTS, lane] == plan.event_limit:
-        status = BUDGET_EXHAUSTED if plan.limit_is_budget else -1
-    else:
-        time, point = sheet[TIME, lane], np.uint64(work.known[np.uint64(work.runs[lane])])
-        margin = time * plan.error + sheet[DRIFT, lane]
-        while point < np.uint64(len(plan.grid)) and plan.grid[point] < time - margin:
-            point += np.uint64(1)
-        _record(plan, work, lane, np.int64(point))
-        if point == np.uint64(len(plan.grid)):
-            status = HORIZON
-        elif time + margin < plan.grid[point]:
-            sheet[DUE, lane] = plan.grid[point]
-            return True
-    if status < 0:
-        work.doubts[lane] = Doubt.PATH
-    else:
-        _finish(plan, work, lane, status)
-    return False
+@merged
+def _leap_all(plan: Plan, work: Work, memo: Memo, active: int) -> tuple[int, int]:
+    """Leap in each active lane. Return the cost, and how many ordinary steps should follow."""
+    runs, cost, taken, rest = bit_count(active), 0, 0, 0
+    while active:
+        for _ in range(LEAPS_IN_A_ROW):
+            is_taken, rounds = leap(plan, work, memo, lowest_bit(active))
+            cost += LEAP_COST + rounds
+            if not is_taken:
+                rest = LANES
+                break
+            taken += LANES
+        active &= active - 1
+    return cost, max(rest, REST_AFTER_LOSS * (cost - taken // runs))
 
 
-@inlined
-def _wait(plan: Plan, sheet: Sheet, v: Pack, total: Pack, spread: Pack) -> Pack:
-    """Add the wait to a compensated sum. Return a time that the event is not after. [STEP-3]"""
-    inverse = 1.0 / total
-    wait = -log(v) * inverse
-    time, carry = two_sum(load(sheet, TIME), wait + load(sheet, CARRY))
-    drift = fma(wait, 2.0 * spread * inverse, load(sheet, DRIFT))
-    store(sheet, TIME, time)
-    store(sheet, CARRY, carry)
-    store(sheet, DRIFT, drift)
-    return time + fma(time, plan.error, drift)
-
-
-@inlined
-def _scan(sheet: Sheet, first: int, count: int, low: Pack, high: Pack) -> tuple[Pack, int]:
-    """How many of some rows are below `low`, and the lanes where one is from there to `high`."""
-    below, not_above = everywhere(0.0), everywhere(0.0)
-    for row in range(first, first + count):
-        partial = load(sheet, row)
-        below = where(partial < low, below + 1.0, below)
-        not_above = where(partial <= high, not_above + 1.0, not_above)
-    return below, lanes_of(below < not_above)
-
-
-@inlined
-def _jump_together(plan: Plan, sheet: Sheet, channel: Pack) -> None:
-    """Apply each lane's channel, by going through the changes of them all. [STEP-5]"""
-    row, count = np.uint32(COUNTS), load(sheet, COUNTS)
-    for index in range(len(plan.moves)):
-        move = plan.moves[index]
-        if move.count != row:
-            store(sheet, row, count)
-            row, count = move.count, load(sheet, move.count)
-        count = where(channel == move.channel, count + move.amount, count)
-    store(sheet, row, count)
-
-
-@inlined
-def _jump_alone(plan: Plan, sheet: Sheet, lane: int, group: int, low: float, high: float) -> int:
-    """Pick within a lane's group, and jump. Return the groups now out of date, or −1 in doubt."""
-    column, first = np.uint64(lane), group * plan.group_size
-    before, channel, not_above = sheet[np.uint64(plan.marks + group), column], first, first
-    for row in range(plan.sums + first, plan.sums + first + plan.group_size):
-        partial = before + sheet[np.uint64(row), column]
-        channel += partial < low
-        not_above += partial <= high
-    if channel < not_above:
-        return -1
-    picked = np.uint64(channel)
-    for index in range(plan.change_starts[picked], plan.change_starts[picked + np.uint64(1)]):
-        sheet[plan.changes[index].count, column] += plan.changes[index].amount
-    return int(plan.touches[picked])
-
-
-@inlined
+@merged
 def _advance(plan: Plan, work: Work, memo: Memo, steps: int) -> None:
-    sheet, group_count = work.sheet, len(plan.groups) - 1
-    every_group = (1 << group_count) - 1
-    active, stale = 0, every_group
+    active, stale, rest = 0, plan.every_group, LANES
     for lane in range(LANES):
-        active |= _start(plan, work, lane) if work.runs[lane] == IDLE else 1 << lane
-
-    for _ in range(steps):
-        suspects = 0
-        while stale:
-            suspects |= update_group(plan, sheet, memo, lowest_bit(stale), active)
-            if suspects < 0:
-                return
-            stale &= stale - 1
-        total, spread = add_groups(plan, sheet)
-        v, u = next_pair(work.streams)
-        latest = _wait(plan, sheet, v, total, spread)
-
-        usual = (latest < load(sheet, DUE)) & (load(sheet, EVENTS) < plan.event_limit)
-        usual = usual & (total >= LEAST_TOTAL) & (total <= MOST_TOTAL)
-        unusual, moving, stopping = active & (suspects | ~lanes_of(usual)), active, False
-        store(sheet, TOTAL, total)
-        while unusual:
-            lane = lowest_bit(unusual)
-            unusual &= unusual - 1
-            if not _attend(plan, work, lane, suspects >> lane & 1):
-                moving ^= 1 << lane
-                if work.runs[lane] == IDLE:
-                    active ^= 1 << lane ^ _start(plan, work, lane)
-                    stale = every_group
-                stopping |= work.doubts[lane] != Doubt.NONE or not active
-        events = load(sheet, EVENTS)
-        store(sheet, EVENTS, where(flags_of(moving), events + 1.0, events))
-
-        # [STEP-4]
-        margin = 2.0 * fma(total, plan.error, 2.0 * spread)
-        low, high = fma(u, total, -margin), fma(u, total, margin)
-        if group_count == 1:
-            channel, close = _scan(sheet, plan.sums, plan.group_size, low, high)
-            _jump_together(plan, sheet, where(flags_of(moving & ~close), channel, -1.0))
-            stale = 1
+        active |= start(plan, work, lane) if work.runs[lane] == IDLE else 1 << lane
+    while active and steps > 0:
+        if rest <= 0 and plan.every_group == 1 and bit_count(active) <= FEW_RUNS:
+            cost, rest = _leap_all(plan, work, memo, active)
+            steps -= cost
         else:
-            group, close = _scan(sheet, plan.marks + 1, group_count, low, high)
-            store(sheet, PICKED, group)
-            store(sheet, LOW, low)
-            store(sheet, HIGH, high)
-            left = moving & ~close
-            while left:
-                lane = lowest_bit(left)
-                left &= left - 1
-                bounds = sheet[LOW, lane], sheet[HIGH, lane]
-                touched = _jump_alone(plan, sheet, lane, int(sheet[PICKED, lane]), *bounds)
-                close |= (touched < 0) << lane
-                stale |= max(touched, 0)
-
-        if stopping or close & moving:
-            store(sheet, UNIFORM, u)
-            for lane in range(LANES):
-                if (close & moving) >> lane & 1:
-                    work.doubts[lane] = Doubt.CHANNEL
-            return
+            active, stale = _step(plan, work, memo, active, stale)
+            steps, rest = steps - 1, rest - 1
 
 
 def _entry() -> Any:

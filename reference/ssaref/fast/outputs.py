@@ -22,7 +22,6 @@ from ssaref.formats.files import replacing
 FORMAT_VERSION = 1
 ROW_GROUP_CELLS = 2**22
 LEAST_ROW_GROUP = 2**12
-STATUS_TEXT = STATUS_NAMES.astype(str)
 
 
 class Output(NamedTuple):
@@ -102,7 +101,7 @@ def _npz(file: IO[bytes], job: Job) -> Iterator[Output]:
             return archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True)
 
         status, events = (stack.enter_context(tempfile.TemporaryFile()) for _ in range(2))
-        _start_array(status, STATUS_TEXT.dtype, job.runs)
+        _start_array(status, STATUS_NAMES.dtype, job.runs)
         _start_array(events, np.int64, job.runs)
         with member("counts") as counts, _npy(counts, job) as (prepare, _):
 
@@ -110,7 +109,7 @@ def _npz(file: IO[bytes], job: Job) -> Iterator[Output]:
                 for target, array in zip((counts, status, events), arrays, strict=True):
                     target.write(array.tobytes())
 
-            yield Output(lambda b: (prepare(b), STATUS_TEXT[b.status], b.events), write)
+            yield Output(lambda b: (prepare(b), STATUS_NAMES[b.status], b.events), write)
         for name, waiting in (("status", status), ("events", events)):
             waiting.seek(0)
             with member(name) as target:

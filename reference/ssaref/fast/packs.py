@@ -1,7 +1,7 @@
-"""Packs: one value for each of eight paths, as a Numba type that lives in vector registers.
+"""Packs: one value for each of several runs, as a Numba type that lives in vector registers.
 
 Each operation acts lane by lane and is one IEEE 754 or integer operation, with no fast-math flag.
-LLVM splits a pack to fit the processor. A plain number beside a pack stands for eight copies.
+LLVM splits a pack to fit the processor. A plain number beside a pack is copied to each lane.
 The functions here can be called only from compiled code.
 """
 
@@ -13,6 +13,7 @@ import numba
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.codegen import get_host_cpu_features
 from numba.extending import (
     intrinsic,
     lower_builtin,
@@ -22,13 +23,17 @@ from numba.extending import (
     type_callable,
 )
 
-LANES = 8
+# Two AVX-512 registers, or two of AVX2. No result depends on this.
+_FEATURES = numba.config.CPU_FEATURES
+LANES = 16 if "+avx512f" in (get_host_cpu_features() if _FEATURES is None else _FEATURES) else 8
 
 Pack = Any  # For annotations: a pack has no Python form.
 
 # Compiled code allocates nothing, so it needs no reference counts. x/0 is infinite, as in IEEE 754.
 OPTIONS = {"_nrt": False, "error_model": "numpy"}
 inlined = register_jitable(forceinline=True, **OPTIONS)
+# The same, but before LLVM sees it. That saves compiling a large function that has one caller twice.
+merged = numba.njit(inline="always", **OPTIONS)
 compiled = register_jitable(**OPTIONS)
 
 
@@ -126,6 +131,14 @@ def as_floats(pack: Pack) -> Pack:
     """The floats with these bits."""
 
 
+def running_sums(pack: Pack) -> Pack:
+    """Each lane plus all before it, with at most log₂ LANES roundings."""
+
+
+def last_lane(pack: Pack) -> Any:
+    """The float in the last lane."""
+
+
 def lanes_of(flags: Pack) -> Any:
     """An integer whose bit i is the flag of lane i."""
 
@@ -137,6 +150,18 @@ def _compare(sign: str) -> Callable[..., Any]:
 
 def _mask(builder: Any, flags: Any) -> Any:
     return builder.zext(builder.bitcast(flags, ir.IntType(LANES)), ir.IntType(64))
+
+
+def _running_sums(builder: Any, pack: Any) -> Any:
+    zeros, lanes = ir.Constant(FLOATS.vector, None), ir.VectorType(_INDEX, LANES)
+    for shift in (2**power for power in range(LANES.bit_length() - 1)):
+        order = ir.Constant(lanes, list(range(LANES - shift, 2 * LANES - shift)))
+        pack = builder.fadd(pack, builder.shuffle_vector(zeros, pack, order))
+    return pack
+
+
+def _last(builder: Any, pack: Any) -> Any:
+    return builder.extract_element(pack, _INDEX(LANES - 1))
 
 
 _B = ir.IRBuilder
@@ -170,6 +195,8 @@ _define(floor, FLOATS, _llvm("floor"), arity=1)
 _define(fma, FLOATS, _llvm("fma"), arity=3)
 _define(as_words, FLOATS, lambda builder, pack: builder.bitcast(pack, WORDS.vector), WORDS, 1)
 _define(as_floats, WORDS, lambda builder, pack: builder.bitcast(pack, FLOATS.vector), FLOATS, 1)
+_define(running_sums, FLOATS, _running_sums, arity=1)
+_define(last_lane, FLOATS, _last, types.float64, 1)
 _define(lanes_of, FLAGS, _mask, types.int64, 1)
 
 
@@ -206,6 +233,11 @@ def lowest_bit(_: Any, lanes: Any) -> Any:
     return types.int64(types.int64), lambda context, builder, _, values: builder.cttz(
         values[0], cgutils.true_bit
     )
+
+
+@intrinsic
+def bit_count(_: Any, lanes: Any) -> Any:
+    return types.int64(types.int64), lambda context, builder, _, values: builder.ctpop(values[0])
 
 
 def _row(context: Any, builder: Any, signature: Any, values: Any) -> Any:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from ssaref.fast.blocks import Request
 from ssaref.fast.elementary import UNIT
 from ssaref.fast.intervals import INSTRUCTION
+from ssaref.fast.packs import LANES
 from ssaref.fast.programs import Program, Value
 from ssaref.fast.sizes import fitting_sizes
 from ssaref.model import Channel, Model
@@ -23,8 +24,10 @@ LARGE_COUNT = 2**50  # A species that starts past this is kept as an offset from
 MOST_TRAVEL = 2**52  # A run that could have moved a count further goes to the exact engine.
 LARGEST_SCALE = 2**200
 MAX_DEGREE = 8
+MAX_SINGLE_GROUP = 6 * LANES
+LEAST_GROUP = 8
 MAX_GROUPS = 63  # A set of groups is the bits of an integer.
-STEP_ROUNDINGS = 16  # What a step adds to the roundings in its total rate; see docs/ensemble.md.
+STEP_ROUNDINGS = 24  # What a step adds to the roundings in its total rate; see docs/ensemble.md.
 
 
 def _record(whole: str, real: str = "") -> np.dtype[Any]:
@@ -58,6 +61,7 @@ class Plan(NamedTuple):
     initial: NDArray[np.float64]
     grid: NDArray[np.float64]
     group_size: int
+    every_group: int
     sums: int  # The first row of: the running sums of the rates within each group,
     marks: int  # the total before each group and after the last,
     spreads: int  # and the summed widths of each group's intervals.
@@ -76,10 +80,10 @@ class Layout(NamedTuple):
     units: dict[int, Fraction]  # A formula's rate is its channel's unit times its interval.
 
 
-def lay_out(request: Request, group_size: int) -> Layout:
+def lay_out(request: Request) -> Layout:
     model, horizon = request.model, Fraction(request.times[-1])
     tables = _Tables(model, horizon)
-    group_size = max(group_size, math.ceil(len(model.channels) / MAX_GROUPS))
+    group_size = _group_size(len(model.channels))
     group_count = max(1, math.ceil(len(model.channels) / group_size))
     for number in range(group_count * group_size):
         if number % group_size == 0:
@@ -113,6 +117,7 @@ def lay_out(request: Request, group_size: int) -> Layout:
         ),
         grid=np.array([_share(time, horizon) for time in request.times]),
         group_size=group_size,
+        every_group=2**group_count - 1,
         sums=program.reserve(group_count * group_size),
         marks=program.reserve(group_count + 1),
         spreads=program.reserve(group_count),
@@ -122,6 +127,13 @@ def lay_out(request: Request, group_size: int) -> Layout:
         seed=np.uint64(request.seed),
     )
     return Layout(plan, program.rows, list(program.bases), tables.units)
+
+
+def _group_size(channels: int) -> int:
+    """A small model is one group. In a large one, an event puts only some groups out of date."""
+    if channels <= MAX_SINGLE_GROUP:
+        return max(channels, 1)
+    return max(LEAST_GROUP, math.ceil(channels / MAX_GROUPS))
 
 
 def _share(time: Fraction, horizon: Fraction) -> float:

@@ -74,10 +74,11 @@ class Program:
                 return self._whole_power(parts[0], degree)
             case "power", Fraction():
                 return self._on(Operation.POWER, *parts)
-            case "power" | "exp", _:
-                room = self._difference(self._number(sizes.reach(formula)), self._abs(parts[-1]))
-                operation = Operation.EXP if formula.operator == "exp" else Operation.POWER
-                return self._provided(self._on(operation, *parts), room)
+            case "power", _:
+                room = self._difference(self._number(sizes.reach(formula)), self._abs(parts[1]))
+                return self._provided(self._on(Operation.POWER, *parts), room)
+            case "exp", _:
+                return self._on(Operation.EXP, parts[0], self._number(sizes.reach(formula)))
         return self._applied(formula.operator, parts)
 
     def _applied(self, operator: str, parts: list[Value]) -> Value:
@@ -145,6 +146,9 @@ class Program:
             return value.rows
         if value.rows == self.one.rows:
             return self._constant(value.scale)
+        if value.scale < 0:  # Products are quickest where no sign needs care.
+            rows = self.unscaled(_times(value, -1))
+            return self._emit(Operation.NEGATE, rows, rows)
         return self._emit(Operation.MULTIPLY, self._constant(value.scale), value.rows)
 
     def _constant(self, number: Rational) -> Rows:
@@ -189,7 +193,7 @@ class Program:
         return _times(total, common)
 
     def _sum(self, *parts: Value) -> Value:
-        return self._fold(Operation.ADD, parts)
+        return self._fold(Operation.ADD, sorted(parts, key=lambda part: part.scale < 0))
 
     def _difference(self, first: Value, second: Value) -> Value:
         return first if second == self.zero else self._sum(first, _times(second, -1))

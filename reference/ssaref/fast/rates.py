@@ -14,6 +14,7 @@ from ssaref.fast.packs import (
     lanes_of,
     load,
     lowest_bit,
+    merged,
     store,
     where,
 )
@@ -24,6 +25,7 @@ Sheet = NDArray[np.float64]
 # An interval settles a rate if it is not negative and is narrow, relatively or absolutely.
 RELATIVE_WIDTH = 2.0**-36
 LEAST_RATE = 2.0**-700
+LEAST_TOTAL, MOST_TOTAL = 2.0**-400, 2.0**800  # Between these, a wait cannot under- or overflow.
 HASH_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -32,7 +34,7 @@ class Memo(NamedTuple):
 
     keys: NDArray[np.int64]  # The channel from 1 (or 0 in a free slot), then the counts read.
     intervals: NDArray[np.float64]
-    missing: NDArray[np.int64]  # The formula, lane and free slot of a rate that is wanted.
+    missing: NDArray[np.int64]  # The formula (or −1), lane and free slot of a wanted rate.
 
 
 @inlined
@@ -56,23 +58,27 @@ def _recall(plan: Plan, sheet: Sheet, memo: Memo, index: int, lane: int) -> bool
             return True
         slot = (slot + 1) & (len(memo.keys) - 1)
     memo.missing[0], memo.missing[1], memo.missing[2] = index, lane, slot
+    sheet[formula.result, lane] = sheet[formula.result + 1, lane] = 0.0
     return False
 
 
-@inlined
-def _settle(plan: Plan, sheet: Sheet, memo: Memo, index: int, active: int) -> bool:
-    """Leave a narrow interval in a formula's result. Its top is 0 only for a true 0. [IN-3]"""
+@merged
+def _settle(plan: Plan, sheet: Sheet, memo: Memo, index: int, active: int) -> int:
+    """Leave a narrow interval in a formula's result. Return the lanes that have none. [IN-3]
+
+    The interval's top is 0 only for a true 0, and is otherwise too large to underflow when scaled.
+    """
     formula = plan.formulas[index]
     low, high = load(sheet, formula.low), load(sheet, formula.high)
     narrow = (low >= 0.0) & (high - low <= fma(low, RELATIVE_WIDTH, LEAST_RATE))
     store(sheet, formula.result, low)
     store(sheet, formula.result + 1, where((high > 0.0) & (high < LEAST_RATE), LEAST_RATE, high))
-    unsettled = active & ~lanes_of(narrow)
+    unsettled, missed = active & ~lanes_of(narrow), 0
     while unsettled:
         if not _recall(plan, sheet, memo, index, lowest_bit(unsettled)):
-            return False
+            missed |= 1 << lowest_bit(unsettled)
         unsettled &= unsettled - 1
-    return True
+    return missed
 
 
 @inlined
@@ -80,43 +86,56 @@ def _factors(sheet: Sheet, entry: Any) -> Pack:
     return load(sheet, entry.a) * (load(sheet, entry.b) - entry.less)
 
 
-@inlined
-def update_group(plan: Plan, sheet: Sheet, memo: Memo, group: int, active: int) -> int:
-    """Work out one group afresh. Return the lanes that may break a bound, or −1 for a miss."""
+@merged
+def _update_group(
+    plan: Plan, sheet: Sheet, memo: Memo, group: int, active: int
+) -> tuple[Pack, Pack, int]:
+    """As `update_rates`, for one group."""
     start, end = plan.groups[group], plan.groups[group + 1]
-    for index in range(start.instructions, end.instructions):
-        execute(plan.instructions[index], sheet)
-    spread = everywhere(0.0)
+    total, spread, suspects = everywhere(0.0), everywhere(0.0), 0
+    if start.instructions < end.instructions:
+        execute(plan.instructions, start.instructions, end.instructions, sheet)
     for index in range(start.formulas, end.formulas):
-        if not _settle(plan, sheet, memo, index, active):
-            return -1
+        suspects |= _settle(plan, sheet, memo, index, active)
         formula = plan.formulas[index]
         width = load(sheet, formula.result + 1) - load(sheet, formula.result)
         spread = fma(width, formula.scale, spread)
-    store(sheet, plan.spreads + group, spread)
     for index in range(start.products, end.products):
         store(sheet, plan.products[index].result, _factors(sheet, plan.products[index]))
 
-    total = everywhere(0.0)
     for channel in range(group * plan.group_size, (group + 1) * plan.group_size):
         rate = plan.rates[np.uint64(channel)]
         total = total + _factors(sheet, rate) * rate.scale
         store(sheet, plan.sums + channel, total)
 
-    suspects = 0
     for index in range(start.guards, end.guards):  # [IN-4]
         guard = plan.guards[index]
         at_bound = load(sheet, guard.count) * guard.sign > guard.limit
         suspects |= lanes_of(at_bound & (_factors(sheet, plan.rates[guard.channel]) > 0.0))
-    return suspects
+    return total, spread, suspects
 
 
 @inlined
-def add_groups(plan: Plan, sheet: Sheet) -> tuple[Pack, Pack]:
-    """The total rate, and the most by which the intervals' widths make it too large."""
+def update_rates(
+    plan: Plan, sheet: Sheet, memo: Memo, stale: int, active: int
+) -> tuple[Pack, Pack, int]:
+    """Work out the stale groups afresh. No sum is carried over by adding a difference to it.
+
+    Return the total rate, the most by which the widths of intervals make it too large, and the
+    suspect lanes: those with a missing rate, or in which a channel may cross a bound.
+    """
+    group_count, suspects = len(plan.groups) - 1, 0
+    while stale:
+        group = lowest_bit(stale)
+        total, spread, lanes = _update_group(plan, sheet, memo, group, active)
+        if group_count == 1:
+            return total, spread, lanes
+        store(sheet, plan.spreads + group, spread)
+        stale, suspects = stale & stale - 1, suspects | lanes
+
     total, spread = everywhere(0.0), everywhere(0.0)
-    for group in range(len(plan.groups) - 1):
+    for group in range(group_count):
         total = total + load(sheet, plan.sums + (group + 1) * plan.group_size - 1)
         spread = spread + load(sheet, plan.spreads + group)
         store(sheet, plan.marks + group + 1, total)
-    return total, spread
+    return total, spread, suspects

@@ -49,7 +49,7 @@ def sample_block(
         raise InputError("the times must increase from 0 to the horizon")
     stream_index("the last run", stream_index("the first run", first_run) + max(runs - 1, 0))
     request = Request(model, times, stream_index("seed", seed))
-    block = Engine(request, runs).run(first_run, runs, watch)
+    block = Engine(request).run(first_run, runs, watch)
     if block.counts.dtype == object:
         raise LimitError(f"{model.source}: a count passes the limit of 64 bits for samples")
     return block

@@ -7,9 +7,10 @@ from numpy.typing import NDArray
 
 from ssaref.draws import DROPPED_WORDS, GAMMA, MIX_MULTIPLIERS, WORD
 from ssaref.fast.elementary import ONE_BITS, UNIT
-from ssaref.fast.packs import Pack, as_floats, inlined, load, store
+from ssaref.fast.packs import LANES, Pack, as_floats, inlined, load, store
 
-Streams = NDArray[np.uint64]  # The rows are a, b, c and the counter.
+Stream = tuple[Any, Any, Any, Any]  # a, b, c and the counter.
+Streams = NDArray[np.uint64]  # A row for each of those.
 STREAM_ROWS = 4
 
 # Numba would turn a mixture of signed and unsigned words into floats.
@@ -25,21 +26,27 @@ def _mix(z: Any) -> Any:
 
 
 @inlined
-def _next_word(a: Any, b: Any, c: Any, counter: Any) -> tuple[Any, Any, Any, Any, Any]:
+def _next_word(state: Stream) -> tuple[Any, Stream]:
     """A word and the state after it, for one stream or for a pack of them."""
+    a, b, c, counter = state
     word = a + b + counter
     rotated = c << np.uint64(24) | c >> np.uint64(40)
     a, b = b ^ (b >> np.uint64(11)), c + (c << np.uint64(3))
-    return word, a, b, rotated + word, counter + np.uint64(1)
+    return word, (a, b, rotated + word, counter + np.uint64(1))
+
+
+@inlined
+def set_stream(streams: Streams, lane: int, state: Stream) -> None:
+    streams[0, lane], streams[1, lane], streams[2, lane], streams[3, lane] = state
 
 
 @inlined
 def start_stream(streams: Streams, lane: int, seed: np.uint64, run: np.uint64) -> None:
     a, b = _mix(seed + _GAMMAS[0]), _mix(run + _GAMMAS[1])
-    c, counter = _mix(a + b + _GAMMAS[2]), np.uint64(1)
+    state = a, b, _mix(a + b + _GAMMAS[2]), np.uint64(1)
     for _ in range(DROPPED_WORDS):
-        _, a, b, c, counter = _next_word(a, b, c, counter)
-    streams[0, lane], streams[1, lane], streams[2, lane], streams[3, lane] = a, b, c, counter
+        state = _next_word(state)[1]
+    set_stream(streams, lane, state)
 
 
 @inlined
@@ -51,11 +58,19 @@ def _uniform(word: Pack) -> Pack:
 @inlined
 def next_pair(streams: Streams) -> tuple[Pack, Pack]:
     """V and U in every lane."""
-    a, b, c, counter = load(streams, 0), load(streams, 1), load(streams, 2), load(streams, 3)
-    first, a, b, c, counter = _next_word(a, b, c, counter)
-    second, a, b, c, counter = _next_word(a, b, c, counter)
-    store(streams, 0, a)
-    store(streams, 1, b)
-    store(streams, 2, c)
-    store(streams, 3, counter)
+    state = load(streams, 0), load(streams, 1), load(streams, 2), load(streams, 3)
+    first, state = _next_word(state)
+    second, state = _next_word(state)
+    for row in range(STREAM_ROWS):
+        store(streams, row, state[row])
     return _uniform(first), _uniform(second)
+
+
+@inlined
+def peek_pairs(streams: Streams, lane: int, words: Streams) -> tuple[Pack, Pack, Stream]:
+    """The next values of V and of U in one lane's stream, and its state if they are used."""
+    state = streams[0, lane], streams[1, lane], streams[2, lane], streams[3, lane]
+    for step in range(LANES):
+        words[0, step], state = _next_word(state)
+        words[1, step], state = _next_word(state)
+    return _uniform(load(words, 0)), _uniform(load(words, 1)), state

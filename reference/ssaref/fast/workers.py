@@ -133,7 +133,7 @@ def _threads(job: Job, finish: Finish) -> Iterator[_Pool]:
 
     def work(first_run: int, runs: int) -> Any:
         if not hasattr(local, "engine"):
-            local.engine = Engine(job.request, share)
+            local.engine = Engine(job.request)
         return finish(local.engine.run(first_run, runs, watch))
 
     executor = ThreadPoolExecutor(workers, "ssaref")
@@ -158,7 +158,7 @@ def _cluster(job: Job, finish: Finish) -> Iterator[_Pool]:
         raise InputError(f"{place} cannot be reached: {error}") from None
 
     def work(first_run: int, runs: int) -> Any:
-        return finish(Engine(job.request, runs).run(first_run, runs, _while_wanted()))
+        return finish(Engine(job.request).run(first_run, runs, _while_wanted()))
 
     with client:
         try:
