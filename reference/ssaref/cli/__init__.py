@@ -1,8 +1,12 @@
 """The command line. Each command is the function of the same name in its own module."""
 
+import io
+import os
 import sys
+import traceback
+from collections.abc import Callable
+from functools import wraps
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
@@ -16,7 +20,9 @@ COMMANDS = (
     *("run", "ensemble", "law", "inspect", "spec", "examples"),
 )
 BAD_INPUT = 2
+INTERNAL_ERROR = 70
 INTERRUPTED = 130
+CLOSED_PIPE = 141
 
 
 def _show_version(wanted: bool) -> None:
@@ -27,14 +33,15 @@ def _show_version(wanted: bool) -> None:
 
 def _overview(
     version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Print the version.")
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version."),
     ] = False,
 ) -> None:
     """The exact Gillespie direct method, and a conformance kit for other simulators."""
 
 
 def main() -> None:
-    """Run a command, turning a user's error into a message and exit status 2."""
+    """Run a command. Status 1 means "does not conform", so no failure of ours may exit with it."""
     app = typer.Typer(
         callback=_overview,
         add_completion=False,
@@ -45,11 +52,32 @@ def main() -> None:
     )
     # Only the command asked for is loaded, which keeps start-up short.
     for name in [name for name in COMMANDS if name in sys.argv[1:2]] or COMMANDS:
-        if find_spec(f"ssaref.cli.{name}"):
-            app.command(name)(getattr(import_module(f"ssaref.cli.{name}"), name))
+        app.command(name)(_guarded(getattr(import_module(f"ssaref.cli.{name}"), name)))
     sys.set_int_max_str_digits(0)  # Our own limit on numbers is in bits, and is higher.
-    try:
-        app(prog_name="ssaref")
-    except SsarefError as error:
-        print(f"error: {printable(str(error))}", file=sys.stderr)
-        sys.exit(BAD_INPUT)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    app(prog_name="ssaref")
+
+
+def _guarded(command: Callable[..., None]) -> Callable[..., None]:
+    @wraps(command)
+    def run(**arguments: object) -> None:
+        try:
+            try:
+                command(**arguments)
+            finally:
+                sys.stdout.flush()
+        except SsarefError as error:
+            print(f"error: {printable(str(error))}", file=sys.stderr)
+            sys.exit(BAD_INPUT)
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Python flushes once more as it exits.
+            sys.exit(CLOSED_PIPE)
+        except (typer.Exit, typer.BadParameter):
+            raise
+        except Exception:
+            traceback.print_exc()
+            print("This is a bug in ssaref, and not in your input.", file=sys.stderr)
+            sys.exit(INTERNAL_ERROR)
+
+    return run

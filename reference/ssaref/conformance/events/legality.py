@@ -89,7 +89,7 @@ def legal_steps(kinds: Kinds, steps: Steps, horizon: float) -> tuple[Integers, F
     start = state_text(model, initial)
     require(is_misplaced, causes.START, "the state before", start, steps.before)
     require_whole(model, steps.after, lambda row, *texts: event_symptom(steps, row, *texts))
-    is_early = steps.end + steps.end_error < steps.start - steps.start_error
+    is_early = ~(steps.end + steps.end_error >= steps.start - steps.start_error)  # Or NaN.
     require(is_early, causes.TIME_ORDER, "the time of", "no earlier than the last", steps.end)
     is_late = steps.end - steps.end_error > horizon
     require(is_late, causes.PAST_HORIZON, "the time of", f"below T = {horizon!r}", steps.end)

@@ -125,9 +125,13 @@ def best_of(signals: Iterable[Signal]) -> list[Signal]:
 
 
 def significant(signals: list[Signal], families: int, alpha: float) -> list[Symptom]:
-    """The symptoms that pass α, strongest first. `families` is fixed before the data are seen."""
+    """The symptoms that pass α, strongest first. `families` is fixed before the data are seen.
+
+    List the simplest explanations first: among nearly equal signals, that order is kept.
+    """
     assert len(signals) <= families
-    ranked = sorted(signals, key=lambda signal: -signal.evidence)
+    nearly_best = 0.8 * max((signal.evidence for signal in signals), default=0)
+    ranked = sorted(signals, key=lambda signal: -min(signal.evidence, nearly_best))
     return [
         replace(signal.describe(), p_value=exp(log(families) - signal.evidence))
         for signal in ranked

@@ -1,0 +1,137 @@
+"""Simulators that crash, hang, flood or lie. [KIT-5] [KIT-6]"""
+
+import json
+import signal
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+
+import ssaref
+from tests.conformance.simulators import altered, outcomes
+
+CASES = [f"samples/{name}" for name in ("one-run", "short-runs", "absorbed", "decay", "race")]
+ON_ABSORBED = 'if op == "samples" and request["runs"] == 5:'
+ALWAYS = 'if op != "hello":'
+MISDEEDS = {
+    "exit": "sys.exit('it broke')",
+    "signal": "os.kill(os.getpid(), 11)",
+    "error": "raise ZeroDivisionError",
+    "hang": "time.sleep(1000)",
+    "chatter": "print('debugging')",
+    "flood": "\n    while True: sys.stdout.write('[' * 65536)",
+    "shape": "return {'samples': [[[0]]]}",
+    "type": "return {'samples': 'none'}",
+    "not a number": "return {'samples': [[[float('nan')]]]}",
+    "nesting": "print('{\"samples\":' + '[' * 200000, flush=True); time.sleep(1000)",
+    "empty": "return {}",
+}
+
+
+def check(command, **options):
+    return ssaref.check(command, **{"effort": "quick", "cases": CASES, "timeout": 3} | options)
+
+
+def is_gone(pid):
+    try:
+        psutil.Process(pid).wait(10)
+    except psutil.NoSuchProcess:
+        pass
+    except psutil.TimeoutExpired:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    return True
+
+
+@pytest.mark.parametrize("misdeed", MISDEEDS)
+def test_the_next_case_gets_a_fresh_process(tmp_path, misdeed):
+    """A crash or hang that repeats is a fault; nonsense leaves no verdict. [KIT-1]"""
+    report = check(altered(tmp_path, f"{ON_ABSORBED} {MISDEEDS[misdeed]}"))
+    is_fault = misdeed in ("exit", "signal", "error", "hang")
+    assert report.verdict == ("fails" if is_fault else "inconclusive")
+    assert [finding.clause for finding in report.findings] == ["STEP-1"] * is_fault
+    others = outcomes(report)
+    assert others.pop("samples/absorbed") == ("failed" if is_fault else "broken")
+    assert set(others.values()) == {"passed"}
+
+
+def test_three_broken_cases_in_a_row_end_the_run(tmp_path):
+    report = check(altered(tmp_path, f"{ALWAYS} sys.exit('it broke')"))
+    assert (report.verdict, report.findings) == ("inconclusive", [])
+    assert list(outcomes(report).values()) == ["broken"] * 3 + ["skipped"] * 2
+    assert "status 1: it broke" in report.problems[0]
+
+
+def test_a_crash_that_does_not_repeat_never_passes(tmp_path):
+    flag = repr(str(tmp_path / "crashed"))
+    once = f"{ON_ABSORBED}\n    if not os.path.exists({flag}): os.mkdir({flag}); sys.exit(1)"
+    report = check(altered(tmp_path, once))
+    assert (report.verdict, report.findings) == ("inconclusive", [])
+
+
+def test_a_large_case_that_is_only_slow_is_no_fault(tmp_path):
+    slow = altered(tmp_path, f"{ALWAYS} time.sleep(0.1 + request['times'][-1] / 1000)")
+    report = check(slow, cases=["samples/short-runs", "samples/long-path"])
+    assert (report.verdict, report.findings) == ("inconclusive", [])
+    assert "raise --timeout" in report.problems[0]
+
+
+def test_declining_everything_is_no_pass(tmp_path):
+    report = check(altered(tmp_path, f"{ALWAYS} return {{'unsupported': 'no'}}"))
+    assert report.verdict == "inconclusive"
+    assert set(outcomes(report).values()) == {"unsupported"}
+
+
+def test_a_declined_case_is_listed_and_its_parts_are_still_tested(tmp_path):
+    decline = (
+        f"{ALWAYS}\n    if len(request['model']['channels']) > 1: return {{'unsupported': 'x'}}"
+    )
+    selection = ["samples/short-runs", "samples/division"]
+    report = check(altered(tmp_path, decline), cases=selection)
+    assert report.verdict == "conforms"
+    assert "samples/division" in report.not_tested[-1]
+    truncating = altered(tmp_path, decline, ("[{formulas}]", "[{formulas.replace('/', '//')}]"))
+    assert [finding.clause for finding in check(truncating, cases=selection).findings] == ["IN-8"]
+
+
+@pytest.mark.parametrize("program", ["pass", "print('{}')", 'print(\'{"modes": ["ode"]}\')'])
+def test_no_hello_is_no_verdict(program):
+    report = ssaref.check([sys.executable, "-c", f"input(); {program}"], timeout=10)
+    assert report.verdict == "inconclusive"
+    assert report.problems
+
+
+def spawning(folder, then):
+    """An adapter that starts a child in a session of its own, and notes both process ids."""
+    sleeper = "[sys.executable, '-c', 'import time; time.sleep(1000)']"
+    return altered(
+        folder,
+        f"{ALWAYS}\n    child = subprocess.Popen({sleeper}, start_new_session=True)\n"
+        f"    open({str(folder / 'pids')!r}, 'w').write(f'{{os.getpid()}} {{child.pid}}')\n    {then}",
+    )
+
+
+@pytest.mark.parametrize("then", ["time.sleep(1000)", "os._exit(1)", "pass"])
+def test_children_are_stopped_too(tmp_path, then):
+    check(spawning(tmp_path, then), cases="samples/decay")
+    assert all(is_gone(int(pid)) for pid in (tmp_path / "pids").read_text().split())
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupted_check_says_so_and_leaves_nothing_running(tmp_path, number):
+    line = [sys.executable, "-m", "ssaref", "check", "--json", "--"]
+    process = subprocess.Popen(
+        line + spawning(tmp_path, "time.sleep(1000)"),
+        stdout=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    pids = tmp_path / "pids"
+    while not (pids.exists() and pids.read_text()):
+        assert process.poll() is None
+        time.sleep(0.05)
+    process.send_signal(number)
+    report = json.loads(process.communicate()[0])
+    assert process.returncode == 130
+    assert (report["verdict"], report["status"]) == ("inconclusive", "interrupted")
+    assert all(is_gone(int(pid)) for pid in pids.read_text().split())

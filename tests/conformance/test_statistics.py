@@ -1,0 +1,97 @@
+"""The bounds behind every test, checked against exact distributions. [KIT-4]"""
+
+from math import exp, log
+
+import mpmath
+import numpy as np
+import pytest
+from scipy import stats
+from scipy.special import pdtr
+
+from ssaref.conformance.samples.counters import LARGEST_TABLED_MEAN, POISSON_ERROR
+from ssaref.conformance.statistics.evidence import count_evidence, excluded_error
+from ssaref.conformance.statistics.histograms import score_evidence
+from ssaref.conformance.statistics.independence import fingerprints, lag_signal, repeat_signal
+
+
+@pytest.mark.parametrize("mean", [1e-6, 0.3, 4, 150])
+def test_a_poisson_count_has_mean_e_value_at_most_one(mean):
+    counts = np.arange(int(20 * mean) + 60)
+    logs = [count_evidence(count, mean) for count in counts] + stats.poisson.logpmf(counts, mean)
+    assert 0.5 < np.exp(logs).sum() <= 1 + 1e-9
+
+
+@pytest.mark.parametrize(("trials", "chance"), [(1, 0.5), (30, 0.01), (200, 0.5), (50, 0.999)])
+def test_a_binomial_count_has_mean_e_value_one(trials, chance):
+    counts = np.arange(trials + 1)
+    evidence = [count_evidence(count, trials * chance, trials) for count in counts]
+    assert np.exp(evidence + stats.binom.logpmf(counts, trials, chance)).sum() == pytest.approx(1)
+
+
+def test_unequal_probabilities_keep_the_bound():
+    chances = [0.01, 0.9, 0.5, 0.3, 0.99, 0.02]
+    law = stats.poisson_binom(chances).pmf(range(7))
+    assert law @ np.exp([count_evidence(k, sum(chances), 6) for k in range(7)]) <= 1
+
+
+@pytest.mark.parametrize("truth", [0.25, 0.3, 0.35])
+def test_the_bound_holds_for_any_law_within_the_slack(truth):
+    evidence = [count_evidence(count, 30, 100, expected_slack=5) for count in range(101)]
+    assert np.exp(evidence + stats.binom.logpmf(range(101), 100, truth)).sum() <= 1
+
+
+def test_the_bound_survives_stopping_at_the_first_alarm():
+    """The chance of ever passing 1/α in 300 tosses, by exact recursion over the counts."""
+    alive, alarm = np.array([1.0]), 0.0
+    for trials in range(1, 301):
+        alive = np.convolve(alive, [0.8, 0.2])
+        for count in np.flatnonzero(alive > 1e-12):
+            if count_evidence(count, 0.2 * trials, trials) >= log(20):
+                alarm, alive[count] = alarm + alive[count], 0
+    assert 0.001 < alarm <= 0.05
+
+
+def test_a_score_has_mean_e_value_at_most_one():
+    scores, chances, size = np.array([-1.0, 0.0, 4.0]), np.array([0.3, 0.65, 0.05]), 40
+    cells = [(a, b, size - a - b) for a in range(size + 1) for b in range(size + 1 - a)]
+    evidence = [score_evidence(scores, chances, np.array(cell, float), 0) for cell in cells]
+    assert max(evidence) > 20
+    assert np.exp(evidence + stats.multinomial.logpmf(cells, size, chances)).sum() <= 1
+
+
+def test_the_excluded_error_is_near_the_best_possible():
+    best = stats.norm.isf(1e-6) / 2000
+    assert best < excluded_error(np.array([4e6, 4e6, 0]), 1e-6) < 1.3 * best
+    assert excluded_error(np.array([3.0, 3.0, 0]), 1e-6) is None
+
+
+def test_lags_find_a_period_and_not_fair_tosses():
+    tosses = np.random.default_rng(1).choice([-1.0, 1.0], 5000)
+    assert lag_signal(tosses, None).evidence < 0
+    signal = lag_signal(np.concatenate([tosses, tosses[:200]]), lambda *found: found)
+    assert signal.evidence > 100
+    assert signal.describe() == (5000, 200, 200)
+
+
+def test_repeats_are_weighed_against_their_probability():
+    rows = np.random.default_rng(1).integers(1000, size=(2000, 1)).astype(float)
+    prints, moved = fingerprints(rows), rows[:, 0] >= 500
+    assert repeat_signal(prints, np.full(2000, log(1e-3)), moved, "").evidence < 0
+    assert repeat_signal(prints, np.full(2000, log(1e-4)), moved, "").evidence > 100
+
+
+def test_fingerprints_tell_small_states_apart():
+    grid = np.stack(np.meshgrid(*[np.arange(-20.0, 60)] * 3), axis=-1).reshape(-1, 3)
+    assert len(np.unique(fingerprints(grid))) == 80**3
+    assert fingerprints(np.array([[-0.0]])) == fingerprints(np.array([[0.0]]))
+
+
+@pytest.mark.parametrize("mean", [1e-8, 0.026, 1.3, 40, 8000, LARGEST_TABLED_MEAN])
+def test_scipy_poisson_is_as_accurate_as_assumed(mean):
+    reach = 7 * mean**0.5 + 8
+    for count in np.linspace(max(mean - reach, 0), mean + reach, 15).round():
+        with mpmath.workdps(30):
+            exact = mpmath.gammainc(count + 1, mean, mpmath.inf, regularized=True)
+        # A table has at most 200 cells, each the difference of two values.
+        assert abs(pdtr(count, mean) - exact) < POISSON_ERROR / 400
+    assert pdtr(0, mean) == pytest.approx(exp(-mean))

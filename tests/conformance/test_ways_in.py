@@ -1,0 +1,151 @@
+"""The command, the Python function, the pytest plugin and a user's own model."""
+
+import json
+import shlex
+import subprocess
+import sys
+from functools import partial
+
+import numpy as np
+import pytest
+
+import ssaref
+from tests.conformance.simulators import altered, direct, on_grid, outcomes
+from tests.support import ROOT, build, command, model_text
+
+FEW = ["one-run", "short-runs", "two-channels", "absorbed", "falling-rate", "infection", "pooled"]
+FAST_CLOCK = ("exponential / total", "exponential / total / 1.5")
+
+
+def flags(*patterns):
+    return ["--effort", "quick", *(word for pattern in patterns for word in ("--case", pattern))]
+
+
+def test_one_bug_is_one_finding_whose_command_repeats_it(tmp_path):
+    """[KIT-1] [KIT-7]"""
+    adapter = altered(tmp_path, "", FAST_CLOCK)
+    patterns = [f"{mode}/{name}" for mode in ("samples", "events") for name in FEW]
+    result = command("check", "--json", *flags(*patterns), "--", *adapter)
+    [finding] = json.loads(result.stdout)["findings"]
+    assert (result.returncode, finding["clause"], finding["severity"]) == (1, "STEP-3", "fault")
+    assert "samples/falling-rate" in finding["other_cases"]
+    assert ssaref.loads(finding["model"]).names == ("X",)
+    again = command(*shlex.split(finding["command"])[1:])
+    assert again.returncode == 1
+    assert f"Observed      {finding['observed']};" in again.stdout
+
+
+def test_a_convention_fails_only_a_strict_check(tmp_path):
+    """[KIT-2]"""
+    adapter = altered(tmp_path, "", ('return "absorbed"', 'return "horizon"'))
+    selection = flags("events/decay")
+    lenient = command("check", *selection, "--", *adapter)
+    assert (lenient.returncode, "Convention [STOP-1]" in lenient.stdout) == (0, True)
+    assert command("check", "--strict", *selection, "--", *adapter).returncode == 1
+
+
+def test_a_simulator_cannot_drive_the_terminal(tmp_path):
+    adapter = altered(tmp_path, "", ("Python starter", "\\x1b[2J[bold]"))
+    printed = command("check", *flags("events/decay"), "--", *adapter).stdout
+    assert printed.startswith("CONFORMS: \\x1b[2J[bold]")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["nonesuch"], "no built-in adapter"),
+        (["python", "adapter.py"], "put -- before"),
+        (["--", "no-such-program"], "cannot start no-such-program"),
+        (["ssaref", "--alpha", "2"], "alpha"),
+        (["ssaref", "--effort", "hard"], "effort"),
+        (["ssaref", "--timeout", "0"], "timeout"),
+        (["ssaref", "--case", "nothing"], "no case"),
+        (["ssaref", "--model", "missing.toml"], "missing.toml"),
+        (["ssaref", "--html", "no/such/folder.html"], "cannot be written"),
+    ],
+)
+def test_bad_usage_exits_2(arguments, cause):
+    result = command("check", "--json", *arguments)
+    assert (result.returncode, result.stdout) == (2, "")
+    assert cause in result.stderr
+
+
+@pytest.mark.parametrize("function", [direct, on_grid])
+def test_a_plain_function(function):
+    assert ssaref.check(function, effort="quick", cases=FEW).verdict == "conforms"
+    report = ssaref.check(partial(function, speed=1.5), effort="quick", cases=FEW)
+    assert [finding.clause for finding in report.findings] == ["STEP-3"]
+
+
+def test_a_function_may_do_all_its_runs_at_once_and_decline():
+    def counts(model, times, runs, rng):
+        if len(model.channels) > 1 or any(model.channels[0].reactants):
+            raise NotImplementedError("only arrivals")
+        gains = rng.poisson(
+            np.diff(times, prepend=0) * model["channels"][0]["constant"], (runs, len(times))
+        )
+        return gains.cumsum(axis=1)[:, :, None]
+
+    found = outcomes(ssaref.check(counts, effort="quick", cases=FEW))
+    assert (found["samples/short-runs"], found["samples/infection"]) == ("passed", "unsupported")
+
+
+def test_a_function_that_raises_on_absorption_has_a_fault():
+    def careless(model, horizon, seed):
+        return direct(model, horizon, seed)[: round(1e9 / sum(model.propensities(model.initial)))]
+
+    [finding] = ssaref.check(careless, effort="quick", cases=FEW).findings
+    assert (finding.clause, "ZeroDivisionError" in finding.observed) == ("STEP-1", True)
+
+
+def test_a_function_with_other_parameters_is_refused():
+    with pytest.raises(ssaref.InputError, match="f\\(model, times, seed\\)"):
+        ssaref.check(lambda model, tmax: [])
+
+
+def test_an_error_too_fine_for_one_case_shows_in_the_pool():
+    def fast(model, times, runs, rng):
+        rates = [1.003 * rate for rate in model.propensities(model.initial)]
+        gains = rng.poisson(
+            np.outer(np.diff(times, prepend=0), rates), (runs, len(times), len(rates))
+        )
+        return model.initial + gains.cumsum(axis=1) @ model.changes
+
+    bulk = ["long-waits", "rare-channels", "precision", "long-path", "pooled"]
+    [finding] = ssaref.check(fast, cases=bulk).findings
+    assert (finding.clause, finding.case) == ("STEP-3", "samples/pooled")
+
+
+def test_each_case_is_a_pytest_test(tmp_path):
+    (tmp_path / "test_mine.py").write_text(
+        f"import functools, sys, ssaref\nsys.path.append({str(ROOT)!r})\n"
+        "from tests.conformance.simulators import direct\n"
+        "test_right = ssaref.conformance_tests(direct, cases=['decay', 'race'])\n"
+        "test_wrong = ssaref.conformance_tests(functools.partial(direct, speed=2), cases='decay')\n"
+    )
+    line = [sys.executable, "-m", "pytest", "-v", "--ssaref-effort", "quick"]
+    printed = subprocess.run(line, cwd=tmp_path, capture_output=True, text=True).stdout
+    assert "test_right::events/race PASSED" in printed
+    assert "1 failed, 2 passed" in printed
+    assert "Fault [STEP-3]" in printed
+
+
+@pytest.mark.parametrize("function", [direct, on_grid])
+def test_a_model_of_ones_own(function):
+    options = {"effort": "quick", "cases": "short"}
+    model = build({"lambda": 3, "in": 0}, ("lambda -> in", "lambda^2 / 2"), ("in ->", 1))
+    report = ssaref.check(function, model=model, **options)
+    assert report.verdict == "conforms"
+    assert 0 < report.rules_out[0].clock <= 0.05
+    assert ssaref.check(partial(function, speed=1.1), model=model, **options).verdict == "fails"
+
+
+@pytest.mark.parametrize(
+    ("channel", "cause"),
+    [(("X ->", "1"), "outside its bounds"), (("X -> 2 X", "X^2"), "explode")],
+)
+def test_a_bad_model_is_not_blamed_on_the_simulator(tmp_path, channel, cause):
+    (tmp_path / "model.toml").write_text(model_text({"X": 2}, channel))
+    arguments = ["--model", tmp_path / "model.toml", "--horizon", 50, "--effort", "quick"]
+    result = command("check", *arguments, "--", *altered(tmp_path, ""))
+    assert (result.returncode, cause in result.stderr) == (2, True)
