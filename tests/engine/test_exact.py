@@ -123,6 +123,8 @@ def test_times_compare_with_each_other():
     assert start < start + TINY < start + NegativeLog(1 - 2 * TINY) < start + third
     assert Time() + F(1, 3) + F(1, 6) == Time() + F(1, 2) == 0.5
     assert start != "a word"
+    assert Time() + 0.1 == F(1, 10)
+    assert -float("inf") < start < float("inf")
 
 
 def test_times_that_cannot_be_told_apart_are_not_guessed(monkeypatch):

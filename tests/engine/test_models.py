@@ -171,9 +171,12 @@ def law(text):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("", "has no species"),
+        ("", "is empty"),
+        ("[species]", "has no species"),
+        ("[species]\nX =\xa01", "(at line 2, column 4): 'X =\\xa01'"),
         ("[species\n", "is not valid TOML"),
         ("[specie]\n", "unknown section 'specie'; did you mean 'species'"),
+        ("version = 2\n" + ONE, "its version is not 1"),
         ("species = 3", "must be a table"),
         ("[species]\nX = 1.5", "fractional counts"),
         ("[species]\nX = true", "must be a number"),

@@ -360,3 +360,12 @@ def test_bad_documents(cause):
 def test_any_declaration(declaration):
     body = with_math('<cn type="rational">1<sep/>3</cn>').partition("?>")[2]
     assert ssaref.loads(declaration + body).propensities((1,)) == [F(1, 3)]
+
+
+def test_faulty_notes_and_annotations_are_of_no_account():
+    sbml = Draft(2, 4)
+    sbml.reaction("X")
+    extras = "<notes><b>bare</b></notes><annotation><cn>1,5</cn><cn/></annotation>"
+    text = sbml.text().replace("<model>", f"<model>{extras}")
+    assert extras in text
+    assert ssaref.loads(text).propensities((3,)) == [3]

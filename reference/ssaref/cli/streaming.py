@@ -41,7 +41,7 @@ def destination(path: Path | None) -> Iterator[TextIO]:
         if path is not None:
             with replacing(path) as scratch, scratch.open("w", encoding="utf-8") as file:
                 yield file
-        elif sys.stdout is sys.__stdout__:
+        elif sys.__stdout__ is not None and sys.stdout is sys.__stdout__:
             # Under PYTHONUNBUFFERED, sys.stdout drops the rest of a write that a signal cuts short.
             encoding, errors = sys.stdout.encoding, "backslashreplace"
             with open(1, "w", encoding=encoding, errors=errors, closefd=False) as file:

@@ -15,6 +15,7 @@ from decimal import Decimal
 from fractions import Fraction
 from functools import reduce
 from io import BytesIO
+from math import inf
 from operator import truediv
 from typing import TypeVar
 
@@ -128,7 +129,7 @@ class Time:
         if isinstance(wait, NegativeLog):
             term = wait.divisor.as_integer_ratio()[::-1] + wait.v.as_integer_ratio()
         else:
-            term = wait.as_integer_ratio()
+            term = (wait if type(wait) is Fraction else as_rational(wait)).as_integer_ratio()
         ledger = self._ledger
         if len(ledger.packed) > self._end:  # Another time already continues from this one.
             ledger = _Ledger(ledger.packed[: self._end])
@@ -141,6 +142,8 @@ class Time:
         if isinstance(other, Time):
             return self._compare_time(other)
         if type(other) is not Fraction:
+            if other in (inf, -inf):
+                return -1 if other == inf else 1
             other = as_rational(other)
         numerator, denominator = other.as_integer_ratio()
         sign = enclosures.compare(self._enclosure, numerator, denominator)

@@ -31,6 +31,8 @@ def loads(text: str, source: str = "the model") -> Model:
     """Read a model from TOML or SBML text. `source` is how messages name it."""
     text = text.removeprefix("\ufeff")
     with located(source):
+        if not text.strip():
+            raise InputError("is empty")
         try:
             if not text.lstrip().startswith("<"):
                 return parse_toml_model(text, source)

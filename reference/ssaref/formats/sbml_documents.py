@@ -17,6 +17,9 @@ MAX_OPERANDS = 10_000
 # The text is already decoded, so what its declaration says of the encoding is of no account.
 _DECLARATION = re.compile(r"\A\s*(?:<\?xml\s[^>]*\?>)?")
 
+# Faults in annotations, notes and SBO terms, which have no bearing on a path.
+_COSMETIC = {*range(10401, 10405), *range(10801, 10806), libsbml.InvalidSBOTermSyntax}
+
 _FREE_TEXT = ("annotation", "annotation-xml", "notes")
 _WHOLE = r"[+-]?[0-9]+"
 _REAL = rf"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE]{_WHOLE})?"
@@ -45,7 +48,7 @@ def parse_document(text: str) -> Any:
     document = libsbml.readSBMLFromString(text)
     for index in range(document.getNumErrors()):
         error = document.getError(index)
-        if error.isError() or error.isFatal():
+        if (error.isError() or error.isFatal()) and error.getErrorId() not in _COSMETIC:
             detail = error.getMessage().strip().splitlines()[-1].strip()
             cause = error.getShortMessage() + ("" if detail.startswith("Ref") else f": {detail}")
             raise InputError(f"line {error.getLine()}: is not valid SBML: {cause}")

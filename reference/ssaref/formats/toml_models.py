@@ -14,9 +14,12 @@ from ssaref.formats.formulas import NAME, names_in, parse_formula, unknown
 from ssaref.model import Amounts, Channel, Model, Species, mass_action
 from ssaref.model.expressions import Count, Expression, constant_value, whole_value
 
-_SECTIONS = ("species", "parameters", "channels", "bounds", "name", "title", "description")
+FORMAT_VERSION = 1
+
+_SECTIONS = ("species", "parameters", "channels", "bounds")
+_LABELS = ("version", "name", "title", "description")
 _CHANNEL_KEYS = ("name", "reaction", "propensity", "constant")
-_TERM = re.compile(rf"(?:([0-9.]+)\s*\*?\s*)?({NAME})")
+_TERM = re.compile(rf"(?:([0-9.]+)\s*(?:\*\s*)?)?({NAME})")
 
 Names = Mapping[str, Expression]
 
@@ -27,9 +30,12 @@ def parse_toml_model(text: str, source: str = "the model") -> Model:
     if re.search(rf"(?<!\w)[0-9]\w{{{MAX_NUMBER_LENGTH}}}", text):
         raise LimitError(f"a number is longer than the limit of {MAX_NUMBER_LENGTH} characters")
     try:
-        document = _fields(tomllib.loads(text, parse_float=Decimal), _SECTIONS, "section")
+        document = _fields(tomllib.loads(text, parse_float=Decimal), _SECTIONS + _LABELS, "section")
     except (ValueError, ArithmeticError) as error:
-        raise InputError(f"is not valid TOML: {error}") from None
+        raise InputError(f"is not valid TOML: {error}{_quoted_line(text, str(error))}") from None
+
+    if document.get("version", FORMAT_VERSION) != FORMAT_VERSION:
+        raise InputError(f"its version is not {FORMAT_VERSION}, the format that this release reads")
 
     counts, parameters = _section(document, "species"), _section(document, "parameters")
     if shared := counts.keys() & parameters.keys():
@@ -46,6 +52,13 @@ def parse_toml_model(text: str, source: str = "the model") -> Model:
         with located(f"channel {number}"):
             channels.append(_channel(_fields(table, _CHANNEL_KEYS, "key"), indices, names))
     return Model(species, tuple(channels), source=source)
+
+
+def _quoted_line(text: str, message: str) -> str:
+    """The line that tomllib names, in which a character such as a no-break space then shows."""
+    match = re.search(r"at line (\d+), column", message)
+    lines = text.split("\n")
+    return f": {lines[int(match[1]) - 1].strip()!r:.100}" if match else ""
 
 
 def _names(indices: Mapping[str, int], parameters: dict[str, Any]) -> Names:
