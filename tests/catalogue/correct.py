@@ -1,0 +1,42 @@
+"""Simulators with the right law, which use their randomness or report their paths differently."""
+
+import numpy as np
+
+from tests.catalogue.entries import REPLAY, SAMPLES, STATISTICAL, by_name, entry
+from tests.catalogue.quirks import Quirk
+
+
+def _other(name, description, *quirk, **design):
+    """One that does not follow the procedure draw for draw, and so cannot offer replay."""
+    return entry(name, description, "", *quirk, modes=STATISTICAL, **design)
+
+
+def _random_seeds(seed, runs):
+    return np.random.default_rng(seed).integers(1, 2**32, len(runs)), 0
+
+
+CORRECT = by_name(
+    entry("direct", "The direct method"),
+    entry("literal-rates", "Ignores `constant`", rate=lambda channel, *_: channel.propensity),
+    entry("float-counts", "Counts are floats", count_type=float),
+    entry("bare-log", "Null channels and statuses", names_channels=False, status=lambda _: None),
+    _other("first-reaction", "The first-reaction method", Quirk.FIRST_REACTION),
+    _other("next-reaction", "The next-reaction method", Quirk.NEXT_REACTION),
+    _other("thinning", "Twice the rate, and half the events rejected", Quirk.THINNING),
+    _other("backward-scan", "Scans from the last channel", Quirk.BACKWARD_SCAN),
+    _other("channel-first", "Draws the channel before the wait", Quirk.CHANNEL_FIRST),
+    _other("seed-plus-run", "Seeds run i with seed + i", streams=lambda s, runs: (s + runs, 0)),
+    _other("random-seeds", "A random 32-bit seed for each run", streams=_random_seeds),
+    _other("32-bit-uniforms", "Uniforms have 32 bits", Quirk.FEW_BITS, 32),
+    entry("fresh-at-grid", "Draws afresh at grid times", "", Quirk.FRESH_AT_GRID, modes=SAMPLES),
+    # These differ from the procedure by a convention, on the clause given.
+    entry("applies-tie", "Applies an event at exactly T", "STOP-2", Quirk.APPLIES_TIE),
+    entry("budget-first", "Tests the budget before absorption", "STOP-1", Quirk.BUDGET_FIRST),
+    entry(
+        "earlier-channel",
+        "Gives a boundary draw to the earlier positive channel",
+        "PICK-1",
+        Quirk.CLOSED_POSITIVE_BOUNDARY,
+        modes=REPLAY,
+    ),
+)
