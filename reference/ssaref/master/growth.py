@@ -47,7 +47,7 @@ def grow(
         chosen = chosen[_best(targets[chosen], scores[chosen])]
         if not len(chosen) or len(known) >= len(region) + room:
             break
-        most = max(1, min(4 << min(turn, 20), RAY_STATES // len(chosen), MAX_COUNT // longest))
+        most = max(1, min(4 << min(turn, 20), min(room, RAY_STATES) // len(chosen), MAX_COUNT // longest))
         counts = np.minimum(lengths[chosen], most).astype(np.int64)
         require_memory((len(known) + counts.sum()) * state_bytes, f"over {len(known):,} states")
         rays = np.repeat(chosen, counts)

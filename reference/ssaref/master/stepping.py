@@ -23,10 +23,13 @@ from ssaref.master.series import Step, series_rounding, series_work, sum_series
 from ssaref.master.squaring import Squaring, binary_order, common_unit
 
 # Leaks get a small share of the tolerance. That costs few states, and lost tails bias moments.
-LEAK_SHARE = 1e-3
+LEAK_SHARE = 0.01
 # The share of the work limit to spend before trusting a forecast that the job will pass it.
 PATIENCE = 0.02
 FIRST_REACH = 8.0
+CROWD = 1.5
+BASE = 1
+RISE = 300
 SMALL_REGION = 2000  # Below this, the calls cost more than the states do.
 MARK_ENTRIES = 2**22
 
@@ -58,6 +61,7 @@ class Stepper:
         self.leaked, self.rounding = np.zeros(self.starts), 0.0
         self.reach = np.full(len(region.changes), FIRST_REACH)
         self.length = times[-1]  # Of the next step.
+        self.squared, self.shortfalls = False, 0  # Whether the last step was by squaring.
         self.crowding = 1.0  # The size of the region over that of its likely part.
         self.first_rate = self.mean_rate = self._mean_rate()
         self.settling = math.inf  # The time in which the mean rate is falling by a factor e.
@@ -78,10 +82,11 @@ class Stepper:
             allowed = np.array([self._allowance(mark - self.time) for mark in marks])
             passed = step.leaks.max(axis=1) <= allowed[: len(step.leaks)]
             kept = int(np.cumprod(passed).sum())
+            advance = marks[kept - 1] - self.time if kept else Fraction(0)
             if kept:
                 yield from self._accept(marks[:kept], step, done)
             if self.time < self.times[-1]:
-                self._adapt(step, kept, len(marks), allowed[-1])
+                self._adapt(step, advance, kept == len(marks), allowed[-1])
 
     def progress_text(self) -> str:
         return (
@@ -95,32 +100,35 @@ class Stepper:
         return Piece(self.region.states, laws, np.tile(self.leaked + self.rounding, (count, 1)))
 
     def _attempt(self, done: int) -> tuple[list[Fraction], Step]:
-        """Solve up to some later times, the marks, by the cheapest method that is precise enough."""
+        """Solve up to some later times, the marks, by the cheaper method that is precise enough."""
         region, left = self.region, self.times[-1] - self.time
         require_memory(250 * self.law.size + 120 * len(region.jumps.sources), "one step")
+        # The number of terms in the series for this step, and for all that are still to come.
         mean = min(region.top_rate * rough(min(self.length, left)), 1e100)
-        ahead = max(mean, min(region.top_rate * min(rough(left), self.settling), 1e100))
-        spare = (1 - 2 * LEAK_SHARE) * self.tolerance - self.rounding
+        ahead = max(mean, min(region.top_rate * min(rough(left), self.settling), 1e100), 1e-9)
+        spare = (1 - LEAK_SHARE) * self.tolerance - self.rounding
         precision: type[Any] = np.float64
-        if series_rounding(region, mean, precision) > spare * max(mean / ahead, 0.01) / 2:
+        if series_rounding(region, mean, precision) > spare * max(mean / ahead, 0.01):
             precision = np.longdouble
-        forecast = series_work(region, self.starts, ahead, precision)
         work = series_work(region, self.starts, mean, precision)
-        precise = series_rounding(region, mean, precision) <= spare * max(mean / ahead, 0.01)
-        if forecast > 1e7 or not precise:
-            marks = self._marks(done, left, 8)
+        forecast = series_work(region, self.starts, ahead, precision)
+        imprecise = series_rounding(region, mean, precision) > spare * max(mean / ahead, 0.01)
+        if forecast > 1e7 or imprecise:
+            marks = self._marks(done, left, binary_order(left / self.length) + 1)
             bits = 8 - int(math.log2(self._allowance(Fraction(0))))
             plan = Squaring(region, [mark - self.time for mark in marks], bits)
-            cost = plan.work(self.starts)
-            # On an open region it may take several tries.
-            tries = 8 if len(region.exits.sources) else 1
-            if (tries * cost < forecast or not precise) and self.meter.affords(cost):
-                self.length = max(self.length, marks[-1] - self.time)
+            cost, closed = plan.work(self.starts), not len(region.exits.sources)
+            # Each time that squaring has fallen short, it is the likelier to do so again.
+            outlay = cost * (1 if closed else 2 + self.shortfalls) ** 2
+            rival = forecast if closed else max(work, forecast / 1e4 if self.squared else 0)
+            if (cost < rival or imprecise) and self.meter.affords(outlay):
+                self.squared = True
                 return marks, plan.step(self.law)
+            forecast = min(forecast, outlay)
         patient = self.meter.spent + work < PATIENCE * self.meter.limit
         if not (patient or self.meter.affords(forecast)):
             raise self._refusal(ahead, forecast)
-        marks = self._marks(done, self.length, 2)
+        marks, self.squared = self._marks(done, self.length, 2), False
         durations = [mark - self.time for mark in marks]
         most = self._allowance(durations[-1])
         return marks, sum_series(region, self.law, durations, most, precision)
@@ -133,7 +141,7 @@ class Stepper:
         marks = {end, *self.times[done : bisect_right(self.times, end)]}
         if len(self.region.exits.sources):
             whole = self._round_length(end - self.time)
-            marks.update(self.time + whole / 2**k for k in range(1, halves + 1))
+            marks.update(self.time + whole / 2**k for k in range(1, max(halves, 2) + 1))
         return sorted(marks)
 
     def _round_length(self, length: Fraction) -> Fraction:
@@ -168,38 +176,40 @@ class Stepper:
         self.settling = rough(marks[-1] - self.time) / fall if fall else math.inf
         self.time = marks[-1]
 
-    def _adapt(self, step: Step, kept: int, marks: int, allowed: float) -> None:
+    def _adapt(self, step: Step, advance: Fraction, complete: bool, allowed: float) -> None:
         """Choose the next step's length and region from how this one went."""
         self.meter.spent += step.work
         region, exits = self.region, self.region.exits
         shares = (step.outflow + 1e-300) / (step.outflow + 1e-300).sum()
         by_channel = np.bincount(exits.channels, shares, len(self.reach))
         jumps = region.top_rate * rough(self.length)
-        crowded = len(region) > SMALL_REGION and self.crowding > 2
-        if kept == marks:
-            self.reach[by_channel * step.leaks[-1].max() < 1e-4 * allowed] *= 0.8
+        crowded = len(region) > SMALL_REGION and self.crowding > CROWD
+        if complete:
+            used = np.log10(by_channel * step.leaks[-1].max() / allowed + 1e-99)
+            self.reach *= np.clip(1.1 + used / 25, 0.7, 1)
             if not crowded or jumps < 16:
                 self.length *= 2
-                self.reach *= 1.5
-            elif self.crowding > 3 and jumps > 64:
+            elif self.crowding > 1.5 * CROWD and jumps > 64:
                 self.length /= 2
-                self.reach *= 0.7
         else:
-            self.reach[by_channel >= by_channel.max(initial=0) / 8] *= 1.6
-            if crowded or not kept:
-                self.length = self._round_length(self.length / 2)
-                self.reach *= 0.8
+            self.reach[by_channel >= by_channel.max(initial=0) / 8] *= 1.5
+            if crowded or not advance:
+                self.length /= 2
+        if self.squared:
+            self.shortfalls += not complete
+            self.length = self._round_length(2 * advance) if advance else self.length
         np.clip(self.reach, 1, 1e6, out=self.reach)
         if not self.meter.affords(0):
             raise self._refusal(jumps, 0)
-        if kept:
+        if advance:
             self._move_region()
         else:
-            self._take(self._grown(region, 1 + np.log(shares / shares.max()) / POINT / 2))
+            scores = 1 + np.log(shares / shares.max(initial=0)) / POINT / 2
+            self._take(self._grown(region, scores))
 
     def _move_region(self) -> None:
         """Keep the states that carry any flow worth having, with a margin round them."""
-        region, duration = self.region, rough(min(self.length, self.times[-1] - self.time))
+        region, duration, jumps = self.region, self._outlook(), self.region.jumps
         allowed, likeliest = self._allowance(self.length), self.law.max(axis=1)
         with np.errstate(over="ignore"):
             visits = 1 + np.minimum(region.totals * duration, 1e100)
@@ -208,13 +218,24 @@ class Stepper:
             threshold /= 4
         likely = likeliest * visits >= threshold
         core = region if likely.all() else region.subset(likely)
-        flows = np.log(likeliest[likely][core.exits.sources] / threshold) + np.log(core.exits.rates)
-        self._take(self._grown(core, 1 + (flows + math.log(duration or 5e-324)) / POINT))
+        edge = np.flatnonzero(likely)[core.exits.sources]
+        inflow = np.bincount(jumps.targets + 1, jumps.rates * likeliest[jumps.sources], len(region) + 1)[1:]
+        with np.errstate(over="ignore"):
+            rise = (inflow[edge] / likeliest[edge] - region.totals[edge]) * duration
+        flows = np.log(likeliest[edge] / threshold) + np.log(core.exits.rates) + math.log(duration)
+        self._take(self._grown(core, BASE + (flows + rise.clip(0, RISE)) / POINT))
         self.crowding = len(self.region) / len(core)
+
+    def _outlook(self) -> float:
+        """How long the next region should last."""
+        left = self.times[-1] - self.time
+        return rough(left if self.squared else min(self.length, left)) or 5e-324
 
     def _grown(self, region: Region, scores: Floats) -> Region:
         room = max(SMALL_REGION if self.time else SMALL_REGION // 4, 2 * len(region))
-        return grow(region, scores, self.reach, rough(self.length) or 5e-324, room, self.meter)
+        if self.squared:
+            room = max(32, len(region) // 2)
+        return grow(region, scores, self.reach, self._outlook(), room, self.meter)
 
     def _take(self, region: Region) -> None:
         """Move the law to another region. What does not fit counts as leaked."""
