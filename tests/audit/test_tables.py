@@ -167,5 +167,5 @@ def test_a_file_that_is_missing_or_given_twice_is_refused(write, tmp_path):
 
 def test_an_endless_line_is_refused(write):
     """[EXACT-5]"""
-    with pytest.raises(LimitError, match="line longer than the limit"):
+    with pytest.raises(LimitError, match="line past the limit"):
         read(write("1," * 2**21))

@@ -48,7 +48,7 @@ def judge_events(log: EventLog, runs: int | None, alpha: float, seed: int) -> Ju
             judge.add(steps)
         if judge.illegal:
             break
-        length += float((steps.end - steps.start) @ steps.is_event)
+        length += float((steps.end - steps.start).sum(where=steps.is_event))
         error += float(steps.end_error.sum())
     if log.early_close and not judge.illegal:
         raise InputError(log.early_close)

@@ -1,12 +1,11 @@
 """Draws files: tables of (E, U), (V, U) or (U1, U2)."""
 
 import re
-from collections.abc import Callable
 from fractions import Fraction
 from functools import partial
 from typing import Any
 
-from ssaref import draws
+from ssaref.draws import FORMS
 from ssaref.errors import InputError, SsarefError, located
 from ssaref.exact.rationals import parse_rational
 from ssaref.formats.files import FilePath, read_text
@@ -15,10 +14,6 @@ from ssaref.formats.layout import HEAD_LINES, Layout, find_layout
 MAX_MEGABYTES = 100
 
 Header = tuple[str, str]
-_FORMS: dict[str, dict[Header, Callable[[Fraction, Fraction], Any]]] = {
-    "direct": {("E", "U"): draws.from_exponential, ("V", "U"): draws.from_uniform},
-    "sequential": {("U1", "U2"): draws.for_trial},
-}
 _TRAILING_COMMENT = re.compile(r'(?<=\S)[ \t]+#[^"\n]*$', re.MULTILINE)
 _DECIMAL_POINT = re.compile(r"[-+]?\d*\.\d+(?:e[-+]?\d+)?", re.IGNORECASE)
 _THOUSANDS = re.compile(r"\+?[1-9]\d{0,2}[.,]\d{3}")
@@ -38,7 +33,7 @@ def read_draws(path: FilePath, method: str) -> list[Any]:
                     cells = layout.cells(line)
                 rows[number] = cells[columns[0]], cells[columns[1]]
         _require_one_decimal_mark(rows)
-        check, pairs = _FORMS[method][header], []
+        check, pairs = FORMS[method][header], []
         for number, row in rows.items():
             with located(f"line {number}"):
                 pairs.append(check(*map(_number, header, row)))
@@ -48,7 +43,7 @@ def read_draws(path: FilePath, method: str) -> list[Any]:
 def _lacking(method: str, cells: tuple[str, ...]) -> list[str]:
     """The header of either method is found, so that the wrong one gets its own message."""
     names = {cell.upper() for cell in cells}
-    if any(names.issuperset(header) for forms in _FORMS.values() for header in forms):
+    if any(names.issuperset(header) for forms in FORMS.values() for header in forms):
         return []
     wanted = ("E or V", "U") if method == "direct" else ("U1", "U2")
     return [choice for choice in wanted if names.isdisjoint(choice.split(" or "))]
@@ -56,9 +51,9 @@ def _lacking(method: str, cells: tuple[str, ...]) -> list[str]:
 
 def _columns(layout: Layout, method: str) -> tuple[Header, list[int]]:
     names = [name.upper() for name in layout.names]
-    headers = [header for header in _FORMS[method] if set(header) <= set(names)]
+    headers = [header for header in FORMS[method] if set(header) <= set(names)]
     if not headers:
-        wanted = " or ".join(",".join(header) for header in _FORMS[method])
+        wanted = " or ".join(",".join(header) for header in FORMS[method])
         raise InputError(f"the {method} method needs the header {wanted}")
     if len(headers) > 1:
         raise InputError("the header has both E and V; keep one of them")

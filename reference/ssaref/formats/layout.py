@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from ssaref.errors import InputError, LimitError
 
@@ -86,6 +87,7 @@ def _split(line: str, separator: str) -> tuple[str, ...]:
     return tuple(cell.strip() for cell in cells)
 
 
+@lru_cache
 def _as_header(line: str) -> list[tuple[str, tuple[str, ...]]]:
     """The line's names under each separator that it holds, less any empty ones at the end."""
     line = _COMMENT_MARK.sub("", line)

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Keys = NDArray[np.complex128]
 
-BATCH_NUMBERS = 2**20
-_SAMPLE_EVERY = 64
+BATCH_NUMBERS = 2**19
+_SAMPLE_EVERY = 256
 _FIELDS = 7  # that come before the state
 
 
@@ -85,6 +85,7 @@ class RowStore:
         self._scratch, self._width = scratch, _FIELDS + species
         self._bounds = [0]  # of the blocks, in rows
         self._samples: list[Keys] = []
+        self._random = np.random.default_rng(0)
         self._cuts: list[NDArray[np.int64]] = []  # for each block, where each range of keys starts
 
     def __len__(self) -> int:
@@ -93,7 +94,9 @@ class RowStore:
     def add(self, rows: Rows) -> None:
         self._write(len(self), rows)
         self._bounds.append(len(self) + len(rows))
-        self._samples.append(np.sort(rows.key, kind="stable")[::_SAMPLE_EVERY].copy())
+        # At random, since interleaved runs have a period. It decides only the size of batches.
+        chosen = self._random.integers(len(rows), size=len(rows) // _SAMPLE_EVERY + 1)
+        self._samples.append(rows.key[chosen])
 
     def sort(self, relabel: Callable[[Floats], Floats]) -> None:
         """Sort each block by the final labels, and cut it into ranges of keys.
@@ -150,4 +153,7 @@ def _by_run(rows: Rows) -> Rows:
     keys = rows.key
     if (keys[:-1] <= keys[1:]).all():
         return rows
-    return Rows(rows.matrix.take(np.lexsort((rows.label, rows.source)), axis=0))
+    # Small integers are sorted by radix, which is much quicker.
+    columns = [column - column.min() for column in (rows.label, rows.source)]
+    narrow = [c.astype(np.uint16) if c.max() < 2**16 else c for c in columns]
+    return Rows(rows.matrix.take(np.lexsort(narrow), axis=0))

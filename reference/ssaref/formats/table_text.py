@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
-from typing import NamedTuple, TextIO
+from typing import Any, NamedTuple, TextIO
 
 import numpy as np
 import pyarrow as pa
@@ -46,6 +46,8 @@ class TextReader:
 
     def __init__(self, paths: Sequence[str], species: Sequence[str], header: Sequence[str]) -> None:
         self._paths, self._header = paths, header
+        if header and (absent := lacking(species, header)):
+            raise InputError(f"the columns that were named have none for {', '.join(absent)}")
         # Thousands of files usually have one header between them.
         self._lacking = lru_cache(HEAD_LINES)(partial(lacking, species))
         self._columns = lru_cache(partial(find_columns, species))
@@ -65,18 +67,21 @@ class TextReader:
     def _pieces(self) -> Iterator[_Piece]:
         for source, path in enumerate(self._paths):
             with located(path), reading(), open(path, encoding="utf-8-sig") as file:
-                text = _whole_lines(file)
-                if not text.strip():
-                    continue
-                layout = find_layout(text.split("\n", HEAD_LINES)[:-1], self._lacking, self._header)
-                skipped = len(layout.heading)
-                with located("the columns given" if self._header else f"line {skipped}"):
-                    self._columns(layout.names)
-                line, text = skipped + 1, text.split("\n", skipped)[-1] + _whole_lines(file)
-                while text:
-                    lines = text.count("\n")
-                    yield _Piece(layout, source, line, text.encode(), lines)
-                    line, text = line + lines, _whole_lines(file)
+                layout, line = None, 1
+                for text in _whole_lines(file):
+                    if layout is None:
+                        layout = self._layout(text)
+                        text = text.split("\n", len(layout.heading))[-1]
+                        line += len(layout.heading)
+                    if lines := text.count("\n"):
+                        yield _Piece(layout, source, line, text.encode(), lines)
+                    line += lines
+
+    def _layout(self, text: str) -> Layout:
+        layout = find_layout(text.split("\n", HEAD_LINES)[:-1], self._lacking, self._header)
+        with located(f"line {len(layout.heading)}"):
+            self._columns(layout.names)
+        return layout
 
     def _block(self, pieces: list[_Piece]) -> Block:
         layout = pieces[0].layout
@@ -88,11 +93,11 @@ class TextReader:
 
         lines = _lines(b"".join(piece.text for piece in pieces))
         repeats = {f"{text}\n" for piece in pieces for text in piece.layout.heading}
-        heading = pa.array(list(repeats), pa.string())
+        heading = _lines("".join(repeats).encode())
         no_data = pc.or_(pc.match_substring_regex(lines, NO_DATA), pc.is_in(lines, heading))
         if no_data.true_count:
-            kept = np.flatnonzero(~no_data.to_numpy(zero_copy_only=False))
-            lines, source, line = lines.take(kept), source[kept], line[kept]
+            kept = pc.indices_nonzero(pc.invert(no_data))
+            lines, source, line = lines.take(kept), source[as_numpy(kept)], line[as_numpy(kept)]
 
         cells = _split_together(lines, layout, columns.used)
         if cells is None:
@@ -107,17 +112,30 @@ class TextReader:
         return Block(columns, cells, source, line)
 
 
+def as_numpy(numbers: pa.Array) -> NDArray[Any]:
+    """Arrow's own conversion imports pandas if it can, which takes as long as a million rows."""
+    if numbers.null_count or not len(numbers):
+        return np.asarray(numbers)
+    return np.from_dlpack(numbers)
+
+
 def _shape(piece: _Piece) -> tuple[str, tuple[str, ...]]:
     return piece.layout.separator, piece.layout.names
 
 
-def _whole_lines(file: TextIO) -> str:
+def _whole_lines(file: TextIO) -> Iterator[str]:
+    """The text in parts that end with a newline. A blank file has none."""
     text = file.read(BLOCK_CHARACTERS)
-    rest = file.readline(MAX_LINE_CHARACTERS)
-    if len(rest) == MAX_LINE_CHARACTERS:
-        raise LimitError(f"has a line longer than the limit of {MAX_LINE_CHARACTERS} characters")
-    text += rest
-    return text + "\n" if text and not text.endswith("\n") else text
+    if len(text) < BLOCK_CHARACTERS and not text.strip():
+        return
+    while len(text) == BLOCK_CHARACTERS:
+        rest = file.readline(MAX_LINE_CHARACTERS)
+        if len(rest) == MAX_LINE_CHARACTERS:
+            raise LimitError(f"has a line past the limit of {MAX_LINE_CHARACTERS:,} characters")
+        yield (text + rest).removesuffix("\n") + "\n"
+        text = file.read(BLOCK_CHARACTERS)
+    if text:
+        yield text.removesuffix("\n") + "\n"
 
 
 def _lines(text: bytes) -> pa.Array:

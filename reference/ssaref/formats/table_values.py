@@ -11,10 +11,10 @@ import pyarrow.compute as pc
 from ssaref.errors import InputError
 from ssaref.formats.printed_times import rounding_errors
 from ssaref.formats.table_rows import Floats, Rows
-from ssaref.formats.table_text import Block
+from ssaref.formats.table_text import Block, as_numpy
 from ssaref.model import Model
 
-NO_LABEL = 0.5  # for a table without a run column; real labels are whole
+NO_LABEL = -(2.0**52)  # for a table without a run column
 UNKNOWN_CHANNEL = -np.inf  # a word that names no channel
 FIRST_TEXT_LABEL = 2.0**52  # Labels that are not whole numbers below this are counted from here.
 
@@ -74,12 +74,12 @@ class Interpreter:
         cells = block.cells[column]
         numbers = _floats(cells)
         if numbers is None:
-            cells = pc.utf8_trim(cells.cast(pa.string()).fill_null(""), ' \t"\xa0')
+            cells = pc.utf8_trim(cells.cast(pa.string()), ' \t"\xa0')
             tidy = pc.replace_substring(cells, ",", ".")
             numbers = _floats(tidy)
             if numbers is None:
                 row = _first_bad(tidy)
-                cell = cells[row].as_py()
+                cell = cells[row].as_py() or ""
                 problem = "missing" if cell.lower() in _MISSING else f"{cell[:40]!r}, not a number"
                 self._refuse(block, row, f"{name} is {problem}")
         if np.isnan(numbers).any():
@@ -168,10 +168,9 @@ def _is_text(cells: pa.Array) -> bool:
 
 def _floats(cells: pa.Array) -> Floats | None:
     try:
-        numbers: Floats = cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+        return as_numpy(cells.cast(pa.float64(), safe=False))
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
         return None
-    return numbers
 
 
 def _first_bad(cells: pa.Array) -> int:
@@ -190,7 +189,7 @@ def _by_value(cells: pa.Array, meaning: Callable[[str], float], numeric: bool = 
     if values is None or not ((np.abs(values) < FIRST_TEXT_LABEL) & (values % 1 == 0)).all():
         words = ("" if word is None else str(word) for word in coded.dictionary.to_pylist())
         values = np.array([meaning(word.strip(' \t"')) for word in words], np.float64)
-    meanings: Floats = values[coded.indices.to_numpy()]
+    meanings: Floats = values[as_numpy(coded.indices)]
     return meanings
 
 
