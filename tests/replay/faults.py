@@ -177,6 +177,5 @@ FAULTY = {
     "256 channels": (rates_changed(lambda rates: rates[:256]), causes.WIDE),
     "10-bit channel": (
         Direct(pick=lambda s, u, r, total: Direct.pick(s, u, r, total) % 1024), causes.WIDE),
-    "cap of 2^20 events": (event_cap(2**20), causes.EVENT_CAP),
 }
 # fmt: on

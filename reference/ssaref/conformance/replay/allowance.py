@@ -22,7 +22,7 @@ UNDERFLOW = 2.0**-1020
 
 @dataclass(frozen=True)
 class Allowance:
-    """The span of each rate at a state, and all that follows from them."""
+    """The span of each rate at a state, and all that follows from them. [KIT-3]"""
 
     rates: tuple[Span, ...]
 

@@ -26,7 +26,7 @@ from ssaref.protocol.messages import EventRow, StatusText
 class Kind(Enum):
     """The ways in which a step can differ from the procedure's."""
 
-    WRONG_JUMP = auto()
+    WRONG_JUMP = auto()  # This and the next seven are faults. [KIT-1]
     EMPTY_CHANNEL = auto()
     OVER_BUDGET = auto()
     PAST_HORIZON = auto()
@@ -39,6 +39,7 @@ class Kind(Enum):
     STOP_ORDER = auto()
 
 
+# [KIT-2]
 CONVENTIONS = frozenset({Kind.EVENT_AT_HORIZON, Kind.EARLIER_CHANNEL, Kind.STOP_ORDER})
 
 

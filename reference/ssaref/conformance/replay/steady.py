@@ -11,7 +11,7 @@ from ssaref.conformance.replay.allowance import Allowance
 from ssaref.conformance.replay.judge import Judge
 from ssaref.conformance.replay.script import SPARE_DRAWS, Pair, Script, Subject
 from ssaref.conformance.replay.spans import ZERO
-from ssaref.conformance.steps import Floats
+from ssaref.conformance.steps import Floats, Integers
 from ssaref.model import Model
 from ssaref.model.expressions import species_in
 
@@ -31,11 +31,12 @@ def long_script(subject: Subject, events: int, budget: int | None = None) -> Scr
 
 
 def sweep_script(subject: Subject, channels: list[int]) -> Script:
-    """Each of these channels twice, with a U just inside each end of its interval."""
+    """Each of these channels twice, with a U just inside each end of its interval; then 0 and 1."""
     rates = np.array([rate.high for rate in _allowance(subject).rates])
     ends = np.cumsum(rates) / rates.sum()
     inside = np.stack([ends - rates / rates.sum() + EDGE, ends - EDGE], axis=1).tolist()
-    return _through(subject, [(1.25, u) for j in channels for u in inside[j - 1]], None)
+    picks = [u for channel in channels for u in inside[channel - 1]]
+    return _through(subject, [(1.25, u) for u in (*picks, 0.0, 1.0)], None)
 
 
 def _through(subject: Subject, draws: list[Pair], budget: int | None) -> Script:
@@ -56,10 +57,8 @@ def steps_to_judge(judge: Judge, in_any_order: bool = False) -> Iterable[int]:
     """
     script, count = judge.script, min(len(judge.events), len(judge.script.draws))
     allowance = judge.allowances.at(judge.model.initial)
-    is_live = allowance is not None and allowance.total != ZERO
-    if count < FEWEST_TO_SCREEN or not is_live or not _is_steady(judge.model):
+    if count < FEWEST_TO_SCREEN or allowance is None or not _is_steady(judge.model):
         return range(count + 1)
-    assert allowance is not None
     e, u = _table(script.draws, count, 2).T
     times = np.fromiter(map(itemgetter(0), judge.events), float, count)
     named = np.array(list(map(itemgetter(1), islice(judge.events, count))), float)  # None is NaN
@@ -67,11 +66,12 @@ def steps_to_judge(judge: Judge, in_any_order: bool = False) -> Iterable[int]:
     with np.errstate(all="ignore"):
         earliest, latest = allowance.arrival(np.append(0.0, times[:-1]), e, judge.e_error)
         jumps = np.diff(states, axis=0, prepend=[judge.model.initial])
-    changes = np.array([judge.model.jump((0,) * states.shape[1], j + 1) for j in _all(allowance)])
+    origin, channels = (0,) * states.shape[1], range(len(allowance.rates))
+    changes = np.array([judge.model.jump(origin, j + 1) for j in channels])
 
     fits = np.zeros(count, bool)
     if in_any_order:
-        picks = [np.full(count, j) for j in _all(allowance) if allowance.rates[j] != ZERO]
+        picks = [np.full(count, j) for j in channels if allowance.rates[j] != ZERO]
     else:
         picks = [_plain_picks(allowance, u)]
     for pick in picks:
@@ -82,15 +82,11 @@ def steps_to_judge(judge: Judge, in_any_order: bool = False) -> Iterable[int]:
     return chain(map(int, np.flatnonzero(~fits)), [count])
 
 
-def _plain_picks(allowance: Allowance, u: Floats) -> np.typing.NDArray[np.intp]:
+def _plain_picks(allowance: Allowance, u: Floats) -> Integers:
     """The index of the channel that each U picks, or −1 where U is close to a boundary."""
     sums = np.cumsum([rate.high for rate in allowance.rates])
     below, above = (np.searchsorted(sums / sums[-1], u + side * EDGE / 2) for side in (-1, 1))
     return np.where((below == above) & (u > EDGE / 2) & (above < len(sums)), below, -1)
-
-
-def _all(allowance: Allowance) -> range:
-    return range(len(allowance.rates))
 
 
 def _table(rows: Iterable[Sequence[float]], count: int, width: int) -> Floats:
@@ -98,7 +94,8 @@ def _table(rows: Iterable[Sequence[float]], count: int, width: int) -> Floats:
 
 
 def _is_steady(model: Model) -> bool:
-    """Whether no channel that can fire changes a count that a rate reads."""
+    """Whether some channel can fire, and none that can changes a count that a rate reads."""
     read = set().union(*(species_in(channel.propensity) for channel in model.channels))
-    live = zip(model.channels, model.propensities(model.initial), strict=True)
-    return not any(index in read for channel, rate in live if rate for index, _ in channel.change)
+    rates = zip(model.channels, model.propensities(model.initial), strict=True)
+    live = [channel for channel, rate in rates if rate]
+    return bool(live) and not any(index in read for channel in live for index, _ in channel.change)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
+from itertools import islice
 
 from ssaref.conformance import causes
 from ssaref.conformance.cases import Case, Cause, Examiner, Symptom
@@ -23,11 +24,13 @@ from ssaref.path import Status
 from ssaref.protocol.messages import HelloReply, UnsupportedError
 
 WALKS = {"quick": 2, "standard": 4, "deep": 24}
-LONG_PATH = {"quick": 1_060_000, "standard": 1_060_000, "deep": 4_300_000}
+LONG_PATH, LONGER_PATH = 1_060_000, 2_120_000  # past 2^20 and 2^21
 WALK_EVENTS = 30
-OWN_WALK_EVENTS = 250
+OWN_WALKS, OWN_WALK_EVENTS = "own-walks", 250
 # The rates that one walk may evaluate, for each event that a small model would get.
 RATES_PER_EVENT = 80
+# Each request carries a table of channels by species, so a large model gets fewer ties.
+TIE_ENTRIES, FEWEST_TIES = 1_000_000, 12
 STEP_CLAUSES = ("STEP-0", "STEP-1", "STEP-3", "STEP-4", "STEP-5", "RAND-4", "PATH-2")
 
 Scripts = Callable[[Examiner], Iterable[Script]]
@@ -51,22 +54,26 @@ def suite_cases(hello: HelloReply, effort: str) -> Iterator[Case]:
         for budget in (300, 70_000):
             title = f"A budget of {budget:,}"
             yield _long_case(f"budget-{budget}", title, causes.BUDGET, budget + 3, budget)
-    if effort != "quick" or not {"samples", "events"} & set(hello.modes):
-        title = f"One path of {LONG_PATH[effort]:,} events"
-        yield _long_case("long-path", title, causes.EVENT_CAP, LONG_PATH[effort], None)
+    # The statistical modes have long paths too, so less is asked of a simulator that offers one.
+    lengths = {"quick": LONG_PATH, "standard": LONGER_PATH, "deep": LONGER_PATH}
+    if {"samples", "events"} & set(hello.modes):
+        lengths |= {"quick": 0, "standard": LONG_PATH}
+    if length := lengths[effort]:
+        title = f"One path of {length:,} events"
+        yield _long_case("long-path", title, causes.EVENT_CAP, length, None)
 
 
 def own_cases(hello: HelloReply, effort: str, model: Model, horizon: Fraction) -> Iterator[Case]:
     """Walks through the user's model, and then its ties."""
     subject, walks = Subject(model), 2 * WALKS[effort]
-    yield _walk_case("own-walks", "Paths of the model", model, float(horizon), None,
+    yield _walk_case(OWN_WALKS, "Paths of the model", model, float(horizon), None,
                      OWN_WALK_EVENTS, walks)  # fmt: skip
 
     def scripts(has_budget: bool, _: Examiner) -> Iterator[Script]:
         initial_allowance(subject)
-        for vector in tie_vectors(subject):
-            if (vector.budget is not None) == has_budget and _stays_safe(vector):
-                yield vector.script()
+        vectors = (v for v in tie_vectors(subject) if (v.budget is not None) == has_budget)
+        most = max(FEWEST_TIES, TIE_ENTRIES // max(len(model.channels) * len(model.species), 1))
+        return (vector.script() for vector in islice(filter(_stays_safe, vectors), most))
 
     ties = _case("own-ties", "The model's ties", subject, 300, None, partial(scripts, False))
     yield replace(ties, clauses=("PICK-1", "PICK-2", "PICK-3", "STOP-2"))
@@ -92,7 +99,7 @@ def _case(
     def run(examiner: Examiner) -> list[Symptom]:
         return examine(examiner, scripts(examiner), aim)
 
-    return Case(f"replay/{name}", title, clauses, subject.model, events, run)
+    return Case(f"replay/{name}", title, clauses, subject.model, events, run, aim, seeds=1)
 
 
 def _vector_case(vector: Vector) -> Case:
@@ -106,7 +113,7 @@ def _walk_case(
 ) -> Case:
     subject = Subject(model)
     events = max(4, min(events, events * RATES_PER_EVENT // max(len(model.channels), 1)))
-    has_endpoints = aim in (None, causes.ZERO_RATE, causes.WIDE)
+    has_endpoints = aim == causes.ZERO_RATE or name == OWN_WALKS
 
     def scripts(examiner: Examiner) -> Iterator[Script]:
         generator = random.Random(examiner.next_seed())

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from ssaref.conformance.cases import Cause, Symptom
 from ssaref.conformance.replay.diagnosis import diagnose
-from ssaref.conformance.replay.judge import CONVENTIONS, Divergence, Judge, Kind
+from ssaref.conformance.replay.judge import CONVENTIONS, Divergence, Judge
 from ssaref.conformance.results import Chart, Series
 from ssaref.exact.rationals import rounded_text
 from ssaref.model import Model
@@ -38,19 +38,9 @@ def symptom(judge: Judge, divergence: Divergence, aim: Cause | None) -> Symptom:
         _expected_text(judge, step),
         f"{observed}; {remark}" if remark else observed,
         severity="convention" if divergence.kind in CONVENTIONS else "fault",
-        is_slight=_is_slight(judge, divergence),
         chart=_chart(judge, divergence),
         measure=measure,
     )
-
-
-def _is_slight(judge: Judge, divergence: Divergence) -> bool:
-    if divergence.kind != Kind.WRONG_WAIT:
-        return False
-    index = divergence.index
-    wait = judge.events[index][0] - judge.before(index)[0]
-    e = judge.script.draws[index][0]
-    return abs(wait * divergence.allowance.total.high - e) < e / 10
 
 
 def _row(event: Event) -> EventRow:

@@ -17,6 +17,7 @@ MOST_RATES = 20_000  # evaluated in the search for states
 MOST_SEARCHED = 200
 MOST_OF_A_KIND = 5  # of the states that are chosen for one reason
 MOST_BOUNDARIES = 12  # at one state
+MOST_STATE_TEXT = 60  # characters, in a title
 
 ExactPair = tuple[Fraction, Fraction]
 
@@ -46,14 +47,16 @@ class _Place:
 
 
 def tie_vectors(subject: Subject) -> list[Vector]:
-    """The vectors, less any that reaches an ill-posed state or has a number no double holds."""
+    """The vectors, less any with a number that no double holds."""
     vectors = []
     for number, place in enumerate(_chosen_places(subject), start=1):
-        where = subject.model.state_text(place.state)
+        where = f"at {subject.model.state_text(place.state)}"
+        if len(where) > MOST_STATE_TEXT:
+            where = f"at step {len(place.route) + 1}"
         for vector in _vectors_at(subject, place):
             numbers = [vector.horizon, *(e for e, _ in vector.given if e)]
             if all(sys.float_info.min < number < sys.float_info.max for number in numbers):
-                title = f"{vector.title}, at {where}"
+                title = f"{vector.title}, {where}"
                 vectors.append(replace(vector, id=f"s{number:02}-{vector.id}", title=title))
     return vectors
 
@@ -74,7 +77,7 @@ def _chosen_places(subject: Subject) -> list[_Place]:
 
 
 def _places(model: Model) -> list[_Place]:
-    """Well-posed states, breadth first."""
+    """States, breadth first. An ill-posed one is an error only if a vector leads to it."""
     places = [_Place(model.initial, model.propensities(model.initial))]
     seen, most = {model.initial}, min(MOST_SEARCHED, MOST_RATES // max(len(model.channels), 1))
     for place in places:
@@ -111,6 +114,7 @@ def _vectors_at(subject: Subject, place: _Place) -> Iterator[Vector]:
     route, steps = list(place.route), len(place.route)
     if not place.total:
         horizon = _power_of_two_above(place.time) if place.time else Fraction(1)
+        route.append((Fraction(1), Fraction(1, 2)))
         bug = "A crash, a hang or a wrong status on absorption"
         yield Vector("absorbed", "STATUS-1", "Every rate is 0", bug, subject, horizon, route)
         title, bug = "The budget runs out on absorption", "The budget tested before absorption"
@@ -121,35 +125,32 @@ def _vectors_at(subject: Subject, place: _Place) -> Iterator[Vector]:
     intervals = place.intervals()
     first, plain = intervals[0][0], _inside(*intervals[0][1:])
 
-    def step(
-        words: tuple[str, str, str, str], e: Rational, u: Rational, *channels: int
-    ) -> Iterator[Vector]:
+    def step(words: tuple[str, str, str, str], e: Rational, u: Rational, *channels: int) -> Vector:
         """One more draw, and then one that passes T whichever of these channels has fired."""
-        rates = [_rates(subject.model, subject.model.jump(place.state, j)) for j in channels]
-        if all(after is not None for after in rates):
-            fastest = max(sum(after or ()) for after in rates)
-            last = (_power_of_two_above(max(horizon * fastest, Fraction(1))), Fraction(1, 2))
-            yield Vector(*words, subject, horizon, [*route, (e, u), last])
+        successors = (subject.model.jump(place.state, channel) for channel in channels)
+        fastest = max(sum(subject.model.propensities(state)) for state in successors)
+        last = (_power_of_two_above(max(horizon * fastest, Fraction(1))), Fraction(1, 2))
+        return Vector(*words, subject, horizon, [*route, (e, u), last])
 
-    yield from step(("u-zero", "PICK-2", "U = 0", "A first channel of rate 0 fires"), 1, 0, first)
+    yield step(("u-zero", "PICK-2", "U = 0", "A first channel of rate 0 fires"), 1, 0, first)
     words = ("u-one", "PICK-3", "U = 1", "The scan runs off the end")
-    yield from step(words, 1, 1, intervals[-1][0])
+    yield step(words, 1, 1, intervals[-1][0])
     stride = -(-len(intervals) // MOST_BOUNDARIES)
     for (before, low, tie), (after, _, _) in list(pairwise(intervals))[::stride]:
         title = f"the boundary {brief_text(tie)} between channels {before} and {after}"
         words = (f"on-boundary-{before}", "PICK-1", f"U on {title}", "A scan with <= for <")
-        yield from step(words, 1, tie, before, after)
+        yield step(words, 1, tie, before, after)
         below = Fraction(float(tie) if float(tie) < tie else nextafter(float(tie), 0))
         if below > low:
             words = (f"below-boundary-{before}", "PICK-1", f"U just below {title}", "A tolerance")
-            yield from step(words, 1, below, before, after)
-    yield from step(("e-zero", "RAND-1", "E = 0", "A wait of 0 is dropped"), 0, plain, first)
+            yield step(words, 1, below, before, after)
+    yield step(("e-zero", "RAND-1", "E = 0", "A wait of 0 is dropped"), 0, plain, first)
     words = ("before-horizon", "STEP-3", "An event just before T", "A tolerance at the horizon")
-    yield from step(words, Fraction(float(to_horizon * (1 - Fraction(1, 2**36)))), plain, first)
+    yield step(words, Fraction(float(to_horizon * (1 - Fraction(1, 2**36)))), plain, first)
     words = ("at-horizon", "STOP-2", "An event exactly at T", "A test of t + τ > T for ≥")
-    yield from step(words, to_horizon, plain, first)
+    yield step(words, to_horizon, plain, first)
     words = ("budget", "STEP-2", "The budget runs out", "A budget that is off by one")
-    yield from (replace(vector, budget=steps) for vector in step(words, 1, plain, first))
+    yield replace(step(words, 1, plain, first), budget=steps)
     words = ("budget-horizon", "STOP-1", "The budget meets T", "The horizon tested first")
     late = _power_of_two_above(to_horizon)
-    yield from (replace(vector, budget=steps) for vector in step(words, late, plain, first))
+    yield replace(step(words, late, plain, first), budget=steps)

@@ -65,13 +65,16 @@ def witness_cases(
     for probe in (PLAIN, *distinct_probes()):
         size = 200 if probe is PLAIN else max(4, min(events, 80 * events // len(probe.channels)))
         run = partial(_ordinary, Subject(probe.model), probe.end, size, probe.cause, True)
-        yield Case(f"witness/{probe.name}", probe.title, CLAUSES, probe.model, size, run)
+        yield Case(
+            f"witness/{probe.name}", probe.title, CLAUSES, probe.model, size, run, probe.cause
+        )
     endpoints = {endpoint.seed: endpoint for endpoint in hello.endpoint_seeds[:MOST_ENDPOINTS]}
     for seed, endpoint in endpoints.items():
         title = f"Seed {seed}, which draws 0 or 1 at step {endpoint.step:,}"
-        clauses, size = ("RAND-3", "PICK-2", "PICK-3"), min(endpoint.step, LATEST_ENDPOINT)
+        clauses = ("RAND-3", "PICK-2", "PICK-3")
+        size = min(_endpoint_events(endpoint), LATEST_ENDPOINT)
         run = partial(_endpoint, endpoint)
-        yield Case(f"witness/endpoint-{seed}", title, clauses, IDLE_ENDS.model, size, run)
+        yield Case(f"witness/endpoint-{seed}", title, clauses, IDLE_ENDS.model, size, run, seeds=0)
 
 
 class _Path(Judge):
@@ -93,14 +96,20 @@ class _Path(Judge):
     def shown(self, divergence: Divergence, aim: Cause | None) -> Symptom:
         return replace(symptom(self, divergence, aim), request=self.request)
 
+    def is_frozen(self, divergence: Divergence) -> bool:
+        """Whether nothing happens for longer than any draw can explain."""
+        index = divergence.index
+        end = self.events[index][0] if index < len(self.events) else self.script.horizon
+        return (end - self.before(index)[0]) * divergence.allowance.total.low > LONGEST_WAIT
+
     def is_illegal(self, divergence: Divergence) -> bool:
         """Whether no draws at all could give this step."""
-        if divergence.kind == Kind.EARLY_STOP:
-            left = self.script.horizon - self.before(divergence.index)[0]
-            is_frozen = left * divergence.allowance.total.low > LONGEST_WAIT
-            return is_frozen or self.status in (Status.ABSORBED, Status.BUDGET_EXHAUSTED)
-        illegal = (Kind.WRONG_JUMP, Kind.EMPTY_CHANNEL, Kind.PAST_HORIZON, Kind.WRONG_STATUS)
-        return divergence.kind in illegal
+        kind = divergence.kind
+        if kind == Kind.EARLY_STOP and self.status in (Status.ABSORBED, Status.BUDGET_EXHAUSTED):
+            return True
+        if kind in (Kind.EARLY_STOP, Kind.WRONG_WAIT):
+            return self.is_frozen(divergence)
+        return kind in (Kind.WRONG_JUMP, Kind.EMPTY_CHANNEL, Kind.PAST_HORIZON, Kind.WRONG_STATUS)
 
     def implied_total(self, divergence: Divergence) -> float:
         """The total rate that would give the observed wait."""
@@ -167,12 +176,16 @@ def _repeated_total(paths: Iterator[_Path]) -> tuple[_Path, Divergence] | None:
     return None
 
 
+def _endpoint_events(endpoint: EndpointSeed) -> int:
+    """Enough to reach the endpoint, with room after it for the longest finite wait."""
+    return endpoint.step + 10 * math.isqrt(endpoint.step) + 2 * LONGEST_WAIT
+
+
 def _endpoint(endpoint: EndpointSeed, examiner: Examiner) -> list[Symptom]:
     """A draw of 0 or 1 must not freeze the path, lose an event or fire an empty channel."""
     if endpoint.step > LATEST_ENDPOINT:
         raise UnsupportedError(f"the endpoint comes later than step {LATEST_ENDPOINT:,}")
-    index = endpoint.step - 1
-    events = endpoint.step + 10 * math.isqrt(endpoint.step) + 2 * LONGEST_WAIT
+    index, events = endpoint.step - 1, _endpoint_events(endpoint)
     horizon, subject = round(events / IDLE_TOTAL), Subject(IDLE_ENDS.model)
     path = _Path(examiner, subject, horizon, endpoint.seed, endpoint.step + 2)
     for divergence in path.divergences(steps_to_judge(path, in_any_order=True)):
@@ -192,7 +205,7 @@ def _endpoint_cause(path: _Path, divergence: Divergence) -> Cause | None:
     """Any finite wait will do for V = 0, and so will drawing again for any endpoint. [RAND-3]"""
     index, kind = divergence.index, divergence.kind
     v, u = path.uniforms[index]
-    if v == 0 and kind in (Kind.EARLY_STOP, Kind.PAST_HORIZON) and path.is_illegal(divergence):
+    if v == 0 and path.is_frozen(divergence):
         return replay_causes.FROZEN
     if u not in (0, 1):
         return None
@@ -205,10 +218,11 @@ def _endpoint_cause(path: _Path, divergence: Divergence) -> Cause | None:
 
 
 def _at_endpoint(path: _Path, divergence: Divergence, cause: Cause) -> Symptom:
-    found = replace(path.shown(divergence, None), cause=cause, is_slight=False)
+    found = replace(path.shown(divergence, None), cause=cause)
     if cause == replay_causes.FROZEN:
         place = f"step {divergence.index + 1:,}, at t = {path.before(divergence.index)[0]!r}"
         left = f"λ = {IDLE_TOTAL} and T = {path.script.horizon}"
         subject = f"{place}, where the generator gives V = 0, with {left}"
-        return replace(found, subject=subject, expected="a finite wait, and more events")
+        expected, observed = "a finite wait", f"no event for over {LONGEST_WAIT} mean waits"
+        return replace(found, subject=subject, expected=expected, observed=observed)
     return found

@@ -1,0 +1,148 @@
+"""The replay cases against simulators that are right, conventional or faulty."""
+
+import pytest
+
+from ssaref.conformance import causes
+from ssaref.conformance.cases import NonsenseError
+from ssaref.conformance.client import collector_paused
+from ssaref.conformance.replay import replay_cases
+from ssaref.protocol.messages import HelloReply
+from tests.replay.faults import FAULTY, event_cap
+from tests.replay.harness import Examiner, cases_for, first_fault, symptoms
+from tests.replay.simulators import CONVENTIONAL, CORRECT, Direct
+
+
+def short_cases(simulator, effort="quick"):
+    return [case for case in cases_for(simulator, effort) if case.id != "replay/long-path"]
+
+
+def named(simulator, name):
+    return [case for case in cases_for(simulator) if name in case.id]
+
+
+@pytest.mark.parametrize("name", CORRECT)
+def test_rounding_is_neither_a_fault_nor_a_convention(name):
+    """[KIT-3]"""
+    simulator = CORRECT[name]
+    assert list(symptoms(simulator, short_cases(simulator, "standard"), seed=len(name))) == []
+
+
+@pytest.mark.parametrize("name", CONVENTIONAL)
+def test_a_convention_is_reported_as_one_and_nothing_else(name):
+    """[KIT-2] [STOP-1] [STOP-2] [PICK-1]"""
+    simulator, clause = CONVENTIONAL[name]
+    found = symptoms(simulator, short_cases(simulator))
+    assert {(symptom.severity, symptom.cause.clause) for _, symptom in found} == {
+        ("convention", clause)
+    }
+
+
+@pytest.mark.parametrize("name", FAULTY)
+def test_a_fault_is_caught_and_explained(name):
+    """[KIT-1]"""
+    simulator, cause = FAULTY[name]
+    _, symptom = first_fault(simulator, cases_for(simulator))
+    assert symptom.cause == cause
+    assert symptom.expected != symptom.observed
+    # The request that it names shows the fault again, at the place that it measures.
+    seen = eval(symptom.measure, {"reply": simulator.answer(symptom.request)})
+    assert seen != eval(symptom.measure, {"reply": Direct().answer(symptom.request)})
+
+
+@pytest.mark.parametrize("name", ["<= on an empty channel", "loses the event", "running total"])
+def test_a_fault_at_an_extreme_is_not_blamed_on_other_things(name):
+    simulator, cause = FAULTY[name]
+    found = symptoms(simulator, short_cases(simulator))
+    assert {symptom.cause for _, symptom in found if symptom.severity == "fault"} == {cause}
+
+
+def test_a_finding_gives_the_step_and_both_outcomes():
+    simulator, _ = FAULTY["chosen channel's rate"]
+    case, symptom = first_fault(simulator, cases_for(simulator))
+    assert case.id == "replay/v003-total-rate"
+    assert symptom.subject.endswith("with rates 1, 3, λ = 4, E = 1.25 and U = 0.125")
+    assert symptom.expected == "channel 1 at t = 0.3125, taking A from 0 to 1"
+    assert symptom.observed.endswith("the wait is E over the chosen channel's rate")
+    assert symptom.chart.expected.x[:2] == [0, 1.25 / 4]
+    assert symptom.chart.observed.x[:2] == [0, 1.25]
+    assert symptom.chart.observed.y == [0, 1, 1]
+
+
+def test_a_late_fault_is_cut_down_to_one_step():
+    simulator = Direct(stored=lambda s, count: count % 256)
+    _, symptom = first_fault(simulator, named(simulator, "climb"))
+    assert symptom.model.initial == (255,)
+    assert symptom.subject.startswith("step 1, ")
+
+
+def test_a_fault_that_needs_its_history_keeps_it():
+    simulator = Direct(wait=lambda s, e, u, rates, total: e / total * (1 + 1e-9 * (s.n > 50_000)))
+    _, symptom = first_fault(simulator, named(simulator, "budget-70000"))
+    assert symptom.subject.startswith("step 50,002, ")
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        lambda s, t, j, x: (t, 3 - j if s.n == 222 else j, x),
+        lambda s, t, j, x: (t, None, [x[0] + (s.n == 222)]),
+        lambda s, t, j, x: (t * (1 + 1e-14 * (s.n == 222)), j, x),
+        lambda s, t, j, x: (float("nan") if s.n == 222 else t, j, x),
+    ],
+)
+def test_the_screen_of_a_long_path_passes_no_wrong_row(row):
+    simulator = Direct(row=row)
+    _, symptom = first_fault(simulator, named(simulator, "budget-300"))
+    assert symptom.subject.startswith("step 223, ")
+
+
+def test_a_silent_cap_past_a_million_events_is_caught():
+    simulator = event_cap(2**20)
+    # Its rates are steady, so it may as well be quick.
+    simulator.rates = lambda x: [3.0, 1.0]
+    with collector_paused():
+        _, symptom = first_fault(simulator, named(simulator, "long-path"))
+    assert symptom.cause == causes.EVENT_CAP
+    assert symptom.subject.startswith("step 1,048,577, ")
+
+
+def test_a_cap_is_caught_without_a_status():
+    simulator = event_cap(65_536)
+    simulator.status = lambda stop: None
+    _, symptom = first_fault(simulator, named(simulator, "budget-70000"))
+    assert symptom.observed == "the end of the path"
+
+
+def test_a_row_at_the_horizon_is_explained():
+    class Closing(Direct):
+        def answer(self, request):
+            reply = super().answer(request)
+            return {"events": [*reply["events"], (request.horizon, None, reply["events"][-1][2])]}
+
+    _, symptom = first_fault(Closing(), cases_for(Closing()))
+    assert symptom.cause == causes.ILLEGAL_JUMP
+    assert "no row for time 0 or T" in symptom.observed
+
+
+def test_a_state_of_the_wrong_length_is_nonsense():
+    simulator = Direct(row=lambda s, time, channel, x: (time, channel, [*x, 0]))
+    with pytest.raises(NonsenseError, match="each state must have 1 counts"):
+        first_fault(simulator, cases_for(simulator))
+
+
+def test_budgets_go_only_to_a_simulator_that_offers_them():
+    examiner = Examiner(CORRECT["terse"])
+    for case in short_cases(examiner.simulator):
+        case.run(examiner)
+    assert {request.budget for request in examiner.requests} == {None}
+
+
+@pytest.mark.parametrize(("modes", "most"), [([], 1_200_000), (["samples"], 100_000)])
+def test_the_quick_effort_keeps_to_its_events(modes, most):
+    cases = replay_cases(HelloReply(modes=["replay", *modes], budget=True), "quick", None)
+    assert len({case.id for case in cases}) == len(cases)
+    assert sum(case.events for case in cases) <= most
+
+
+def test_a_simulator_without_these_modes_gets_no_cases():
+    assert replay_cases(HelloReply(modes=["samples"]), "quick", None) == []

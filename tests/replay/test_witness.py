@@ -1,0 +1,163 @@
+"""Seeded paths, against the draws that an adapter rebuilds."""
+
+import math
+import random
+from fractions import Fraction
+from itertools import islice
+from types import SimpleNamespace
+
+import pytest
+
+from ssaref.conformance import causes
+from ssaref.conformance.cases import NonsenseError
+from ssaref.conformance.replay import causes as replay
+from ssaref.protocol.messages import EndpointSeed, UnsupportedError
+from tests.replay.faults import FAULTY, reverse_scan
+from tests.replay.harness import Examiner, cases_for
+from tests.replay.simulators import CORRECT, Direct
+from tests.support import build
+
+STEP = 300
+# Seeds 1 to 4 put an endpoint in this place of pair number STEP.
+ENDPOINTS = {1: (0, 0.0), 2: (0, 1.0), 3: (1, 0.0), 4: (1, 1.0)}
+SEEDS = [EndpointSeed(seed, STEP) for seed in ENDPOINTS]
+
+
+def uniforms(seed):
+    generator = random.Random(seed)
+    for step in range(1, 10**7):
+        pair = [generator.random(), generator.random()]
+        if step == STEP and seed in ENDPOINTS:
+            place, value = ENDPOINTS[seed]
+            pair[place] = value
+        yield tuple(pair)
+
+
+def clamped(pairs):
+    return ((-math.log(max(v, 5e-324)), u) for v, u in pairs)
+
+
+def drawn_again(pairs):
+    return clamped(pair for pair in pairs if not {0, 1} & set(pair))
+
+
+def unguarded(pairs):
+    return ((-math.log(v) if v else math.inf, u) for v, u in pairs)
+
+
+class Seeded:
+    modes, has_budget = ("witness",), False
+
+    def __init__(self, method=None, source=clamped, rebuilt=uniforms):
+        self.method, self.source, self.rebuilt = method or Direct(), source, rebuilt
+
+    def answer(self, request):
+        task = SimpleNamespace(model=request.model, horizon=request.horizon, budget=None)
+        events, status = self.method.run(task, self.source(uniforms(request.seed)))
+        draws = list(islice(self.rebuilt(request.seed), request.count))
+        return {"events": events, "status": status, "draws": draws}
+
+
+def outcomes(simulator, name="", **options):
+    """The symptoms of each case, or the reason why it was declined."""
+    results = {}
+    for case in cases_for(simulator, endpoint_seeds=SEEDS, **options):
+        try:
+            if name in case.id:
+                results[case.id.removeprefix("witness/")] = case.run(Examiner(simulator))
+        except UnsupportedError as reason:
+            results[case.id.removeprefix("witness/")] = str(reason)
+    return results
+
+
+@pytest.mark.parametrize(
+    "simulator",
+    [Seeded(), Seeded(CORRECT["terse"], drawn_again), Seeded(CORRECT["shares"], drawn_again)],
+)
+def test_a_correct_simulator_passes_every_case(simulator):
+    """Any finite wait will do for V = 0, and so will another draw. [RAND-3]"""
+    assert [found for found in outcomes(simulator).values() if found] == []
+
+
+@pytest.mark.parametrize(
+    ("simulator", "reason"),
+    [
+        (Seeded(Direct(pick=reverse_scan)), "another order"),
+        (Seeded(source=lambda pairs: clamped((1 - v, u) for v, u in pairs)), "do not line up"),
+        (Seeded(source=lambda pairs: clamped((u, v) for v, u in pairs)), "do not line up"),
+        (Seeded(rebuilt=lambda seed: uniforms(seed + 1)), "do not line up"),
+    ],
+)
+def test_another_use_of_the_draws_is_no_fault(simulator, reason):
+    results = outcomes(simulator)
+    assert reason in results["draws"]
+    assert [found for found in results.values() if found and not isinstance(found, str)] == []
+
+
+class EndsAtHorizon(Seeded):
+    """Applies the event of an infinite wait at T."""
+
+    def answer(self, request):
+        reply = super().answer(request)
+        if len(reply["events"]) == STEP - 1:
+            z, a, b = reply["events"][-1][2]
+            reply["events"].append((request.horizon, 2, [z, a + 1, b]))
+        return reply
+
+
+@pytest.mark.parametrize(
+    ("simulator", "seed", "cause"),
+    [
+        (Seeded(source=unguarded), 1, replay.FROZEN),
+        (EndsAtHorizon(source=unguarded), 1, replay.FROZEN),
+        (Seeded(FAULTY["<= on an empty channel"][0]), 3, causes.ZERO_RATE),
+        (Seeded(FAULTY["falls to the last channel"][0]), 4, causes.ZERO_RATE),
+        (Seeded(FAULTY["loses the event"][0]), 4, replay.END_OF_SCAN),
+        (
+            Seeded(Direct(pick=lambda s, u, r, total: Direct.pick(s, u, r, total) if u else None)),
+            3,
+            replay.START_OF_SCAN,
+        ),
+    ],
+)
+def test_a_fault_at_an_endpoint_is_found_on_its_seed_alone(simulator, seed, cause):
+    """[RAND-3] [PICK-2] [PICK-3]"""
+    results = outcomes(simulator, "endpoint")
+    [symptom] = results.pop(f"endpoint-{seed}")
+    assert symptom.cause == cause
+    assert symptom.subject.startswith(f"step {STEP}, ")
+    assert list(results.values()) == [[]] * 3
+    seen = eval(symptom.measure, {"reply": simulator.answer(symptom.request)})
+    assert seen != eval(symptom.measure, {"reply": Seeded().answer(symptom.request)})
+
+
+def test_a_seed_that_reaches_no_endpoint_is_not_counted_as_a_pass():
+    [*_, case] = cases_for(Seeded(), endpoint_seeds=[EndpointSeed(5, STEP)])
+    with pytest.raises(UnsupportedError, match="neither a 0 nor a 1"):
+        case.run(Examiner(Seeded()))
+
+
+@pytest.mark.parametrize(
+    ("fault", "name", "cause"),
+    [
+        ("rewritten square", "literal-squares", causes.REWRITTEN),
+        ("lost half", "low-orders", causes.MASS_ACTION),
+        ("32-bit counts", "count-2-31", causes.WRAPPED_COUNTS),
+        ("event after T", "draws", causes.PAST_HORIZON),
+        ("tiny total absorbs", "tiny-rates", causes.TINY_RATES),
+    ],
+)
+def test_what_no_draws_could_give_is_a_fault(fault, name, cause):
+    [symptom] = outcomes(Seeded(FAULTY[fault][0]), name)[name]
+    assert (symptom.severity, symptom.cause) == ("fault", cause)
+
+
+def test_the_users_model_is_the_only_one():
+    own = build({"X": 5}, ("X ->", 1), ("-> X", 0.7)), Fraction(50)
+    assert outcomes(Seeded(), own=own) == {"own": []}
+
+
+@pytest.mark.parametrize("rebuilt", [lambda seed: [(0.5, 1.5)] * 9999, lambda seed: [(0.5, 0.5)]])
+def test_draws_out_of_range_or_too_few_are_nonsense(rebuilt):
+    with pytest.raises(NonsenseError):
+        outcomes(Seeded(rebuilt=rebuilt), "draws")
