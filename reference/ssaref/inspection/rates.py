@@ -82,7 +82,7 @@ class ChannelRate:
             self._named.add(kind)
             hazards[kind] = f"has the rate {rounded_text(rate)}, and doubles give {double!r}"
         logarithm = log2(rate.numerator) - log2(rate.denominator) if rate else None
-        return Evaluation(logarithm, hazards, self._cost * (1 + (bits >> 10) ** 2) + bits // 64)
+        return Evaluation(logarithm, hazards, self._cost * (1 + (bits >> 11) ** 2) + bits // 64)
 
     def _problem(self, state: State) -> Problem:
         """Which of the model's checks failed. [IN-3] [IN-4]"""

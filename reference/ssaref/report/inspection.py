@@ -60,6 +60,8 @@ def _well_posed(result: Inspection) -> list[str]:
         None: "at the states examined, but not proved beyond them",
     }[result.well_posed]
     lines = [f"Well posed: {answer}", *_witnesses(result, result.ill_posed)]
+    if result.ill_posed:
+        lines.append("A run ends at an ill-posed state, so what follows leaves out all beyond one.")
     if result.unproved_channels:
         lines.append(f"Not proved for: {_channels(result, result.unproved_channels)}")
     return lines
