@@ -108,7 +108,8 @@ def spawning(folder, then):
     return altered(
         folder,
         f"{ALWAYS}\n    child = subprocess.Popen({sleeper}, start_new_session=True)\n"
-        f"    open({str(folder / 'pids')!r}, 'w').write(f'{{os.getpid()}} {{child.pid}}')\n    {then}",
+        f"    open({str(folder / 'pids')!r}, 'w').write(f'{{os.getpid()}} {{child.pid}}')\n"
+        f"    {then}",
     )
 
 

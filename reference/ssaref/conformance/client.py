@@ -1,9 +1,5 @@
 """Talking to a simulator: typed requests and replies, and a fresh process after any trouble."""
 
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 import msgspec
 
 from ssaref.conformance.cases import AnyReply, BrokenError, NonsenseError
@@ -83,15 +79,3 @@ class Client:
         process, self.process = self.process, None
         if process:
             process.stop(politely)
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """A reply is millions of small lists with no cycles, which Python would scan over and over."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()

@@ -8,7 +8,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ssaref.conformance.cases import AnyReply, BrokenError, Case, Cause, NonsenseError, Symptom
-from ssaref.conformance.client import BASE_BYTES, BASE_SECONDS, Client, collector_paused
+from ssaref.conformance.client import BASE_BYTES, BASE_SECONDS, Client
+from ssaref.conformance.economy import economically
 from ssaref.conformance.processes import HangError
 from ssaref.conformance.results import CaseResult, Outcome
 from ssaref.conformance.trials import MOST_RUNS
@@ -97,7 +98,7 @@ class Session:
         attempt = Attempt(case, self.client, iter(self.seeds[case.id]))
         self.client.warnings = []
         try:
-            with collector_paused():
+            with economically():
                 attempt.symptoms = case.run(attempt)
         except UnsupportedError as reason:
             attempt.declined = str(reason)

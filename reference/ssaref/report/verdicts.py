@@ -3,10 +3,10 @@
 import tomllib
 from collections import Counter
 from collections.abc import Iterator
-from decimal import ROUND_UP, Context
-from textwrap import fill, indent, shorten
+from textwrap import TextWrapper, indent, shorten
 
 from ssaref.conformance.results import Finding, Report, Sensitivity
+from ssaref.report.evidence import bound_text, grouped_warnings
 from ssaref.report.text import printable
 
 _WIDTH = 100
@@ -30,7 +30,7 @@ def _lines(report: Report) -> Iterator[str]:
     yield from _section("Rules out", [line for e in report.rules_out if (line := _rules_out(e))])
     if report.verdict == "conforms":
         yield from _section("Not tested", report.not_tested)
-    warnings = list(dict.fromkeys(line for case in report.cases for line in case.warnings))
+    warnings = list(grouped_warnings(report.cases))
     more = ["more are in the --json and --html reports"] * (len(warnings) > _MOST_WARNINGS)
     yield from _section("The simulator's warnings", warnings[:_MOST_WARNINGS] + more)
     outcomes = Counter(case.outcome for case in report.cases)
@@ -48,7 +48,7 @@ def finding_text(finding: Finding) -> str:
         "Measured": subject,
         "Expected": finding.expected,
         "Observed": finding.observed
-        + ("" if finding.p_value is None else f"; p ≤ {_rounded_up(finding.p_value)}"),
+        + ("" if finding.p_value is None else f"; p ≤ {bound_text(finding.p_value)}"),
         "Likely cause": finding.likely_cause,
         "Case": f"{finding.case}: {finding.setting}".removesuffix(": "),
         "Also seen in": others and f"{len(others)} more: {named}",
@@ -75,12 +75,8 @@ def _model_summary(toml: str) -> str:
 
 def _rules_out(entry: Sensitivity) -> str:
     sizes = {"the clock": entry.clock, "one channel": entry.channel}
-    parts = [f"{_rounded_up(100 * size)}% in {what}" for what, size in sizes.items() if size]
+    parts = [f"{bound_text(size, 100)}% in {what}" for what, size in sizes.items() if size]
     return f"by {entry.mode}: an error of {', or of '.join(parts)}" if parts else ""
-
-
-def _rounded_up(bound: float) -> str:
-    return f"{float(Context(prec=2, rounding=ROUND_UP).create_decimal(repr(bound))):g}"
 
 
 def _section(title: str, entries: list[str]) -> Iterator[str]:
@@ -91,9 +87,8 @@ def _section(title: str, entries: list[str]) -> Iterator[str]:
 
 
 def _hanging(label: str, text: str) -> str:
-    options = {"break_long_words": False, "break_on_hyphens": False}
-    spaces = " " * len(label)
-    return fill(_one_line(text), _WIDTH, initial_indent=label, subsequent_indent=spaces, **options)  # type: ignore[arg-type]
+    wrapper = TextWrapper(_WIDTH, label, " " * len(label), break_on_hyphens=False)
+    return wrapper.fill(_one_line(text))
 
 
 def _one_line(text: str) -> str:

@@ -56,7 +56,7 @@ class IncrementTests:
                     raise
         self.ends = StateIndex(law.states.astype(np.float64))
         self.probabilities = self.ends.arrange(law.probabilities)
-        self.error = 2 * float(np.max(law.error)) + self.probabilities.shape[1] * 2.0**-52
+        self.error = float(np.max(law.error)) + self.probabilities.shape[1] * 2.0**-52
         self.counts = np.zeros_like(self.probabilities)
 
     def add(self, samples: Floats, random: np.random.Generator) -> tuple[Floats, Floats]:

@@ -1,6 +1,7 @@
 """What is certain about sampled states: whether any path at all could pass through them."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 
@@ -17,9 +18,10 @@ from ssaref.conformance.states import (
     state_text,
 )
 from ssaref.conformance.steps import Flags, Floats
+from ssaref.errors import LimitError
 from ssaref.exact.rationals import rounded_text
 from ssaref.inspection.conservation import conservation_laws
-from ssaref.model import Model
+from ssaref.model import Amounts, Model
 
 
 class SampleLegality:
@@ -30,7 +32,9 @@ class SampleLegality:
         changes = changes_of(model)
         self.can_rise, self.can_fall = (changes > 0).any(axis=0), (changes < 0).any(axis=0)
         self.strides = np.gcd.reduce(changes.astype(np.int64), axis=0)
-        self.laws = [law for law in conservation_laws(model) if len(law) > 1]
+        self.laws: list[Amounts] = []
+        with suppress(LimitError):  # Without them, the statistical tests still see a wrong state.
+            self.laws = [law for law in conservation_laws(model) if len(law) > 1]
 
     def require(self, samples: Floats, first_run: int) -> None:
         """Raise IllegalError at the first thing that cannot be."""

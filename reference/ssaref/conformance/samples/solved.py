@@ -69,7 +69,7 @@ class SolvedOracle:
     def _solve(self, times: list[Fraction]) -> tuple[Floats, Floats, Floats]:
         """The states, their probabilities at each time, and bounds on the sums of the errors."""
         law = solve(self.model, [Fraction(0), *times], tolerance=TOLERANCE, max_work=self.max_work)
-        errors = 2 * np.asarray(law.error[1:]) + 2.0**-50
+        errors = np.asarray(law.error[1:]) + 2.0**-50
         return law.states.astype(np.float64), law.probabilities[1:], errors
 
     def _empty_histogram(self, row: int, quantity: Observable) -> Histogram:

@@ -1,0 +1,31 @@
+"""Two settings of the process that would otherwise double the cost of judging."""
+
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+from threadpoolctl import ThreadpoolController
+
+
+@contextmanager
+def economically() -> Iterator[None]:
+    """Pause the cycle collector, and keep BLAS to one thread.
+
+    A reply is millions of small lists, which Python would scan over and over. Our matrix products
+    are too thin to share, so further threads only spin.
+    """
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        with _libraries().limit(limits=1, user_api="blas"):
+            yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@cache
+def _libraries() -> Any:
+    return ThreadpoolController()
