@@ -1,5 +1,7 @@
-"""COPASI's direct method, set up through basico, on the model's SBML."""
+"""COPASI's direct method, on the model's SBML as basico loads it."""
 
+import re
+import warnings
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,46 +15,68 @@ from ssaref.protocol.messages import UnsupportedError
 MOST_STEPS = 2**31 - 1
 
 
+def time_course(model: Any, horizon: float, steps: int, seed: int) -> Any:
+    # A model of the default type, deterministic, has its higher-order rate laws rewritten.
+    model.getModel().setModelType(COPASI.CModel.ModelType_stochastic)
+    model.getModel().forceCompile()  # A change of type does not mark the model as changed.
+    task = model.getTask("Time-Course")
+    task.setMethodType(COPASI.CTaskEnum.Method_directMethod)
+    method, problem = task.getMethod(), task.getProblem()
+    method.getParameter("Max Internal Steps").setIntValue(MOST_STEPS)
+    method.getParameter("Random Seed").setUIntValue(seed)
+    problem.setStepNumber(steps or 1)
+    problem.setDuration(horizon)
+    problem.setAutomaticStepSize(steps == 0)
+    problem.setTimeSeriesRequested(True)
+    return task
+
+
 def logs(
-    sbml: str, species: list[str], horizon: float, runs: int, seed: int, **output: Any
+    sbml: str, species: list[str], horizon: float, steps: int, runs: int, seed: int
 ) -> Iterator[list[list[float]]]:
-    """The rows of [time, *counts] of each run."""
+    """The rows of [time, *counts] of each run. With 0 steps there is a row for each event."""
     model = basico.load_model_from_string(sbml)
     try:
-        # A model of the default type, deterministic, has its higher-order rate laws rewritten.
-        model.getModel().setModelType(COPASI.CModel.ModelType_stochastic)
-        method = {"Use Random Seed": True, "Random Seed": seed, "Max Internal Steps": MOST_STEPS}
-        problem = {"Duration": horizon, "TimeSeriesRequested": True}
-        basico.set_task_settings("Time-Course", {"method": {"name": "Stochastic (Direct method)"}})
-        basico.set_task_settings("Time-Course", {"method": method, "problem": problem})
-        basico.set_task_settings("Time-Course", {"problem": output})
-        model.getModel().compileIfNecessary()
-        task = model.getTask("Time-Course")
+        task = time_course(model, horizon, steps, seed)
+        initial = {
+            each.getSBMLId(): each.getInitialValue() for each in model.getModel().getMetabolites()
+        }
+        COPASI.CCopasiMessage.clearDeque()  # The SBML import's remarks on units.
         # These are the calls inside run_time_course, which spends far longer on its DataFrame.
-        for _ in range(runs):
-            if not (task.initializeRaw(task.OUTPUT_UI) and task.processRaw(True)):
-                raise UnsupportedError(COPASI.CCopasiMessage.getAllMessageText())
-            # Later runs go on with the same generator.
-            task.getMethod().getParameter("Use Random Seed").setBoolValue(False)
-            yield rows(task.getTimeSeries(), model, species)
+        for run in range(runs):
+            # Only the first run seeds the generator.
+            task.getMethod().getParameter("Use Random Seed").setBoolValue(run == 0)
+            if not task.initializeRaw(task.OUTPUT_UI):
+                raise UnsupportedError(messages())
+            COPASI.CCopasiMessage.clearDeque()  # It remarks that no report file was named.
+            if not task.processRaw(True):
+                raise UnsupportedError(messages())
+            if COPASI.CCopasiMessage.size():
+                warnings.warn(messages(), stacklevel=1)
+            series = task.getTimeSeries()
+            columns = {series.getSBMLId(n, model): n for n in range(series.getNumVariables())}
+            # A species that no reaction changes has no column.
+            yield [
+                [series.getData(row, 0)]
+                + [series.getData(row, columns[s]) if s in columns else initial[s] for s in species]
+                for row in range(series.getRecordedSteps())
+            ]
     finally:
         basico.remove_datamodel(model)
 
 
-def rows(series: Any, model: Any, species: list[str]) -> list[list[float]]:
-    names = [series.getSBMLId(column, model) for column in range(series.getNumVariables())]
-    columns = [0, *map(names.index, species)]
-    steps = range(series.getRecordedSteps())
-    return [[series.getData(step, column) for column in columns] for step in steps]
+def messages() -> str:
+    """What COPASI has logged, without its time stamps."""
+    return " ".join(re.sub(r"(?m)^>.*<$", "", COPASI.CCopasiMessage.getAllMessageText()).split())
 
 
 def samples(sbml: str, species: list[str], times: list[float], runs: int, seed: int) -> Answer:
-    tables = logs(sbml, species, times[-1], runs, seed, StepNumber=len(times) - 1)
+    tables = logs(sbml, species, times[-1], len(times) - 1, runs, seed)
     return {"samples": [[row[1:] for row in table] for table in tables]}
 
 
 def events(sbml: str, species: list[str], horizon: float, runs: int, seed: int) -> Answer:
-    tables = logs(sbml, species, horizon, runs, seed, AutomaticStepSize=True)
+    tables = logs(sbml, species, horizon, 0, runs, seed)
     return {"paths": [{"events": logged_events(table, horizon)} for table in tables]}
 
 

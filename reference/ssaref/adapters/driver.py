@@ -12,7 +12,7 @@ from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import cache
 from importlib.metadata import version
-from math import factorial, prod
+from math import factorial, isclose, prod
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -127,7 +127,8 @@ def listed(side: Counts) -> list[str]:
 
 def logged_events(rows: list[list[float]], horizon: float) -> list[Any]:
     """The events in a log of [time, *counts], without its opening row or a closing one at T."""
-    if len(rows) > 1 and rows[-1] == [horizon, *rows[-2][1:]]:
+    is_at_horizon = isclose(rows[-1][0], horizon, rel_tol=1e-13)  # It may be t + (T − t), rounded.
+    if is_at_horizon and len(rows) > 1 and rows[-1][1:] == rows[-2][1:]:
         rows = rows[:-1]
     return [[row[0], None, row[1:]] for row in rows[1:]]
 

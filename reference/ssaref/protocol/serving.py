@@ -48,9 +48,9 @@ def _reply_line(
         try:
             reply = answer(msgspec.json.decode(line, type=Request))
         except UnsupportedError as reason:
-            reply = Refusal(unsupported=str(reason))
+            reply = Refusal(unsupported=_text(reason))
         except (Exception, SystemExit) as error:
-            reply = Refusal(error=f"{type(error).__name__}: {error}")
+            reply = Refusal(error=_text(f"{type(error).__name__}: {error}"))
     warned = [f"{warning.category.__name__}: {warning.message}" for warning in caught]
     reply.warnings = _bounded([*reply.warnings, *warned, *printed()])
     try:
@@ -66,8 +66,14 @@ def _plain(value: Any) -> Any:
     return value.tolist()
 
 
+def _text(message: object) -> str:
+    """A message that UTF-8 can carry."""
+    return str(message).encode(errors="replace").decode()
+
+
 def _bounded(lines: list[str]) -> list[str]:
-    distinct = list(dict.fromkeys(line.strip()[:LONGEST_WARNING] for line in lines if line.strip()))
+    texts = (_text(line).strip()[:LONGEST_WARNING] for line in lines)
+    distinct = list(dict.fromkeys(filter(None, texts)))
     if len(distinct) > MOST_WARNINGS:
         return [*distinct[: MOST_WARNINGS - 1], "(more warnings left out)"]
     return distinct
