@@ -41,8 +41,9 @@ def group(observations: list[tuple[Case, Symptom]]) -> list[Group]:
     # A slight error can show in any probe, whatever its aim, so those wait for a better account.
     numbered = sorted(enumerate(observations), key=lambda entry: _is_incidental(*entry[1]))
     for place, (case, symptom) in numbered:
-        kind = symptom.cause, symptom.severity
-        owner = next((g for g in groups if (g.symptom.cause, g.symptom.severity) == kind), None)
+        # A crash has a cause of its own, but belongs with any fault that its case was aimed at.
+        kinds = (symptom.cause, symptom.severity), (case.aim, symptom.severity)
+        owner = next((g for g in groups if (g.symptom.cause, g.symptom.severity) in kinds), None)
         probe = case.id.partition("/")[2]
         if symptom.severity == "fault":
             if case.mode in basic and (basic[case.mode][0] < place or symptom.is_slight):

@@ -1,8 +1,10 @@
 """Whether λ × wait is exponential, and independent from step to step and run to run. [LAW-1]"""
 
 from math import log
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ssaref.conformance import causes
 from ssaref.conformance.cases import Symptom
@@ -71,7 +73,7 @@ class _Earliest:
         self.batches = [np.zeros((0, 2 + columns))]
         self.last_run = np.inf
 
-    def add(self, waits: Waits, chosen: Flags, *columns: Floats) -> None:
+    def add(self, waits: Waits, chosen: Flags, *columns: NDArray[Any]) -> None:
         chosen = chosen & (waits.steps.run <= self.last_run)
         fields = (waits.steps.run, waits.steps.index, *columns)
         self.batches.append(np.column_stack([field[chosen] for field in fields]))
@@ -101,7 +103,7 @@ class IndependenceTests:
         chances = rate / waits.total * np.clip(window, _LEAST_WAIT_PROBABILITY, 1)
         chances[~steps.is_event] = 1
         is_opening = (steps.index == 0) | (steps.is_event & (steps.index < _OPENING_EVENTS))
-        self.openings.add(waits, is_opening, steps.end, waits.kind * 1.0, chances)
+        self.openings.add(waits, is_opening, steps.end, waits.kind, chances)
 
     def signals(self) -> list[Signal]:
         run, index, tosses = self.tosses.rows().T
