@@ -216,7 +216,7 @@ def test_bad_models_are_refused_with_the_cause(text, cause):
 
 PAST_A_LIMIT = {
     "tower": law("9^9^9^9"),
-    "tower at a state": law("(X + 8)^9^9^9"),
+    "tower at a state": law("9^9^9^X"),
     "fractional tower": law("2^(9^9 + 0.5)"),
     "exp": law("exp(1e30 * X)"),
     "factorial": law("factorial(1e9 * X)"),

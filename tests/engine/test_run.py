@@ -16,7 +16,8 @@ import ssaref
 from ssaref import cli
 from ssaref.exact.times import Time
 from ssaref.report.path_plots import MAX_SLICES, Outline
-from tests.support import DSMTS, command, model_text, needs_dsmts
+from tests.engine.sbml_drafts import Draft
+from tests.support import command, model_text
 
 WORKED = "example:infection --horizon 2 --draws draws.csv"
 ENDLESS = ["run", "example:immigration-death", "--horizon", "1e9", "--seed", "1"]
@@ -95,15 +96,17 @@ def test_a_name_cannot_drive_the_terminal(run):
         assert "\x1b" not in printed
 
 
-@needs_dsmts
 def test_variables_are_shown(run):
-    """The rule is y = 2X, and X starts at 100."""
-    Path("m.xml").write_bytes((DSMTS / "00019/00019-sbml-l3v2.xml").read_bytes())
-    line = "m.xml --horizon 9 --seed 1 --budget 1"
-    [event] = json.loads(run(f"{line} --json").out)["events"]
-    assert event["variables"] == {"y": str(2 * event["state"][0])}
-    assert run(f"{line} --csv").out.startswith("run,time,channel,X,status,y\n0,0,,100,,200\n")
-    assert run(line).out.splitlines()[1].split()[-2:] == ["100", "200"]
+    sbml = Draft(3, 2)
+    sbml.parameter("y")
+    sbml.rule("y", "1 / (11 - X) / 3")
+    sbml.reaction("1")
+    line = "m.toml --horizon 9 --draws draws.csv --budget 1 --digits 2"
+    result = json.loads(run(f"{line} --json", sbml.text()).out)
+    assert result["initial_variables"] == {"y": "0.33"}
+    assert result["events"][0]["variables"] == {"y": None}
+    assert run(f"{line} --csv").out.startswith("run,time,channel,X,status,y\n0,0,,10,,0.33\n")
+    assert [row.split()[-1] for row in run(line).out.splitlines()[:3]] == ["y", "0.33", "undefined"]
 
 
 def clauses(step):

@@ -155,11 +155,14 @@ class Model:
     def variable_values(self, state: State) -> list[Rational | None]:
         """Each variable at a state, or None where it is undefined there."""
         values: list[Rational | None] = []
-        for evaluate in self._variable_evaluators:
+        for (name, _), evaluate in zip(self.variables, self._variable_evaluators, strict=True):
             try:
                 values.append(evaluate(state))
             except ArithmeticError:
                 values.append(None)
+            except LimitError as error:
+                place = f"{self.source}: at the state {self.state_text(state)}"
+                raise LimitError(f"{place}, the variable {name} is refused: {error}") from None
         return values
 
     def state_text(self, state: State) -> str:
