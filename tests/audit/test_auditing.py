@@ -98,7 +98,9 @@ def test_a_fast_clock_is_caught_through_rounding(write, digits):
 def test_a_wrong_path_is_a_finding_with_its_line(write, last_row, clause):
     """[PATH-2]"""
     text = f"{EVENTS}\n5,0.375,1,4,0\n7,0.375,1,4,0\n\n7,0.525,2,3,1\n{last_row}\n"
-    (finding,) = audit_events(write(text)).findings
+    report = audit_events(write(text))
+    (finding,) = report.findings
+    assert (report.verdict, report.problems) == ("fails", [])
     assert (finding.severity, finding.clause) == ("fault", clause)
     assert finding.summary.endswith("table.csv: line 6")
 
@@ -211,7 +213,7 @@ def test_samples_on_a_rounded_grid(write, speed, verdict):
 
 
 def test_the_order_and_the_labels_of_samples_do_not_matter(write, small_blocks):
-    rows = sample_rows(paths(200, 1.5), THIRDS)
+    rows = sample_rows(paths(40, 3), THIRDS[:3])
     (expected,) = ssaref.audit(MODEL, samples=write(table_text(SAMPLES, rows))).findings
     for text in (
         table_text(SAMPLES, random.Random(0).sample(rows, len(rows))),

@@ -138,6 +138,8 @@ def test_letter_case_is_not_guessed_between_two_species():
         ("time,X,Y\n0,3,0\ntime,Y,X\n0,0,3\n", "line 3: the time is 'time'"),
         ('time,X,Y\n0.5,"1,250",0\n', "line 2: the ',' in '1,250' may separate thousands"),
         ("time;X;Y\n0,5;1.250;0\n", "line 2: the '.' in '1.250' may separate thousands"),
+        ("time;X;Y\n0;3;0\n500;3;0\n1.000;3;0\n", "line 4: the '.' in '1.000' may separate"),
+        ('time,X,Y\n"1,000.5",3,0\n', "line 2: the time is '1,000.5'.*thousands"),
         (CLEAN.encode("utf-16"), "is not UTF-8"),
     ],
 )

@@ -17,7 +17,7 @@ _MOST_WORDS_REPEATED = 40
 def audit(
     model_file: ModelFile,
     # An option takes one value, so the rest of a glob arrives as arguments.
-    more_files: Annotated[list[str] | None, Argument(metavar="", hidden=True)] = None,
+    more_files: Annotated[list[str] | None, Argument(metavar="FILE", hidden=True)] = None,
     events: Annotated[
         list[str] | None, Option(metavar="FILE...", help="Event tables, or a folder of them.")
     ] = None,

@@ -67,7 +67,7 @@ def judge_events(log: EventLog, runs: int | None, alpha: float, seed: int) -> Ju
     return Judged(
         symptoms,
         f"{setting} to T = {log.horizon:g}",
-        log.events or int(count > log.runs_cut_short),
+        log.events or int(bool(symptoms) or count > log.runs_cut_short),
         # Runs that were drawn from the right law would vouch for it.
         [] if judge.illegal or missing.is_drawn else [judge.sensitivity(alpha)],
         _untested_in_events(log, missing, error > _COARSE * length),

@@ -21,7 +21,8 @@ FIRST_TEXT_LABEL = 2.0**52  # Labels that are not whole numbers below this are c
 _MISSING = ("", "na", "nan", "n/a", "#n/a", "<na>", "null", "none", "-")
 _CUT_SHORT = ("budget-exhausted", "interrupted", "error")
 _FEWEST_ROUND_COUNTS = 6
-_GROUPED = r"^[-+]?[1-9]\d{0,2}[%s]\d{3}$"
+_THOUSANDS = re.compile(r"[-+]?\d{1,3}[\s,.']\d{3}\b")
+_GROUPED = r'^[ \t"]*[-+]?[1-9]\d{0,2}[%s]\d{3}[ \t"]*$'
 
 
 class Interpreter:
@@ -41,6 +42,7 @@ class Interpreter:
                 problem = "the run stopped before its last time; leaving it out would bias the rest"
                 self._refuse(block, int(rows.is_cut_short.argmax()), problem)
         rows.time[:] = times = self._numbers(block, columns.time, "the time")
+        self._refuse_thousands_in_times(block, times)
         rows.label[:], rows.channel[:] = NO_LABEL, np.nan
         for index, (name, column) in enumerate(
             zip(self._model.names, columns.species, strict=True)
@@ -81,7 +83,8 @@ class Interpreter:
                 row = _first_bad(tidy)
                 cell = cells[row].as_py() or ""
                 problem = "missing" if cell.lower() in _MISSING else f"{cell[:40]!r}, not a number"
-                self._refuse(block, row, f"{name} is {problem}")
+                hint = "; write it without thousands separators" * bool(_THOUSANDS.match(cell))
+                self._refuse(block, row, f"{name} is {problem}{hint}")
         if np.isnan(numbers).any():
             self._refuse(block, int(np.isnan(numbers).argmax()), f"{name} is missing")
         return numbers
@@ -96,11 +99,26 @@ class Interpreter:
             return
         for mark in ",.":
             if not pc.match_substring(times, mark).true_count:
-                found = pc.match_substring_regex(pc.utf8_trim(cells, ' \t"'), _GROUPED % mark)
-                if found.true_count:
-                    row = pc.index(found, True).as_py()
-                    problem = f"the {mark!r} in {cells[row].as_py()!r} may separate thousands"
-                    self._refuse(block, row, f"{problem}; write counts without it")
+                self._refuse_grouped(block, cells, mark)
+
+    def _refuse_thousands_in_times(self, block: Block, times: Floats) -> None:
+        """Beside 500, and no mark in any other place, the times 1,500 and 1.500 are ambiguous."""
+        cells = block.cells[block.columns.time]
+        if not _is_text(cells) or ((times > 0) & (times < 1)).any():
+            return
+        for mark in ",.":
+            marked = pc.match_substring(cells, mark)
+            if 0 < marked.true_count < np.count_nonzero(times):
+                grouped = pc.match_substring_regex(cells, _GROUPED % mark)
+                # As decimals they would make the times fall, as from 500 to 1.5.
+                falls = (times[1:] < times[:-1]) & (times[1:] > 0)
+                if grouped.true_count == marked.true_count and falls.any():
+                    self._refuse_grouped(block, cells, mark)
+
+    def _refuse_grouped(self, block: Block, cells: pa.Array, mark: str) -> None:
+        for row in pc.indices_nonzero(pc.match_substring_regex(cells, _GROUPED % mark))[:1]:
+            problem = f"the {mark!r} in {cells[row.as_py()].as_py()!r} may separate thousands"
+            self._refuse(block, row.as_py(), f"{problem}; write numbers without such separators")
 
     def _refuse_lost_digits(self, block: Block, species: int, counts: Floats) -> None:
         """A count such as 1.23457e+06 may have been rounded, which would look like a wrong jump.
