@@ -126,11 +126,14 @@ def listed(side: Counts) -> list[str]:
 
 
 def logged_events(rows: list[list[float]], horizon: float) -> list[Any]:
-    """The events in a log of [time, *counts], without its opening row or a closing one at T."""
-    is_at_horizon = isclose(rows[-1][0], horizon, rel_tol=1e-13)  # It may be t + (T − t), rounded.
-    if is_at_horizon and len(rows) > 1 and rows[-1][1:] == rows[-2][1:]:
-        rows = rows[:-1]
-    return [[row[0], None, row[1:]] for row in rows[1:]]
+    """The events in a log of [time, *counts], without its opening row or closing ones at T."""
+    end = len(rows)
+    # A closing row's time may be t + (T − t), rounded, and then one at T itself may follow.
+    while end > 1 and rows[end - 1][1:] == rows[end - 2][1:]:
+        if not isclose(rows[end - 1][0], horizon, rel_tol=1e-13):
+            break
+        end -= 1
+    return [[row[0], None, row[1:]] for row in rows[1:end]]
 
 
 @cache
