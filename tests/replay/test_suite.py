@@ -1,13 +1,15 @@
 """The replay cases against simulators that are right, conventional or faulty."""
 
+from operator import mul
+
 import pytest
 
 from ssaref.conformance import causes
 from ssaref.conformance.cases import NonsenseError
-from ssaref.conformance.client import collector_paused
-from ssaref.conformance.replay import replay_cases
+from ssaref.conformance.replay import replay_cases, replay_sensitivity
+from ssaref.conformance.session import case_result
 from ssaref.protocol.messages import HelloReply
-from tests.replay.faults import FAULTY, event_cap
+from tests.replay.faults import FAULTY, event_cap, rates_changed, waits
 from tests.replay.harness import Examiner, cases_for, first_fault, symptoms
 from tests.replay.simulators import CONVENTIONAL, CORRECT, Direct
 
@@ -100,8 +102,7 @@ def test_a_silent_cap_past_a_million_events_is_caught():
     simulator = event_cap(2**20)
     # Its rates are steady, so it may as well be quick.
     simulator.rates = lambda x: [3.0, 1.0]
-    with collector_paused():
-        _, symptom = first_fault(simulator, named(simulator, "long-path"))
+    _, symptom = first_fault(simulator, named(simulator, "long-path"))
     assert symptom.cause == causes.EVENT_CAP
     assert symptom.subject.startswith("step 1,048,577, ")
 
@@ -146,3 +147,17 @@ def test_the_quick_effort_keeps_to_its_events(modes, most):
 
 def test_a_simulator_without_these_modes_gets_no_cases():
     assert replay_cases(HelloReply(modes=["samples"]), "quick", None) == []
+
+
+@pytest.mark.parametrize("sign", [-1, 1])
+def test_the_errors_that_a_pass_rules_out_are_caught(sign):
+    cases = named(Direct(), "v001") + named(Direct(), "uneven-sums")
+    assert replay_sensitivity([case_result(case, "skipped", "", []) for case in cases]) is None
+    bounds = replay_sensitivity([case_result(case, "passed", "", []) for case in cases])
+    assert bounds.clock < 1e-14
+    assert bounds.channel < 1e-12
+    assert first_fault(waits(lambda e, total: e / total * (1 + sign * bounds.clock)), cases)
+    for position in range(8):
+        factors = [1 + sign * bounds.channel * (j == position) for j in range(10)]
+        simulator = rates_changed(lambda rates, factors=factors: list(map(mul, rates, factors)))
+        assert first_fault(simulator, cases[1:])

@@ -149,9 +149,13 @@ def test_a_model_that_is_ill_posed_near_its_start_is_refused(tmp_path):
 
 
 def test_earlier_vectors_are_replaced_and_other_files_are_not(tmp_path):
-    ssaref.vectors(INFECTION, tmp_path / "ours")
-    ssaref.vectors(EVEN, tmp_path / "ours")
-    assert ssaref.load(tmp_path / "ours/models/model.toml").initial == (2, 2)
+    for model in (None, INFECTION, EVEN):
+        ssaref.vectors(model, tmp_path / "ours")
+        (tmp_path / "ours/draws/mine.csv").touch()
+    ssaref.vectors(EVEN, tmp_path / "fresh")
+    assert files_in(tmp_path / "ours") == files_in(tmp_path / "fresh") | {
+        Path("draws/mine.csv"): ""
+    }
 
     (tmp_path / "theirs/models").mkdir(parents=True)
     (tmp_path / "theirs/models/model.toml").write_text("precious")

@@ -163,7 +163,7 @@ def json_text(value: object) -> str:
 
 
 def _write(folder: Path, files: dict[str, str]) -> None:
-    """Write the files, the index last. Only those that an earlier index lists may be replaced."""
+    """Write the files, the index last. Only what an earlier index lists is replaced or removed."""
     ours = _listed_files(folder)
     for name, text in files.items():
         path = folder / name
@@ -174,6 +174,9 @@ def _write(folder: Path, files: dict[str, str]) -> None:
         make_folder(parent)
     for name, text in files.items():
         write_text(folder / name, text)
+    for path in [*folder.glob("draws/*.csv"), *folder.glob("models/*.toml")]:
+        if path.relative_to(folder).as_posix() in ours - files.keys():
+            path.unlink()
 
 
 def _listed_files(folder: Path) -> set[str]:

@@ -3,10 +3,13 @@
 from fractions import Fraction
 
 from ssaref.conformance.cases import Case
+from ssaref.conformance.replay.sensitivity import replay_sensitivity
 from ssaref.conformance.replay.suite import own_cases, suite_cases
 from ssaref.conformance.replay.witness import witness_cases
 from ssaref.model import Model
 from ssaref.protocol.messages import HelloReply
+
+__all__ = ["replay_cases", "replay_sensitivity"]
 
 
 def replay_cases(hello: HelloReply, effort: str, own: tuple[Model, Fraction] | None) -> list[Case]:

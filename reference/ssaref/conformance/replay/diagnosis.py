@@ -6,9 +6,11 @@ from ssaref.conformance import causes
 from ssaref.conformance.cases import Cause
 from ssaref.conformance.replay import causes as replay_causes
 from ssaref.conformance.replay.judge import Divergence, Judge, Kind
-from ssaref.path import Status
+from ssaref.path import Event, Status, Step
 
 NEAR_ONE = 1 - 2.0**-50
+RARE_SHARE = 1e-6
+LARGE_COUNT = 2**24
 # Where the wait is right, so are the rates. Only these aims can then explain a wrong event.
 _JUMP_AIMS = (causes.WRAPPED_COUNTS, causes.CHANGE_VECTOR, causes.WIDE, causes.EVENT_CAP)
 _SCAN_AIMS = (
@@ -45,7 +47,8 @@ def diagnose(judge: Judge, divergence: Divergence, aim: Cause | None) -> tuple[C
         case Kind.WRONG_CHANNEL if is_at_end_of_scan:
             return replay_causes.END_OF_SCAN, ""
         case Kind.WRONG_CHANNEL:
-            return _aim_among(aim, _SCAN_AIMS) or replay_causes.SCAN, ""
+            cause = causes.RARE_CHANNEL if _is_rare(divergence.step) else replay_causes.SCAN
+            return _aim_among(aim, _SCAN_AIMS) or cause, ""
         case Kind.PAST_HORIZON:
             return _aim_among(aim, (replay_causes.NEAR_HORIZON,)) or causes.PAST_HORIZON, ""
         case Kind.EARLY_STOP if judge.status == Status.BUDGET_EXHAUSTED:
@@ -62,6 +65,12 @@ def diagnose(judge: Judge, divergence: Divergence, aim: Cause | None) -> tuple[C
 
 def _aim_among(aim: Cause | None, fitting: tuple[Cause, ...]) -> Cause | None:
     return aim if aim in fitting else None
+
+
+def _is_rare(step: Step) -> bool:
+    """Whether the procedure fires a channel with a very small share of the total."""
+    outcome, total = step.outcome, sum(step.rates)
+    return isinstance(outcome, Event) and step.rates[outcome.channel - 1] / total < RARE_SHARE
 
 
 def lost_event(judge: Judge, divergence: Divergence) -> Cause | None:
@@ -94,7 +103,9 @@ def _jump_cause(
         return replay_causes.END_OF_SCAN, ""
     if is_unchanged and time in (0, judge.script.horizon):
         return causes.ILLEGAL_JUMP, "a reply holds only events, and no row for time 0 or T"
-    return _aim_among(aim, _JUMP_AIMS) or causes.ILLEGAL_JUMP, ""
+    is_large = max(map(abs, divergence.step.state)) >= LARGE_COUNT
+    cause = causes.WRAPPED_COUNTS if is_large else causes.ILLEGAL_JUMP
+    return _aim_among(aim, _JUMP_AIMS) or cause, ""
 
 
 def _wait_cause(judge: Judge, divergence: Divergence, aim: Cause | None) -> tuple[Cause, str]:

@@ -12,7 +12,7 @@ from ssaref.conformance.cases import Case, Cause, Examiner, Symptom
 from ssaref.conformance.probes import PROBES, Probe
 from ssaref.conformance.replay import causes as replay_causes
 from ssaref.conformance.replay import extremes
-from ssaref.conformance.replay.catalogue import VECTORS
+from ssaref.conformance.replay.catalogue import LAST, VECTORS
 from ssaref.conformance.replay.examining import examine, replay, shown
 from ssaref.conformance.replay.script import Script, Subject
 from ssaref.conformance.replay.steady import long_script, sweep_script
@@ -43,7 +43,7 @@ def suite_cases(hello: HelloReply, effort: str) -> Iterator[Case]:
             yield _vector_case(vector)
     if hello.budget:
         title = "Statuses that some order of the stops explains"
-        model = VECTORS[0].subject.model
+        model = LAST.model
         yield Case("replay/stop-order", title, ("STOP-1", "STATUS-1"), model, 2, _one_order)
     for probe in distinct_probes():
         events = extremes.WALK_EVENTS.get(probe.name, WALK_EVENTS)
@@ -69,11 +69,13 @@ def own_cases(hello: HelloReply, effort: str, model: Model, horizon: Fraction) -
     yield _walk_case(OWN_WALKS, "Paths of the model", model, float(horizon), None,
                      OWN_WALK_EVENTS, walks)  # fmt: skip
 
-    def scripts(has_budget: bool, _: Examiner) -> Iterator[Script]:
+    def scripts(has_budget: bool, _: Examiner) -> list[Script]:
         initial_allowance(subject)
         vectors = (v for v in tie_vectors(subject) if (v.budget is not None) == has_budget)
         most = max(FEWEST_TIES, TIE_ENTRIES // max(len(model.channels) * len(model.species), 1))
-        return (vector.script() for vector in islice(filter(_stays_safe, vectors), most))
+        if safe := [vector.script() for vector in islice(filter(_stays_safe, vectors), most)]:
+            return safe
+        raise UnsupportedError("every tie leads where binary64 cannot be judged")
 
     ties = _case("own-ties", "The model's ties", subject, 300, None, partial(scripts, False))
     yield replace(ties, clauses=("PICK-1", "PICK-2", "PICK-3", "STOP-2"))
