@@ -83,6 +83,8 @@ def test_repeats_are_weighed_against_their_probability():
 def test_fingerprints_tell_small_states_apart():
     grid = np.stack(np.meshgrid(*[np.arange(-20.0, 60)] * 3), axis=-1).reshape(-1, 3)
     assert len(np.unique(fingerprints(grid))) == 80**3
+    pairs = fingerprints(np.array([[[0.0, 1], [1, 2]], [[0, 2], [1, 1]]]).reshape(4, 2))
+    assert pairs[:2].sum() != pairs[2:].sum()
     assert fingerprints(np.array([[-0.0]])) == fingerprints(np.array([[0.0]]))
 
 

@@ -17,8 +17,8 @@ from ssaref.conformance.client import Client
 from ssaref.conformance.diagnosis import Group, group
 from ssaref.conformance.own_model import choose_horizons, own_trials
 from ssaref.conformance.processes import HangError, Launch, launch_command
-from ssaref.conformance.replay import replay_cases
-from ssaref.conformance.results import Finding, Report, Simulator
+from ssaref.conformance.replay import replay_cases, replay_sensitivity
+from ssaref.conformance.results import CaseResult, Finding, Report, Sensitivity, Simulator
 from ssaref.conformance.scripts import confirming_script
 from ssaref.conformance.session import Attempt, Session, case_result
 from ssaref.conformance.suite import EFFORTS, Suite
@@ -152,10 +152,14 @@ class Check:
             strict=options.strict,
             command=self.command(options.patterns),
             cases=results,
-            rules_out=self.suite.rules_out() if verdict == "conforms" else [],
+            rules_out=self._rules_out(results) if verdict == "conforms" else [],
             not_tested=untested(self.hello, results, self.model, options.patterns),
             problems=problems,
         )
+
+    def _rules_out(self, results: list[CaseResult]) -> list[Sensitivity]:
+        by_replay = replay_sensitivity(results, self.model)
+        return ([by_replay] if by_replay else []) + self.suite.rules_out()
 
     def findings(self, attempts: list[Attempt], with_scripts: bool = True) -> list[Finding]:
         requests = {attempt.case.id: attempt.last[0] for attempt in attempts if attempt.last}

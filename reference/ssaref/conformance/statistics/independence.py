@@ -16,6 +16,7 @@ from ssaref.conformance.statistics.evidence import (
     figure,
     strongest,
 )
+from ssaref.draws import MIX_MULTIPLIERS
 
 Fingerprints = NDArray[np.uint64]
 
@@ -52,9 +53,14 @@ def fingerprints(rows: Floats) -> Fingerprints:
     """A 64-bit hash of each row. Chance collisions are far rarer than the repeats allowed."""
     words = np.ascontiguousarray(rows + 0.0).view(np.uint64)  # Adding 0 turns −0.0 into 0.0.
     salts = np.random.default_rng(0).integers(2**64, size=words.shape[1], dtype=np.uint64)
-    for _ in range(2):
-        words = (words ^ (words >> np.uint64(32)) ^ salts) * (salts | np.uint64(1))
-    return np.asarray((words ^ (words >> np.uint64(29))).sum(axis=1, dtype=np.uint64))
+    # The sum is mixed too, so that hashes can in turn be added up without losing their rows.
+    return _mixed(_mixed(words ^ salts).sum(axis=1, dtype=np.uint64))
+
+
+def _mixed(words: Fingerprints) -> Fingerprints:
+    for multiplier in MIX_MULTIPLIERS:
+        words = (words ^ (words >> np.uint64(32))) * np.uint64(multiplier)
+    return words ^ (words >> np.uint64(29))
 
 
 def repeat_signal(
