@@ -1,4 +1,4 @@
-"""The faulty simulators. Each names the clauses that it breaks, of which a finding must cite one."""
+"""The faulty simulators. Each names the clauses that it breaks, and a finding must cite one."""
 
 import ast
 

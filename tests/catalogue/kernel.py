@@ -11,8 +11,6 @@ from tests.catalogue.randomness import KEY, POSITION, RUN, draw_pair, misuse, un
 from tests.catalogue.steps import race, scan, wait_for
 
 HORIZON, ABSORBED, BUDGET, OUT_OF_DRAWS, OFF_THE_END, RUNAWAY = range(6)
-# Some faults never reach the horizon. Giving up is quicker than being timed out.
-MOST_EVENTS = 5 * 10**7
 
 
 class Network(NamedTuple):
@@ -26,6 +24,7 @@ class Network(NamedTuple):
 class Job(NamedTuple):
     horizon: float
     budget: int  # or −1
+    most_events: int  # over all the runs
     times: np.ndarray  # empty unless samples are wanted
     draws: np.ndarray  # empty unless they are given
     streams: np.ndarray  # each run's key and position; a key of 0 carries on with the last stream
@@ -78,7 +77,7 @@ def _run(network, program, job, output, scratch, quirk, amount, run, done):
             _refresh_all(program, rates)
             total, held_until = _total(rates, quirk, amount), time + amount * job.horizon
         stop = _stop(state, rates, total, events, job.budget, quirk, amount)
-        if stop < 0 and (events == MOST_EVENTS or 0 < len(output.log) == done + events):
+        if stop < 0 and done + events == job.most_events:
             stop = RUNAWAY
         if stop < 0 and 0 < len(job.draws) == events:
             stop = OUT_OF_DRAWS

@@ -6,18 +6,25 @@ from types import SimpleNamespace
 import numpy as np
 
 import ssaref
+from tests.catalogue import mistakes
 from tests.catalogue.simulator import Design, Simulator
+
+# No request below the deep effort asks for this many, so only a runaway gets there.
+MOST_EVENTS = 6 * 10**6
+_HANG_SECONDS = 3
 
 
 def check(design, modes, **options):
     """The kit's report. The kit forks the simulator, which is far quicker than starting Python."""
-    _load_kernels()
-    simulator = Simulator(design)
+    load_kernels()
+    simulator = Simulator(design, MOST_EVENTS)
+    if design.on_absorption is mistakes.hang:
+        options["timeout"] = _HANG_SECONDS
     return ssaref.check([getattr(simulator, mode) for mode in modes], **options)
 
 
 @cache
-def _load_kernels():
+def load_kernels():
     """Once, ahead of the forks."""
     birth = SimpleNamespace(reactants=[0], products=[1], propensity="1", constant=None)
     request = SimpleNamespace(species=["X"], initial=[0], channels=[birth]), np.arange(2.0), 1, 1

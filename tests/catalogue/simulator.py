@@ -69,8 +69,9 @@ class Design:
 class Simulator:
     """`samples`, `events` and `replay` have the forms that `ssaref.check` takes."""
 
-    def __init__(self, design):
-        self.design = design
+    def __init__(self, design, most_events=10**8):
+        # Some faults never reach the horizon, and giving up is quicker than being timed out.
+        self.design, self.most_events = design, most_events
         self.executed = 0  # events, over all requests
 
     def samples(self, model, times, runs, seed):
@@ -130,7 +131,8 @@ class Simulator:
             np.zeros(runs, np.int64),
         )
         scratch = Scratch(np.zeros(channels), np.zeros(channels), np.zeros(3, np.int64))
-        job = Job(float(horizon), budget, *arrays)
+        most_events = min(self.most_events, len(output.log) or self.most_events)
+        job = Job(float(horizon), budget, most_events, *arrays)
         kernel.run_all(
             *self._build(model), job, output, scratch, design.quirk, float(design.amount)
         )

@@ -1,0 +1,1 @@
+"""The figures of the conformance kit: python -m tests.benchmarks.conformance --help"""
