@@ -53,4 +53,5 @@ def time_grid(horizon: Number, points: int) -> list[Fraction]:
     """Equally spaced times from 0 to the horizon, both included."""
     end = positive_number("horizon", horizon)
     intervals = whole_number("points", points, 2, MAX_POINTS) - 1
-    return [end * index / intervals for index in range(intervals + 1)]
+    top, bottom = (end / intervals).as_integer_ratio()
+    return [Fraction(top * index, bottom) for index in range(intervals + 1)]

@@ -12,6 +12,7 @@ import pytest
 
 import ssaref
 from ssaref import simulation
+from ssaref.arguments import time_grid
 
 MODEL = ssaref.load("example:birth-death")
 
@@ -82,3 +83,9 @@ def test_a_toml_run_loads_no_heavy_library():
         "print({'numpy', 'scipy', 'libsbml', 'matplotlib', 'numba', 'rich'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+
+
+def test_a_grid_includes_both_ends():
+    assert time_grid("7/3", 3) == [0, F(7, 6), F(7, 3)]
+    with pytest.raises(ssaref.InputError, match="points must be at least 2"):
+        time_grid(1, 1)

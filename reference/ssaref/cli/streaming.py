@@ -8,14 +8,11 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TextIO
 
-import typer
-
 from ssaref.cli.progress import Advance, progress_bar
 from ssaref.errors import InputError
 from ssaref.formats.files import replacing
 
 HELD_CHARACTERS = 2**20
-CLOSED_PIPE = 141  # What a shell reports of a program that SIGPIPE ended.
 
 
 @contextmanager
@@ -48,9 +45,9 @@ def destination(path: Path | None) -> Iterator[TextIO]:
                 yield file
         else:
             yield sys.stdout
+    except BrokenPipeError:
+        raise
     except OSError as error:
-        if isinstance(error, BrokenPipeError):
-            raise typer.Exit(CLOSED_PIPE) from None
         raise InputError(f"standard output cannot be written: {error.strerror}") from None
 
 

@@ -29,7 +29,8 @@ def enclose_negative_log(numerator: int, denominator: int, bits: int) -> Enclosu
     zeros = denominator.bit_length() - (denominator - numerator).bit_length()
     # Cutting v is also needed: mpmath is wrong just above 1/4 on an input far longer than asked.
     mantissa, _, scale = enclose_ratio(numerator, denominator, bits + zeros + GUARD_BITS)
-    logarithm = libmp.mpf_log(libmp.from_man_exp(mantissa, scale), bits + GUARD_BITS)
+    # An odd mantissa is within a unit as well, and spares mpmath a search for trailing zeros.
+    logarithm = libmp.mpf_log(libmp.from_man_exp(mantissa | 1, scale), bits + GUARD_BITS)
     _, mantissa, exponent, length = logarithm
     # Cut to `bits` bits. That loses under one unit, and the two errors above are far under one.
     middle = (int(mantissa) << bits) >> length

@@ -183,7 +183,7 @@ class Time:
     def _round(self, rounding: Callable[[int, int], Rounded]) -> Rounded:
         """Rounding keeps order, so where both ends of an enclosure agree, so does the time."""
         for low, high, exponent in self._refinements():
-            up, unit = max(exponent, 0), 1 << max(-exponent, 0)
+            up, unit = (exponent, 1) if exponent > 0 else (0, 1 << -exponent)
             candidate = rounding(low << up, unit)
             if candidate == rounding(high << up, unit):
                 return candidate

@@ -79,7 +79,9 @@ class Writer(ABC):
         return f"Status: {status}, after {self.events} event{'s' * (self.events != 1)}. {meaning}."
 
     def variables(self, state: State) -> list[str | None]:
-        values = self.model.variable_values(state) if self.variable_names else ()
+        if not self.variable_names:
+            return []
+        values = self.model.variable_values(state)
         return [None if value is None else rounded_text(value, self.run.digits) for value in values]
 
 
