@@ -1,4 +1,4 @@
-"""Simulators that crash, hang, flood or lie. [KIT-5] [KIT-6]"""
+"""Simulators that crash, hang, flood or lie."""
 
 import json
 import signal
@@ -46,7 +46,7 @@ def is_gone(pid):
 
 @pytest.mark.parametrize("misdeed", MISDEEDS)
 def test_the_next_case_gets_a_fresh_process(tmp_path, misdeed):
-    """A crash or hang that repeats is a fault; nonsense leaves no verdict. [KIT-1]"""
+    """A crash or hang that repeats is a fault; nonsense leaves no verdict. [KIT-1] [KIT-6]"""
     report = check(altered(tmp_path, f"{ON_ABSORBED} {MISDEEDS[misdeed]}"))
     is_fault = misdeed in ("exit", "signal", "error", "hang")
     assert report.verdict == ("fails" if is_fault else "inconclusive")
@@ -57,6 +57,7 @@ def test_the_next_case_gets_a_fresh_process(tmp_path, misdeed):
 
 
 def test_three_broken_cases_in_a_row_end_the_run(tmp_path):
+    """[KIT-6]"""
     report = check(altered(tmp_path, f"{ALWAYS} sys.exit('it broke')"))
     assert (report.verdict, report.findings) == ("inconclusive", [])
     assert list(outcomes(report).values()) == ["broken"] * 3 + ["skipped"] * 2
@@ -64,6 +65,7 @@ def test_three_broken_cases_in_a_row_end_the_run(tmp_path):
 
 
 def test_a_crash_that_does_not_repeat_never_passes(tmp_path):
+    """[KIT-5]"""
     flag = repr(str(tmp_path / "crashed"))
     once = f"{ON_ABSORBED}\n    if not os.path.exists({flag}): os.mkdir({flag}); sys.exit(1)"
     report = check(altered(tmp_path, once))
@@ -78,6 +80,7 @@ def test_a_large_case_that_is_only_slow_is_no_fault(tmp_path):
 
 
 def test_declining_everything_is_no_pass(tmp_path):
+    """[KIT-5]"""
     report = check(altered(tmp_path, f"{ALWAYS} return {{'unsupported': 'no'}}"))
     assert report.verdict == "inconclusive"
     assert set(outcomes(report).values()) == {"unsupported"}
@@ -115,6 +118,7 @@ def spawning(folder, then):
 
 @pytest.mark.parametrize("then", ["time.sleep(1000)", "os._exit(1)", "pass"])
 def test_children_are_stopped_too(tmp_path, then):
+    """[KIT-6]"""
     check(spawning(tmp_path, then), cases="samples/decay")
     assert all(is_gone(int(pid)) for pid in (tmp_path / "pids").read_text().split())
 

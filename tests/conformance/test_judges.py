@@ -129,6 +129,14 @@ def test_short_runs_are_not_biased_by_the_last_wait():
     assert judged_paths(ARRIVALS, poisson_paths(40_000, 0.2, 3.3), 0.2)[0].cause.clause == "STEP-3"
 
 
+def test_one_run_that_stops_early_is_named_as_such():
+    """[STATUS-3]"""
+    paths = poisson_paths(50, 100.0)
+    del paths[7].events[120:]
+    [symptom, *_] = judged_paths(ARRIVALS, paths, 100.0)
+    assert (symptom.cause.clause, "after 120 events" in symptom.observed) == ("STATUS-3", True)
+
+
 def test_rounded_times_pass_only_if_the_rounding_is_declared():
     """[KIT-3]"""
     paths = poisson_paths(20_000, 0.5)

@@ -209,6 +209,7 @@ EVENT_CAP = Cause(
     "STATUS-3",
     "A long path is cut short or goes astray",
     "A cap on steps or rows ends the run in silence, or a draw of 0 gives an infinite wait.",
+    is_basic=True,
 )
 
 # Statuses and the budget.

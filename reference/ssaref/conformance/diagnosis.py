@@ -11,16 +11,11 @@ from ssaref.conformance.cases import Case, Cause, Symptom
 
 def diagnosis(symptoms: list[Symptom], aim: Cause | None) -> list[Symptom]:
     """The one fault, if any, that best explains a case's symptoms, which come strongest first."""
-    faults = [symptom for symptom in symptoms if symptom.severity == "fault"]
-    if aim is None:
-        # Repeated runs upset every other test, often by more.
-        return sorted(faults, key=lambda fault: not _is_repetition(fault))[:1]
+    faults = [symptom for symptom in symptoms if symptom.severity == "fault"][:1]
+    if aim is None or any(fault.cause is causes.EVENT_CAP for fault in faults):
+        return faults
     # The plainer cases have passed, or will take this one over. So blame what this one adds.
-    return [replace(fault, cause=aim) for fault in faults[:1]]
-
-
-def _is_repetition(symptom: Symptom) -> bool:
-    return symptom.cause is causes.SHARED_RUNS and symptom.subject.endswith("an earlier one")
+    return [replace(fault, cause=aim) for fault in faults]
 
 
 @dataclass

@@ -28,8 +28,8 @@ from ssaref.errors import LimitError
 from ssaref.model import Model, State
 
 MAX_LAW_WORK = 2 * 10**9
-# An oracle has at most six, and there are three of independence.
-_FAMILIES = 9
+# An oracle has at most seven, and there are three of independence.
+_FAMILIES = 10
 
 
 class SampleJudge:

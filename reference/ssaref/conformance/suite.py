@@ -132,7 +132,8 @@ class Suite:
         self, probe: Probe, trial: Trial, factor: float, examiner: Examiner
     ) -> list[Symptom]:
         def run(part: Probe, parts: int = 1) -> list[Symptom]:
-            return self._judge(_trial(part, trial.mode, factor), part.cause, examiner, parts)[0]
+            found, _ = self._judge(_trial(part, trial.mode, factor), part.cause, examiner, parts)
+            return [replace(s, cause=part.meanings.get(s.cause, s.cause)) for s in found]
 
         parts = probe.parts() if probe.is_separable and len(probe.channels) > 1 else []
         try:

@@ -9,7 +9,7 @@ import numpy as np
 from ssaref.conformance import causes
 from ssaref.conformance.cases import Cause, NonsenseError, Symptom
 from ssaref.conformance.states import state_text
-from ssaref.conformance.statistics.evidence import Signal, Tally, figure, strongest
+from ssaref.conformance.statistics.evidence import Signal, at_most, figure, strongest
 from ssaref.conformance.steps import Flags, Floats, Steps
 from ssaref.floating.rates import rate_table
 from ssaref.model import Model
@@ -104,5 +104,4 @@ class StatusJudge:
             cause = causes.BUDGET_AS_HORIZON
             return Symptom(cause, subject, expected, figure(observed), measure=measure)
 
-        middle = self.chances * (1 + 1e-9) / 2
-        return strongest(Tally(self.claims, middle, expected_slack=middle), describe)
+        return strongest(at_most(self.claims, self.chances * (1 + 1e-9)), describe)

@@ -17,9 +17,10 @@ from ssaref.conformance.statistics.independence import (
     lag_signal,
     repeat_signal,
 )
+from ssaref.conformance.statistics.silences import Silences
 from ssaref.conformance.steps import Flags, Floats
 
-FAMILIES = 4
+FAMILIES = 5
 
 _LEVELS = np.concatenate(
     [10.0 ** np.arange(-7, -1.1, 0.5), np.arange(1, 20) / 10, np.arange(2, 21)]
@@ -34,10 +35,13 @@ class ShapeTest:
 
     def __init__(self) -> None:
         self.trials, self.sure, self.possible = np.zeros((3, len(_LEVELS)))
+        self.silences = Silences()
 
     def add(self, waits: Waits) -> None:
         low, high = waits.draw_bounds
-        low = np.where(waits.steps.is_event, low, np.inf)
+        steps, is_last = waits.steps, ~waits.steps.is_event
+        self.silences.add(len(low), steps.index[is_last], steps.start[is_last], low[is_last])
+        low = np.where(is_last, np.inf, low)
         draws = (waits.reach, np.minimum(low, waits.reach), np.minimum(high, waits.reach))
         for counts, values in zip((self.trials, self.sure, self.possible), draws, strict=True):
             counts += len(values) - np.searchsorted(np.sort(values), _LEVELS, side="right")
@@ -63,7 +67,7 @@ class ShapeTest:
             )
 
         tally = Tally(above, self.trials * survival, self.trials, self.trials * 2.0**-50, unsure)
-        return [strongest(tally, describe)]
+        return [strongest(tally, describe), self.silences.signal()]
 
 
 class _Earliest:

@@ -47,7 +47,7 @@ def rare_channels(events: int) -> Probe:
     title = f"Channels with a probability of {rare / 2:.1g}"
     runs = events // _RUN_EVENTS
     return Probe("rare-channels", title, causes.RARE_CHANNEL, species, channels,
-                 _RUN_EVENTS / 2, runs, points=2, growth=0)  # fmt: skip
+                 _RUN_EVENTS / 2, runs, points=11, growth=0)  # fmt: skip
 
 
 def long_waits(events: int) -> Probe:

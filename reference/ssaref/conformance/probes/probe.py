@@ -37,6 +37,8 @@ class Probe:
     is_separable: bool = False  # each channel makes a model by itself
     # The counts at which the rates stop changing, where the law before that is out of reach.
     settled: Mapping[str, int] = field(default_factory=dict)
+    # What a test's own cause means here, given that the probes before this one have passed.
+    meanings: Mapping[Cause, Cause] = field(default_factory=dict)
     fallback: Probe | None = None  # to run instead if the simulator declines this one
 
     @cached_property

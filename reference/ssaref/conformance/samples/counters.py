@@ -18,7 +18,8 @@ from ssaref.conformance.samples.oracle import Summary, at, common_step, toss
 from ssaref.conformance.statistics.evidence import Signal, Tally, figure, strongest
 from ssaref.conformance.statistics.exposure import Exposure, exposure
 from ssaref.conformance.statistics.histograms import Histogram, count_cells, histogram_signals
-from ssaref.conformance.steps import Floats
+from ssaref.conformance.statistics.silences import Silences
+from ssaref.conformance.steps import Flags, Floats
 from ssaref.exact.rationals import rounded_text
 from ssaref.model import Model, State
 from ssaref.model.expressions import species_in
@@ -81,6 +82,7 @@ class CounterOracle:
         self.lengths = np.diff([float(time / times[-1]) for time in times])
         self.events = np.zeros((len(self.lengths), len(self.counters)))
         self.intervals = np.zeros(len(self.lengths))
+        self.silences = Silences()
         self.histograms = {
             column: self._empty_histogram(counter, float(counter.rate * self.step))
             for column, counter in enumerate(self.counters)
@@ -103,6 +105,7 @@ class CounterOracle:
         gains /= [counter.amount for counter in self.counters]
         self.events += (gains * is_settled[:, :, None]).sum(axis=0)
         self.intervals += is_settled.sum(axis=0)
+        self._note_silences(gains.sum(axis=2), is_settled)
 
         tosses = random.choice([-1.0, 1.0], size=gains.shape)
         logs = np.zeros(is_settled.shape)
@@ -113,6 +116,14 @@ class CounterOracle:
             tosses[:, :, column][is_settled] = toss(cells, histogram.probabilities, random)
             logs[is_settled] += np.log(histogram.probabilities + POISSON_ERROR)[cells]
         return Summary(tosses.reshape(len(samples), -1), POISSON_ERROR, logs.sum(axis=1))
+
+    def _note_silences(self, events: Floats, is_settled: Flags) -> None:
+        is_silent = np.logical_and.accumulate(((events == 0) & is_settled)[:, ::-1], axis=1)[
+            :, ::-1
+        ]
+        share = is_silent @ self.lengths
+        times = (1 - share) * float(self.times[-1])
+        self.silences.add(events.size, events.sum(axis=1), times, share * self.means.sum())
 
     def exposure(self) -> Exposure:
         expected = self.means * (self.intervals @ self.lengths)
@@ -141,6 +152,7 @@ class CounterOracle:
             strongest(Tally(events, mean, expected_slack=mean_slack), overall),
             strongest(Tally(seen, expected, expected_slack=slack), by_channel),
             self._by_interval(),
+            self.silences.signal(),
             *histogram_signals(list(self.histograms.values()), causes.WAIT_LAW),
         ]
 

@@ -53,6 +53,11 @@ class Tally:
         return [np.ravel(array).astype(np.float64) for array in arrays]
 
 
+def at_most(observed: float, bound: float) -> Tally:
+    """A count whose expectation is known only to lie between 0 and a bound."""
+    return Tally(observed, bound / 2, expected_slack=bound / 2)
+
+
 def count_evidence(
     observed: float,
     expected: float,
@@ -93,6 +98,8 @@ class Signal:
 
     evidence: float
     describe: Callable[[], Symptom]
+    # Where it is significant, 1 speaks ahead of stronger signals and −1 behind weaker ones.
+    precedence: int = 0
 
 
 # Makes the symptom of the count at an index, from that index, what was seen and what was expected.
@@ -131,7 +138,7 @@ def significant(signals: list[Signal], families: int, alpha: float) -> list[Symp
     """
     assert len(signals) <= families
     nearly_best = 0.8 * max((signal.evidence for signal in signals), default=0)
-    ranked = sorted(signals, key=lambda signal: -min(signal.evidence, nearly_best))
+    ranked = sorted(signals, key=lambda s: (-s.precedence, -min(s.evidence, nearly_best)))
     return [
         replace(signal.describe(), p_value=exp(log(families) - signal.evidence))
         for signal in ranked

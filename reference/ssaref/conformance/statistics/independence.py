@@ -1,6 +1,7 @@
 """Two tests of independence: coin tosses at every lag, and runs that repeat."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from math import inf, log
 
 import numpy as np
@@ -11,7 +12,7 @@ from ssaref.conformance.cases import Symptom
 from ssaref.conformance.statistics.evidence import (
     Floats,
     Signal,
-    Tally,
+    at_most,
     count_evidence,
     figure,
     strongest,
@@ -80,7 +81,7 @@ def repeat_signal(
         expected = f"at most {most:.3g} on average"
         return Symptom(causes.SHARED_RUNS, subject, expected, figure(observed), measure=measure)
 
-    # The expectation lies anywhere from 0 to its bound.
-    return strongest(
-        Tally(np.sum(~is_new & has_moved), most / 2, expected_slack=most / 2), describe
-    )
+    repeats = int(np.sum(~is_new & has_moved))
+    signal = strongest(at_most(repeats, most), describe)
+    # Wholesale repeats upset every other test. A few may only reflect a wrong law.
+    return replace(signal, precedence=1 if repeats > max(len(prints) / 3, 10 * most) else -1)
