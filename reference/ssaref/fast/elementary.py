@@ -5,7 +5,8 @@ They use only correctly rounded operations, so the bounds hold whatever the math
 
 import math
 
-from ssaref.fast.packs import Pack, as_floats, as_words, everywhere, fma, inlined, where
+from ssaref.fast.compiling import inlined
+from ssaref.fast.packs import Pack, as_floats, as_words, everywhere, fma, where
 
 UNIT = 2.0**-53  # The most relative error of one rounding.
 FUNCTION_ERROR = 8 * UNIT  # The most relative error of `log` and of `exp`.

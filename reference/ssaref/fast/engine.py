@@ -1,10 +1,13 @@
 """Running the kernel on a block, and handing each of its doubts to the exact engine. [ENS-1]"""
 
 from collections import Counter
+from collections.abc import Sequence
 from contextlib import suppress
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ssaref.direct import select_channel
 from ssaref.errors import SsarefError
@@ -14,12 +17,13 @@ from ssaref.fast.lanes import END_RUN, EVENTS_DONE, IDLE, NEXT_RUN, RUNS_DONE, D
 from ssaref.fast.packs import LANES
 from ssaref.fast.plans import COUNTS, EVENTS, UNIFORM, lay_out
 from ssaref.fast.programs import enclose
-from ssaref.fast.rates import LEAST_RATE, Memo, Sheet
+from ssaref.fast.rates import LEAST_RATE, Memo
 from ssaref.fast.streams import STREAM_ROWS
 from ssaref.model import State
 
 WORK_PER_CALL = 4_000_000  # Table entries that the kernel may visit before it returns: some 10 ms.
 MEMO_CELLS = 2**19
+LINE_WORDS = 16  # A cache line is at most 128 bytes.
 
 
 class Engine:
@@ -28,7 +32,7 @@ class Engine:
     def __init__(self, request: Request) -> None:
         self.request, self.model = request, request.model
         self.plan, rows, self.bases, self.units = lay_out(request)
-        self.sheet, self.draft = _aligned_sheet(rows), _aligned_sheet(rows)
+        self.sheet, self.draft = _by_lane(rows, np.float64), _by_lane(rows, np.float64)
         formulas = self.plan.formulas
         width = 1 + int((formulas["reads_end"] - formulas["reads"]).max(initial=0))
         # One step's rates must all fit at once, or the step could never be taken.
@@ -41,16 +45,21 @@ class Engine:
     def run(self, first_run: int, runs: int, watch: Watch) -> Block:
         """A block of runs, or the error of the lowest one that has any. [ENS-3]"""
         block = Block.empty(self.request, first_run, runs)
+        lane_runs, doubts, tally = _by_lane([IDLE, Doubt.NONE, 0], np.int64)
+        tally[END_RUN] = runs
         work = Work(
-            self.sheet,
-            np.zeros((STREAM_ROWS, LANES), np.uint64),
-            self.draft,
-            np.zeros((2, LANES), np.uint64),
-            np.full(LANES, IDLE),
-            np.zeros(LANES, np.int64),
-            np.array([0, runs, 0, 0]),
-            np.uint64(first_run),
-            *(block.counts, block.status, block.events, block.known),
+            sheet=self.sheet,
+            streams=_by_lane([0] * STREAM_ROWS, np.uint64),
+            draft=self.draft,
+            words=_by_lane([0, 0], np.uint64),
+            runs=lane_runs,
+            doubts=doubts,
+            tally=tally,
+            first_run=np.uint64(first_run),
+            counts=block.counts,
+            status=block.status,
+            events=block.events,
+            known=block.known,
         )
         unfinished, failure = self._filter(work, watch)
         if any(self.bases):
@@ -73,10 +82,7 @@ class Engine:
         failure, told_runs, told_events = None, 0, 0
         while tally[NEXT_RUN] < tally[END_RUN] or work.runs.max() != IDLE:
             advance(plan, work, self.memo, steps)
-            lanes = (
-                [self.memo.missing[1]] if self.memo.missing[0] >= 0 else work.doubts.nonzero()[0]
-            )
-            for lane in lanes:
+            for lane in self._waiting(work):
                 run = int(work.runs[lane])
                 try:
                     if run != IDLE and not self._resolve(work, lane):
@@ -90,6 +96,11 @@ class Engine:
             watch(int(tally[RUNS_DONE]) - told_runs, events - told_events)
             told_runs, told_events = int(tally[RUNS_DONE]), events
         return unfinished, failure
+
+    def _waiting(self, work: Work) -> list[int]:
+        """The lanes that need the exact engine."""
+        formula, lane, _ = self.memo.missing.tolist()
+        return [lane] if formula >= 0 else list(map(int, work.doubts.nonzero()[0]))
 
     def _resolve(self, work: Work, lane: int) -> bool:
         """Ask the exact engine what a lane needs. Return whether the lane can go on."""
@@ -126,10 +137,10 @@ class Engine:
         memo.intervals[slot] = low, max(high, LEAST_RATE) if rate else 0
 
 
-def _aligned_sheet(rows: list[float]) -> Sheet:
-    """A column for each lane, with no row split between two cache lines."""
-    memory = np.empty((len(rows) + 1) * LANES)
-    start = -memory.ctypes.data // memory.itemsize % LANES
+def _by_lane(rows: Sequence[float], kind: type[np.generic]) -> NDArray[Any]:
+    """Rows with their values in every lane, on cache lines that no other thread can share."""
+    memory = np.empty(len(rows) * LANES + 2 * LINE_WORDS, kind)
+    start = -memory.ctypes.data // memory.itemsize % LINE_WORDS
     sheet = memory[start : start + len(rows) * LANES].reshape(-1, LANES)
     sheet.T[:] = rows
     return sheet

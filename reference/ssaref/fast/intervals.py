@@ -11,20 +11,9 @@ from typing import Any
 
 import numpy as np
 
+from ssaref.fast.compiling import compiled, inlined, merged
 from ssaref.fast.elementary import EXP_REACH, FUNCTION_ERROR, UNIT, exp, log
-from ssaref.fast.packs import (
-    Pack,
-    compiled,
-    everywhere,
-    floor,
-    fma,
-    inlined,
-    lanes_of,
-    load,
-    merged,
-    store,
-    where,
-)
+from ssaref.fast.packs import Pack, everywhere, floor, fma, lanes_of, load, store, where
 
 Interval = tuple[Pack, Pack]
 

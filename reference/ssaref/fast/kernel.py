@@ -5,23 +5,17 @@ a doubt and returns, so it needs no rule for a tie. One compiled kernel serves e
 lanes, and sets of groups of channels, are the bits of integers.
 """
 
-import hashlib
-from pathlib import Path
-from typing import Any
-
+from ssaref.fast.compiling import cached, inlined, merged
 from ssaref.fast.lanes import IDLE, Doubt, Work, attend, start
 from ssaref.fast.leaps import leap
 from ssaref.fast.packs import (
     LANES,
     Pack,
     bit_count,
-    cached,
     flags_of,
-    inlined,
     lanes_of,
     load,
     lowest_bit,
-    merged,
     store,
     where,
 )
@@ -75,7 +69,7 @@ def _fire(
 
 @merged
 def _step(plan: Plan, work: Work, memo: Memo, active: int, stale: int) -> tuple[int, int]:
-    """One step in each active lane. Return those active next, or none to leave, and stale groups."""
+    """One step in each active lane. Return the next lanes (none, to leave) and stale groups."""
     sheet = work.sheet
     total, spread, suspects = update_rates(plan, sheet, memo, stale, active)
     if suspects and memo.missing[0] >= 0:
@@ -123,8 +117,9 @@ def _leap_all(plan: Plan, work: Work, memo: Memo, active: int) -> tuple[int, int
     return cost, max(rest, REST_AFTER_LOSS * (cost - taken // runs))
 
 
-@merged
-def _advance(plan: Plan, work: Work, memo: Memo, steps: int) -> None:
+@cached
+def advance(plan: Plan, work: Work, memo: Memo, steps: int) -> None:
+    """Take about so many steps, or fewer if every run is done or the exact engine is needed."""
     active, stale, rest = 0, plan.every_group, LANES
     for lane in range(LANES):
         active |= start(plan, work, lane) if work.runs[lane] == IDLE else 1 << lane
@@ -135,19 +130,3 @@ def _advance(plan: Plan, work: Work, memo: Memo, steps: int) -> None:
         else:
             active, stale = _step(plan, work, memo, active, stale)
             steps, rest = steps - 1, rest - 1
-
-
-def _entry() -> Any:
-    # Numba notices a change only in this file, or in a value that the function closes over.
-    sources = sorted(Path(__file__).parent.glob("*.py"))
-    version = hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()
-
-    def advance(plan: Plan, work: Work, memo: Memo, steps: int) -> None:
-        _ = version
-        _advance(plan, work, memo, steps)
-
-    return cached(advance)
-
-
-# Takes up to so many steps, and returns sooner when every run is done or a lane is in doubt.
-advance = _entry()

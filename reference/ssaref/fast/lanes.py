@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ssaref.fast.blocks import STATUSES
-from ssaref.fast.packs import inlined
+from ssaref.fast.compiling import inlined
 from ssaref.fast.plans import CARRY, COUNTS, DRIFT, DUE, EVENTS, TIME, TOTAL, Plan
 from ssaref.fast.rates import LEAST_TOTAL, MOST_TOTAL, Sheet
 from ssaref.fast.streams import Streams, start_stream
@@ -44,7 +44,7 @@ class Work(NamedTuple):
 
 
 @inlined
-def _record(plan: Plan, work: Work, lane: int, end: int) -> None:
+def _record(plan: Plan, work: Work, lane: int, end: int | np.int64) -> None:
     """The lane's state is its run's state at each further grid time before index `end`."""
     run = np.uint64(work.runs[lane])
     for point in range(work.known[run], end):

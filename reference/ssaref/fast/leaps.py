@@ -6,17 +6,16 @@ first lane's state is right, so its pick is, so the second lane's state is, and 
 kept unless every one of those steps is free of doubt; otherwise ordinary steps take over.
 """
 
+from ssaref.fast.compiling import inlined, merged
 from ssaref.fast.lanes import Work
 from ssaref.fast.packs import (
     LANES,
     Pack,
     everywhere,
     flags_of,
-    inlined,
     lanes_of,
     last_lane,
     load,
-    merged,
     running_sums,
     store,
     where,

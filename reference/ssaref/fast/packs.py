@@ -9,50 +9,33 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-import numba
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.core.codegen import get_host_cpu_features
 from numba.extending import (
     intrinsic,
     lower_builtin,
     models,
-    register_jitable,
     register_model,
     type_callable,
 )
 
-# Two AVX-512 registers, or two of AVX2. No result depends on this.
-_FEATURES = numba.config.CPU_FEATURES
-LANES = 16 if "+avx512f" in (get_host_cpu_features() if _FEATURES is None else _FEATURES) else 8
+from ssaref.fast.compiling import CPU_FEATURES
+
+# A pack is two registers of AVX-512 or of AVX2. No result depends on this.
+LANES = 16 if "+avx512f" in CPU_FEATURES else 8
 
 Pack = Any  # For annotations: a pack has no Python form.
 
-# Compiled code allocates nothing, so it needs no reference counts. x/0 is infinite, as in IEEE 754.
-OPTIONS = {"_nrt": False, "error_model": "numpy"}
-inlined = register_jitable(forceinline=True, **OPTIONS)
-# The same, but before LLVM sees it. That saves compiling a large function that has one caller twice.
-merged = numba.njit(inline="always", **OPTIONS)
-compiled = register_jitable(**OPTIONS)
 
-
-def cached(function: Any) -> Any:
-    """Compile on first use, without the interpreter's lock, and keep the result if we can."""
-    try:
-        return numba.njit(function, nogil=True, cache=True, **OPTIONS)
-    except RuntimeError:  # No folder for a cache can be written.
-        return numba.njit(function, nogil=True, **OPTIONS)
-
-
-class PackType(types.Type):
+class PackType(types.Type):  # type: ignore[misc]
     def __init__(self, scalar: Any, element: Any) -> None:
         self.scalar, self.vector = scalar, ir.VectorType(element, LANES)
         super().__init__(f"Pack({scalar})")
 
 
 @register_model(PackType)
-class _PackModel(models.PrimitiveModel):
+class _PackModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, pack: PackType) -> None:
         super().__init__(manager, pack, pack.vector)
 
@@ -62,6 +45,11 @@ WORDS = PackType(types.uint64, ir.IntType(64))
 FLAGS = PackType(types.boolean, ir.IntType(1))
 _PACK_OF = {pack.scalar: pack for pack in (FLOATS, WORDS)}
 _INDEX = ir.IntType(32)
+
+
+def _intrinsic(define: Callable[..., Any]) -> Any:
+    """Callers leave out the first argument of the definition."""
+    return intrinsic(define)
 
 
 def _spread(context: Any, builder: Any, value: Any, kind: Any, pack: PackType) -> Any:
@@ -84,35 +72,30 @@ def _llvm(name: str) -> Callable[..., Any]:
     return emit
 
 
-def _define(function: Any, pack: PackType, emit: Any, result: Any = None, arity: int = 2) -> None:
-    """Give `function` a meaning on packs of one type."""
+Emit = Callable[..., Any]  # From an LLVM builder and its operands to the result.
 
-    def resolve(*kinds: Any) -> Any:
-        fits = all(kind == pack or isinstance(kind, types.Number) for kind in kinds)
-        return (result or pack) if fits and pack in kinds else None
+
+def _define(function: Any, arity: int, *meanings: tuple[PackType, Emit, Any]) -> None:
+    """Give a function a meaning on some types of pack: each with its emitter and result's type."""
+
+    def meaning(kinds: Any) -> Any:
+        others = {kind for kind in kinds if not isinstance(kind, types.Number)}
+        return next((each for each in meanings if others == {each[0]}), (None, None, None))
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        pack, emit, _ = meaning(signature.args)
         pairs = zip(values, signature.args, strict=True)
         return emit(builder, *(_spread(context, builder, *pair, pack) for pair in pairs))
 
-    typers = (lambda a: resolve(a), lambda a, b: resolve(a, b), lambda a, b, c: resolve(a, b, c))
-    type_callable(function)(lambda context: typers[arity - 1])
-    key = (function, arity)
-    if key not in _EMITTERS:
-        _EMITTERS[key] = {}
-        for place in range(arity):  # One pattern for each place of the first pack.
-            pattern = [types.Number] * place + [PackType] + [types.Any] * (arity - place - 1)
-            lower_builtin(function, *pattern)(_dispatch(_EMITTERS[key], place))
-    _EMITTERS[key][pack] = lower
-
-
-_EMITTERS: dict[tuple[Any, int], dict[PackType, Any]] = {}
-
-
-def _dispatch(emitters: dict[PackType, Any], place: int) -> Any:
-    return lambda context, builder, signature, values: emitters[signature.args[place]](
-        context, builder, signature, values
+    typers = (  # Numba reads the arity from the typer's signature.
+        lambda a: meaning([a])[2],
+        lambda a, b: meaning([a, b])[2],
+        lambda a, b, c: meaning([a, b, c])[2],
     )
+    type_callable(function)(lambda context: typers[arity - 1])
+    for place in range(arity):  # One pattern for each place of the first pack.
+        pattern = [types.Number] * place + [PackType] + [types.Any] * (arity - place - 1)
+        lower_builtin(function, *pattern)(lower)
 
 
 def fma(first: Pack, second: Pack, third: Pack) -> Pack:
@@ -164,43 +147,38 @@ def _last(builder: Any, pack: Any) -> Any:
     return builder.extract_element(pack, _INDEX(LANES - 1))
 
 
+def _cast_to(pack: PackType) -> Emit:
+    return lambda builder, value: builder.bitcast(value, pack.vector)
+
+
 _B = ir.IRBuilder
-for _function, _pack, _emit in (
-    (operator.add, FLOATS, _B.fadd),
-    (operator.sub, FLOATS, _B.fsub),
-    (operator.mul, FLOATS, _B.fmul),
-    (operator.truediv, FLOATS, _B.fdiv),
-    (operator.add, WORDS, _B.add),
-    (operator.lshift, WORDS, _B.shl),
-    (operator.rshift, WORDS, _B.lshr),
-    (operator.xor, WORDS, _B.xor),
-    (operator.or_, WORDS, _B.or_),
-    (operator.and_, WORDS, _B.and_),
-    (operator.or_, FLAGS, _B.or_),
-    (operator.and_, FLAGS, _B.and_),
-):
-    _define(_function, _pack, _emit)
-for _function, _sign in (
-    (operator.lt, "<"),
-    (operator.le, "<="),
-    (operator.eq, "=="),
-    (operator.ge, ">="),
-    (operator.gt, ">"),
-):
-    _define(_function, FLOATS, _compare(_sign), FLAGS)
-_define(operator.neg, FLOATS, _B.fneg, arity=1)
-_define(operator.invert, FLAGS, _B.not_, arity=1)
-_define(abs, FLOATS, _llvm("fabs"), arity=1)
-_define(floor, FLOATS, _llvm("floor"), arity=1)
-_define(fma, FLOATS, _llvm("fma"), arity=3)
-_define(as_words, FLOATS, lambda builder, pack: builder.bitcast(pack, WORDS.vector), WORDS, 1)
-_define(as_floats, WORDS, lambda builder, pack: builder.bitcast(pack, FLOATS.vector), FLOATS, 1)
-_define(running_sums, FLOATS, _running_sums, arity=1)
-_define(last_lane, FLOATS, _last, types.float64, 1)
-_define(lanes_of, FLAGS, _mask, types.int64, 1)
+_define(operator.add, 2, (FLOATS, _B.fadd, FLOATS), (WORDS, _B.add, WORDS))
+_define(operator.sub, 2, (FLOATS, _B.fsub, FLOATS))
+_define(operator.mul, 2, (FLOATS, _B.fmul, FLOATS))
+_define(operator.truediv, 2, (FLOATS, _B.fdiv, FLOATS))
+_define(operator.neg, 1, (FLOATS, _B.fneg, FLOATS))
+_define(operator.lt, 2, (FLOATS, _compare("<"), FLAGS))
+_define(operator.le, 2, (FLOATS, _compare("<="), FLAGS))
+_define(operator.eq, 2, (FLOATS, _compare("=="), FLAGS))
+_define(operator.ge, 2, (FLOATS, _compare(">="), FLAGS))
+_define(operator.gt, 2, (FLOATS, _compare(">"), FLAGS))
+_define(operator.lshift, 2, (WORDS, _B.shl, WORDS))
+_define(operator.rshift, 2, (WORDS, _B.lshr, WORDS))
+_define(operator.xor, 2, (WORDS, _B.xor, WORDS))
+_define(operator.or_, 2, (WORDS, _B.or_, WORDS), (FLAGS, _B.or_, FLAGS))
+_define(operator.and_, 2, (WORDS, _B.and_, WORDS), (FLAGS, _B.and_, FLAGS))
+_define(operator.invert, 1, (FLAGS, _B.not_, FLAGS))
+_define(abs, 1, (FLOATS, _llvm("fabs"), FLOATS))
+_define(floor, 1, (FLOATS, _llvm("floor"), FLOATS))
+_define(fma, 3, (FLOATS, _llvm("fma"), FLOATS))
+_define(as_words, 1, (FLOATS, _cast_to(WORDS), WORDS))
+_define(as_floats, 1, (WORDS, _cast_to(FLOATS), FLOATS))
+_define(running_sums, 1, (FLOATS, _running_sums, FLOATS))
+_define(last_lane, 1, (FLOATS, _last, types.float64))
+_define(lanes_of, 1, (FLAGS, _mask, types.int64))
 
 
-@intrinsic
+@_intrinsic
 def everywhere(_: Any, number: Any) -> Any:
     """A float in every lane."""
     return FLOATS(number), lambda context, builder, _, values: _spread(
@@ -208,7 +186,7 @@ def everywhere(_: Any, number: Any) -> Any:
     )
 
 
-@intrinsic
+@_intrinsic
 def where(_: Any, flags: Any, chosen: Any, other: Any) -> Any:
     """Floats from `chosen` where the flag is set, and from `other` elsewhere."""
 
@@ -219,7 +197,7 @@ def where(_: Any, flags: Any, chosen: Any, other: Any) -> Any:
     return FLOATS(flags, chosen, other), lower
 
 
-@intrinsic
+@_intrinsic
 def flags_of(_: Any, lanes: Any) -> Any:
     """The inverse of `lanes_of`."""
     return FLAGS(types.int64), lambda context, builder, _, values: builder.bitcast(
@@ -227,7 +205,7 @@ def flags_of(_: Any, lanes: Any) -> Any:
     )
 
 
-@intrinsic
+@_intrinsic
 def lowest_bit(_: Any, lanes: Any) -> Any:
     """The place of the lowest bit that is set in an integer."""
     return types.int64(types.int64), lambda context, builder, _, values: builder.cttz(
@@ -235,7 +213,7 @@ def lowest_bit(_: Any, lanes: Any) -> Any:
     )
 
 
-@intrinsic
+@_intrinsic
 def bit_count(_: Any, lanes: Any) -> Any:
     return types.int64(types.int64), lambda context, builder, _, values: builder.ctpop(values[0])
 
@@ -247,7 +225,7 @@ def _row(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return builder.gep(start, [context.cast(builder, values[1], row, types.intp)])
 
 
-@intrinsic
+@_intrinsic
 def load(_: Any, sheet: Any, row: Any) -> Any:
     """One row of a contiguous array that has a column for each lane."""
 
@@ -257,7 +235,7 @@ def load(_: Any, sheet: Any, row: Any) -> Any:
     return _PACK_OF[sheet.dtype](sheet, row), lower
 
 
-@intrinsic
+@_intrinsic
 def store(_: Any, sheet: Any, row: Any, pack: Any) -> Any:
     """Set one row of such an array."""
 

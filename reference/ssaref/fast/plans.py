@@ -161,7 +161,7 @@ class _Tables:
 
     def mark_group(self) -> None:
         tables = self.program.instructions, self.formulas, self.products, self.guards
-        self.groups.append(tuple(map(len, tables)))
+        self.groups.append(tuple(len(table) for table in tables))
         self.program.forget_results()
 
     def touched(self, channel: Channel) -> int:
@@ -257,7 +257,8 @@ def _factors(formula: Expression) -> tuple[Fraction, list[tuple[int, int]]] | No
             parts = [base] * degree
         case _:
             return None
-    constant, factors = Fraction(1), []
+    constant = Fraction(1)
+    factors: list[tuple[int, int]] = []
     for part in parts:
         if (product := _factors(part)) is None or len(factors) + len(product[1]) > MAX_DEGREE:
             return None

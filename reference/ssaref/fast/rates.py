@@ -5,19 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ssaref.fast.compiling import inlined, merged
 from ssaref.fast.intervals import execute
-from ssaref.fast.packs import (
-    Pack,
-    everywhere,
-    fma,
-    inlined,
-    lanes_of,
-    load,
-    lowest_bit,
-    merged,
-    store,
-    where,
-)
+from ssaref.fast.packs import Pack, everywhere, fma, lanes_of, load, lowest_bit, store, where
 from ssaref.fast.plans import Plan
 
 Sheet = NDArray[np.float64]

@@ -5,6 +5,7 @@ filter takes a formula only if a bound on the bits of every intermediate value i
 """
 
 from collections.abc import Sequence
+from fractions import Fraction
 
 from ssaref.exact.functions import ROUNDING_BITS
 from ssaref.exact.rationals import MAX_BITS
@@ -52,8 +53,8 @@ class Sizes:
                 return tops[0] + bottoms[1], bottoms[0] + tops[1]
             case "choose" | "power", int() as degree if degree >= 0:
                 return tops[0] * degree + 1, bottoms[0] * degree
-            case "power", degree if not isinstance(degree, Apply | Count):
-                bits = (max(sizes[0]) + 1) * (int(abs(degree)) + 1) + _ROUNDED
+            case "power", int() | Fraction() as exponent:
+                bits = (max(sizes[0]) + 1) * (abs(int(exponent)) + 1) + _ROUNDED
             case "power" | "exp", _:
                 bits = 2 * self.allowance + _ROUNDED
             case "factorial", _:

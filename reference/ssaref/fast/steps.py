@@ -2,19 +2,10 @@
 
 import numpy as np
 
+from ssaref.fast.compiling import inlined
 from ssaref.fast.elementary import log
 from ssaref.fast.intervals import two_sum
-from ssaref.fast.packs import (
-    Pack,
-    everywhere,
-    fma,
-    inlined,
-    lanes_of,
-    load,
-    lowest_bit,
-    store,
-    where,
-)
+from ssaref.fast.packs import Pack, everywhere, fma, lanes_of, load, lowest_bit, store, where
 from ssaref.fast.plans import CARRY, COUNTS, DRIFT, DUE, HIGH, LOW, PICKED, TIME, Plan
 from ssaref.fast.rates import LEAST_TOTAL, MOST_TOTAL, Sheet
 

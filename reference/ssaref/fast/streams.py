@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ssaref.draws import DROPPED_WORDS, GAMMA, MIX_MULTIPLIERS, WORD
+from ssaref.fast.compiling import inlined
 from ssaref.fast.elementary import ONE_BITS, UNIT
-from ssaref.fast.packs import LANES, Pack, as_floats, inlined, load, store
+from ssaref.fast.packs import LANES, Pack, as_floats, load, store
 
 Stream = tuple[Any, Any, Any, Any]  # a, b, c and the counter.
 Streams = NDArray[np.uint64]  # A row for each of those.

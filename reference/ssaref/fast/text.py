@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from ssaref.exact.rationals import exact_text, rounded_text
 from ssaref.fast.blocks import STATUSES, Block, Request
-from ssaref.fast.packs import cached, inlined
+from ssaref.fast.compiling import cached, inlined
 
 Bytes = NDArray[np.uint8]
 Texts = tuple[Bytes, NDArray[np.uint64]]  # Joined together, with where each starts.

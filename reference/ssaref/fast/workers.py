@@ -4,7 +4,7 @@ import math
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -75,26 +75,31 @@ def usable_cores() -> int:
     return len(affinity(0)) if affinity else os.cpu_count() or 1
 
 
-def blocks(job: Job, finish: Finish, progress: Progress) -> Iterator[Any]:
+def blocks(job: Job, finish: Finish, progress: Progress) -> Generator[Any, None, None]:
     """What `finish` makes of each block, in order of run. Closing this stops the workers."""
     with (_threads if job.scheduler is None else _cluster)(job, finish) as pool:
         spans = _spans(job, pool)
-        waiting: deque[tuple[int, Any]] = deque()
+        waiting: deque[tuple[int, Any, threading.Event]] = deque()
         gathered = 0
         while True:
             # Only a few blocks are ever ahead of the reader, which bounds the memory.
             while len(waiting) < 3 * pool.workers and (span := next(spans, None)):
-                waiting.append((span[1], pool.submit(*span)))
+                future = pool.submit(*span)
+                waiting.append((span[1], future, _when_done(future)))
             if not waiting:
                 return
-            try:
-                result = waiting[0][1].result(POLL_SECONDS)
-            except TimeoutError:
-                pass
-            else:
-                gathered += waiting.popleft()[0]
-                yield result
+            if waiting[0][2].wait(POLL_SECONDS):
+                runs, future, _ = waiting.popleft()
+                gathered += runs
+                yield future.result()
             progress(max(gathered, pool.tally[0]), pool.tally[1])
+
+
+def _when_done(future: Any) -> threading.Event:
+    """Dask's own time-out would also cut short the transfer of a result."""
+    done = threading.Event()
+    future.add_done_callback(lambda _: done.set())
+    return done
 
 
 class _Pool(NamedTuple):

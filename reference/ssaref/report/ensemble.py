@@ -67,4 +67,4 @@ def _number(value: Rational | None) -> float | int | None:
     """JSON has integers of any size, where a double would overflow."""
     if value is None:
         return None
-    return float(value) if abs(value) < 10**300 else round(value)
+    return float(value) if abs(int(value)) < 10**300 else round(value)

@@ -1,0 +1,51 @@
+"""What the exact engine says an ensemble must be, by a route that shares nothing with it."""
+
+from fractions import Fraction
+
+import pytest
+
+import ssaref
+from ssaref.fast.blocks import STATUSES, Request
+from ssaref.fast.engine import Engine
+
+
+def grid(horizon, points):
+    return [Fraction(horizon) * index / (points - 1) for index in range(points)]
+
+
+def exact_run(model, times, seed, run, budget=None):
+    """The states at the times that a run reaches, its status, and its number of events."""
+    path = ssaref.simulate(model, times[-1], seed=seed, run=run, budget=budget)
+    states = [list(path.state_at(time)) for time in times if path.end_time >= time]
+    return states, path.status, len(path.events)
+
+
+def runs_of(block):
+    rows = zip(block.counts.tolist(), block.known, block.status, block.events, strict=True)
+    return [(counts[:known], STATUSES[status], events) for counts, known, status, events in rows]
+
+
+def ignore(*_):
+    pass
+
+
+def compare(model, times, runs=18, seed=1, budget=None, first_run=0):
+    """Require the exact engine's runs, or its first error. Return the count of hand-overs.
+
+    The first run is also made alone, since the kernel then works in another way.
+    """
+    engine = Engine(Request(model, times, seed, budget))
+    numbers = range(first_run, first_run + runs)
+    try:
+        expected = [exact_run(model, times, seed, run, budget) for run in numbers]
+    except ssaref.SsarefError as error:
+        expected = error
+    if isinstance(expected, Exception):
+        with pytest.raises(type(expected)) as caught:
+            engine.run(first_run, runs, ignore)
+        assert str(caught.value) == str(expected)
+        return {"error": str(expected)}
+    assert runs_of(engine.run(first_run, runs, ignore)) == expected
+    hand_overs = dict(engine.hand_overs)
+    assert runs_of(engine.run(first_run, 1, ignore)) == expected[:1]
+    return hand_overs

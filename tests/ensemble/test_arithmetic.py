@@ -1,0 +1,140 @@
+"""The parts of the error bound, each against exact or high-precision values. [ENS-2]"""
+
+import math
+import random
+from fractions import Fraction
+
+import mpmath
+import numba
+import numpy as np
+import pytest
+
+import ssaref
+from ssaref.fast import elementary
+from ssaref.fast.compiling import OPTIONS
+from ssaref.fast.intervals import INSTRUCTION, execute
+from ssaref.fast.packs import LANES, load, store
+from ssaref.fast.programs import Program, enclose
+from ssaref.fast.sizes import fitting_sizes
+from ssaref.formats.formulas import parse_formula
+from ssaref.model.expressions import Count, evaluator
+from tests.ensemble.formulas import FORMS, formula
+
+
+@numba.njit(**OPTIONS)
+def apply_functions(logs, exps):
+    for row in range(len(logs)):
+        store(logs, row, elementary.log(load(logs, row)))
+        store(exps, row, elementary.exp(load(exps, row)))
+
+
+@numba.njit(**OPTIONS)
+def run_program(instructions, sheet):
+    execute(instructions, 0, len(instructions), sheet)
+
+
+def test_log_and_exp_keep_within_their_bound():
+    generator, size = np.random.default_rng(1), 2048
+    nudges = 1 + np.arange(-size // 2, size // 2) * 2.0**-52
+    positives = np.concatenate(
+        [
+            generator.random(size),
+            np.exp(generator.uniform(-700, 700, size)),
+            *(point * nudges for point in (1, 0.5**0.5, 2**0.5, 0.5)),
+        ]
+    )
+    reals = np.concatenate(
+        [
+            generator.uniform(-700, 700, 2 * size),
+            generator.uniform(-1, 1, size),
+            *(
+                point * nudges
+                for point in (math.log(2) / 2, -math.log(2) / 2, 1009.5 * math.log(2))
+            ),
+        ]
+    )
+    logs, exps = positives.copy(), reals.copy()
+    apply_functions(logs.reshape(-1, LANES), exps.reshape(-1, LANES))
+    with mpmath.workprec(120):
+        for function, arguments, results in (
+            (mpmath.log, positives, logs),
+            (mpmath.exp, reals, exps),
+        ):
+            for argument, result in zip(arguments.tolist(), results.tolist(), strict=True):
+                true = function(argument)
+                assert abs(result - true) <= elementary.FUNCTION_ERROR * abs(true), argument
+
+
+def test_the_constants_that_the_derivation_uses():
+    with mpmath.workprec(200):
+        unit, ln2 = mpmath.mpf(elementary.UNIT), mpmath.log(2)
+        assert abs(elementary.LN2 - ln2) < 0.31 * unit * ln2
+        assert abs(ln2 - elementary.LN2 - elementary.LN2_REST) < 2.0**-108
+        s = (mpmath.sqrt(2) - 1) / (mpmath.sqrt(2) + 1)
+        assert s**2 < 0.0295
+        terms = len(elementary.ATANH_SERIES)
+        assert 0.0295**terms / (2 * terms + 1) / (1 - 0.0295) < 0.23 * unit
+        terms = len(elementary.EXP_SERIES)
+        assert 0.347**terms / math.factorial(terms) * math.exp(0.347) < 0.06 * unit
+
+
+def intervals_of(text, states):
+    """Each state's exact value, or None if it has none, with the ends of its interval."""
+    expression = parse_formula(text, {"X": Count(0), "Y": Count(1)})
+    program, sizes = Program(0, [0, 0]), fitting_sizes(expression, [54, 54])
+    value = program.value(expression, sizes) if sizes else program.undefined()
+    low, high = program.unscaled(value)
+    sheet = np.repeat(program.rows, LANES).reshape(-1, LANES)
+    sheet[:2] = np.resize(states, (LANES, 2)).T
+    run_program(np.array(program.instructions, INSTRUCTION), sheet)
+    for lane, state in enumerate(states):
+        try:
+            exact = evaluator(expression)(state)
+        except (ArithmeticError, ssaref.LimitError):
+            exact = None
+        yield exact, float(sheet[low, lane]), float(sheet[high, lane])
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_an_interval_holds_the_exact_value_or_is_unknown(form):
+    generator, known = random.Random(form), 0
+    counts = (*range(-3, 11), 0, 1, 30, 171, 800, -800, 10**5, 2**52)
+    for trial in range(60):
+        text = formula(generator, ("X", "Y"), 1 + trial % 3, form)
+        states = [tuple(generator.choices(counts, k=2)) for _ in range(8)]
+        try:
+            results = list(intervals_of(text, states))
+        except ssaref.LimitError:  # A constant that is too large to read.
+            continue
+        for state, (exact, low, high) in zip(states, results, strict=True):
+            if not (math.isnan(low) and math.isnan(high)):
+                assert exact is not None, (text, state)
+                assert low <= exact <= high, (text, state)
+                known += 1
+    assert known > 60
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "0.1 * X - 0.3 * Y",
+        "1 - X / 30",
+        "3 * X - 0.1 * X * X",
+        "X / 3 - Y",
+        "max(0, 0.7 * Y - 0.3 * X)",
+        "0.1 * X > 3",
+        "floor(0.1 * X) - 3",
+        "remainder(X, 0.3)",
+        "ln(X - 29)",
+        "pow(X - 30, 2.5)",
+        "piecewise(1 / (X - 30), X != 30, 0)",
+    ],
+)
+def test_common_cancellations_are_a_certain_zero(text):
+    assert list(intervals_of(text, [(30, 10)])) == [(0, 0, 0)]
+
+
+def test_numbers_outside_the_doubles_are_enclosed():
+    assert enclose(Fraction(1, 10**400)) == (0, 5e-324)
+    assert enclose(10**400) == (1.7976931348623157e308, math.inf)
+    assert enclose(2**53 + 1) == (2**53, 2**53 + 2)
