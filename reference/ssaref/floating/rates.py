@@ -18,6 +18,7 @@ from ssaref.exact.rationals import Rational, rounded_text
 from ssaref.floating.estimates import (
     LARGEST,
     RELATIVE_ERROR,
+    SMALLEST,
     Floats,
     Integers,
     estimate,
@@ -66,7 +67,9 @@ def variable_values(model: Model, index: int, states: Integers) -> Floats:
 
     def exact(state: State) -> float:
         value = model.variable_values(state)[index]
-        return math.nan if value is None else 0.0 if abs(value) < 1e-307 else nearest_double(value)
+        if value is None:
+            return math.nan
+        return 0.0 if -SMALLEST < value < SMALLEST else nearest_double(value)
 
     formula = model.variables[index][1]
     values = estimate(formula, states.T)
@@ -108,7 +111,7 @@ def _exact_rate(model: Model, number: int, state: State) -> float:
 
 
 def _limits(model: Model, number: int) -> list[tuple[int, int, int]]:
-    """Each (species, sign, limit) such that the channel leaves its bounds if sign × count > limit."""
+    """Each (species, sign, limit) such that a jump leaves the bounds if sign × count > limit."""
     limits = []
     for index, amount in model.channels[number - 1].change:
         species = model.species[index]

@@ -6,10 +6,11 @@ These choices decide the speed and never the answer: whatever leaves a region is
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ssaref.floating.estimates import Floats, Integers
 from ssaref.floating.rates import estimate_rates, settle
-from ssaref.master.limits import CALL_WORK, MAX_COUNT, Meter, require_memory
+from ssaref.master.limits import CALL_WORK, MAX_COUNT, Meter, TooLargeError, require_memory
 from ssaref.master.regions import Box, Keys, Region, locate
 
 # A flow this many times the threshold has one point more of score.
@@ -47,7 +48,11 @@ def grow(
         chosen = chosen[_best(targets[chosen], scores[chosen])]
         if not len(chosen) or len(known) >= len(region) + room:
             break
-        most = max(1, min(4 << min(turn, 20), min(room, RAY_STATES) // len(chosen), MAX_COUNT // longest))
+        if len(chosen) > room:
+            chosen = chosen[np.argsort(-scores[chosen], kind="stable")[:room]]
+        most = max(
+            1, min(4 << min(turn, 20), min(room, RAY_STATES) // len(chosen), MAX_COUNT // longest)
+        )
         counts = np.minimum(lengths[chosen], most).astype(np.int64)
         require_memory((len(known) + counts.sum()) * state_bytes, f"over {len(known):,} states")
         rays = np.repeat(chosen, counts)
@@ -55,13 +60,12 @@ def grow(
         steps, along = np.arange(1, len(rays) + 1) - firsts, channels[rays]
         found = origins[sources[rays]] + steps[:, None] * changes[along]
         table = estimate_rates(model, found)
-        meter.spent += 150 * CALL_WORK + 10 * len(found) * state_bytes + 2 * len(known)
-        valid = _reached(table[np.arange(len(found)), along], firsts)
-        if np.abs(found).max() >= MAX_COUNT:
-            valid &= (np.abs(found) < MAX_COUNT).all(axis=1)
-        kept = np.flatnonzero(valid)
-        if not len(kept):
-            break
+        meter.spent += 150 * CALL_WORK + 3 * len(found) * state_bytes + 2 * len(known)
+        meter.spent += 4 * box.search_work * len(targets)
+        onward = (table[np.arange(len(found)), along] > 0) & ~np.isnan(table).any(axis=1)
+        kept = np.flatnonzero(_reached(onward, firsts))
+        if np.abs(found[kept]).max() >= MAX_COUNT:
+            raise TooLargeError("a count may reach 2^62, which is the limit for a law")
         if not box.holds(found[kept], changes):
             box = Box.around(np.concatenate([*states, found[kept]]), changes)
             known, shifts = np.sort(box.keys(np.concatenate(states))), box.keys(changes)
@@ -98,8 +102,8 @@ def _best(keys: Keys, scores: Floats) -> Integers:
     return order[first]
 
 
-def _reached(onward_rates: Floats, firsts: Integers) -> np.typing.NDArray[np.bool_]:
-    """A point of a ray is reachable if the channel surely fires at every point before it."""
-    stops = np.logical_not(onward_rates > 0)
+def _reached(onward: NDArray[np.bool_], firsts: Integers) -> NDArray[np.bool_]:
+    """A point of a ray is reachable if each before it is surely well-posed and leads on."""
+    stops = ~onward
     before = np.cumsum(stops) - stops
     return np.asarray(before == before[firsts])

@@ -22,7 +22,15 @@ from ssaref.floating.estimates import Integers
 from ssaref.formats.formulas import unknown
 from ssaref.formats.models import ModelSource, as_model
 from ssaref.master.growth import survey
-from ssaref.master.limits import MAX_COUNT, MAX_WORK, Meter, TooLargeError, require_memory, rough
+from ssaref.master.limits import (
+    MAX_COUNT,
+    MAX_WORK,
+    Meter,
+    TooLargeError,
+    one_thread,
+    require_memory,
+    rough,
+)
 from ssaref.master.precise import precise_piece
 from ssaref.master.regions import Region, first_region
 from ssaref.master.results import Law, Transitions
@@ -65,8 +73,11 @@ def law(
     digits, meter = whole_number("digits", digits, 1, MAX_DIGITS), _meter(max_work)
     start = _start_states(model, [initial])
     region = _opening(model, start, times[-1], meter)
-    with located(model.source):
-        return Law(model, times, [precise_piece(region, start, times, digits, meter)], digits)
+    try:
+        with one_thread():
+            return Law(model, times, [precise_piece(region, start, times, digits, meter)], digits)
+    except TooLargeError as error:
+        raise LimitError(f"{model.source}: {error}") from None
 
 
 def solve(
@@ -156,12 +167,14 @@ def _pieces(
     stepper = Stepper(region, starts, times, float(min(bound, GREATEST_TOLERANCE)), meter)
     pieces, size = [], 0
     try:
-        for piece in stepper.pieces():
-            pieces.append(piece)
-            size += piece.laws.nbytes + piece.states.nbytes
-            require_memory(size, f"the laws at {len(times):,} times")
-            if progress and times[-1]:
-                progress(float(stepper.time / times[-1]), f"{len(piece.states):,} states")
+        with one_thread():
+            for piece in stepper.pieces():
+                if len(piece.laws):
+                    pieces.append(piece)
+                    size += piece.laws.nbytes + piece.states.nbytes
+                    require_memory(size, f"the laws at {len(times):,} times")
+                if progress and times[-1]:
+                    progress(float(stepper.time / times[-1]), f"{len(piece.states):,} states")
     except TooLargeError as error:
         raise LimitError(f"{model.source}: {error}; {stepper.progress_text()}") from None
     return pieces

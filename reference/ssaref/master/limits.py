@@ -1,8 +1,13 @@
 """The limits on work and memory, and the refusals that they lead to. [CME-5]"""
 
 import sys
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cache
+from typing import Any
+
+from threadpoolctl import ThreadpoolController
 
 from ssaref.errors import LimitError
 
@@ -35,6 +40,17 @@ def require_memory(size: float, what: str) -> None:
         raise TooLargeError(
             f"the model is too large: {what} would take more than {MAX_BYTES / 1e9:g} GB of memory"
         )
+
+
+def one_thread() -> AbstractContextManager[Any]:
+    """Keep BLAS to one thread. Between our short products the others only spin."""
+    limiter: AbstractContextManager[Any] = _thread_pools().limit(limits=1, user_api="blas")
+    return limiter
+
+
+@cache
+def _thread_pools() -> Any:
+    return ThreadpoolController()
 
 
 def rough(number: Fraction) -> float:

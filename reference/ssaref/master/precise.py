@@ -32,7 +32,7 @@ def precise_piece(
         initial[region.places(start)] = 1
         units, one = plan.form.to_units(plan.run(initial)[0]), 2**plan.form.bits
         missing = one - units.sum(axis=1)
-        if missing.max() * 10**digits <= one:
+        if 2 * missing.max() * 10**digits <= one:
             break
         region = survey(region, max(16, len(region) // 2), meter, MAX_ROUNDS)
     context = MPContext()  # mpmath's global precision belongs to the caller.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -30,6 +31,7 @@ class Box:
             size *= most - least + 1
         fits = size < 2**63
         self.weights = np.array(weights[::-1], dtype=np.int64 if fits else object)
+        self.search_work = 50 if fits else 500  # For each key looked up.
 
     @classmethod
     def around(cls, states: Integers, changes: Integers | None = None) -> Box:
@@ -130,6 +132,22 @@ class Region:
         if math.isinf(top):
             raise LimitError(f"{self.model.source}: a total rate is past the range of a double")
         return top
+
+    @cached_property
+    def most_jumps(self) -> tuple[int, int]:
+        """The most jumps out of any state, and into any state."""
+        outgoing, incoming = np.bincount(self.jumps.sources), np.bincount(self.jumps.targets + 1)
+        return int(outgoing.max(initial=0)), int(incoming[1:].max(initial=0))
+
+    @cached_property
+    def most_alike(self) -> int:
+        """The most channels that make the same change."""
+        return max(Counter(channel.change for channel in self.model.channels).values(), default=1)
+
+    def drift(self, law: Floats) -> Floats:
+        """The right side of the master equation, at the states of the region."""
+        flows = self.jumps.rates * law[self.jumps.sources]
+        return np.bincount(self.jumps.targets + 1, flows, len(self) + 1)[1:] - self.totals * law
 
     def subset(self, wanted: NDArray[np.bool_]) -> Region:
         parts = self.keys[wanted], self.states[wanted], self.rates[wanted]

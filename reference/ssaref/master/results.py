@@ -25,6 +25,8 @@ from ssaref.model.expressions import species_in
 # Doubles, or mpmath numbers in a law solved to a number of digits.
 Numbers = NDArray[Any]
 
+BLOCK_ENTRIES = 2**18
+
 
 @dataclass(frozen=True, eq=False)
 class Transitions:
@@ -138,17 +140,23 @@ class Law:
     @cached_property
     def _moments(self) -> dict[str, Numbers]:
         columns = range(len(self.names))
-        parts = [[self._piece_moments(piece, c) for piece in self.pieces] for c in columns]
+        blocks = [
+            (piece.states, chances)
+            for piece in self.pieces
+            for chances in np.array_split(
+                piece.laws[:, :, 0], min(piece.laws.size // BLOCK_ENTRIES + 1, len(piece.laws))
+            )
+        ]
+        parts = [[self._block_moments(*block, column) for block in blocks] for column in columns]
         return {
             name: np.concatenate(part, axis=1) for name, part in zip(self.names, parts, strict=True)
         }
 
-    def _piece_moments(self, piece: Piece, column: int) -> Numbers:
+    def _block_moments(self, states: Integers, chances: Numbers, column: int) -> Numbers:
         """The means and deviations of the law scaled to sum to 1."""
-        chances, origin = piece.laws[:, :, 0], 0
-        index = column - len(self.model.species)
+        origin, index = 0, column - len(self.model.species)
         if self.digits:
-            keys, places = self._distinct_values(column, piece.states)
+            keys, places = self._distinct_values(column, states)
             one = chances[0, 0].context.one
             exact = [
                 one * math.nan if k is None else one * k.numerator / k.denominator for k in keys
@@ -156,10 +164,10 @@ class Law:
             values = np.array(exact)[places]
         elif index < 0:
             # Counts are centred as integers, so that a small spread survives a large mean.
-            origin = piece.states[0, column]
-            values = (piece.states[:, column] - origin).astype(np.float64)
+            origin = states[0, column]
+            values = (states[:, column] - origin).astype(np.float64)
         else:
-            values = variable_values(self.model, index, piece.states)
+            values = variable_values(self.model, index, states)
         undefined = values != values
         values = np.where(undefined, 0, values)
         # Measured from the likeliest value, a constant has exactly its value and no spread.

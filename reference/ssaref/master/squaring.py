@@ -1,4 +1,4 @@
-"""The law on a small region by squaring its transition matrix, at a cost that stiffness barely moves.
+"""The law on a small region by squaring its transition matrix, which stiffness barely slows.
 
 Rates are exact, no number is negative and every rounding is down. So each probability is a lower
 bound, and the whole error is what is missing from their sum. [CME-1] [CME-6]

@@ -1,0 +1,69 @@
+"""True laws from closed forms and from mpmath's matrix exponential, sharing nothing with the solver.
+
+A law here is a function from a state to its probability.
+"""
+
+from fractions import Fraction
+
+from mpmath import MPContext
+
+mp = MPContext()
+mp.dps = 80
+
+
+def real(number):
+    number = Fraction(number)
+    return mp.mpf(number.numerator) / number.denominator
+
+
+def distance(computed, truth):
+    """The sum over all states of |computed − true|, for a true law that sums to 1."""
+    pairs = [(mp.mpf(chance), truth(*state)) for state, chance in computed.items()]
+    return sum(abs(chance - true) for chance, true in pairs) + 1 - sum(true for _, true in pairs)
+
+
+def assert_bound_holds(law, truth_at, tolerance=1e-9, indices=None):
+    for index in indices or range(len(law.times)):
+        found = distance(law.joint(index), truth_at(real(law.times[index])))
+        assert found <= mp.mpf(law.error[index]) + 1e-70, law.times[index]
+        assert law.error[index] <= tolerance
+
+
+def poisson(mean):
+    return lambda k: mp.exp(-mean) * mean**k / mp.factorial(k) if k >= 0 else 0
+
+
+def binomial(size, chance):
+    return lambda k: mp.binomial(size, k) * chance**k * (1 - chance) ** (size - k)
+
+
+def birth_death(start, birth, death, time):
+    """Kendall's law: of `start` lines, j survive, and each of those has a geometric size."""
+    growth = mp.exp((birth - death) * time)
+    ratio = (growth - 1) / (birth * growth - death)
+    survivors, onward = binomial(start, 1 - death * ratio), birth * ratio
+    lines = [survivors(j) * (1 - onward) ** j for j in range(start + 1)]
+
+    def chance(k):
+        sizes = range(1, min(k, start) + 1)
+        return sum(lines[j] * mp.binomial(k - 1, j - 1) * onward ** (k - j) for j in sizes)
+
+    return lambda k: chance(k) if k else lines[0]
+
+
+def by_matrix_exponential(model, time, start=None):
+    """The law of a model with few reachable states."""
+    states, jumps = [start or model.initial], []
+    for source, state in enumerate(states):
+        for number, rate in enumerate(model.propensities(state), start=1):
+            if rate:
+                target = model.jump(state, number)
+                if target not in states:
+                    states.append(target)
+                jumps.append((source, states.index(target), real(rate)))
+    generator = mp.zeros(len(states))
+    for source, target, rate in jumps:
+        generator[source, target] += rate
+        generator[source, source] -= rate
+    matrix = mp.expm(generator * time)
+    return lambda *state: matrix[0, states.index(state)]

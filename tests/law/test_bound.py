@@ -1,0 +1,186 @@
+"""The stated bound against true laws. [CME-1] [CME-3] [LAW-4]"""
+
+import random
+from fractions import Fraction
+
+import numpy as np
+import pytest
+
+import ssaref
+from ssaref.master import solve, transitions
+from ssaref.master.growth import survey
+from ssaref.master.limits import Meter
+from ssaref.master.regions import first_region
+from ssaref.master.series import sum_series
+from ssaref.master.squaring import Squaring
+from tests.law.oracles import (
+    assert_bound_holds,
+    binomial,
+    birth_death,
+    by_matrix_exponential,
+    distance,
+    mp,
+    poisson,
+    real,
+)
+from tests.support import build
+
+
+def immigration_death(arrival, departure):
+    model = build({"X": 0}, ("-> X", arrival), ("X ->", departure))
+    ratio, rate = real(str(arrival)) / real(str(departure)), real(str(departure))
+    return model, lambda time: poisson(ratio * -mp.expm1(-rate * time))
+
+
+@pytest.mark.parametrize("tolerance", [1e-3, 1e-6, 1e-9, 1e-12])
+def test_poisson(tolerance):
+    model, truth = immigration_death(10, 0.1)
+    assert_bound_holds(ssaref.law(model, 50, 6, tolerance=tolerance), truth, tolerance)
+
+
+@pytest.mark.parametrize(
+    ("arrival", "departure", "horizon"),
+    [
+        (1000, 0.1, 50),  # The law moves by many times its width.
+        (1e300, 1e299, "1e-299"),
+        (1e-299, 1e-300, "1e301"),
+        (100, 1, 300),  # It comes to rest.
+        (5, 1, "1e12"),  # Too long for a series, and the state set is infinite.
+    ],
+)
+def test_poisson_at_any_scale(arrival, departure, horizon):
+    model, truth = immigration_death(arrival, departure)
+    assert_bound_holds(ssaref.law(model, horizon, 4), truth)
+
+
+def test_binomial_and_its_extinction():
+    law = solve(build({"X": 3000}, ("X ->", 1)), [0, "1/7", 1, 5, "1e30"])
+    assert_bound_holds(law, lambda time: binomial(3000, mp.exp(-time)))
+
+
+@pytest.mark.parametrize(("birth", "death"), [(1, 1.1), (0.3, 0.2)])
+def test_linear_birth_and_death(birth, death):
+    model = build({"X": 5}, ("X -> 2 X", birth), ("X ->", death))
+    rates = real(str(birth)), real(str(death))
+    assert_bound_holds(ssaref.law(model, 20, 3), lambda time: birth_death(5, *rates, time))
+
+
+@pytest.mark.parametrize("speed", [1, 1e5, 1e9, 1e200])
+def test_two_states(speed):
+    model = build({"A": 1, "B": 0}, ("A -> B", 2 * speed), ("B -> A", speed))
+
+    def truth(time):
+        moved = -mp.expm1(-3 * real(str(speed)) * time) * 2 / 3
+        return lambda a, b: moved if b else 1 - moved
+
+    assert_bound_holds(solve(model, [0, "1e-201", "1e-9", "1/3", 1]), truth)
+
+
+def test_two_unbounded_species():
+    model = build({"X": 0, "Y": 0}, ("-> X", 3), ("X -> Y", 1))
+
+    def truth(time):
+        first, second = poisson(-3 * mp.expm1(-time)), poisson(3 * (time + mp.expm1(-time)))
+        return lambda x, y: first(x) * second(y)
+
+    assert_bound_holds(ssaref.law(model, 8, 3), truth)
+
+
+@pytest.mark.parametrize("size", [1, 200])
+def test_a_fast_decay_beside_a_slow_one(size):
+    model = build({"A": size, "B": size}, ("A ->", 1e17), ("B ->", 1))
+
+    def truth(time):
+        fast, slow = binomial(size, mp.exp(-(10**17) * time)), binomial(size, mp.exp(-time))
+        return lambda a, b: fast(a) * slow(b)
+
+    assert_bound_holds(solve(model, ["1e-17", "1/2", 1]), truth)
+
+
+def test_a_fast_pair_beside_slow_arrivals():
+    model = build({"A": 2, "B": 0, "C": 0}, ("A -> B", 1e9), ("B -> A", 1e9), ("-> C", 5))
+    law = solve(model, ["1/2", 1])
+    assert_bound_holds(
+        law, lambda t: lambda a, b, c: binomial(2, real("1/2"))(a) * poisson(5 * t)(c)
+    )
+
+
+@pytest.mark.parametrize("start", [2**31 - 2, 2**32 - 2, 2**52 + 1, -(2**61)])
+@pytest.mark.parametrize("batch", [1, 10**12])
+def test_large_counts_and_changes(start, batch):
+    model = build({"X": start}, (f"-> {batch} X", 3), bounds={"X": "[-inf, inf]"})
+    law = ssaref.law(model, 1, 2)
+    assert_bound_holds(law, lambda time: lambda x: poisson(3 * time)((x - start) // batch))
+    assert law.sd["X"][-1] == pytest.approx(batch * 3**0.5, rel=1e-8)
+
+
+def test_a_walk_through_negative_counts():
+    model = build({"X": 0}, ("-> X", 3), ("X ->", "3"), bounds={"X": "[-inf, inf]"})
+    law = solve(model, [10])
+    assert_bound_holds(law, lambda time: lambda x: mp.exp(-6 * time) * mp.besseli(x, 6 * time))
+
+
+def test_hundreds_of_species():
+    species = {f"S{k}": int(k == 0) for k in range(200)}
+    model = build(species, *[(f"S{k} -> S{k + 1}", 20) for k in range(199)])
+    law = solve(model, [3])
+    assert_bound_holds(law, lambda time: lambda *state: poisson(20 * time)(state.index(1)))
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_random_finite_models(seed):
+    source = random.Random(seed)
+    rates = ["{0}", "{0}^2 / 3", "{0} / (1 + {1})", "{0} * exp(-{1})", "min({0}, 1)"]
+    pairs = [source.sample("ABC", 2) for _ in range(4)] + [["A", "B"]]
+    channels = [
+        (
+            f"{a} -> {b}",
+            f"1e{source.choice([-3, 0, 0, 1, 3, 8])} * " + source.choice(rates).format(a, b),
+        )
+        for a, b in pairs
+    ]
+    model = build({"A": 2, "B": 1, "C": 0}, *channels, ("A -> A", 7))
+    law = solve(model, sorted({Fraction(source.random()) for _ in range(2)}))
+    assert_bound_holds(law, lambda time: by_matrix_exponential(model, time))
+
+
+@pytest.mark.parametrize("duration", ["1/10", 3, 1000])
+def test_transitions_from_many_states(duration):
+    model, truth = immigration_death(4, 1)
+    starts, arrived = [0, 7, 7, 30], truth(real(duration))
+    found = transitions(model, np.array(starts)[:, None], duration)
+    for start, chances, error in zip(starts, found.probabilities, found.error, strict=True):
+        left = binomial(start, mp.exp(-real(duration)))
+        computed = dict(zip(map(tuple, found.states.tolist()), chances.tolist(), strict=True))
+        true = [sum(left(k) * arrived(x - k) for k in range(start + 1)) for x in range(150)]
+        assert distance(computed, true.__getitem__) <= error <= 1e-9
+
+
+@pytest.mark.parametrize("method", ["double", "extended", "strides", "squaring"])
+def test_a_region_that_is_far_too_small_reports_what_it_loses(method):
+    model, truth = immigration_death(2000, 100)
+    region = survey(first_region(model, np.array([[0]])), 35, Meter(), 40)
+    initial = (region.states == 0).astype(float)
+    if method == "squaring":
+        step = Squaring(region, [Fraction(1)], 50).step(initial)
+    else:
+        precision = np.longdouble if method == "extended" else np.float64
+        step = sum_series(region, initial, [Fraction(1)], 1, method == "strides", precision)
+    computed = dict(
+        zip(map(tuple, region.states.tolist()), step.laws[0, :, 0].tolist(), strict=True)
+    )
+    found, bound = distance(computed, truth(1)), step.leaks[0, 0] + step.rounding[0]
+    assert 1e-4 < found <= bound <= 1.1 * found
+
+
+@pytest.mark.parametrize("digits", [1, 20, 60])
+def test_any_number_of_digits(digits):
+    """[CME-6]"""
+    tolerance = mp.mpf(10) ** -digits
+    model = ssaref.load("example:infection")
+    law = ssaref.law(model, "7/3", 2, digits=digits)
+    assert_bound_holds(law, lambda time: by_matrix_exponential(model, time), tolerance, [1])
+    model, truth = immigration_death(2, 1)
+    law = ssaref.law(model, 1, 3, digits=digits)
+    assert_bound_holds(law, truth, tolerance)
+    assert abs(mp.mpf(law.sd["X"][-1]) ** 2 + 2 * mp.expm1(-1)) < 1e4 * tolerance

@@ -1,0 +1,78 @@
+"""`ssaref law` as a user runs it."""
+
+import csv
+import json
+import math
+import subprocess
+import sys
+from fractions import Fraction
+
+import pytest
+
+from tests.law.oracles import mp
+from tests.support import command, model_text
+
+P = math.exp(-1)
+
+
+@pytest.fixture
+def law(tmp_path):
+    path = tmp_path / "decay.toml"
+    path.write_text(model_text({"A": 1, "B": 0}, ("A -> B", 1)))
+    return lambda *options: command("law", path, "--horizon", 1, "--points", 3, *options)
+
+
+def test_json(law):
+    document = json.loads(law("--json", "--marginal", "--joint", "--all-times").stdout)
+    assert document["times"] == [0, 0.5, 1]
+    assert document["mean"]["A"] == pytest.approx([1, P**0.5, P])
+    assert document["sd"]["B"][-1] == pytest.approx(math.sqrt(P - P * P))
+    assert 0 < document["error"][-1] <= 1e-9
+    assert document["marginal"]["A"] == pytest.approx({"0": 1 - P, "1": P})
+    assert document["marginals"][0] == {"A": {"1": 1}, "B": {"0": 1}}
+    assert document["joint"] == document["joints"][-1]
+    assert document["joint"]["states"] == [[0, 1], [1, 0]]
+
+
+def test_digits(law):
+    document = json.loads(law("--json", "--digits", 50).stdout)
+    assert abs(mp.mpf(document["marginal"]["A"]["1"]) - mp.exp(-1)) < 1e-50
+    assert Fraction(document["error"][-1]) == Fraction(1, 10**50)
+
+
+def test_csv(law):
+    rows = list(csv.DictReader(law("--csv", "--from", "A=3, B=1").stdout.splitlines()))
+    assert list(rows[0]) == ["time", "A-mean", "B-mean", "A-sd", "B-sd", "error"]
+    assert float(rows[-1]["B-mean"]) == pytest.approx(4 - 3 * P)
+    rows = list(csv.reader(law("--csv", "--joint").stdout.splitlines()))
+    assert [row[:3] for row in rows] == [["time", "A", "B"], ["1", "0", "1"], ["1", "1", "0"]]
+
+
+def test_tables_and_a_plot(law, tmp_path):
+    result = law("--marginal", "--plot", tmp_path / "law.svg")
+    assert ["1", "A", "1", "0.3678794412"] in [line.split() for line in result.stdout.splitlines()]
+    assert "not means or deviations" in result.stdout
+    assert "Marginals at time 1" in (tmp_path / "law.svg").read_text()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--json", "--csv"], "not both"),
+        (["--all-times"], "needs --marginal or --joint"),
+        (["--from", "A"], "like A=3"),
+        (["--from", "A=1.5"], "not a whole number"),
+        (["--from", "A=1", "--from", "A=2"], "twice"),
+        (["--json", "--max-work", "1"], "decay.toml: the model is too large"),
+    ],
+)
+def test_errors(law, options, message):
+    result = law(*options)
+    assert (result.returncode, result.stdout) == (2, "")
+    assert message in result.stderr
+
+
+def test_a_small_model_loads_neither_scipy_nor_a_compiler():
+    script = "import ssaref, sys; ssaref.law('example:infection', 1).mean; print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert not {"numba", "scipy"} & set(modules)

@@ -1,0 +1,96 @@
+"""Models and arguments that get an error and no law. [CME-5] [CME-7]"""
+
+import pytest
+
+import ssaref
+from ssaref.errors import IllPosedError, InputError, LimitError
+from ssaref.master import limits, solve
+from tests.support import build
+
+DECAY = build({"X": 5}, ("X ->", 1))
+RING = [(f"S{k} -> S{(k + 1) % 30}", 1) for k in range(30)]
+
+
+@pytest.mark.parametrize(
+    ("model", "reason"),
+    [
+        (build({"X": 1}, ("-> X", "X^2")), "may explode"),
+        (build({"X": 1}, ("-> X", "2^X")), "may explode"),
+        (build({"A": 10**4, "B": 0}, ("A -> B", 1e9), ("B -> A", 1e9)), "too stiff"),
+        (build({f"S{k}": 20 for k in range(30)}, *RING), "too large"),
+        (build({"X": 2**62 - 2}, ("-> X", 1)), r"2\^62"),
+        (build({"X": 2**70}, ("-> X", 1)), r"2\^62"),
+        (build({"X": 1}, ("-> X", 1e308), ("-> 2 X", 1e308)), "range of a double"),
+    ],
+)
+def test_a_refusal_says_why(model, reason):
+    with pytest.raises(LimitError, match=f"^the model: .*{reason}"):
+        ssaref.law(model, 5, max_work=1e10)
+
+
+def test_the_limit_on_work_can_be_moved():
+    model = ssaref.load("example:immigration-death")
+    with pytest.raises(LimitError, match=r"limit of 1e\+05; at time 0 of 50"):
+        solve(model, [50], max_work=1e5)
+    assert solve(model, [50], max_work=1e9).error[0] <= 1e-9
+
+
+def test_the_limit_on_memory(monkeypatch):
+    monkeypatch.setattr(limits, "MAX_BYTES", 10**6)
+    with pytest.raises(LimitError, match=r"laws at 5,000 times would take more than 0\.001 GB"):
+        ssaref.law("example:immigration-death", 50, 5000)
+
+
+def test_a_tolerance_that_rounding_could_break():
+    model = build({"X": 10**5}, ("X ->", 1))
+    with pytest.raises(LimitError, match="rounding alone"):
+        ssaref.law(model, 1, tolerance=1e-13, max_work=1e10)
+
+
+def test_too_many_states_for_digits():
+    with pytest.raises(LimitError, match="too large for 30 digits"):
+        ssaref.law(build({"X": 0}, ("-> X", 10**4)), 1, digits=30, max_work=1e9)
+
+
+@pytest.mark.parametrize("digits", [None, 10])
+def test_an_unlikely_ill_posed_state_near_the_start_is_an_error(digits):
+    model = build({"X": 0}, ("-> X", 1), bounds={"X": [0, 300]})
+    with pytest.raises(IllPosedError, match=r"^the model: at the state \(X=300\), channel 1"):
+        ssaref.law(model, 1, digits=digits)
+
+
+def test_the_first_ill_posed_state_on_the_way_is_the_one_named():
+    model = build({"X": 9000, "Y": 0}, ("X ->", 1), ("Y -> Y", "X - 5000"))
+    with pytest.raises(IllPosedError, match=r"\(X=4999, Y=0\), channel 2"):
+        ssaref.law(model, 1)
+
+
+def test_an_unreachable_ill_posed_state_is_no_error():
+    model = build({"X": 0}, ("-> X", "3000 - X"))
+    assert ssaref.law(model, 100).marginal("X")[3000] == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"points": 1}, "points must be at least 2"),
+        ({"tolerance": 0}, "above 0"),
+        ({"tolerance": 1e-20}, "ask for digits"),
+        ({"tolerance": 1e-6, "digits": 5}, "not both"),
+        ({"digits": 0}, "at least 1"),
+        ({"max_work": -1}, "above 0"),
+        ({"initial": {"Y": 1}}, "Y"),
+        ({"initial": [1, 2]}, "1 counts, not 2"),
+        ({"initial": [-1]}, "outside its bounds"),
+        ({"initial": [0.5]}, "whole number"),
+    ],
+)
+def test_bad_arguments(options, message):
+    with pytest.raises(InputError, match=message):
+        ssaref.law(DECAY, 1, **options)
+
+
+@pytest.mark.parametrize("times", [[], [1, 1], [2, 1], [-1, 1]])
+def test_bad_times(times):
+    with pytest.raises(InputError, match="increasing"):
+        solve(DECAY, times)
