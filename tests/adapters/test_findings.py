@@ -1,0 +1,46 @@
+"""The kit on the real simulators: it finds what is known to be there, and its scripts confirm it.
+
+These tests describe the versions in docs/simulators.md. A release that mends a fault fails its test
+here, and that page then needs regenerating.
+"""
+
+import ast
+import re
+
+import pytest
+
+import ssaref
+from tests.adapters.talking import OUTSIDE, adapter, is_poisson, run_script
+
+SOUND = ["catalyst", "absorbed"]
+# For each case: its clause, and what the script must show, worked out from the fault's mechanism.
+KNOWN = {
+    "gillespy2-cpp": {
+        "samples/division": ("IN-8", lambda events: events == 0),  # 1/2 is 0.
+        "samples/count-2-32": ("IN-10", lambda state: state[0] < 100),
+    },
+    "stochpy": {"samples/count-2-32": ("IN-10", lambda state: state[0] < 100)},
+    # 20 runs to T = 40 at A = 2, with 0.3·A·(A − 1) in place of 0.3·A·A.
+    "bngsim": {"samples/literal-products": ("IN-8", lambda events: is_poisson(events, 480))},
+    "roadrunner": {
+        # The next row of the log comes at the horizon, thousands of mean waits later.
+        "witness/endpoint-765332060": ("RAND-3", lambda rows: all(row[0] > 1000 for row in rows)),
+        # The fourth event leaves the state as the third did.
+        "witness/endpoint-147791615": ("PICK-3", lambda rows: rows[0][2] == [0, 2, 3]),
+    },
+}
+
+
+@pytest.mark.parametrize("name", OUTSIDE)
+def test_just_the_known_faults_are_found(name, tmp_path):
+    adapter(name)
+    known = KNOWN.get(name, {})
+    report = ssaref.check(name, effort="quick", cases=[*SOUND, *known])
+    assert report.verdict == ("fails" if known else "conforms")
+    assert {case.id for case in report.cases if case.outcome != "passed"} == set(known)
+    assert {finding.case for finding in report.findings} == set(known)
+    for finding in report.findings:
+        clause, is_the_fault = known[finding.case]
+        assert (finding.severity, finding.clause) == ("fault", clause)
+        observed = re.search("^Observed: (.*)", run_script(finding.script, tmp_path), re.MULTILINE)
+        assert is_the_fault(ast.literal_eval(observed[1]))
