@@ -123,6 +123,7 @@ def test_an_interval_holds_the_exact_value_or_is_unknown(form):
         "X / 3 - Y",
         "max(0, 0.7 * Y - 0.3 * X)",
         "0.1 * X > 3",
+        "Y / (X + 70) > 0.1",
         "floor(0.1 * X) - 3",
         "remainder(X, 0.3)",
         "ln(X - 29)",

@@ -43,6 +43,7 @@ class Program:
         self.instructions: list[tuple[int, ...]] = []
         self._constants: dict[float, int] = {}
         self._results: dict[tuple[int, ...], Rows] = {}
+        self._ratios: dict[Rows, tuple[Rows, Rows]] = {}  # The two sides of each division.
         self.one = Value(Fraction(1), self._constant(1))
         self.zero = Value(Fraction(1), self._constant(0))
 
@@ -152,13 +153,12 @@ class Program:
         return self._emit(Operation.MULTIPLY, self._constant(value.scale), value.rows)
 
     def _constant(self, number: Rational) -> Rows:
-        low, high = (self._constants.setdefault(end, self._new(end)) for end in enclose(number))
-        return low, high
-
-    def _new(self, number: float) -> int:
-        if number not in self._constants:
-            self.rows.append(number)
-        return len(self.rows) - 1
+        low, high = enclose(number)
+        for end in (low, high):
+            if end not in self._constants:
+                self._constants[end] = len(self.rows)
+                self.rows.append(end)
+        return self._constants[low], self._constants[high]
 
     def _number(self, number: Rational) -> Value:
         return _times(self.one, number) if number else self.zero
@@ -196,7 +196,16 @@ class Program:
         return self._fold(Operation.ADD, sorted(parts, key=lambda part: part.scale < 0))
 
     def _difference(self, first: Value, second: Value) -> Value:
-        return first if second == self.zero else self._sum(first, _times(second, -1))
+        """Ratios are put over one denominator, so that X/(X + Y) − 0.1 can cancel exactly."""
+        if second == self.zero:
+            return first
+        (a, b), (c, d) = self._over(first), self._over(second)
+        top = self._sum(self._product(a, d), _times(self._product(c, b), -1))
+        return self._ratio(top, self._product(b, d))
+
+    def _over(self, value: Value) -> tuple[Value, Value]:
+        top, bottom = self._ratios.get(value.rows, (value.rows, self.one.rows))
+        return Value(value.scale, top), Value(Fraction(1), bottom)
 
     def _product(self, first: Value, second: Value) -> Value:
         if self.one.rows in (first.rows, second.rows):
@@ -206,8 +215,10 @@ class Program:
         return Value(first.scale * second.scale, rows)
 
     def _ratio(self, first: Value, second: Value) -> Value:
-        constant = second.rows == self.one.rows
-        rows = first.rows if constant else self._emit(Operation.DIVIDE, first.rows, second.rows)
+        rows = first.rows
+        if second.rows != self.one.rows:
+            rows = self._emit(Operation.DIVIDE, first.rows, second.rows)
+            self._ratios[rows] = first.rows, second.rows
         return Value(first.scale / second.scale, rows)
 
     def _whole_power(self, base: Value, degree: int) -> Value:

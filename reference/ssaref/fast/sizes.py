@@ -27,8 +27,9 @@ class Sizes:
 
     def reach(self, formula: Apply) -> int:
         """The largest exponent of an exp or a power that keeps within the allowance."""
-        bits = 2 if formula.operator == "exp" else max(1, *self.of(formula.operands[0]))
-        return self.allowance // bits
+        if formula.operator == "exp":
+            return self.allowance * 2 // 3
+        return self.allowance // (max(self.of(formula.operands[0])) + 1)
 
     def of(self, formula: Expression) -> Size:
         if isinstance(formula, Count):
@@ -56,7 +57,7 @@ class Sizes:
             case "power", int() | Fraction() as exponent:
                 bits = (max(sizes[0]) + 1) * (abs(int(exponent)) + 1) + _ROUNDED
             case "power" | "exp", _:
-                bits = 2 * self.allowance + _ROUNDED
+                bits = self.allowance + _ROUNDED
             case "factorial", _:
                 bits = FACTORIAL_BITS
             case "ln" | "log" | "remainder", _:
@@ -70,11 +71,11 @@ class Sizes:
 
 def fitting_sizes(formula: Expression, count_bits: Sequence[int]) -> Sizes | None:
     """The bounds with the most generous allowance that fits the limit, if any does."""
-    allowance = MAX_BITS // 4
+    allowance = MAX_BITS - 4 * _ROUNDED
     while allowance:
         sizes = Sizes(count_bits, allowance)
         sizes.of(formula)
         if sizes.fits:
             return sizes
-        allowance //= 2
+        allowance = allowance * 2 // 3
     return None
