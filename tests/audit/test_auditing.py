@@ -72,6 +72,17 @@ def test_rounding_never_fails_a_right_log(write, digits):
     assert any("rounding" in note for note in report.not_tested) == is_coarse
 
 
+def test_rounding_does_not_make_different_runs_look_alike():
+    """[RAND-6]"""
+    names, generator, runs = "ABCDEFGH", np.random.default_rng(1), []
+    model = build(dict.fromkeys(names, 0), *((f"-> {name}", 50) for name in names))
+    for run in range(300):
+        times = np.sort(generator.random(generator.poisson(400)))
+        counts = np.eye(8)[generator.integers(8, size=len(times))].cumsum(axis=0)
+        runs.append(np.column_stack([np.full(len(times), run), times.round(1), counts]))
+    assert audit_events(np.vstack(runs), model, 1, columns=["run", "time", *names]).findings == []
+
+
 @pytest.mark.parametrize("digits", ["", "g", ".3f", ".2f"])
 def test_a_fast_clock_is_caught_through_rounding(write, digits):
     """[STEP-3]"""

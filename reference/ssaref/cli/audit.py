@@ -1,6 +1,5 @@
 """`ssaref audit`."""
 
-import os
 import shlex
 import sys
 from typing import Annotated
@@ -45,8 +44,6 @@ def audit(
     junit: Junit = None,
 ) -> None:
     """Test whether saved event logs or samples conform to the direct method."""
-    # The judges' matrices are thin, so more threads would only spin. NumPy reads this as it loads.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from ssaref.conformance import auditing
 
     with delivering(as_json, html, junit) as deliver:

@@ -13,6 +13,7 @@ from ssaref.conformance.audit_samples import exact_grid, whole_runs
 from ssaref.conformance.cases import Symptom
 from ssaref.conformance.event_judge import EventJudge
 from ssaref.conformance.results import Sensitivity
+from ssaref.conformance.samples.oracle import common_step
 from ssaref.errors import InputError, located
 from ssaref.exact.rationals import rounded_text
 from ssaref.formats.table_rows import BATCH_NUMBERS
@@ -119,10 +120,10 @@ def judge_samples(
         count += len(states)
     assert judge
     symptoms = [illegal] if illegal else judge.symptoms(alpha)
-    last = rounded_text(times[-1])
+    grid = _many(len(printed), "time") + ("" if common_step(times) else ", uneven and as printed,")
     return Judged(
         symptoms,
-        f"{_many(count, 'run')} at {_many(len(printed), 'time')} to T = {last}",
+        f"{_many(count, 'run')} at {grid} to T = {rounded_text(times[-1], 12)}",
         1,
         [] if symptoms else [judge.sensitivity(alpha)],
         ["Single events, statuses and budgets, and any other model: `ssaref check` tests those."],

@@ -7,6 +7,7 @@ from ssaref.conformance import verdicts
 from ssaref.conformance.audit_events import EventLog
 from ssaref.conformance.audit_judging import Judged, judge_events, judge_samples
 from ssaref.conformance.diagnosis import diagnosis
+from ssaref.conformance.economy import economically
 from ssaref.conformance.results import CaseResult, Finding, Outcome, Report, Simulator
 from ssaref.errors import InputError, LimitError
 from ssaref.formats.models import ModelSource, as_model
@@ -52,7 +53,8 @@ def audit(
     header = [name.strip() for name in columns.split(",")] if isinstance(columns, str) else columns
 
     mode, source = ("events", events) if samples is None else ("samples", samples)
-    with open_table(model, source, for_events=mode == "events", header=header) as table:
+    opened = open_table(model, source, for_events=mode == "events", header=header)
+    with economically(), opened as table:
         if table.empty and (mode == "samples" or not (len(table.batches) or runs)):
             raise InputError(f"{table.empty[0]}: has no rows")
         if mode == "events" and end:

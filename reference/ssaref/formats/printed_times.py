@@ -9,7 +9,7 @@ bounds the rounding, and is tight unless there are very few numbers.
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from ssaref.formats.table_rows import Floats
 
 _DIGITS = 15  # A double holds any decimal with so many.
 _HALF_UNITS = 5 * 10.0 ** -np.arange(_DIGITS + 2)  # of a number from 1 to 10, by its digits

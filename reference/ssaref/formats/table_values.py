@@ -94,11 +94,10 @@ class Interpreter:
         cells, times = block.cells[column], block.cells[block.columns.time]
         if not _is_text(cells) or not _is_text(times):
             return
-        has_comma = b"," in cells.buffers()[2].to_pybytes()
-        if not has_comma and b"," not in times.buffers()[2].to_pybytes():
+        if not _holds(cells, ",") and not _holds(times, ","):
             return
         for mark in ",.":
-            if not pc.match_substring(times, mark).true_count:
+            if _holds(cells, mark) and not _holds(times, mark):
                 self._refuse_grouped(block, cells, mark)
 
     def _refuse_thousands_in_times(self, block: Block, times: Floats) -> None:
@@ -184,8 +183,14 @@ def _is_text(cells: pa.Array) -> bool:
     return bool(pa.types.is_string(cells.type))
 
 
+def _holds(cells: pa.Array, mark: str) -> bool:
+    """Whether any cell of a whole column has the mark, by one search of their joined text."""
+    return mark.encode() in cells.buffers()[2].to_pybytes()
+
+
 def _floats(cells: pa.Array) -> Floats | None:
     try:
+        cells[:16].cast(pa.float64(), safe=False)  # Arrow is slow to give up on a long column.
         return as_numpy(cells.cast(pa.float64(), safe=False))
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
         return None
