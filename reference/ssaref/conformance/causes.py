@@ -14,8 +14,8 @@ CLOCK = Cause(
 WAIT_LAW = Cause(
     "LAW-1",
     "Waits are not exponential",
-    "The wait is a fixed step, its own mean, a clipped or rounded draw, or the wrong transform "
-    "of a uniform.",
+    "The wait is a fixed step, its own mean, a clipped or rounded draw or the wrong transform of "
+    "a uniform, or an ODE stands in for the exact method.",
     is_basic=True,
 )
 CHANNEL = Cause(
@@ -111,6 +111,11 @@ STALE_RATES = Cause(
     "that a rate reads, or a leap holds the rates fixed.",
     is_basic=True,
 )
+MISSED_INPUT = Cause(
+    "STEP-1",
+    "A rate that reads several species is out of date",
+    "It is recomputed when some of them change, but not when the others do.",
+)
 MASS_ACTION = Cause(
     "IN-9",
     "A mass-action rate is wrong",
@@ -145,8 +150,8 @@ CHANGE_VECTOR = Cause(
 ABSORBING = Cause(
     "STEP-1",
     "An absorbing state is mishandled",
-    "A total rate of 0 is not tested for before dividing by it, or the rest of the grid is not "
-    "filled.",
+    "A total rate of 0 is not tested for before dividing by it, absorption is read from the "
+    "counts, or the rest of the grid is not filled.",
 )
 NEGATIVE_ZERO = Cause(
     "STEP-1",
@@ -198,7 +203,8 @@ APPROXIMATION = Cause(
 WIDE = Cause(
     "STEP-4",
     "A model with many channels or species goes wrong",
-    "An index, a mask or a table is too small, or a search over blocks of channels is off by one.",
+    "An index, a table or a mask of dependencies is too small, or a search over blocks of "
+    "channels is off by one.",
 )
 FINE_GRID = Cause(
     "PATH-1",

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field, replace
 
 from ssaref.conformance import causes
 from ssaref.conformance.cases import Case, Cause, Symptom
+from ssaref.conformance.probes.reliance import exposed_to
+from ssaref.conformance.results import Severity
 
 
 def diagnosis(symptoms: list[Symptom], aim: Cause | None) -> list[Symptom]:
@@ -20,11 +22,16 @@ def diagnosis(symptoms: list[Symptom], aim: Cause | None) -> list[Symptom]:
 
 @dataclass
 class Group:
-    """The first and so the plainest case to show a cause, and the later ones that share it."""
+    """The first and so the plainest case to show a cause, and the others that share it."""
 
+    place: int  # in the run
     case: Case
     symptom: Symptom
-    others: list[str] = field(default_factory=list)
+    members: list[str] = field(default_factory=list)
+
+    @property
+    def others(self) -> list[str]:
+        return [name for name in dict.fromkeys(self.members) if name != self.case.id]
 
 
 def group(observations: list[tuple[Case, Symptom]]) -> list[Group]:
@@ -33,26 +40,30 @@ def group(observations: list[tuple[Case, Symptom]]) -> list[Group]:
     basic: dict[str, tuple[int, Group]] = {}  # the first basic fault of each mode, and its place
     by_probe: dict[str, Group] = {}
 
+    def with_cause(severity: Severity, *suspects: Cause | None) -> Group | None:
+        alike = (entry for entry in groups if entry.symptom.severity == severity)
+        return next((entry for entry in alike if entry.symptom.cause in suspects), None)
+
     # A slight error can show in any probe, whatever its aim, so those wait for a better account.
     numbered = sorted(enumerate(observations), key=lambda entry: _is_incidental(*entry[1]))
     for place, (case, symptom) in numbered:
-        # A crash has a cause of its own, but belongs with any fault that its case was aimed at.
-        kinds = (symptom.cause, symptom.severity), (case.aim, symptom.severity)
-        owner = next((g for g in groups if (g.symptom.cause, g.symptom.severity) in kinds), None)
-        probe = case.id.partition("/")[2]
+        owner, probe = with_cause(symptom.severity, symptom.cause), case.id.partition("/")[2]
         if symptom.severity == "fault":
             if case.mode in basic and (basic[case.mode][0] < place or symptom.is_slight):
                 owner = basic[case.mode][1]
-            owner = owner or by_probe.get(probe)
+            # Or it failed in another mode too, or leans on something that is known to be wrong.
+            leans_on = exposed_to(symptom.model or case.model)
+            owner = owner or by_probe.get(probe) or with_cause("fault", case.aim, *leans_on)
         if owner is None:
-            groups.append(owner := Group(case, symptom))
-        elif case.id not in (owner.case.id, *owner.others):
-            owner.others.append(case.id)
+            groups.append(owner := Group(place, case, symptom))
+        elif place < owner.place and symptom.cause == owner.symptom.cause:
+            owner.place, owner.case, owner.symptom = place, case, symptom
+        owner.members.append(case.id)
         if symptom.severity == "fault":
             by_probe.setdefault(probe, owner)
-            if symptom.cause.is_basic:
+            if symptom.cause.is_basic and owner.symptom.cause.is_basic:
                 basic.setdefault(case.mode, (place, owner))
-    return sorted(groups, key=lambda entry: entry.symptom.severity != "fault")
+    return sorted(groups, key=lambda entry: (entry.symptom.severity != "fault", entry.place))
 
 
 def _is_incidental(case: Case, symptom: Symptom) -> bool:

@@ -22,7 +22,7 @@ def _eight(name: str, title: str, mode: str, events: int, is_literal: bool) -> P
         for product, rate in zip(products, _RATES, strict=True)
     ]
     runs = max(1, events // _RUN_EVENTS)
-    return Probe(name, title, None, species, channels, _RUN_EVENTS / 8, runs, points=11, growth=0)
+    return Probe(name, title, None, species, channels, _RUN_EVENTS / 8, runs, points=201, growth=0)
 
 
 def precision(mode: str, events: int) -> Probe:

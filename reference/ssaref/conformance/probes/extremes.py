@@ -43,13 +43,7 @@ def _block(index: int) -> str:
 
 
 # fmt: off
-EXTREMES = [
-    _crossing("small-word-counts", "Counts that pass 2^8, 2^15, 2^16 and 2^24", 8, 15, 16, 24),
-    _crossing("count-2-31", "A count that passes 2^31", 31),
-    _crossing("count-2-32", "A count that passes 2^32", 32),
-    _crossing("huge-counts", "Counts that pass 2^40 and 2^52", 40, 52),
-    Probe("huge-decay", "A count that falls through 2^33", causes.WRAPPED_COUNTS,
-          {"X": 2**33 + 4}, [("X ->", 1e-10)], end=10, runs=200, events=8.6),
+SCALES = [
     _scaled("small-rates", causes.TINY_RATES, -9, is_literal=True),
     _scaled("tiny-rates", causes.TINY_RATES, -20, is_literal=False),
     _scaled("tiniest-rates", causes.TINY_RATES, -200, is_literal=True),
@@ -57,6 +51,15 @@ EXTREMES = [
     _scaled("large-rates", causes.HUGE_RATES, 9, is_literal=True),
     _scaled("huge-rates", causes.HUGE_RATES, 20, is_literal=False),
     _scaled("hugest-rates", causes.HUGE_RATES, 200, is_literal=True),
+]
+
+EXTREMES = [
+    _crossing("small-word-counts", "Counts that pass 2^8, 2^15, 2^16 and 2^24", 8, 15, 16, 24),
+    _crossing("count-2-31", "A count that passes 2^31", 31),
+    _crossing("count-2-32", "A count that passes 2^32", 32),
+    _crossing("huge-counts", "Counts that pass 2^40 and 2^52", 40, 52),
+    Probe("huge-decay", "A count that falls through 2^33", causes.WRAPPED_COUNTS,
+          {"X": 2**33 + 4}, [("X ->", 1e-10)], end=10, runs=200, events=8.6),
     Probe("stiff-pair", "Decays at 1e17 and at 1", causes.DRIFT,
           {"A": 1, "B": 1}, [("A ->", 1e17), ("B ->", 1)],
           end=1, runs=500, events=1.64, growth=0.7),

@@ -41,6 +41,8 @@ PROCEDURE = [
           dict.fromkeys("ABCD", 0), _FOUR, end=4, runs=2400, points=5, requests=2, growth=0.3),
     Probe("extinction", "Absorption long before the horizon", causes.ABSORBING,
           {"X": 3, "Y": 0}, [("X -> Y", 1)], end=40, runs=100, events=3, points=21),
+    Probe("revival", "A state of all zeros that is not absorbing", causes.ABSORBING,
+          {"X": 1}, [("X ->", 2), ("-> X", 1)], end=3, runs=300, events=6.5, points=4),
     Probe("idle-channels", "Channels of rate 0, first, between and last", causes.ZERO_RATE,
           {"Z": 0, "A": 0, "B": 0, "C": 0},
           [("Z ->", 1), ("-> A", 0.1), ("Z -> A", 1), ("-> B", 0.2), ("-> C", 0.3), ("Z -> B", 1)],
