@@ -6,12 +6,14 @@ here, and that page then needs regenerating.
 
 import ast
 import re
+import sys
 
 import pytest
 
 import ssaref
-from tests.adapters.talking import OUTSIDE, adapter, is_poisson, run_script
+from tests.adapters.talking import OUTSIDE, adapter, ask, is_poisson, message, run_script, samples
 
+FAST = message({"X": 0}, ("-> X", 1e290))
 SOUND = ["catalyst", "absorbed"]
 # For each case: its clause, and what the script must show, worked out from the fault's mechanism.
 KNOWN = {
@@ -31,6 +33,11 @@ KNOWN = {
 }
 
 
+def observed_by(script, folder):
+    line = re.search("^Observed: (.*)", run_script(script, folder), re.MULTILINE)
+    return ast.literal_eval(line[1])
+
+
 @pytest.mark.parametrize("name", OUTSIDE)
 def test_just_the_known_faults_are_found(name, tmp_path):
     adapter(name)
@@ -42,5 +49,11 @@ def test_just_the_known_faults_are_found(name, tmp_path):
     for finding in report.findings:
         clause, is_the_fault = known[finding.case]
         assert (finding.severity, finding.clause) == ("fault", clause)
-        observed = re.search("^Observed: (.*)", run_script(finding.script, tmp_path), re.MULTILINE)
-        assert is_the_fault(ast.literal_eval(observed[1]))
+        assert is_the_fault(observed_by(finding.script, tmp_path))
+
+
+def test_gillespy2_loses_the_events_whose_draw_overflows():
+    """The draw is a 64-bit word times the total rate, so only the smallest words survive."""
+    [reply] = ask(adapter("gillespy2-cpp"), samples(FAST, [0, 1e-287], 10))
+    surviving = sys.float_info.max / 2**64 / 1e290
+    assert is_poisson(sum(run[1][0] for run in reply["samples"]), 10_000 * surviving)

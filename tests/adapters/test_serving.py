@@ -13,7 +13,7 @@ import pytest
 from ssaref import InputError, adapters
 from ssaref.protocol.messages import HelloReply, SamplesReply, UnsupportedError
 from ssaref.protocol.serving import LONGEST_WARNING, MOST_WARNINGS, serve
-from tests.adapters.talking import ask
+from tests.adapters.talking import adapter, ask
 
 HELLO = b'{"op": "hello", "protocol": 1}\n'
 
@@ -106,3 +106,10 @@ def test_a_missing_simulator_gets_the_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "basico", None)
     with pytest.raises(InputError, match=r'pip install "\.\[copasi\]"'):
         adapters.command("copasi")
+
+
+def test_a_missing_compiler_is_named(monkeypatch, tmp_path):
+    adapter("gillespy2-cpp")
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(InputError, match=r"g\+\+"):
+        adapters.command("gillespy2-cpp")

@@ -8,14 +8,13 @@ FOLDER gets NAME.json, the scripts, and simulators.html for all the results that
 import argparse
 import os
 import sys
-from collections import Counter
 from pathlib import Path
 
 from ssaref.conformance.stored import load_report
 from tests.adapters.talking import OUTSIDE, run_script
 from tests.support import command
 
-COLUMNS = "Adapter | Version | Effort | Verdict | Passed | Failed | Unsupported | Clauses | CPU s"
+COLUMNS = "Adapter | Version | Modes | Effort | Verdict | Clauses broken | Unsupported"
 
 
 def check(name, effort, folder):
@@ -29,18 +28,18 @@ def check(name, effort, folder):
     return load_report(path), sum(os.times()[2:4]) - sum(before[2:4])
 
 
-def table_row(report, seconds):
-    outcomes = Counter(case.outcome for case in report.cases)
+def table_row(report):
+    declined = {case.id.split("/")[1] for case in report.cases if case.outcome == "unsupported"}
     cells = [
         f"`{report.simulator.name}`",
         report.simulator.version,
+        ", ".join(report.simulator.modes),
         report.effort,
         report.verdict,
-        *(outcomes[outcome] for outcome in ("passed", "failed", "unsupported")),
         ", ".join(sorted({finding.clause for finding in report.findings})),
-        round(seconds),
+        ", ".join(sorted(declined)),
     ]
-    return "| " + " | ".join(map(str, cells)) + " |"
+    return f"| {' | '.join(cells)} |"
 
 
 def main():
@@ -55,7 +54,8 @@ def main():
     rows = []
     for name in options.names:
         report, seconds = check(name, options.effort, folder)
-        rows.append(table_row(report, seconds))
+        rows.append(table_row(report))
+        print(f"\n{name}: {report.verdict}, in {seconds:.0f} CPU seconds", flush=True)
         for problem in report.problems:
             print(f"\n{name}: {problem}")
         for finding in report.findings:

@@ -1,5 +1,6 @@
 """The built-in adapters. Each is a program that speaks the protocol for one simulator."""
 
+import shutil
 import sys
 from importlib.util import find_spec
 from typing import NamedTuple
@@ -41,5 +42,7 @@ def command(name: str) -> list[str]:
         raise InputError(
             f'{name} is not installed. In a clone of ssaref, run: pip install ".[{extra}]"'
         )
+    if name == "gillespy2-cpp" and not shutil.which("g++"):
+        raise InputError(f"{name} compiles each model with g++, which is not on PATH")
     # With -P, a file in the working directory cannot stand in for the simulator.
     return [sys.executable, "-P", "-m", f"{__name__}.{module}", *options]

@@ -41,7 +41,7 @@ def logs(
         initial = {
             each.getSBMLId(): each.getInitialValue() for each in model.getModel().getMetabolites()
         }
-        COPASI.CCopasiMessage.clearDeque()  # The SBML import's remarks on units.
+        COPASI.CCopasiMessage.clearDeque()  # The SBML import remarks on missing units.
         # These are the calls inside run_time_course, which spends far longer on its DataFrame.
         for run in range(runs):
             # Only the first run seeds the generator.

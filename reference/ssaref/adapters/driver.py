@@ -56,7 +56,7 @@ def drive(
     def answer(request: Request) -> Reply:
         if isinstance(request, messages.HelloRequest):
             return messages.HelloReply(
-                list(offered), name, version(package), False, True, list(endpoint_seeds)
+                [*offered], name, version(package), scripts=True, endpoint_seeds=[*endpoint_seeds]
             )
         asked = request.request if isinstance(request, messages.ScriptRequest) else request
         op = str(asked.__struct_config__.tag)
