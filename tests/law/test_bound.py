@@ -8,8 +8,6 @@ import pytest
 
 import ssaref
 from ssaref.master import solve, transitions
-from ssaref.master.growth import survey
-from ssaref.master.limits import Meter
 from ssaref.master.regions import first_region
 from ssaref.master.series import sum_series
 from ssaref.master.squaring import Squaring
@@ -117,7 +115,7 @@ def test_large_counts_and_changes(start, batch):
 def test_a_walk_through_negative_counts():
     model = build({"X": 0}, ("-> X", 3), ("X ->", "3"), bounds={"X": "[-inf, inf]"})
     law = solve(model, [10])
-    assert_bound_holds(law, lambda time: lambda x: mp.exp(-6 * time) * mp.besseli(x, 6 * time))
+    assert_bound_holds(law, lambda time: lambda x: mp.exp(-6 * time) * mp.besseli(abs(x), 6 * time))
 
 
 def test_hundreds_of_species():
@@ -156,10 +154,16 @@ def test_transitions_from_many_states(duration):
         assert distance(computed, true.__getitem__) <= error <= 1e-9
 
 
+def test_transitions_from_more_states_than_go_in_a_group():
+    starts = np.random.default_rng(1).integers(0, 1000, (600, 1))
+    found = transitions(build({"X": 0}, ("X ->", 1)), starts, 1)
+    assert found.probabilities @ found.states == pytest.approx(starts / np.e)
+
+
 @pytest.mark.parametrize("method", ["double", "extended", "strides", "squaring"])
 def test_a_region_that_is_far_too_small_reports_what_it_loses(method):
     model, truth = immigration_death(2000, 100)
-    region = survey(first_region(model, np.array([[0]])), 35, Meter(), 40)
+    region = first_region(model, np.arange(42)[:, None])
     initial = (region.states == 0).astype(float)
     if method == "squaring":
         step = Squaring(region, [Fraction(1)], 50).step(initial)

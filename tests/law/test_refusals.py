@@ -37,7 +37,7 @@ def test_the_limit_on_work_can_be_moved():
 
 def test_the_limit_on_memory(monkeypatch):
     monkeypatch.setattr(limits, "MAX_BYTES", 10**6)
-    with pytest.raises(LimitError, match=r"laws at 5,000 times would take more than 0\.001 GB"):
+    with pytest.raises(LimitError, match=r"laws asked for would take more than 0\.001 GB"):
         ssaref.law("example:immigration-death", 50, 5000)
 
 

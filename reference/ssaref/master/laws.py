@@ -2,8 +2,8 @@
 
 import itertools
 import operator
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from fractions import Fraction
 
 import numpy as np
@@ -16,8 +16,7 @@ from ssaref.arguments import (
     time_grid,
     whole_number,
 )
-from ssaref.errors import InputError, LimitError, located
-from ssaref.exact.rationals import brief_text
+from ssaref.errors import InputError, LimitError
 from ssaref.floating.estimates import Integers
 from ssaref.formats.formulas import unknown
 from ssaref.formats.models import ModelSource, as_model
@@ -32,14 +31,15 @@ from ssaref.master.limits import (
     rough,
 )
 from ssaref.master.precise import precise_piece
-from ssaref.master.regions import Region, first_region
-from ssaref.master.results import Law, Transitions
+from ssaref.master.regions import Region, distinct_states, first_region
+from ssaref.master.results import Law, Transitions, merged
 from ssaref.master.stepping import Piece, Stepper
 from ssaref.model import Model
 
 TOLERANCE = 1e-9
 LEAST_TOLERANCE, GREATEST_TOLERANCE = Fraction(1, 10**13), Fraction(1, 1000)
 SURVEY_STATES, SURVEY_ROUNDS = 1000, 40
+GROUP_STARTS = 128
 
 # Every count in order, or some of them by name.
 Start = Sequence[int] | Mapping[str, int]
@@ -73,11 +73,8 @@ def law(
     digits, meter = whole_number("digits", digits, 1, MAX_DIGITS), _meter(max_work)
     start = _start_states(model, [initial])
     region = _opening(model, start, times[-1], meter)
-    try:
-        with one_thread():
-            return Law(model, times, [precise_piece(region, start, times, digits, meter)], digits)
-    except TooLargeError as error:
-        raise LimitError(f"{model.source}: {error}") from None
+    with _refusing(model), one_thread():
+        return Law(model, times, [precise_piece(region, start, times, digits, meter)], digits)
 
 
 def solve(
@@ -94,7 +91,7 @@ def solve(
     if not exact or exact[0] < 0 or any(itertools.starmap(operator.ge, itertools.pairwise(exact))):
         raise InputError("the times must be one or more increasing numbers, none below 0")
     starts = _start_states(model, [initial])
-    return Law(model, exact, _pieces(model, starts, exact, tolerance, max_work, progress))
+    return Law(model, exact, _pieces(model, [starts], exact, tolerance, _meter(max_work), progress))
 
 
 def transitions(
@@ -106,9 +103,26 @@ def transitions(
     max_work: Number | None = None,
 ) -> Transitions:
     """The law after a duration, from each of many states at once."""
-    times = [positive_number("duration", duration)]
-    (piece,) = _pieces(model, _start_states(model, starts), times, tolerance, max_work, None)
-    return Transitions(piece.states, np.ascontiguousarray(piece.laws[0].T), piece.errors[0])
+    times, meter = [positive_number("duration", duration)], _meter(max_work)
+    distinct, places = distinct_states(_start_states(model, starts))
+    # Neighbours go together, since a group needs every state that any of its members does.
+    groups = np.array_split(distinct, -(-len(distinct) // GROUP_STARTS))
+    pieces = _pieces(model, groups, times, tolerance, meter, None)
+    with _refusing(model):
+        states, table = merged(pieces, [piece.laws[0].T for piece in pieces])
+        require_memory(8 * len(places) * len(states), "every start by every state")
+    errors = np.concatenate([piece.errors[0] for piece in pieces])
+    return Transitions(states, table[places], errors[places])
+
+
+@contextmanager
+def _refusing(model: Model, stepper: Stepper | None = None) -> Iterator[None]:
+    """Say in a refusal which model it is about, and how far the solution got."""
+    try:
+        yield
+    except TooLargeError as error:
+        where = f"; {stepper.progress_text()}" if stepper else ""
+        raise LimitError(f"{model.source}: {error}{where}") from None
 
 
 def _meter(max_work: Number | None) -> Meter:
@@ -150,31 +164,28 @@ def _opening(model: Model, starts: Integers, horizon: Fraction, meter: Meter) ->
 
 def _pieces(
     model: Model,
-    starts: Integers,
+    groups: Sequence[Integers],
     times: Sequence[Fraction],
     tolerance: Number,
-    max_work: Number | None,
+    meter: Meter,
     progress: Progress | None,
 ) -> list[Piece]:
-    bound, meter = positive_number("tolerance", tolerance), _meter(max_work)
+    """The solution from each group of start states in turn."""
+    bound = positive_number("tolerance", tolerance)
     if bound < LEAST_TOLERANCE:
         raise InputError(
-            f"the tolerance must be at least 1e-13, not {brief_text(bound)}; ask for digits instead"
+            f"the tolerance must be at least 1e-13, not {float(bound):g}; ask for digits instead"
         )
-    region = _opening(model, starts, times[-1], meter)
-    with located(model.source):
-        require_memory(8 * len(region) * len(starts), f"{len(starts):,} start states")
-    stepper = Stepper(region, starts, times, float(min(bound, GREATEST_TOLERANCE)), meter)
     pieces, size = [], 0
-    try:
-        with one_thread():
+    for starts in groups:
+        region = _opening(model, starts, times[-1], meter)
+        stepper = Stepper(region, starts, times, float(min(bound, GREATEST_TOLERANCE)), meter)
+        with _refusing(model, stepper), one_thread():
             for piece in stepper.pieces():
                 if len(piece.laws):
                     pieces.append(piece)
                     size += piece.laws.nbytes + piece.states.nbytes
-                    require_memory(size, f"the laws at {len(times):,} times")
+                    require_memory(size, "the laws asked for")
                 if progress and times[-1]:
                     progress(float(stepper.time / times[-1]), f"{len(piece.states):,} states")
-    except TooLargeError as error:
-        raise LimitError(f"{model.source}: {error}; {stepper.progress_text()}") from None
     return pieces

@@ -30,6 +30,10 @@ class Meter:
     def affords(self, work: float) -> bool:
         return self.spent + work <= self.limit
 
+    def patient(self, work: float) -> bool:
+        """Whether it is too soon to trust a forecast, as early rates may not last."""
+        return self.spent + work < max(self.limit / 50, min(self.limit / 4, 5e8))
+
 
 class TooLargeError(LimitError):
     """A refusal to which the solver adds the model's name and how far it got."""

@@ -28,6 +28,19 @@ Numbers = NDArray[Any]
 BLOCK_ENTRIES = 2**18
 
 
+def merged(pieces: Sequence[Piece], tables: Sequence[Numbers]) -> tuple[Integers, Numbers]:
+    """All the pieces' states, and their tables of law by state as one table over those."""
+    states, places = distinct_states(np.concatenate([piece.states for piece in pieces]))
+    laws = sum(map(len, tables))
+    require_memory(8 * laws * len(states), f"one table of {laws:,} laws on {len(states):,} states")
+    whole, row = np.zeros((laws, len(states)), tables[0].dtype), 0
+    for table in tables:
+        count, size = table.shape
+        whole[row : row + count, places[:size]] = table
+        row, places = row + count, places[size:]
+    return states, whole
+
+
 @dataclass(frozen=True, eq=False)
 class Transitions:
     """The law after one duration, from each of some start states."""
@@ -61,21 +74,13 @@ class Law:
 
     @property
     def states(self) -> Integers:
-        """Every state that has a probability at any time: row by species, in lexical order."""
-        return self._union[0]
+        """The states of `probabilities`: row by species, in lexical order."""
+        return self._table[0]
 
-    @cached_property
+    @property
     def probabilities(self) -> Numbers:
         """Time by state. `joint` gives one time, without a table of them all."""
-        with located(self.model.source):
-            require_memory(8 * len(self.times) * len(self.states), "every time by every state")
-        table = np.zeros((len(self.times), len(self.states)), self.pieces[0].laws.dtype)
-        row, places = 0, self._union[1]
-        for piece in self.pieces:
-            count, size, _ = piece.laws.shape
-            table[row : row + count, places[:size]] = piece.laws[:, :, 0]
-            row, places = row + count, places[size:]
-        return table
+        return self._table[1]
 
     @cached_property
     def mean(self) -> dict[str, Numbers]:
@@ -134,8 +139,9 @@ class Law:
         return [(piece, row) for piece in self.pieces for row in range(len(piece.laws))]
 
     @cached_property
-    def _union(self) -> tuple[Integers, Integers]:
-        return distinct_states(np.concatenate([piece.states for piece in self.pieces]))
+    def _table(self) -> tuple[Integers, Numbers]:
+        with located(self.model.source):
+            return merged(self.pieces, [piece.laws[:, :, 0] for piece in self.pieces])
 
     @cached_property
     def _moments(self) -> dict[str, Numbers]:
@@ -176,6 +182,6 @@ class Law:
         with np.errstate(over="ignore", invalid="ignore"):
             shifts = (chances * offsets).sum(axis=1) / masses
             variances = (chances * (offsets - shifts[:, None]) ** 2).sum(axis=1) / masses
-        moments = np.array([origin + modes + shifts, variances**0.5])
-        moments[:, (chances[:, undefined] > 0).any(axis=1)] *= math.nan
+            moments = np.array([origin + modes + shifts, variances**0.5])
+            moments[:, (chances[:, undefined] > 0).any(axis=1)] *= math.nan
         return moments

@@ -23,8 +23,6 @@ from ssaref.master.steering import Steering
 
 # Leaks get a small share of the tolerance. That costs few states, and lost tails bias moments.
 LEAK_SHARE = 0.01
-# The share of the work limit to spend before trusting a forecast that the job will pass it.
-PATIENCE = 0.02
 QUICK_WORK = 1e7
 MARK_ENTRIES = 2**22
 COUNTLESS = 1e100  # Caps a number of jumps, so that estimates made from it stay finite.
@@ -145,14 +143,14 @@ class Stepper:
             plan = Squaring(region, [mark - self.time for mark in marks], bits)
             cost, closed = plan.work(self.starts), not len(region.exits.sources)
             # Each time that squaring has fallen short, it is the likelier to do so again.
-            outlay = cost * (1 if closed else 2 + self.shortfalls) ** 2
+            tries = min((2 + self.shortfalls) ** 2, 2 + 2 * rough(self.left / steering.length))
+            outlay = cost if closed else cost * tries
             rival = forecast if closed or steering.squared else min(8 * work, work + forecast / 100)
             if (cost < rival or imprecise) and self.meter.affords(outlay):
                 steering.squared = True
                 return marks, plan.step(self.law)
             forecast = min(forecast, outlay)
-        patient = self.meter.spent + work < PATIENCE * self.meter.limit
-        if not (patient or (self.meter.affords(forecast) and self.meter.affords(work))):
+        if not (self.meter.patient(work) or self.meter.affords(max(forecast, work))):
             raise self._refusal(ahead, max(forecast, work))
         marks, steering.squared = self._marks(steering.length, 2, 20 * math.sqrt(mean)), False
         durations = [mark - self.time for mark in marks]

@@ -1,0 +1,80 @@
+"""`ssaref.law` beside SciPy's `expm_multiply`, in CPU seconds, on models of the DSMTS.
+
+SciPy is given the states that the law turned out to need and a finished matrix, and neither is in
+its time. Both run on one BLAS thread, to time 50 with 51 points. Name cases to run only those.
+"""
+
+import os
+import resource
+import sys
+import time
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import expm_multiply
+
+import ssaref
+from ssaref.floating.rates import rate_table
+from ssaref.master.limits import one_thread
+from ssaref.master.regions import first_region
+from ssaref.report.text import table
+from tests.support import DSMTS, command
+
+CASES = ("00001", "00003", "00005", "00023", "00039", "00007")
+
+
+def timed(function):
+    start = time.process_time()
+    result = function()
+    return time.process_time() - start, result
+
+
+def solved(model):
+    law = ssaref.law(model, 50, 51)
+    assert law.mean
+    return law
+
+
+def command_seconds(path):
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    environment = {**os.environ, "OPENBLAS_NUM_THREADS": "1"}
+    command(
+        "law", path, "--horizon", 50, "--points", 51, "--json", env=environment
+    ).check_returncode()
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def scipy_seconds(model, law):
+    states = law.states
+    if states.shape[1] == 1:  # A law that moves fast passes through others between the times.
+        states = np.arange(states.min(), states.max() + 1)[:, None]
+    region = first_region(model, states)
+    jumps, places = region.jumps.where(region.jumps.targets >= 0), region.places(law.states)
+    inflow = sparse.csr_array((jumps.rates, (jumps.targets, jumps.sources)), (len(region),) * 2)
+    generator, initial = inflow - sparse.diags_array(region.totals), np.zeros(len(region))
+    initial[places] = law.probabilities[0]
+    with one_thread():
+        seconds, laws = timed(lambda: expm_multiply(generator, initial, start=0, stop=50, num=51))
+    return seconds, np.abs(laws[:, places] - law.probabilities).sum(axis=1).max()
+
+
+def main():
+    rows = []
+    for case in sys.argv[1:] or CASES:
+        path = DSMTS / case / f"{case}-sbml-l3v2.xml"
+        whole, model = command_seconds(path), ssaref.load(path)
+        ours, law = timed(lambda model=model: solved(model))
+        theirs, gap = scipy_seconds(model, law)
+        assert gap < 1e-6, "the two solvers disagree"
+        seconds = [f"{value:.2f}" for value in (ours, whole, theirs)]
+        errors = [f"{value:.1e}" for value in (law.error.max(), gap)]
+        rows.append([case, f"{len(law.states):,}", *seconds, f"{theirs / ours:.0f}", *errors])
+    print(table(["case", "states", "law", "command", "SciPy", "ratio", "bound", "gap"], rows))
+    model, states = ssaref.load("example:infection"), np.ones((2_000_000, 3), dtype=np.int64)
+    seconds, rates = timed(lambda: rate_table(model, states))
+    print(f"\nrate_table: {rates.size / seconds / 1e6:.0f} million mass-action rates a second")
+
+
+if __name__ == "__main__":
+    main()
