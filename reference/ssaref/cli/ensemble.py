@@ -49,6 +49,10 @@ def ensemble(
         if name not in model.names:
             raise unknown("species", name, model.names)
     species = [index for index, name in enumerate(model.names) if not show or name in show]
+    if scheduler is not None:  # Dask logs tracebacks about failures that we report ourselves.
+        import logging
+
+        logging.disable(logging.ERROR)
     try:
         from ssaref.fast.workers import make_job
         from ssaref.report.ensemble import summary_document, summary_text

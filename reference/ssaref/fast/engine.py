@@ -15,7 +15,7 @@ from ssaref.fast.blocks import Block, Request, Watch, run_exactly
 from ssaref.fast.kernel import advance
 from ssaref.fast.lanes import END_RUN, EVENTS_DONE, IDLE, NEXT_RUN, RUNS_DONE, Doubt, Work
 from ssaref.fast.packs import LANES
-from ssaref.fast.plans import COUNTS, EVENTS, UNIFORM, lay_out
+from ssaref.fast.plans import COUNTS, EVENTS, UNIFORM, Layout, lay_out
 from ssaref.fast.programs import enclose
 from ssaref.fast.rates import LEAST_RATE, Memo
 from ssaref.fast.streams import STREAM_ROWS
@@ -27,11 +27,11 @@ LINE_WORDS = 16  # A cache line is at most 128 bytes.
 
 
 class Engine:
-    """Fills blocks for one request, in one thread."""
+    """Fills blocks for one request, in one thread. Threads may share a layout."""
 
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: Request, layout: Layout | None = None) -> None:
         self.request, self.model = request, request.model
-        self.plan, rows, self.bases, self.units = lay_out(request)
+        self.plan, rows, self.bases, self.units = layout or lay_out(request)
         self.sheet, self.draft = _by_lane(rows, np.float64), _by_lane(rows, np.float64)
         formulas = self.plan.formulas
         width = 1 + int((formulas["reads_end"] - formulas["reads"]).max(initial=0))

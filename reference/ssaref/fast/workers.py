@@ -21,6 +21,7 @@ from ssaref.errors import InputError, LimitError, SsarefError
 from ssaref.fast.blocks import Block, Request, Watch
 from ssaref.fast.engine import Engine
 from ssaref.fast.packs import LANES
+from ssaref.fast.plans import lay_out
 from ssaref.formats.models import ModelSource, as_model
 
 MAX_RUNS = 10**15
@@ -126,7 +127,7 @@ def _spans(job: Job, pool: _Pool) -> Iterator[tuple[int, int]]:
 def _threads(job: Job, finish: Finish) -> Iterator[_Pool]:
     """The kernel releases the interpreter's lock. The main thread waits, free for Ctrl-C."""
     workers = min(job.jobs or usable_cores(), job.runs)
-    share = math.ceil(job.runs / workers)
+    share, layout = math.ceil(job.runs / workers), lay_out(job.request)
     local, lock, stopped, tally = threading.local(), threading.Lock(), threading.Event(), [0, 0]
 
     def watch(runs: int, events: int) -> None:
@@ -138,7 +139,7 @@ def _threads(job: Job, finish: Finish) -> Iterator[_Pool]:
 
     def work(first_run: int, runs: int) -> Any:
         if not hasattr(local, "engine"):
-            local.engine = Engine(job.request)
+            local.engine = Engine(job.request, layout)
         return finish(local.engine.run(first_run, runs, watch))
 
     executor = ThreadPoolExecutor(workers, "ssaref")
