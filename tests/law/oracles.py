@@ -1,4 +1,4 @@
-"""True laws from closed forms and from mpmath's matrix exponential, sharing nothing with the solver.
+"""True laws, from closed forms and from mpmath's matrix exponential.
 
 A law here is a function from a state to its probability.
 """

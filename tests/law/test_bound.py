@@ -103,6 +103,12 @@ def test_a_fast_pair_beside_slow_arrivals():
     )
 
 
+def test_slow_arrivals_that_pass_on_at_once():
+    law = solve(build({"X": 0, "Y": 0}, ("-> X", 5), ("X -> Y", 1e8)), [1])
+    waiting = 5 / mp.mpf(10**8)
+    assert_bound_holds(law, lambda _: lambda x, y: poisson(waiting)(x) * poisson(5 - waiting)(y))
+
+
 @pytest.mark.parametrize("start", [2**31 - 2, 2**32 - 2, 2**52 + 1, -(2**61)])
 @pytest.mark.parametrize("batch", [1, 10**12])
 def test_large_counts_and_changes(start, batch):

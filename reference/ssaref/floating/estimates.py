@@ -23,7 +23,7 @@ Integers = NDArray[np.int64]
 UNIT = 2.0**-53
 RELATIVE_ERROR = 2.0**-46
 SMALLEST, LARGEST = sys.float_info.min, sys.float_info.max
-# Assumed of NumPy's exp, log and power: 8 ulp, where the loosest of its back ends claims 4.
+# Assumed of NumPy's exp, log and power: 8 units in the last place.
 LIBRARY_ERROR = 16 * UNIT
 # Errors are tracked to first order. They are kept under DOUBTFUL at every operator, so that what
 # is left out of them is far under the room that SLACK gives.

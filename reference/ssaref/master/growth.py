@@ -15,7 +15,8 @@ from ssaref.master.regions import Box, Keys, Region, locate
 
 # A flow this many times the threshold has one point more of score.
 POINT = math.log(1e4)
-RAY_STATES = 4096
+BEAM = 5  # The score of the best jump in each round of a beam search.
+RAY_STATES = 4096  # Rays are cut to about this many states in all.
 MAX_ROUNDS = 2000
 
 
@@ -23,7 +24,7 @@ def grow(
     region: Region,
     scores: Floats,
     reach: Floats,
-    duration: float,
+    duration: float | None,
     room: int,
     meter: Meter,
     rounds: int = MAX_ROUNDS,
@@ -33,6 +34,9 @@ def grow(
     Each exit starts with a score, and pays 1 / reach[channel] for each jump, and more for a jump
     that is unlikely within `duration`. A narrow front moves many jumps in one round, along a ray of
     one channel, as a round for each layer of a long chain would be slow.
+
+    Without a duration the search is a beam, for regions in which every state is dear. A jump pays
+    for how seldom it is the one taken, and each round keeps those that are near the best.
     """
     model, changes, box = region.model, region.changes, region.box
     moves, longest = changes.any(axis=1), int(np.abs(changes).max(initial=1))
@@ -42,9 +46,12 @@ def grow(
     # The front: jumps from the newest states to states that may not be known.
     origins, keys, sources, channels = region.states, region.keys, exits.sources, exits.channels
     for turn in range(rounds):
-        lengths = scores * reach[channels]
         targets = keys[sources] + shifts[channels]
-        chosen = np.flatnonzero((lengths >= 1) & (locate(known, targets) < 0))
+        new = locate(known, targets) < 0
+        if duration is None and new.any():
+            scores = scores + BEAM - scores[new].max()
+        lengths = scores * reach[channels]
+        chosen = np.flatnonzero((lengths >= 1) & new)
         chosen = chosen[_best(targets[chosen], scores[chosen])]
         if not len(chosen) or len(known) >= len(region) + room:
             break
@@ -53,7 +60,7 @@ def grow(
         most = max(
             1, min(4 << min(turn, 20), min(room, RAY_STATES) // len(chosen), MAX_COUNT // longest)
         )
-        counts = np.minimum(lengths[chosen], most).astype(np.int64)
+        counts = np.minimum(lengths[chosen], most if duration else 1).astype(np.int64)
         require_memory((len(known) + counts.sum()) * state_bytes, f"over {len(known):,} states")
         rays = np.repeat(chosen, counts)
         firsts = np.repeat(np.cumsum(counts) - counts, counts)
@@ -78,7 +85,8 @@ def grow(
         rates.append(table)
         known = np.sort(np.concatenate([known, keys]), kind="stable")
         channels, sources = np.nonzero(table.T)
-        chance = np.log(table[sources, channels]) + math.log(duration)
+        wait = math.log(duration) if duration else -np.log(table.max(axis=1)[sources])
+        chance = np.log(table[sources, channels]) + wait
         scores = scores[best][sources] + np.minimum(chance, 0) / POINT
     if len(states) == 1:
         return region
@@ -105,5 +113,5 @@ def _best(keys: Keys, scores: Floats) -> Integers:
 def _reached(onward: NDArray[np.bool_], firsts: Integers) -> NDArray[np.bool_]:
     """A point of a ray is reachable if each before it is surely well-posed and leads on."""
     stops = ~onward
-    before = np.cumsum(stops) - stops
+    before: Integers = np.cumsum(stops) - stops
     return np.asarray(before == before[firsts])

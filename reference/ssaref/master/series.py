@@ -127,7 +127,7 @@ def _weighted_sums(
     matrix = chain.for_many_products() if lasts[-1] > 200 else chain.matrix
     advance = matrix.dot if isinstance(matrix, np.ndarray) else matrix.__matmul__
     edge = np.flatnonzero(chain.leaving)
-    length = min(max(BLOCK_ENTRIES // initial.size, 16), 512, int(lasts[-1]) + 1)
+    length: int = min(max(BLOCK_ENTRIES // (size * starts), 16), 512, int(lasts[-1]) + 1)
     block = np.empty((length, size, starts), matrix.dtype)
     rows = list(block[:, :, 0] if starts == 1 else block)
     sums, leaks = np.zeros((len(means) * stride, size * starts)), np.zeros((len(means), starts))
@@ -142,7 +142,8 @@ def _weighted_sums(
         stay += iterates[:, region.exits.sources].sum(axis=(0, 2))
         flows = chain.leaving[edge] @ iterates[:, edge]
         sinks = np.cumsum(np.concatenate([leaked, flows]), axis=0, dtype=np.float64)
-        first, last = lasts.searchsorted(done), min(firsts.searchsorted(done + count), wanted)
+        first = int(lasts.searchsorted(done))
+        last = min(int(firsts.searchsorted(done + count)), wanted)
         if first < last:
             places = np.arange(done * stride, (done + count) * stride) + 1 - lefts[first:last, None]
             slab = np.take_along_axis(weights[first:last], places.clip(0, weights.shape[1] - 1), 1)

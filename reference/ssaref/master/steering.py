@@ -18,11 +18,13 @@ from ssaref.master.squaring import binary_order
 FIRST_JUMPS = 32
 FIRST_REACH = 8.0
 SMALL_REGION = 2000  # Below this, the calls cost more than the states do.
-CROWDED = 1.5
-MAX_RISE = 300
+CROWDED = 1.5  # A larger region than this, for its likely part, calls for shorter steps.
+MAX_RISE = 300  # The most that the logarithm of a probability is forecast to rise in a step.
 
 
 class Steering:
+    """What is remembered from step to step in order to plan the next one."""
+
     def __init__(self, region: Region, unit: Fraction, horizon: Fraction, meter: Meter) -> None:
         self.unit, self.meter = unit, meter
         self.length = horizon  # Of the next step.
@@ -32,16 +34,29 @@ class Steering:
         self.reach = np.full(len(region.changes), FIRST_REACH)
         self.crowding = 1.0  # The size of the region over that of its likely part.
         self.squared = False  # Whether the last step was by squaring.
+        self.fell_short = False  # Whether it was, and leaked too much before its end.
+        self.short_rates: list[float] = []  # The top rate in each step that did so.
 
     def rounded(self, length: Fraction) -> Fraction:
         """A length near this one, such that all the times stay multiples of a large unit."""
         return self.unit * Fraction(2) ** (binary_order(length / self.unit) - 1)
+
+    def squaring_tries(self, region: Region, left: Fraction) -> float:
+        """How many times the cost of squaring this region it may take to reach the horizon."""
+        if not len(region.exits.sources):
+            return 1
+        # Each shortfall makes another likelier, and so do rates that climb as the region grows.
+        tries = min((2 + len(self.short_rates)) ** 2, 2 + 2 * rough(left / self.length))
+        return 2 * tries * (region.top_rate / min([region.top_rate, *self.short_rates]))
 
     def learn(self, region: Region, step: Step, advance: Fraction, used: float | None) -> None:
         """`used` is the share of its allowance that the step leaked, or None if it fell short."""
         by_channel = np.bincount(region.exits.channels, _shares(step), len(self.reach))
         jumps = region.top_rate * rough(self.length)
         crowding = self.crowding / CROWDED if len(region) > SMALL_REGION else 0
+        self.fell_short = self.squared and used is None
+        if self.fell_short:
+            self.short_rates.append(region.top_rate)
         if used is None:
             self.reach[by_channel >= by_channel.max(initial=0) / 8] *= 1.5
             if crowding > 1 or not advance:
@@ -75,7 +90,8 @@ class Steering:
         with np.errstate(over="ignore"):
             rise = region.drift(likeliest)[edge] / likeliest[edge] * duration
         flows = np.log(likeliest[edge] / threshold) + np.log(core.exits.rates) + math.log(duration)
-        grown = self._grown(core, 1 + (flows + rise.clip(0, MAX_RISE)) / POINT, left)
+        rise = rise.clip(0, POINT if self.squared else MAX_RISE)
+        grown = self._grown(core, 1 + (flows + rise) / POINT, left)
         self.crowding = len(grown) / len(core)
         return grown
 
@@ -84,8 +100,12 @@ class Steering:
         return rough(left if self.squared else min(self.length, left)) or math.ulp(0)
 
     def _grown(self, region: Region, scores: Floats, left: Fraction) -> Region:
-        # The cost of squaring goes as the cube of the size, so its regions grow slowly.
-        room = max(32, len(region) // 2) if self.squared else 500 + 2 * len(region)
+        # The cost of squaring goes as the cube of the size, so its regions grow with care.
+        if self.fell_short:
+            return grow(
+                region, scores, np.ones_like(self.reach), None, 32 + len(region), self.meter
+            )
+        room = 32 + len(region) // 2 if self.squared else 500 + 2 * len(region)
         return grow(region, scores, self.reach, self._outlook(left), room, self.meter)
 
 

@@ -57,7 +57,6 @@ class Stepper:
         self.steering = Steering(region, common_unit(times) or Fraction(1), times[-1], meter)
         self.first_rate = self.mean_rate = self._mean_rate()
         self.settling = math.inf  # The time in which the mean rate is falling by a factor of e.
-        self.shortfalls = 0  # Of steps by squaring.
 
     @property
     def left(self) -> Fraction:
@@ -85,7 +84,6 @@ class Stepper:
             if not self.meter.affords(0):
                 raise self._refusal(0, 0)
             complete, advance = kept == len(marks), durations[kept - 1] if kept else Fraction(0)
-            self.shortfalls += self.steering.squared and not complete
             self.steering.learn(self.region, step, advance, used[-1] if complete else None)
             if kept:
                 self._move()
@@ -142,9 +140,8 @@ class Stepper:
             bits = 8 - int(math.log2(self._allowances([Fraction(0)])[0]))
             plan = Squaring(region, [mark - self.time for mark in marks], bits)
             cost, closed = plan.work(self.starts), not len(region.exits.sources)
-            # Each time that squaring has fallen short, it is the likelier to do so again.
-            tries = min((2 + self.shortfalls) ** 2, 2 + 2 * rough(self.left / steering.length))
-            outlay = cost if closed else cost * tries
+            outlay = cost * steering.squaring_tries(region, self.left)
+            # An open region may be outgrown, so there the series goes on while it is cheap.
             rival = forecast if closed or steering.squared else min(8 * work, work + forecast / 100)
             if (cost < rival or imprecise) and self.meter.affords(outlay):
                 steering.squared = True
