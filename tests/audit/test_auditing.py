@@ -240,6 +240,19 @@ def test_samples_at_uneven_times(write):
     assert ssaref.audit(MODEL, samples=write(table_text(SAMPLES, rows))).verdict == "conforms"
 
 
+@pytest.mark.parametrize("times", [[0, 0.1, 0.3], [0, 0.149, 0.298]])
+@pytest.mark.parametrize(("speed", "verdict"), [(1, "conforms"), (2.5, "fails")])
+def test_samples_fail_only_if_they_do_on_every_possible_grid(write, times, speed, verdict):
+    """[KIT-4] Both grids are printed as 0, 0.1, 0.3."""
+    path = write(table_text(SAMPLES, sample_rows(paths(1000, speed), times), "{},{:.1f},{},{}"))
+    for horizon in (None, "0.3"):
+        report = ssaref.audit(MODEL, samples=path, horizon=horizon)
+        assert report.verdict == verdict
+        assert any("Which grid" in note for note in report.not_tested)
+    is_as_printed = ssaref.audit(MODEL, samples=path, exact_times=True).verdict == "conforms"
+    assert is_as_printed == (times[1] == 0.1 and speed == 1)
+
+
 def test_repeated_runs_are_caught(write):
     """[RAND-6]"""
     path = write(table_text(SAMPLES, sample_rows(paths(100) * 2, THIRDS)))

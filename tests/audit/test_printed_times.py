@@ -3,7 +3,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from ssaref.conformance.audit_samples import exact_grid
+from ssaref.conformance.audit_grids import possible_grids
 from ssaref.errors import InputError
 from ssaref.formats.printed_times import rounding_errors
 
@@ -63,26 +63,37 @@ def test_each_file_has_its_own_digits():
 def test_a_rounded_grid_is_put_back(name, end, steps):
     grid = [Fraction(end) * point / steps for point in range(steps + 1)]
     printed = np.array([float(FORMATS[name](float(time))) for time in grid])
-    assert exact_grid(printed, None, False) == grid
-    assert exact_grid(printed[1:], Fraction(end), False) == grid[1:]
+    assert possible_grids(printed, None, False)[0] == grid
+    assert possible_grids(printed[1:], Fraction(end), False)[0] == grid[1:]
 
 
 def test_a_grid_built_by_adding_is_put_back():
     printed = np.cumsum([0] + [0.1] * 1000)
-    assert exact_grid(printed, None, False) == [Fraction(point, 10) for point in range(1001)]
+    assert possible_grids(printed, None, False)[0] == [Fraction(point, 10) for point in range(1001)]
 
 
 @pytest.mark.parametrize("times", ["0 1 2 5 10", "0 0.7 1.4", "0 0.333 0.666", "0.001 0.01 0.1"])
 def test_other_times_are_taken_as_printed(times):
     grid = list(map(Fraction, times.split()))
-    assert exact_grid(np.array(grid, float), None, False) == grid
+    assert possible_grids(np.array(grid, float), None, False)[0] == grid
 
 
-def test_few_digits_that_fit_two_grids_are_refused_until_the_user_chooses():
+def test_few_digits_may_stand_for_two_grids():
     printed = np.array([0, 0.3, 0.7, 1])
-    with pytest.raises(InputError, match="may be an even grid"):
-        exact_grid(printed, None, False)
-    assert exact_grid(printed, Fraction(1), False)[1] == Fraction(1, 3)
-    assert exact_grid(printed, None, True)[1] == Fraction(3, 10)
+    for horizon in (None, Fraction(1)):
+        grids = possible_grids(printed, horizon, False)
+        assert [grid[1] for grid in grids[:2]] == [Fraction(3, 10), Fraction(1, 3)]
+    assert [grid[1] for grid in possible_grids(printed, None, True)] == [Fraction(3, 10)]
     with pytest.raises(InputError, match="the last time is 1, but the horizon is 2"):
-        exact_grid(printed, Fraction(2), False)
+        possible_grids(printed, Fraction(2), False)
+
+
+@pytest.mark.parametrize("times", [np.linspace(1, 5, 13), [0, *np.geomspace(0.1, 10, 6)]])
+def test_a_rounded_grid_may_start_late_or_have_equal_ratios(times):
+    grids = possible_grids(np.round(times, 1), None, False)
+    assert any(np.allclose(np.array(grid, float), times) for grid in grids)
+
+
+@pytest.mark.parametrize("times", [np.arange(4.0), np.linspace(0, 1, 7), np.geomspace(1, 9, 6)])
+def test_times_that_were_not_rounded_stand_for_one_grid(times):
+    assert len(possible_grids(times, None, False)) == 1

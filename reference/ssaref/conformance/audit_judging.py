@@ -8,8 +8,9 @@ from itertools import chain
 import numpy as np
 
 from ssaref.conformance.audit_events import EventLog
+from ssaref.conformance.audit_grids import Grid, possible_grids
 from ssaref.conformance.audit_missing import Missing, missing_runs
-from ssaref.conformance.audit_samples import exact_grid, whole_runs
+from ssaref.conformance.audit_samples import whole_runs
 from ssaref.conformance.cases import Symptom
 from ssaref.conformance.event_judge import EventJudge
 from ssaref.conformance.results import Sensitivity
@@ -97,17 +98,38 @@ def _untested_in_events(log: EventLog, missing: Missing, is_coarse: bool) -> lis
 def judge_samples(
     model: Model, table: Table, end: Fraction | None, is_exact: bool, alpha: float, seed: int
 ) -> Judged:
-    """Every run of a sample table. All of it is read, since a malformed run voids any verdict."""
+    """A sample table, which fails only if it does on every grid that its times may stand for.
+
+    One of those is the simulator's, so trying the others adds no false alarm. [KIT-4]
+    """
+    printed, _ = next(whole_runs(table))
+    with located(table.names[0]):
+        grids = possible_grids(printed, end, is_exact)
+    tried = []
+    for grid in grids:
+        tried.append(_judge_on_grid(model, table, grid, alpha, seed))
+        if not tried[-1].symptoms:
+            break
+    judged = max(tried, key=_p_value)
+    if len(grids) > 1:
+        note = "Which grid the times were rounded from: print more digits, or say they are exact."
+        return replace(judged, not_tested=[*judged.not_tested, note])
+    return judged
+
+
+def _p_value(judged: Judged) -> float:
+    return (judged.symptoms[0].p_value or 0) if judged.symptoms else 1
+
+
+def _judge_on_grid(model: Model, table: Table, grid: Grid, alpha: float, seed: int) -> Judged:
+    """Every run. All of the table is read, since a malformed run voids any verdict."""
     from ssaref.conformance.sample_judge import SampleJudge  # Events need no master equation.
 
-    judge, illegal, count = None, None, 0
+    # A grid that starts after 0 is given the initial state, which is then not tested.
+    lead = int(grid[0] > 0)
+    times = [Fraction(0)] * lead + grid
+    judge, illegal, count = SampleJudge(model, times, seed), None, 0
     for printed, rows in whole_runs(table):
-        # A grid that starts after 0 is given the initial state, which is then not tested.
-        lead = int(printed[0] > 0)
-        if judge is None:
-            with located(table.names[0]):
-                times = [Fraction(0)] * lead + exact_grid(printed, end, is_exact)
-            judge = SampleJudge(model, times, seed)
         states = np.empty((len(rows) // len(printed), lead + len(printed), len(model.names)))
         states[:, :lead] = model.initial
         states[:, lead:] = rows.state.reshape(len(states), len(printed), -1)
@@ -118,12 +140,11 @@ def judge_samples(
             place = table.place(rows, (int(found[2]) - count) * len(printed))
             illegal = _at(judge.illegal, f"of the run that starts at {place}")
         count += len(states)
-    assert judge
     symptoms = [illegal] if illegal else judge.symptoms(alpha)
-    grid = _many(len(printed), "time") + ("" if common_step(times) else ", uneven and as printed,")
+    points = _many(len(grid), "time" if common_step(times) else "uneven time")
     return Judged(
         symptoms,
-        f"{_many(count, 'run')} at {grid} to T = {rounded_text(times[-1], 12)}",
+        f"{_many(count, 'run')} at {points} to T = {rounded_text(times[-1], 12)}",
         1,
         [] if symptoms else [judge.sensitivity(alpha)],
         ["Single events, statuses and budgets, and any other model: `ssaref check` tests those."],

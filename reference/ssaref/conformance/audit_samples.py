@@ -1,24 +1,16 @@
-"""From the rows of a sample table to whole runs on one grid of exact times."""
+"""From the rows of a sample table to whole runs that share their times."""
 
 from collections.abc import Iterator
-from fractions import Fraction
-from math import ceil, floor
 
 import numpy as np
 
 from ssaref.arguments import MAX_POINTS
+from ssaref.conformance.audit_grids import DRIFT
 from ssaref.conformance.steps import Floats, Integers
 from ssaref.errors import InputError, LimitError
-from ssaref.exact.rationals import rounded_text
-from ssaref.formats.printed_times import rounding_errors
 from ssaref.formats.table_rows import Rows
 from ssaref.formats.table_values import NO_LABEL
 from ssaref.formats.tables import Table
-
-# What adding up a step in doubles may do to a grid time, relative to the last.
-_DRIFT = 1e-10
-# Times that may have moved by more than this share of a step do not show that a grid is even.
-_COARSE = 0.1
 
 
 def whole_runs(table: Table) -> Iterator[tuple[Floats, Rows]]:
@@ -88,61 +80,4 @@ def _require_times(table: Table, rows: Rows, first: Rows) -> None:
         )
 
     distance = np.abs(rows.time.reshape(-1, len(first)) - first.time)
-    table.refuse_any(rows, (distance > _DRIFT * first.time[-1]).ravel(), problem)
-
-
-def exact_grid(printed: Floats, horizon: Fraction | None, is_exact: bool) -> list[Fraction]:
-    """The times that a simulator was asked for, from their printed values, which rise.
-
-    Times that are an even grid once rounding is allowed for are put back on it. That grid ends at
-    `horizon`, or else at the simplest number that fits. Any others are taken as they are printed.
-    """
-    times = [Fraction(repr(time)) for time in printed.tolist()]
-    errors = 0 * printed if is_exact else rounding_errors(printed, np.zeros(len(times), np.int64))
-    errors += _DRIFT * printed[-1]
-    if horizon is not None and abs(horizon - times[-1]) > errors[-1]:
-        problem = f"the last time is {rounded_text(times[-1])}"
-        raise InputError(f"{problem}, but the horizon is {rounded_text(horizon)}")
-
-    points = np.arange(len(times)) + (printed[0] > 0)
-    last, is_later = int(points[-1]), points > 0
-    low = float(((printed - errors)[is_later] * last / points[is_later]).max())
-    high = float(((printed + errors)[is_later] * last / points[is_later]).min())
-    if low > high or (horizon is not None and not low <= horizon <= high):
-        return [*times[:-1], horizon or times[-1]]
-
-    if horizon is not None:
-        end = horizon
-    elif (np.abs(printed - printed[-1] * points / last) <= _DRIFT * printed[-1]).all():
-        end = _simplest_end(times[-1], last, *(printed[-1] * (1 + np.array([-1, 1]) * _DRIFT)))
-    elif errors.max() > _COARSE * printed[-1] / last:
-        raise InputError(
-            "the times are unevenly spaced, but have so few digits that they may be an even grid, "
-            "rounded; give the horizon if they are, or say that the times are exact"
-        )
-    else:
-        end = _simplest_end(times[-1], last, low, high)
-    return [end * point / last for point in points.tolist()]
-
-
-def _simplest_end(printed: Fraction, steps: int, low: float, high: float) -> Fraction:
-    """The end of the grid that is quickest to write, by itself or by its step."""
-    least, most = Fraction(low), Fraction(high)
-    ends = [_simplest_between(least, most), _simplest_between(least / steps, most / steps) * steps]
-    ends += [printed] * (least <= printed <= most)
-    return min(ends, key=lambda end: min(_complexity(end), _complexity(end / steps)))
-
-
-def _simplest_between(low: Fraction, high: Fraction) -> Fraction:
-    """The fraction with the least denominator in a range above 0, by continued fractions."""
-    if ceil(low) <= high:
-        return Fraction(min(max(ceil(low), round((low + high) / 2)), floor(high)))
-    whole = floor(low)
-    return whole + 1 / _simplest_between(1 / (high - whole), 1 / (low - whole))
-
-
-def _complexity(number: Fraction) -> int:
-    """A decimal counts as its significant digits, and any other fraction as top times bottom."""
-    if Fraction(text := rounded_text(number)) == number:
-        return int(text.partition("e")[0].replace(".", "").strip("0"))
-    return number.numerator * number.denominator
+    table.refuse_any(rows, (distance > DRIFT * first.time[-1]).ravel(), problem)
