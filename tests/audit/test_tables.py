@@ -1,6 +1,7 @@
 """Every way of saving a table gives the rows that were saved."""
 
 import io
+from collections import UserDict, UserList
 
 import numpy as np
 import pandas as pd
@@ -89,6 +90,15 @@ def test_a_table_may_be_in_memory():
     assert read(FRAME.to_records()) == ROWS
     assert read([run[["time", "X", "Y"]] for _, run in FRAME.groupby("run")]) == ROWS
     assert read(np.array(ROWS), header=list(FRAME)) == ROWS
+    runs = [run[["time", "X", "Y"]] for _, run in FRAME.groupby("run")]
+    assert read(UserList(UserDict(run.to_dict("list")) for run in runs)) == ROWS
+    stack = np.array([[(0, 3, 0), (1, 4, 0)], [(0, 3, 0), (1, 2, 1)]])
+    assert read(stack, header=["time", "X", "Y"]) == [
+        (run, *row) for run, rows in enumerate(stack.tolist()) for row in rows
+    ]
+    for time in (pd.to_timedelta([1], unit="s"), [[1]], [b"\xff"]):
+        with pytest.raises(InputError, match="table 1: the column 'time' holds"):
+            read(pd.DataFrame({"time": time, "X": [3], "Y": [0]}))
     with pytest.raises(InputError, match="table 1: is not a table"):
         read(np.array(ROWS))
     with pytest.raises(InputError, match="table 1: row 2: X is missing"):

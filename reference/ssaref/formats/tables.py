@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -18,7 +18,7 @@ from ssaref.formats.table_text import Block, TextReader
 from ssaref.formats.table_values import Interpreter, natural_order
 from ssaref.model import Model
 
-# A path, a DataFrame, a dictionary of columns or a matrix; or a list of paths or of the others.
+# A path; a DataFrame, a Dataset, a mapping of columns or a matrix; or a sequence of either kind.
 TableSource = Any
 
 
@@ -47,7 +47,9 @@ def open_table(
     model: Model, source: TableSource, *, for_events: bool, header: Sequence[str] = ()
 ) -> Iterator[Table]:
     """Read and check everything, keeping the rows in a scratch file until the block ends."""
-    sources = list(source) if isinstance(source, list | tuple | Iterator) else [source]
+    is_stack = isinstance(source, np.ndarray) and source.ndim == 3
+    is_list = isinstance(source, Sequence | Iterator) and not isinstance(source, str | bytes)
+    sources = list(source) if is_list or is_stack else [source]
     if not sources:
         raise InputError("no table was given")
     if all(isinstance(each, str | os.PathLike) for each in sources):
@@ -108,12 +110,22 @@ def _blocks_in_memory(
         with located(names[index]):
             table = _arrow_table(source, header)
             columns = find_columns(model.names, header or table.column_names)
+            for column in columns.used:
+                _require_numbers_or_text(table.field(column))
         size = max(BATCH_NUMBERS // 2 // len(columns.used), 1)
         for start in range(0, len(table), size):
             part = table.slice(start, size)
             cells = {column: _plain(part[column].combine_chunks()) for column in columns.used}
             line = start + 1 + np.arange(len(part))
             yield Block(columns, cells, np.full(len(part), index), line)
+
+
+def _require_numbers_or_text(column: pa.Field) -> None:
+    """Arrow would turn a duration into a number, in a unit of its own choosing."""
+    kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
+    is_bytes = pa.types.is_binary(kind) or pa.types.is_large_binary(kind)
+    if pa.types.is_temporal(kind) or pa.types.is_nested(kind) or is_bytes:
+        raise InputError(f"the column {column.name!r} holds {kind}, and not numbers or text")
 
 
 def _plain(cells: pa.Array) -> pa.Array:
@@ -123,7 +135,11 @@ def _plain(cells: pa.Array) -> pa.Array:
 
 def _arrow_table(source: Any, header: Sequence[str]) -> pa.Table:
     try:
-        if not isinstance(source, np.ndarray):
+        if hasattr(source, "to_dataframe"):  # xarray keeps the time apart from the other columns.
+            table = pa.table(source.to_dataframe())
+        elif isinstance(source, Mapping):
+            table = pa.table(dict(source))
+        elif not isinstance(source, np.ndarray):
             table = pa.table(source)
         elif source.dtype.names:
             table = pa.table({name: source[name] for name in source.dtype.names})
