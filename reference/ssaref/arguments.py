@@ -6,7 +6,8 @@ from fractions import Fraction
 from ssaref.draws import WORD
 from ssaref.errors import InputError, located
 from ssaref.exact.rationals import Number as Number
-from ssaref.exact.rationals import as_rational, brief_text
+from ssaref.exact.rationals import brief_text
+from ssaref.exact.times import rational_of
 
 MAX_POINTS = 1_000_000
 MAX_DIGITS = 10_000
@@ -15,7 +16,7 @@ MAX_DIGITS = 10_000
 def exact_number(name: str, value: Number) -> Fraction:
     """A number as it was written, so that the float 0.1 is 1/10. [EXACT-3]"""
     with located(name):
-        return as_rational(value)
+        return rational_of(value)
 
 
 def positive_number(name: str, value: Number) -> Fraction:
@@ -27,7 +28,9 @@ def positive_number(name: str, value: Number) -> Fraction:
 
 
 def whole_number(name: str, value: int, least: int = 0, most: int | None = None) -> int:
-    """An integer in an inclusive range."""
+    """An integer in an inclusive range. A float such as 1e6 will do, where no digit is lost."""
+    if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
+        value = int(value)
     try:
         number = operator.index(value)
     except TypeError:
@@ -46,6 +49,8 @@ def event_budget(value: int | None) -> int | None:
 
 def stream_index(name: str, value: int) -> int:
     """A seed or a run number. [RAND-5]"""
+    if isinstance(value, float):
+        raise InputError(f"{name} must be a whole number, and not a float like {value}")
     return whole_number(name, value, 0, WORD - 1)
 
 

@@ -50,7 +50,7 @@ def _uniform(name: str, value: Fraction) -> Fraction:
     return value
 
 
-def given(pairs: Iterable[Pair], source: str = "the draws") -> Iterator[Pair]:
+def given(pairs: Iterable[Pair], source: str = "draws") -> Iterator[Pair]:
     """Each pair once, in order; asking for one more is an error. [RAND-4]"""
     count = 0
     for pair in pairs:

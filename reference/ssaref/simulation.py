@@ -58,8 +58,10 @@ def trace(
     model, end, budget = as_model(model), positive_number("horizon", horizon), event_budget(budget)
     if method not in sources.FORMS:
         raise InputError(f"the method is 'direct' or 'sequential', not {method!r}")
-    if (dt is None) != (method == "direct"):
-        raise InputError("dt is needed by the sequential method, and by no other")
+    if method == "sequential" and dt is None:
+        raise InputError("dt is needed by the sequential method")
+    if method == "direct" and dt is not None:
+        raise InputError("dt goes with the method 'sequential'; the direct method has no step")
     pairs = _source(seed, run, draws, method)
     if dt is None:
         return _started(direct_method(model, pairs, end, budget))
@@ -75,7 +77,9 @@ def _source(seed: int | None, run: int, draws: Draws | None, method: str) -> Ite
     if seed is not None and draws is None:
         stream = sources.seeded if method == "direct" else sources.seeded_pairs
         return stream(stream_index("seed", seed), stream_index("run", run))
-    if seed is not None or draws is None:
+    if draws is None:
+        raise InputError("give either a seed or draws; a seed is any whole number from 0")
+    if seed is not None:
         raise InputError("give either a seed or draws, and not both")
     if run != 0:
         raise InputError("a run number picks one of a seed's streams, so it cannot go with draws")
@@ -94,15 +98,20 @@ def _checked(draws: Any, method: str) -> Iterator[Any]:
     forms = sources.FORMS[method]
     names = next(iter(forms))
     if hasattr(draws, "keys"):  # A dict or a data frame.
-        found = [form for form in forms if set(form) <= set(draws)]
+        titles = {str(title).strip().upper(): title for title in draws}  # As in a file.
+        if len(titles) < len(list(draws)):
+            raise InputError("two columns of the draws have the same name, apart from its case")
+        found = [form for form in forms if set(form) <= set(titles)]
         if len(found) != 1:
             wanted = ", or else ".join(" and ".join(form) for form in forms)
             raise InputError(f"the draws of the {method} method need the columns {wanted}")
         names = found[0]
-        draws = zip_longest(*(draws[name] for name in names), fillvalue="")
+        draws = zip_longest(*(draws[titles[name]] for name in names))
     for number, pair in enumerate(draws, start=1):
         with located(f"draw {number}"):
             if isinstance(pair, str) or not isinstance(pair, Collection) or len(pair) != 2:
                 raise InputError(f"must be a pair ({', '.join(names)}), not {pair!r}")
+            if any(cell is None for cell in pair):
+                raise InputError(f"needs both {' and '.join(names)}")
             checked = forms[names](*map(exact_number, names, pair))
         yield checked

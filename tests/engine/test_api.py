@@ -7,12 +7,14 @@ import sys
 from decimal import Decimal
 from fractions import Fraction as F
 
+import mpmath
 import numpy as np
 import pytest
 
 import ssaref
 from ssaref import simulation
 from ssaref.arguments import time_grid
+from tests.support import build
 
 MODEL = ssaref.load("example:birth-death")
 
@@ -50,7 +52,11 @@ def test_numpy_arguments():
         ({"seed": None, "draws": [], "run": 1}, "cannot go with draws"),
         ({"method": "tau"}, "'direct' or 'sequential'"),
         ({"method": "sequential"}, "dt is needed"),
-        ({"dt": 1}, "by no other"),
+        ({"dt": 1}, "the direct method has no step"),
+        ({"seed": 1.0}, "seed must be a whole number"),
+        ({"budget": 1e17}, "budget must be a whole number"),
+        ({"model": "infection"}, "did you mean example:infection"),
+        ({"model": "[species]\nX = 1"}, "use loads"),
         ({"model": None}, "a model is a file's name"),
         ({"model": "example:infektion"}, "did you mean 'infection'"),
     ],
@@ -89,3 +95,62 @@ def test_a_grid_includes_both_ends():
     assert time_grid("7/3", 3) == [0, F(7, 6), F(7, 3)]
     with pytest.raises(ssaref.InputError, match="points must be at least 2"):
         time_grid(1, 1)
+
+
+def test_a_time_given_as_a_number_is_not_rounded():
+    """An event at 1/3 ties with a horizon that is its own time. [EXACT-3] [STOP-2]"""
+    draws = [("38/3", 0), (99, 0)]
+    time = ssaref.simulate(MODEL, 1, draws=draws).events[0].time
+    tied = ssaref.simulate(MODEL, time, draws=draws)
+    assert (tied.horizon, tied.events) == (F(1, 3), [])
+    assert (time + time).fraction() == F(2, 3)
+    irrational = ssaref.simulate(MODEL, 1, seed=1).events[0].time
+    with pytest.raises(ssaref.InputError, match=r"horizon: .* is irrational"):
+        ssaref.simulate(MODEL, irrational, seed=1)
+    with pytest.raises(ssaref.InputError, match="is irrational"):
+        time + irrational
+    assert time != float("nan")
+
+
+def test_a_number_that_prints_rounded_is_refused():
+    """[EXACT-3]"""
+    assert ssaref.simulate(MODEL, mpmath.mpf("0.1"), seed=1).horizon == F(1, 10)
+    with pytest.raises(ssaref.InputError, match="is rounded when printed"):
+        ssaref.simulate(MODEL, mpmath.mpf(1) / 3, seed=1)
+
+
+def test_a_budget_may_be_a_whole_float():
+    assert len(ssaref.simulate(MODEL, 99, seed=1, budget=1e1).events) == 10
+
+
+def test_named_draws_in_any_letter_case():
+    path = ssaref.simulate(MODEL, 1, draws={"e": [19], " u": [0]}, budget=1)
+    assert path.end_time == F(1, 2)
+    with pytest.raises(ssaref.InputError, match="the same name"):
+        ssaref.simulate(MODEL, 1, draws={"e": [1], "E": [2], "U": [0]})
+
+
+def test_a_numpy_state_does_not_wrap():
+    """[IN-10]"""
+    model = build({"X": 0}, ("-> X", "X * X"))
+    state = np.array([2**31 - 1], np.int32)
+    assert (model.propensities(state), model.jump(state, 1)) == ([(2**31 - 1) ** 2], (2**31,))
+
+
+@pytest.mark.parametrize("state", [(), (1, 2), (1.5,), {"A": 1}, 3])
+def test_what_is_not_a_state_is_refused(state):
+    with pytest.raises(ssaref.InputError, match="a state is an integer for each of"):
+        MODEL.propensities(state)
+    with pytest.raises(ssaref.InputError, match="a state is an integer for each of"):
+        MODEL.jump(state, 1)
+
+
+@pytest.mark.parametrize("channel", [-1, 0, 3])
+def test_channels_count_from_one(channel):
+    with pytest.raises(ssaref.InputError, match="numbered 1 to 2"):
+        MODEL.jump((5,), channel)
+
+
+def test_loads_refuses_bytes():
+    with pytest.raises(ssaref.InputError, match="as a str"):
+        ssaref.loads(b"[species]")

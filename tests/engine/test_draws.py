@@ -63,7 +63,7 @@ def test_given_uniforms():
         ([(1, float("nan"))], "U: 'nan' is not a number"),
         ({"V": [0], "U": [0]}, "V is 0, but must be above 0 and at most 1"),
         ({"V": [2], "U": [0]}, "V is 2"),
-        ({"V": [1, 1], "U": [0]}, "draw 2: U"),
+        ({"V": [1, 1], "U": [0]}, "draw 2: needs both V and U"),
         ({"V": [1]}, "need the columns E and U, or else V and U"),
         ({"E": [1], "V": [1], "U": [1]}, "need the columns"),
         ([1, 0], r"must be a pair \(E, U\)"),

@@ -5,6 +5,7 @@ import re
 from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
 from fractions import Fraction
 from functools import lru_cache
+from typing import Any
 
 from ssaref.errors import InputError, LimitError
 
@@ -24,7 +25,15 @@ def as_rational(value: Number) -> Fraction:
     """A number as it was written, so that the float 0.1 is 1/10. [EXACT-3]"""
     if isinstance(value, numbers.Rational) and not isinstance(value, bool):
         return Fraction(int(value.numerator), int(value.denominator))
-    return parse_rational(str(value))
+    number = parse_rational(str(value))
+    if isinstance(value, numbers.Real) and not _prints_in_full(value):
+        raise InputError(f"{value} is rounded when printed; give it as a string or a Fraction")
+    return number
+
+
+def _prints_in_full(value: Any) -> bool:
+    """A float's text always gives it back. That of an mpmath number may not."""
+    return bool(type(value)(str(value)) == value)
 
 
 def parse_rational(text: str) -> Fraction:

@@ -19,7 +19,7 @@ from math import inf
 from operator import truediv
 from typing import TypeVar
 
-from ssaref.errors import LimitError
+from ssaref.errors import InputError, LimitError
 from ssaref.exact import enclosures
 from ssaref.exact.enclosures import ZERO, Enclosure
 from ssaref.exact.rationals import (
@@ -129,7 +129,7 @@ class Time:
         if isinstance(wait, NegativeLog):
             term = wait.divisor.as_integer_ratio()[::-1] + wait.v.as_integer_ratio()
         else:
-            term = (wait if type(wait) is Fraction else as_rational(wait)).as_integer_ratio()
+            term = (wait if type(wait) is Fraction else rational_of(wait)).as_integer_ratio()
         ledger = self._ledger
         if len(ledger.packed) > self._end:  # Another time already continues from this one.
             ledger = _Ledger(ledger.packed[: self._end])
@@ -225,7 +225,8 @@ class Time:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Time | int | float | Fraction | Decimal):
             return NotImplemented
-        return self.compare(other) == 0
+        is_nan = not isinstance(other, Time) and other != other
+        return not is_nan and self.compare(other) == 0
 
     def __format__(self, style: str) -> str:
         return format(float(self), style) if style else self.text()
@@ -235,3 +236,12 @@ class Time:
 
     def __repr__(self) -> str:
         return f"Time({self.text()})"
+
+
+def rational_of(value: Number | Time) -> Fraction:
+    """A number or a rational time, in full. A time's text is rounded, and will not do. [EXACT-3]"""
+    if not isinstance(value, Time):
+        return as_rational(value)
+    if not value.is_rational:
+        raise InputError(f"the time ≈ {value} is irrational; round it with text(digits) first")
+    return value.fraction()

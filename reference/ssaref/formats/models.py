@@ -21,6 +21,10 @@ def load(path: FilePath) -> Model:
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"a model is a file's name or comes from load or loads; got {path!r:.60}")
     source = os.fspath(path)
+    if "\n" in source:
+        raise InputError("load takes a file's name; use loads for the text of a model")
+    if source in example_names() and not os.path.exists(source):
+        raise InputError(f"{source}: no such file; did you mean {EXAMPLE_PREFIX}{source}?")
     file = example_path(source) if source.startswith(EXAMPLE_PREFIX) else source
     with located(source):
         text = read_text(file, MAX_MODEL_MEGABYTES)
@@ -29,6 +33,8 @@ def load(path: FilePath) -> Model:
 
 def loads(text: str, source: str = "the model") -> Model:
     """Read a model from TOML or SBML text. `source` is how messages name it."""
+    if not isinstance(text, str):
+        raise InputError(f"loads takes a model's text as a str; got {text!r:.60}")
     text = text.removeprefix("\ufeff")
     with located(source):
         if not text.strip():

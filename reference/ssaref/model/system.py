@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
@@ -105,6 +106,7 @@ class Model:
 
     def propensities(self, state: State) -> list[Rational]:
         """Every channel's rate at a state, which is an error if the model is ill-posed there."""
+        state = self._counts(state)
         return [self.propensity(state, number) for number in range(1, len(self.channels) + 1)]
 
     def propensity(self, state: State, number: int) -> Rational:
@@ -147,13 +149,16 @@ class Model:
 
     def jump(self, state: State, number: int) -> State:
         """The state after channel `number`, from 1, fires. Counts are Python ints. [IN-10]"""
-        counts = list(state)
+        if not 1 <= number <= len(self.channels):
+            raise InputError(f"channels are numbered 1 to {len(self.channels)}, not {number}")
+        counts = list(self._counts(state))
         for index, amount in self.channels[number - 1].change:
             counts[index] += amount
         return tuple(counts)
 
     def variable_values(self, state: State) -> list[Rational | None]:
         """Each variable at a state, or None where it is undefined there."""
+        state = self._counts(state)
         values: list[Rational | None] = []
         for (name, _), evaluate in zip(self.variables, self._variable_evaluators, strict=True):
             try:
@@ -172,6 +177,16 @@ class Model:
     def channel_text(self, number: int) -> str:
         name = self.channels[number - 1].name
         return f"channel {number} ({name})" if name else f"channel {number}"
+
+    def _counts(self, state: State) -> State:
+        """A caller's state as Python ints, since NumPy's would wrap. [IN-10]"""
+        try:
+            counts = tuple(map(operator.index, state))
+            if len(counts) == len(self.species):
+                return counts
+        except TypeError:
+            pass
+        raise InputError(f"a state is an integer for each of {self.names}, not {state!r:.80}")
 
     def _locate(self, state: State, number: int, problem: str) -> str:
         place = f"at the state {self.state_text(state)}, {self.channel_text(number)}"
