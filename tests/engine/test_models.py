@@ -207,11 +207,29 @@ def law(text):
         (law("pow(X)"), "takes 2"),
         (law("__import__('os')"), "unknown function"),
         (law("X.real"), "expected an operator"),
+        (law("2X"), "a product needs a *"),
+        (law("X(X - 1)"), "a product needs a *"),
+        (law("0,5 * X"), "a decimal has a point"),
+        (law("X²"), "write a power with ^"),
+        (law("1 < X < 5"), "join tests like and("),
+        (law("X if X else 1"), "write piecewise("),
+        (law("sin(X)"), "unknown function 'sin'; the choices are abs,"),
+        (CHANNEL + "rate = 1", "the choices are name, reaction, propensity, constant"),
+        (CHANNEL + "constant = 1/5", "in straight quotes"),
+        (CHANNEL + "reaction = “X ->”\n", "in straight quotes"),
+        ("[species]\nμ = 1", "outside A to Z in quotes"),
+        (CHANNEL + 'reaction = "X ->"\nconstant = "X"', "give the whole rate as a propensity"),
+        (model_text({"X": 1}, ("X -> null", 1)), "leave the side empty"),
     ],
 )
 def test_bad_models_are_refused_with_the_cause(text, cause):
     with pytest.raises(ssaref.InputError, match=f"^m.toml: .*{re.escape(cause)}"):
         ssaref.loads(text, "m.toml")
+
+
+def test_typeset_signs_mean_the_plain_ones():
+    model = build({"X": 5}, ("X −> ∅", "3 × X · (X − 1) ÷ 2 – 1"))
+    assert model.propensities((5,)) == [29]
 
 
 PAST_A_LIMIT = {

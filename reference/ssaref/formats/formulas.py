@@ -21,6 +21,19 @@ _TOKEN = re.compile(rf"(?P<number>{_NUMBER})|(?P<name>{NAME})|\*\*|[<>=!]=|\S")
 _COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 _CHAINED = {"+": "add", "-": "subtract", "*": "multiply", "/": "divide"}
 _MOST_NESTED_SUBTRACTIONS = 16
+_MOST_LISTED = 8
+# Signs as a word processor or a typeset paper has them.
+_TYPESET = str.maketrans("−–×·⋅∗÷", "--****/")
+# What to write for a token of some other language.
+_ADVICE = {
+    ",": "a decimal has a point, and no separators",
+    "%": "write remainder(x, y)",
+    "!": "write factorial(x) or not(x)",
+    "=": "write == for a test",
+    "[": "use round brackets, and a species' bare name for its count",
+    **dict.fromkeys(("if", "?"), "write piecewise(value, test, otherwise)"),
+    **dict.fromkeys(("&", "|", "and", "or", *_COMPARISONS), "join tests like and(1 < X, X < 5)"),
+}
 
 # Each function with its least and greatest number of arguments.
 FUNCTIONS: dict[str, tuple[Callable[..., Expression], int, int]] = {
@@ -43,7 +56,7 @@ def parse_formula(text: str, names: Mapping[str, Expression]) -> Expression:
     """The formula that a text spells, with each name replaced by its meaning. [IN-8]"""
     if len(text) > 20 * MAX_TERMS:
         raise LimitError(f"a formula is longer than the limit of {20 * MAX_TERMS} characters")
-    parser = _Parser(text, names)
+    parser = _Parser(text.translate(_TYPESET), names)
     formula = parser.comparison()
     parser.expect("")
     return formula
@@ -58,10 +71,12 @@ def names_in(text: str) -> list[str]:
 
 
 def unknown(kind: str, name: str, known: Collection[str]) -> InputError:
-    """The error for a name that is not among those known, with the likeliest one."""
+    """The error for a name that is not among those known, with the likeliest one or else a few."""
     folded = {candidate.lower(): candidate for candidate in known}
     close = get_close_matches(name.lower(), folded, n=1)
     hint = f"; did you mean {folded[close[0]]!r}?" if close else ""
+    if not close and 0 < len(known) <= _MOST_LISTED:
+        hint = f"; the choices are {', '.join(known)}"
     return InputError(f"unknown {kind} {name!r}{hint}")
 
 
@@ -100,8 +115,12 @@ class _Parser:
     def unexpected(self, wanted: str) -> InputError:
         if self.token is None:
             return InputError(f"the formula ends where {wanted} should follow")
-        column = self.token.start() + 1
-        return InputError(f"expected {wanted} at character {column}, but found {self.peek()!r}")
+        column, found = self.token.start() + 1, self.peek()
+        problem = f"expected {wanted} at character {column}, but found {found!r}"
+        advice = _ADVICE.get(found)
+        if found in self.names or found == "(":
+            advice = "a product needs a *"
+        return InputError(f"{problem}; {advice}" if advice else problem)
 
     def comparison(self) -> Expression:
         left = self.sum()
@@ -155,13 +174,17 @@ class _Parser:
             return self.names[name]
         if name.lower() in ("t", "time"):
             raise InputError(f"unknown name {name!r}; time-dependent rates are not supported")
+        if re.search("[⁰¹²³⁴-⁹]", name):
+            raise InputError(f"unknown name {name!r}; write a power with ^")
         raise unknown("name", name, self.names)
 
     def call(self, name: str) -> Expression:
         if name.lower() == "log":
             raise InputError("the base of log is ambiguous; write ln, log2 or log10")
         if name.lower() not in FUNCTIONS:
-            raise unknown("function", name, FUNCTIONS)
+            if name in self.names:
+                raise InputError(f"{name} is not a function; a product needs a *")
+            raise InputError(f"unknown function {name!r}; the choices are {', '.join(FUNCTIONS)}")
         build, least, most = FUNCTIONS[name.lower()]
         self.take()
         arguments = [self.comparison()]

@@ -12,13 +12,14 @@ from ssaref.exact.rationals import MAX_NUMBER_LENGTH, parse_rational, simplest
 from ssaref.formats.definitions import Definitions
 from ssaref.formats.formulas import NAME, names_in, parse_formula, unknown
 from ssaref.model import Amounts, Channel, Model, Species, mass_action
-from ssaref.model.expressions import Count, Expression, constant_value, whole_value
+from ssaref.model.expressions import Count, Expression, constant_value, species_in, whole_value
 
 FORMAT_VERSION = 1
 
 _SECTIONS = ("species", "parameters", "channels", "bounds")
 _LABELS = ("version", "name", "title", "description")
 _CHANNEL_KEYS = ("name", "reaction", "propensity", "constant")
+_WORDS_FOR_NOTHING = ("null", "none", "nothing", "empty", "emptyset", "ø", "φ")
 _TERM = re.compile(rf"(?:([0-9.]+)\s*(?:\*\s*)?)?({NAME})")
 
 Names = Mapping[str, Expression]
@@ -58,7 +59,17 @@ def _quoted_line(text: str, message: str) -> str:
     """The line that tomllib names, in which a character such as a no-break space then shows."""
     match = re.search(r"at line (\d+), column", message)
     lines = text.split("\n")
-    return f": {lines[int(match[1]) - 1].strip()!r:.100}" if match else ""
+    if not match and "at end of document" not in message:
+        return ""
+    line = lines[int(match[1]) - 1 if match else -1].strip()
+    key, equals, value = line.partition("=")
+    hint = ""
+    if equals and "overwrite" not in message:
+        if any(letter.isalpha() and not letter.isascii() for letter in key):
+            hint = "; put a name with letters outside A to Z in quotes"
+        elif value.strip() and not re.search("[\"'\\[{]", value):
+            hint = '; write a number like 0.5, and anything else in straight quotes, like "1/5"'
+    return f": {line!r:.100}{hint}" if line else ""
 
 
 def _names(indices: Mapping[str, int], parameters: dict[str, Any]) -> Names:
@@ -152,13 +163,18 @@ def _channel(table: dict[str, Any], indices: Mapping[str, int], names: Names) ->
         raise InputError('needs a reaction, like reaction = "S + I -> 2 I"')
     with located("reaction"):
         reactants, products = _reaction(reaction, indices)
-    if ("propensity" in table) == ("constant" in table):
+    if "propensity" not in table and "constant" not in table:
+        raise InputError("needs either a propensity or a constant")
+    if "propensity" in table and "constant" in table:
         raise InputError("needs either a propensity or a constant, and not both")
     if "propensity" in table:
         with located("propensity"):
             return Channel(name, reactants, products, _formula(table["propensity"], names))
     with located("constant"):
-        constant = constant_value(_formula(table["constant"], names))
+        formula = _formula(table["constant"], names)
+        if species_in(formula):
+            raise InputError("depends on a species; give the whole rate as a propensity")
+        constant = constant_value(formula)
         if constant < 0:
             raise InputError("is negative, which would make a negative propensity")
     return mass_action(name, reactants, products, constant)
@@ -167,7 +183,7 @@ def _channel(table: dict[str, Any], indices: Mapping[str, int], names: Names) ->
 def _reaction(text: str, indices: Mapping[str, int]) -> tuple[Amounts, Amounts]:
     if re.search("<[-=]|[⇌↔]", text):
         raise InputError("a channel goes one way; write a reversible reaction as two channels")
-    sides = re.split("--?>|=>|→", text)
+    sides = re.split("[-−–]-?>|=>|[→⟶]", text)
     if len(sides) != 2:
         raise InputError(f"{text!r} needs exactly one ->")
     return _side(sides[0], indices), _side(sides[1], indices)
@@ -182,6 +198,8 @@ def _side(text: str, indices: Mapping[str, int]) -> Amounts:
         if not match:
             raise InputError(f"{term!r} is not a species with an optional amount, like 2 X")
         if match[2] not in indices:
+            if match[2].lower() in _WORDS_FOR_NOTHING:
+                raise InputError(f"unknown species {match[2]!r}; for nothing, leave the side empty")
             raise unknown("species", match[2], indices)
         with located(f"the amount of {match[2]}"):
             amounts[indices[match[2]]] += whole_value(parse_formula(match[1] or "1", {}))
