@@ -10,7 +10,7 @@ import pytest
 import ssaref
 from ssaref.errors import IllPosedError
 from ssaref.formats.formulas import parse_formula
-from ssaref.inspection.intervals import enclose
+from ssaref.inspection.intervals import enclose, is_positive
 from ssaref.model.expressions import Count, evaluator
 from tests.support import build
 
@@ -133,3 +133,22 @@ def test_an_interval_holds_every_value_in_its_box():
                 interval[0] <= value <= interval[1] for value in map(evaluator(parsed), states)
             )
     assert enclosed > 1000
+
+
+def test_a_formula_proved_positive_is_so_at_each_point():
+    rng, names = random.Random(5), {name: Count(index) for index, name in enumerate(NAMES)}
+    box = dict.fromkeys(range(3), (0, inf))
+    shapes = ("{} / (1 + abs({}))", "exp({}) * {}", "{} + exp({})", "max({}, exp({}))")
+    shapes += ("min({}, exp({}))", "({} + 1/(1 + abs({})))^1.5")
+    beyond_intervals = 0
+    for _ in range(600):
+        text = rng.choice(shapes).format(formula(rng, 1), formula(rng, 1))
+        try:
+            parsed = parse_formula(text, names)
+        except ssaref.SsarefError:
+            continue
+        if is_positive(parsed, box):
+            beyond_intervals += enclose(parsed, box)[0] == 0
+            rate = evaluator(parsed)
+            assert all(rate(state) > 0 for state in itertools.product((0, 1, 3), repeat=3)), text
+    assert beyond_intervals > 100

@@ -209,6 +209,7 @@ def test_only_a_strict_command_exits_by_the_answer(tmp_path, count, rate, answer
     plain = command("inspect", path, "--max-states", 5, "--json", "--states")
     assert (plain.returncode, plain.stderr) == (0, "")
     document = json.loads(plain.stdout)
+    assert (document["format"], document["version"]) == ("ssaref-inspection", 1)
     assert (document["well_posed"], document["states"][0]) == (answer, [count])
     assert command("inspect", path, "--max-states", 5, "--strict").returncode == status
 
@@ -216,3 +217,9 @@ def test_only_a_strict_command_exits_by_the_answer(tmp_path, count, rate, answer
 def test_a_name_cannot_drive_the_terminal():
     text = model_text({"X": 0}, ("X ->", "1")) + 'name = "a\\u001b[2J\\nb"\n'
     assert "channel 1 (a\\x1b[2J b) has" in inspection_text(ssaref.inspect(ssaref.loads(text)))
+
+
+@pytest.mark.parametrize("rate", ["5 / (1 + (X/3)^2)", "5 / (1 + X^2.5)", "exp(-X/100)"])
+def test_a_rate_that_only_tends_to_zero_rules_out_absorption(rate):
+    result = inspect({"X": 0}, ("-> X", rate), ("X ->", 1))
+    assert (result.absorbing.count, result.absorbing.complete, result.finite) == (0, True, False)

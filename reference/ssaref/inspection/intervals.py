@@ -27,6 +27,27 @@ def enclose(formula: Expression, box: Box) -> Interval | None:
         return None
 
 
+def is_positive(formula: Expression, box: Box) -> bool:
+    """Whether a formula is proved defined and above 0 all over a box.
+
+    A closed interval cannot show this of 1/(1 + X), which comes as near to 0 as one likes.
+    """
+    value = enclose(formula, box)
+    if value is None or value[0] != 0 or not isinstance(formula, Apply):
+        return value is not None and value[0] > 0
+    positive = (is_positive(operand, box) for operand in formula.operands)
+    match formula.operator:
+        case "multiply" | "divide" | "min":
+            return all(positive)
+        case "add":
+            return all(_enclose(term, box)[0] >= 0 for term in formula.operands) and any(positive)
+        case "max":
+            return any(positive)
+        case "power":
+            return next(positive)
+    return formula.operator == "exp"
+
+
 def _enclose(formula: Expression, box: Box) -> Interval:
     if isinstance(formula, Count):
         return box[formula.index]

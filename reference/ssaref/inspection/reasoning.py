@@ -8,7 +8,7 @@ from collections import defaultdict, deque
 from fractions import Fraction
 from math import ceil, floor, gcd, inf
 
-from ssaref.inspection.intervals import Box, End, Interval, enclose, plus, times
+from ssaref.inspection.intervals import Box, End, Interval, enclose, is_positive, plus, times
 from ssaref.model import Amounts, Channel, Model, State
 from ssaref.model.expressions import species_in
 from ssaref.model.polynomials import mass_action_constant
@@ -61,7 +61,7 @@ class Reasoner:
 
     def never_absorbed(self) -> bool:
         """Whether some channel is proved to have a positive rate at every reachable state."""
-        return any(_is_positive(channel, self.box) for channel in self._model.channels)
+        return any(is_positive(channel.propensity, self.box) for channel in self._model.channels)
 
     def repeats_for_ever(self, number: int, state: State) -> bool:
         """Whether a channel's rate is proved to stay positive as it alone fires from a state."""
@@ -69,7 +69,7 @@ class Reasoner:
         ray: dict[int, Interval] = {i: (state[i], state[i]) for i in self._reads[number - 1]}
         for index, amount in channel.change:
             ray[index] = (state[index], inf) if amount > 0 else (-inf, state[index])
-        return bool(channel.change) and _is_positive(channel, ray)
+        return bool(channel.change) and is_positive(channel.propensity, ray)
 
     def _grow(self) -> None:
         """Start from the initial state, and let each channel that may fire move its counts."""
@@ -133,11 +133,6 @@ class Reasoner:
             for position, weight, spare in self._spare[index]:
                 needed[position, spare] += weight * (low - self._limits[index][0])
         return any(amount > spare for (_, spare), amount in needed.items())
-
-
-def _is_positive(channel: Channel, box: Box) -> bool:
-    rate = enclose(channel.propensity, box)
-    return rate is not None and rate[0] > 0
 
 
 def _is_mass_action(channel: Channel, box: Box) -> bool:

@@ -31,7 +31,7 @@ _HEADINGS = {
 
 def inspection_json(result: Inspection, with_states: bool = False) -> str:
     fields = {key: value for key, value in vars(result).items() if with_states or key != "states"}
-    return json.dumps(fields, default=vars)
+    return json.dumps({"format": "ssaref-inspection", "version": 1} | fields, default=vars)
 
 
 def inspection_text(result: Inspection, with_states: bool = False) -> str:
