@@ -114,3 +114,5 @@ def test_the_command_lists_clauses_and_refuses_others():
     refusal = command("spec", "STEP-99")
     assert (refusal.returncode, refusal.stdout) == (2, "")
     assert "unknown clause 'STEP-99'" in refusal.stderr
+    assert ssaref.spec("step3") == ssaref.spec("Step 3") == ssaref.spec("STEP-3")
+    assert "see STOP-2 (The tie at T)" in command("spec", "tie").stderr

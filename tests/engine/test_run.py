@@ -242,3 +242,12 @@ def test_examples():
     assert "birth-death " in command("examples").stdout
     assert ssaref.loads(command("examples", "infection").stdout).initial == (4, 1, 0)
     assert command("examples", "../cli/run").returncode == 2
+
+
+def test_explain_gives_a_long_fraction_as_a_decimal_too(tmp_path):
+    draws = tmp_path / "long.csv"
+    draws.write_text("E,U\n99/100,1/1024\n")
+    options = ("--horizon", 2, "--budget", 1, "--draws", draws, "--explain")
+    assert (
+        "U = 1/1024 (≈ 0.0009765625) is in" in command("run", "example:infection", *options).stdout
+    )

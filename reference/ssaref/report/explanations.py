@@ -5,7 +5,7 @@ from fractions import Fraction
 from itertools import accumulate, pairwise
 from typing import Any
 
-from ssaref.exact.rationals import Rational, bit_size, exact_text
+from ssaref.exact.rationals import Rational, bit_size, exact_text, rounded_text
 from ssaref.exact.times import NegativeLog, Time, Wait
 from ssaref.model import Model
 from ssaref.path import Event, Status, Step, Trial
@@ -13,6 +13,7 @@ from ssaref.report.text import printable, table
 
 # A rational time is shown as a fraction until it grows past this, and only rounded from then on.
 MAX_FRACTION_BITS = 256
+MAX_PLAIN_DENOMINATOR = 1000
 
 Record = dict[str, Any]
 Decision = tuple[str, str]  # A clause, and what it decided.
@@ -38,7 +39,7 @@ class Explainer:
             "propensities": [exact_text(rate) for rate in rates],
             "total": exact_text(sum(rates)),
         }
-        decisions = self._stops(outcome, record["total"])
+        decisions = self._stops(outcome, self._value_text(sum(rates)))
         if step.end is not None:
             record |= {"end": step.end.text(self.digits), "exact_end": self._fraction(step.end)}
             if isinstance(step, Step):
@@ -116,12 +117,12 @@ class Explainer:
         if isinstance(trial.outcome, Event):
             state = self.model.state_text(trial.outcome.state)
             relation, result = "<", f"event {self.events + 1} leads to {state}"
-        test = f"U2 = {exact_text(u2)} {relation} constant × dt = {record['acceptance']}"
+        test = f"U2 = {self._value_text(u2)} {relation} constant × dt = {record['acceptance']}"
         return [*decisions, ("SEQ-4", f"{test}: {result}")]
 
     def _horizon(self, step: Step | Trial, name: str, record: Record) -> Decision:
         end = f"{name} {self._time_text(record['exact_end'], record['end'])}"
-        horizon = f"T = {exact_text(self.horizon)}"
+        horizon = f"T = {self._value_text(self.horizon)}"
         if step.outcome is not Status.HORIZON:
             return "STEP-3", f"{end} is before {horizon}"
         if step.end == self.horizon:
@@ -145,12 +146,19 @@ class Explainer:
         if u == 1:
             decisions = [("PICK-3", f"{name} = 1 picks the last positive one: {picked}")]
         else:
-            decisions = [(clause, f"{name} = {exact_text(u)} is in [{low}, {high}): {picked}")]
+            value = self._value_text(u)
+            decisions = [(clause, f"{name} = {value} is in [{low}, {high}): {picked}")]
         if 0 < u < 1 and u in edges:
             decisions.append(("PICK-1", f"{name} is on a boundary, so the later channel has it"))
         if passed := [str(j) for j, pair in enumerate(pairwise(edges), start=1) if pair == (u, u)]:
             decisions.append(("PICK-2", f"an empty interval is never picked: {', '.join(passed)}"))
         return decisions
+
+    def _value_text(self, value: Rational) -> str:
+        """A rational in full, and as a decimal too if its size cannot be seen at a glance."""
+        if value.denominator <= MAX_PLAIN_DENOMINATOR:
+            return exact_text(value)
+        return f"{exact_text(value)} (≈ {rounded_text(value, self.digits)})"
 
     def _fraction(self, time: Time) -> str | None:
         if self.shows_fractions and time.is_rational:

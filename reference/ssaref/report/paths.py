@@ -180,6 +180,7 @@ class JsonWriter(Writer):
             "budget": run.budget,
             "seed": run.seed,
             "run": None if run.seed is None else run.index,
+            "digits": run.digits,
             "species": model.names,
             "channels": [channel.name for channel in model.channels],
             "initial": model.initial,

@@ -4,6 +4,7 @@ They come from index.json, which is generated from the repository so that a whee
 """
 
 import json
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -32,8 +33,11 @@ def spec(clause: str | None = None) -> list[Clause]:
     clauses = [Clause(**entry) for entry in entries]
     if clause is None:
         return clauses
-    wanted = clause.strip("[] ").upper()
+    wanted = re.sub(r"(?<=[A-Z])[\W_]*(?=\d)", "-", clause.strip("[] ").upper())
     found = [entry for entry in clauses if wanted in (entry.id, entry.id.rpartition("-")[0])]
     if not found:
-        raise InputError(f"unknown clause {clause!r}; `ssaref spec` lists them all")
+        word = re.compile(rf"\b{re.escape(clause)}", re.IGNORECASE)
+        near = [f"{entry.id} ({entry.title})" for entry in clauses if word.search(entry.title)]
+        advice = f"see {', '.join(near)}" if clause and near else "`ssaref spec` lists them all"
+        raise InputError(f"unknown clause {clause!r}; {advice}")
     return found
