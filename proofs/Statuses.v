@@ -1,4 +1,4 @@
-(* What each status says about the path that ends with it. Every theorem goes both ways. *)
+(* What each status says about the path that ends with it. Each _iff goes both ways. *)
 From mathcomp Require Import all_ssreflect ssralg ssrnum.
 From Ssaref Require Import Selection Procedure Paths.
 Set Implicit Arguments.
