@@ -197,6 +197,11 @@ def test_an_ill_posed_state_gives_the_error_of_the_lowest_run(channel, bounds, w
     assert words in compare(model, grid(4, 3), runs=40, budget=30)["error"]
 
 
+def test_a_channel_that_is_switched_off_may_sit_at_a_bound():
+    model = build({"X": 0, "Y": 0}, ("X ->", "0"), ("X ->", "0 * exp(Y)"), ("-> Y", 1))
+    assert compare(model, grid(9, 2)) == {}
+
+
 def test_mass_action_can_cross_a_lower_bound():
     """[IN-4]"""
     model = build({"X": 4}, ("X ->", 1), bounds={"X": "[2, inf]"})

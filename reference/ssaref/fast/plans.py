@@ -172,7 +172,8 @@ class _Tables:
 
     def add_channel(self, number: int) -> None:
         if number >= len(self.model.channels):  # This only fills the last group.
-            return self._add_product(Fraction(0), [])
+            self._add_product(Fraction(0), [])
+            return
         formula = self.model.channels[number].propensity
         sizes = fitting_sizes(formula, self.count_bits)
         product = self._as_product(formula) if sizes else None
@@ -182,9 +183,10 @@ class _Tables:
         else:
             value = self.program.value(formula, sizes) if sizes else self.program.undefined()
             self._add_formula(number, value, reads)
+        if product and product[0] == 0:  # A channel that is switched off can cross no bound.
+            return
         for index in reads + self._add_guards(number, product[1] if product else []):
             self.readers[index] |= 1 << len(self.groups) - 1
-        return None
 
     def _as_product(self, formula: Expression) -> tuple[Fraction, list[tuple[int, int]]] | None:
         """The scale and the factors, if a rate is a product that can never be negative."""

@@ -34,9 +34,8 @@ def _recall(plan: Plan, sheet: Sheet, memo: Memo, index: int, lane: int) -> bool
     start, count = formula.reads, formula.reads_end - formula.reads
     digest = np.uint64(index + 1) * HASH_MULTIPLIER
     for place in range(count):
-        digest = (
-            digest + np.uint64(np.int64(sheet[plan.reads[start + place], lane]))
-        ) * HASH_MULTIPLIER
+        word = np.uint64(np.int64(sheet[plan.reads[start + place], lane]))
+        digest = (digest + word) * HASH_MULTIPLIER
     slot = np.int64(digest >> np.uint64(33)) & (len(memo.keys) - 1)
     while memo.keys[slot, 0]:
         found = memo.keys[slot, 0] == formula.channel + 1
