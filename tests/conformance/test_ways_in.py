@@ -37,8 +37,8 @@ def test_one_bug_is_one_finding_whose_command_repeats_it(tmp_path):
 
 def test_a_convention_fails_only_a_strict_check(tmp_path):
     """[KIT-2]"""
-    adapter = altered(tmp_path, "", ('return "absorbed"', 'return "horizon"'))
-    selection = flags("events/decay")
+    adapter = altered(tmp_path, "", ("if total == 0:", "if total == 0 and events != budget:"))
+    selection = flags("events/budget-at-absorption")
     lenient = command("check", *selection, "--", *adapter)
     assert (lenient.returncode, "Convention [STOP-1]" in lenient.stdout) == (0, True)
     assert command("check", "--strict", *selection, "--", *adapter).returncode == 1
@@ -75,6 +75,28 @@ def test_a_plain_function(function):
     assert ssaref.check(function, effort="quick", cases=FEW).verdict == "conforms"
     report = ssaref.check(partial(function, speed=1.5), effort="quick", cases=FEW)
     assert [finding.clause for finding in report.findings] == ["STEP-3"]
+
+
+def in_place(model, horizon, seed):
+    shared = np.array(model.initial)
+    for time, state in direct(model, horizon, seed):
+        shared[:] = state
+        yield time, shared
+
+
+def as_columns(model, horizon, seed):
+    rows = [(0.0, model.initial), *direct(model, horizon, seed)]
+    return np.array([time for time, _ in rows]), np.array([state for _, state in rows])
+
+
+def as_matrix(model, horizon, seed):
+    rows = np.column_stack(as_columns(model, horizon, seed))
+    return np.vstack([rows, [horizon, *rows[-1, 1:]]])
+
+
+@pytest.mark.parametrize("function", [in_place, as_columns, as_matrix])
+def test_a_path_may_come_in_any_usual_form(function):
+    assert ssaref.check(function, effort="quick", cases=FEW).verdict == "conforms"
 
 
 def test_a_function_may_do_all_its_runs_at_once_and_decline():

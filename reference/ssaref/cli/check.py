@@ -67,7 +67,7 @@ def check(
     # The simulator has a session of its own, so only we can stop it.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with (
-        delivering(as_json, html, junit) as deliver,
+        delivering(as_json, html, junit, [model] if model else []) as deliver,
         Check(simulator if is_command else simulator[0], options) as checking,
     ):
         if scripts:

@@ -239,6 +239,7 @@ FALSE_ABSORBED = Cause(
     "STATUS-1",
     "A path reports absorption at a state with a positive rate",
     "The total is compared with a tolerance or has drifted, or the statuses are mixed up.",
+    is_basic=True,
 )
 STOP_ORDER = Cause(
     "STOP-1",

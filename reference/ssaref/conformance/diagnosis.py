@@ -10,14 +10,27 @@ from ssaref.conformance.cases import Case, Cause, Symptom
 from ssaref.conformance.probes.reliance import exposed_to
 from ssaref.conformance.results import Severity
 
+# Probes with these aims are plain enough that a test of the waits knows best what is wrong.
+_PLAIN_AIMS = (causes.SHARED_RUNS, causes.RARE_CHANNEL, causes.EVENT_CAP, causes.APPROXIMATION)
+_OF_THE_WAITS = (causes.WAIT_LAW, causes.ONE_DRAW, causes.MEMORY)
+# No wrong rate can make these.
+_MALFORMED = (causes.START, causes.ILLEGAL_JUMP, causes.FRACTIONAL, causes.TIME_ORDER)
+
 
 def diagnosis(symptoms: list[Symptom], aim: Cause | None) -> list[Symptom]:
     """The one fault, if any, that best explains a case's symptoms, which come strongest first."""
-    faults = [symptom for symptom in symptoms if symptom.severity == "fault"][:1]
-    if aim is None or any(fault.cause is causes.EVENT_CAP for fault in faults):
-        return faults
+    fault = next((symptom for symptom in symptoms if symptom.severity == "fault"), None)
+    if fault is None:
+        return []
+    if (
+        aim is None
+        or fault.cause is causes.EVENT_CAP
+        or (aim in _PLAIN_AIMS and fault.cause in _OF_THE_WAITS)
+        or (aim.is_basic and fault.cause in _MALFORMED)
+    ):
+        return [fault]
     # The plainer cases have passed, or will take this one over. So blame what this one adds.
-    return [replace(fault, cause=aim) for fault in faults]
+    return [replace(fault, cause=aim)]
 
 
 @dataclass

@@ -63,7 +63,7 @@ class Attempt:
         if self.trouble:
             return "broken"
         if self.declined is not None:
-            return "unsupported"
+            return "unsupported" if self.last else "skipped"
         return "convention" if self.symptoms else "passed"
 
     def result(self) -> CaseResult:

@@ -11,6 +11,7 @@ from ssaref.conformance.diagnosis import diagnosis
 from ssaref.conformance.pooling import Pool
 from ssaref.conformance.probes import PROBES, Probe, bulk
 from ssaref.conformance.results import Sensitivity
+from ssaref.conformance.samples.counters import live_part
 from ssaref.conformance.trials import Judge, Trial, run_trial
 from ssaref.protocol.messages import HelloReply, UnsupportedError
 
@@ -78,7 +79,8 @@ class Suite:
         for mode in self.pools:
             for name, title, trial in trials[mode]:
                 self._add(name, title, trial, partial(self._run_own, trial), None, 0)
-            self._add_pooled(mode)
+            if mode == "events" or live_part(trial.model, trial.model.initial):
+                self._add_pooled(mode)  # Other samples do not count events.
 
     def _add(
         self,
@@ -121,7 +123,8 @@ class Suite:
         faults = diagnosis(symptoms, aim)
         if not judge.illegal:
             self.pools[trial.mode].add(judge.exposure(), faults)
-        return faults + [symptom for symptom in symptoms if symptom.severity != "fault"], judge
+        # What looks like a convention beside a fault is usually part of it.
+        return faults or symptoms, judge
 
     def _run_own(self, trial: Trial, examiner: Examiner) -> list[Symptom]:
         symptoms, judge = self._judge(trial, None, examiner)

@@ -22,6 +22,8 @@ def untested(
         notes.append("what it does when its own generator gives exactly 0 or 1")
     if model:
         notes.append(f"any model but {model.source}")
+        if not any(model.propensities(model.initial)):
+            notes.append("any event at all: the model is absorbed from the start")
     if patterns:
         notes.append(f"the cases that do not match {', '.join(patterns)}")
     for outcome, words in (("unsupported", "that it declined"), ("skipped", "that were not run")):

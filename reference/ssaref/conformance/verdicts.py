@@ -48,6 +48,8 @@ def decide(
         case.events and case.outcome in ("passed", "convention", "failed") for case in cases
     ):
         problems = ["nothing could be tested: no case with events in it was answered"]
+        reasons = dict.fromkeys(case.detail for case in cases if case.outcome == "unsupported")
+        problems += [f"declined: {reason}" for reason in list(reasons)[:3]]
     if any(strict or entry.severity == "fault" for entry in findings):
         return "fails", problems
     return "inconclusive" if problems else "conforms", problems

@@ -2,8 +2,9 @@
 
 import inspect
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
+from numbers import Real
 from typing import Any
 
 import msgspec
@@ -109,7 +110,7 @@ class FunctionAdapter:
     def _simulate(self, request: Request) -> Reply:
         if isinstance(request, SamplesRequest):
             values = {"times": request.times, "horizon": request.times[-1]}
-            return SamplesReply(self._runs("samples", request, values))
+            return SamplesReply([_states(run) for run in self._runs("samples", request, values)])
         assert isinstance(request, EventsRequest | ReplayRequest)
         limits = {"horizon": request.horizon, "budget": request.budget}
         if isinstance(request, EventsRequest):
@@ -121,29 +122,57 @@ class FunctionAdapter:
 
     def _runs(
         self, mode: str, request: SamplesRequest | EventsRequest, values: Mapping[str, Any]
-    ) -> list[Any]:
+    ) -> Iterable[Any]:
         model, seed, runs = PlainModel(request.model), request.seed, request.runs
         values = {**values, "runs": runs, "seed": seed, "rng": np.random.default_rng(seed)}
         if "runs" in self.modes[mode][1]:
-            return list(self._call(mode, model, values))
-        return [self._call(mode, model, values | {"seed": seed + run}) for run in range(runs)]
+            yield from self._call(mode, model, values)
+        else:
+            for run in range(runs):
+                yield self._call(mode, model, values | {"seed": seed + run})
 
     def _call(self, mode: str, model: PlainModel, values: Mapping[str, Any]) -> Any:
         function, names = self.modes[mode]
-        result = function(model, **{name: values[name] for name in names})
-        return list(result) if inspect.isgenerator(result) else result
+        return function(model, **{name: values[name] for name in names})
+
+
+def _copy(state: Any) -> Any:
+    """A generator may yield the same list or array each time, changed in place."""
+    return state.tolist() if isinstance(state, np.ndarray) else list(state)
+
+
+def _states(result: Any) -> Any:
+    if isinstance(result, np.ndarray):
+        return result.tolist()
+    if (
+        isinstance(result, Mapping)
+        or not isinstance(result, Iterable)
+        or hasattr(result, "columns")
+    ):
+        raise TypeError("a run's samples must be a list or an array, with a state for each time")
+    return [_copy(state) for state in result]
+
+
+def _event(row: Any) -> Any:
+    if isinstance(row[-1], Real):
+        return row[0], None, _copy(row[1:])
+    return row[0], row[1] if len(row) == 3 else None, _copy(row[-1])
 
 
 def _path(result: Any, request: EventsRequest | ReplayRequest) -> PathReply:
-    """From a list of (time, state) or (time, channel, state), or a dictionary with a status too."""
-    rows, status = (
-        (result["events"], result.get("status")) if isinstance(result, Mapping) else (result, None)
-    )
-    events = [(row[0], None, row[1]) if len(row) == 2 else tuple(row) for row in rows]
+    """From any of the forms in docs/check.md."""
+    status = None
+    if isinstance(result, Mapping):
+        result, status = result["events"], result.get("status")
+    if not isinstance(result, Iterable):
+        raise TypeError("a path must be a list of (time, state) or of (time, channel, state)")
+    if isinstance(result, tuple) and result and all(isinstance(t, Real) for t in result[0]):
+        result = zip(*result, strict=True)  # It is given as columns.
+    events = [_event(row) for row in result]
     # As in a table, a path may open with its initial state and close with an unchanged one at T.
-    if events and events[0][:2] == (0, None) and list(events[0][2]) == request.model.initial:
+    if events and events[0][:2] == (0, None) and events[0][2] == request.model.initial:
         del events[0]
-    before = list(events[-2][2]) if len(events) > 1 else request.model.initial
-    if events and events[-1][:2] == (request.horizon, None) and list(events[-1][2]) == before:
+    before = events[-2][2] if len(events) > 1 else request.model.initial
+    if events and events[-1][:2] == (request.horizon, None) and events[-1][2] == before:
         del events[-1]
     return PathReply(events, status)

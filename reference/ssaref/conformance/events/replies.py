@@ -68,7 +68,9 @@ class StatusJudge:
         def note(is_wrong: Flags, cause: Cause, expected: str) -> None:
             for row in np.flatnonzero(is_wrong)[:1]:
                 run, state = row, state_text(self.model, states[row])
-                observed = f"{lengths[row]:,} events, ending at {state}"
+                observed = (
+                    f"{lengths[row]:,} event{'s' * int(lengths[row] != 1)}, ending at {state}"
+                )
                 observed += f", and the status {status[row]}" if status[row] else ""
                 measure = f'len((path := reply["paths"][{run}])["events"]), path.get("status")'
                 symptom = Symptom(
@@ -86,7 +88,7 @@ class StatusJudge:
         note(
             (status == "absorbed") & is_live, causes.FALSE_ABSORBED, "a status other than absorbed"
         )
-        is_early = ~is_live & (status != "") & (status != "absorbed") & ~is_unspent
+        is_early = ~is_live & ((status == "horizon") | (is_spent & (status == "budget-exhausted")))
         note(is_early, causes.STOP_ORDER, "the status absorbed")
         is_claim = is_spent & is_live & (status == "horizon")
         note(is_claim, causes.STOP_ORDER, "the status budget-exhausted")

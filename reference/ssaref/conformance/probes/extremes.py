@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from ssaref.conformance import causes
 from ssaref.conformance.cases import Cause
-from ssaref.conformance.probes.probe import ChannelText, Probe
+from ssaref.conformance.probes.probe import ChannelText, Probe, meters
 
 
 def _crossing(name: str, title: str, *bits: int) -> Probe:
@@ -50,7 +50,7 @@ SCALES = [
     _scaled("tiniest-constants", causes.TINY_RATES, -200, is_literal=False),
     _scaled("large-rates", causes.HUGE_RATES, 9, is_literal=True),
     _scaled("huge-rates", causes.HUGE_RATES, 20, is_literal=False),
-    _scaled("hugest-rates", causes.HUGE_RATES, 200, is_literal=True),
+    _scaled("hugest-rates", causes.HUGE_RATES, 290, is_literal=True),
 ]
 
 EXTREMES = [
@@ -60,6 +60,9 @@ EXTREMES = [
     _crossing("huge-counts", "Counts that pass 2^40 and 2^52", 40, 52),
     Probe("huge-decay", "A count that falls through 2^33", causes.WRAPPED_COUNTS,
           {"X": 2**33 + 4}, [("X ->", 1e-10)], end=10, runs=200, events=8.6),
+    meters("widest-pairs", "A product of two counts past 2^64", causes.INTEGER_ARITHMETIC,
+           {"A": 5 * 10**9, "B": 6 * 10**9}, ("A + B", 4e-20), ("2 A", 8e-20),
+           ("", "A * B * 4e-20")),
     Probe("stiff-pair", "Decays at 1e17 and at 1", causes.DRIFT,
           {"A": 1, "B": 1}, [("A ->", 1e17), ("B ->", 1)],
           end=1, runs=500, events=1.64, growth=0.7),

@@ -9,7 +9,7 @@ from ssaref.model.expressions import Apply, Count, Expression
 
 
 def exposed_to(model: Model) -> set[Cause]:
-    found: set[Cause] = set()
+    found = {causes.WRAPPED_COUNTS} if max(model.initial) >= 2**31 else set()
     for channel in model.channels:
         parts = list(_parts(channel.propensity))
         operators = {part.operator for part in parts if isinstance(part, Apply)}
