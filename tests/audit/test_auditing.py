@@ -321,6 +321,22 @@ def test_the_command_takes_many_files_and_exits_with_the_verdict(write, tmp_path
     assert "Traceback" not in refused.stderr
 
 
+@pytest.mark.parametrize(
+    "arguments",
+    ["runs/a --html runs/a", "runs --junit runs/a", "runs --junit model.xml", "runs --html b.csv"],
+)
+def test_a_report_never_replaces_an_input(write, tmp_path, arguments):
+    (tmp_path / "runs").mkdir()
+    table = table_text(SAMPLES, sample_rows(paths(2), THIRDS))
+    files = {"runs/a": table, "b.csv": table, "model.xml": simulator.MODEL}
+    for name, text in files.items():
+        write(text, name)
+    done = command("audit", "model.xml", "--samples", *arguments.split(), cwd=tmp_path)
+    assert done.returncode == 2
+    assert "looks like an input" in done.stderr
+    assert {name: (tmp_path / name).read_text() for name in files} == files
+
+
 @pytest.mark.parametrize("budget", [[], ["--budget", 3]])
 def test_our_own_path_conforms(write, budget):
     text = simulator.MODEL.replace("X", "run").replace("Y", "status")

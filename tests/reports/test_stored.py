@@ -74,8 +74,8 @@ def test_several_results_make_one_page_and_one_suite_each(tmp_path):
     ("arguments", "cause"),
     [
         ([], "nothing to write"),
-        (["--html", "saved"], "names a result"),
-        (["--html", "other.json"], "names a result"),
+        (["--html", "saved"], "looks like an input"),
+        (["--html", "other.json"], "looks like an input"),
         (["--html", "out", "--junit", "./out"], "both"),
         (["--html", "out.html", "--junit", "missing/out.xml"], "cannot be written"),
         (["missing.json", "--html", "out.html"], "missing.json: cannot be read"),

@@ -46,7 +46,8 @@ def audit(
     """Test whether saved event logs or samples conform to the direct method."""
     from ssaref.conformance import auditing
 
-    with delivering(as_json, html, junit) as deliver:
+    inputs = [model_file, *(events or []), *(samples or []), *(more_files or [])]
+    with delivering(as_json, html, junit, inputs) as deliver:
         report = auditing.audit(
             model_file,
             events=events and events + (more_files or []),

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from ssaref.cli.verdicts import require_separate
 from ssaref.errors import InputError
 from ssaref.formats.files import replacing
 
@@ -30,20 +31,10 @@ def report(
     if html is None and junit is None:
         raise InputError("there is nothing to write: give --html FILE, --junit FILE or both")
     reports = [load_report(path) for path in results]
-    _require_separate(results, [path for path in (html, junit) if path])
+    require_separate(results, html, junit)
     with ExitStack() as files:  # Neither is written unless both can be.
         if html:
             page = comparison_page(reports) if len(reports) > 1 else report_page(reports[0])
             files.enter_context(replacing(html)).write_text(page, encoding="utf-8")
         if junit:
             files.enter_context(replacing(junit)).write_text(junit_xml(*reports), encoding="utf-8")
-
-
-def _require_separate(results: list[Path], outputs: list[Path]) -> None:
-    for output in outputs:
-        # `--html *.json` makes the first result the output.
-        is_result = output.exists() and any(map(output.samefile, results))
-        if is_result or output.suffix.lower() == ".json":
-            raise InputError(f"{output}: names a result; write to a file like report.html")
-    if len({output.resolve() for output in outputs}) < len(outputs):
-        raise InputError(f"{outputs[0]}: is given for both --html and --junit")
