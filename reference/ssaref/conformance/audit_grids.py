@@ -15,8 +15,8 @@ Grid = list[Fraction]
 
 # What adding up a step in doubles may do to a grid time, relative to the last.
 DRIFT = 1e-10
-# Times that may have moved by more than this share of a step do not show that a grid is even.
-_COARSE = 0.1
+# So few times, which may have moved by more than this share of a step, can look even by chance.
+_FEW, _COARSE = 6, 0.1
 # Grids are one if no time differs by more than this share of the step that leads to it.
 _SAME = 1e-4
 
@@ -39,7 +39,7 @@ def possible_grids(printed: Floats, horizon: Fraction | None, is_exact: bool) ->
         if _are_same(even, times):
             return [even]
         is_coarse = errors.max() > _COARSE * float(even[-1]) / np.count_nonzero(printed)
-        candidates.insert(1 if is_coarse else 0, even)
+        candidates.insert(1 if is_coarse and len(times) <= _FEW else 0, even)
 
     grids: list[Grid] = []
     for grid in candidates:
