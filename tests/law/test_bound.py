@@ -43,7 +43,7 @@ def test_poisson(tolerance):
         (1e300, 1e299, "1e-299"),
         (1e-299, 1e-300, "1e301"),
         (100, 1, 300),  # It comes to rest.
-        (5, 1, "1e12"),  # Too long for a series, and the state set is infinite.
+        (100, 1, "1e12"),  # Too long for a series, and the state set is infinite.
     ],
 )
 def test_poisson_at_any_scale(arrival, departure, horizon):

@@ -19,6 +19,7 @@ FIRST_JUMPS = 32
 FIRST_REACH = 8.0
 SMALL_REGION = 2000  # Below this, the calls cost more than the states do.
 CROWDED = 1.5  # A larger region than this, for its likely part, calls for shorter steps.
+ESCAPED = 0.01  # A leak of this much is more than a tail.
 MAX_RISE = 300  # The most that the logarithm of a probability is forecast to rise in a step.
 
 
@@ -34,8 +35,8 @@ class Steering:
         self.reach = np.full(len(region.changes), FIRST_REACH)
         self.crowding = 1.0  # The size of the region over that of its likely part.
         self.squared = False  # Whether the last step was by squaring.
-        self.fell_short = False  # Whether it was, and leaked too much before its end.
-        self.short_rates: list[float] = []  # The top rate in each step that did so.
+        self.short_rates: list[float] = []  # The top rate in each such step that stopped short.
+        self.escaped = False  # Whether they are losing the law itself, and not just its tails.
 
     def rounded(self, length: Fraction) -> Fraction:
         """A length near this one, such that all the times stay multiples of a large unit."""
@@ -46,7 +47,7 @@ class Steering:
         if not len(region.exits.sources):
             return 1
         # Each shortfall makes another likelier, and so do rates that climb as the region grows.
-        tries = min((2 + len(self.short_rates)) ** 2, 2 + 2 * rough(left / self.length))
+        tries = min((1 + len(self.short_rates)) ** 2, 2 + 2 * rough(left / self.length))
         return 2 * tries * (region.top_rate / min([region.top_rate, *self.short_rates]))
 
     def learn(self, region: Region, step: Step, advance: Fraction, used: float | None) -> None:
@@ -54,8 +55,9 @@ class Steering:
         by_channel = np.bincount(region.exits.channels, _shares(step), len(self.reach))
         jumps = region.top_rate * rough(self.length)
         crowding = self.crowding / CROWDED if len(region) > SMALL_REGION else 0
-        self.fell_short = self.squared and used is None
-        if self.fell_short:
+        short = self.squared and used is None
+        self.escaped = short and (self.escaped or step.leaks[-1].max() > ESCAPED)
+        if short:
             self.short_rates.append(region.top_rate)
         if used is None:
             self.reach[by_channel >= by_channel.max(initial=0) / 8] *= 1.5
@@ -101,12 +103,13 @@ class Steering:
 
     def _grown(self, region: Region, scores: Floats, left: Fraction) -> Region:
         # The cost of squaring goes as the cube of the size, so its regions grow with care.
-        if self.fell_short:
+        if self.escaped:
             return grow(
                 region, scores, np.ones_like(self.reach), None, 32 + len(region), self.meter
             )
         room = 32 + len(region) // 2 if self.squared else 500 + 2 * len(region)
-        return grow(region, scores, self.reach, self._outlook(left), room, self.meter)
+        reach = 3 * self.reach if self.squared else self.reach  # A second try is dear.
+        return grow(region, scores, reach, self._outlook(left), room, self.meter)
 
 
 def _shares(step: Step) -> Floats:

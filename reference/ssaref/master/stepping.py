@@ -144,8 +144,11 @@ class Stepper:
             # An open region may be outgrown, so there the series goes on while it is cheap.
             rival = forecast if closed or steering.squared else min(8 * work, work + forecast / 100)
             if (cost < rival or imprecise) and self.meter.affords(outlay):
-                steering.squared = True
-                return marks, plan.step(self.law)
+                ready, steering.squared = closed or steering.squared, True
+                if ready:
+                    return marks, plan.step(self.law)
+                self._move()  # The region was chosen for a short step.
+                return self._attempt()
             forecast = min(forecast, outlay)
         if not (self.meter.patient(work) or self.meter.affords(max(forecast, work))):
             raise self._refusal(ahead, max(forecast, work))
