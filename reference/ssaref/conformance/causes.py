@@ -34,8 +34,8 @@ ONE_DRAW = Cause(
 MEMORY = Cause(
     "LAW-3",
     "A step depends on earlier steps",
-    "A draw is used twice, the generator has a short period, or the grid is not filled from one "
-    "continuous path.",
+    "A draw is used twice, the generator has a short period, an event gets the time from before "
+    "its wait, or the grid is not filled from one continuous path.",
     is_basic=True,
 )
 SHARED_RUNS = Cause(
@@ -240,6 +240,11 @@ FALSE_ABSORBED = Cause(
     "A path reports absorption at a state with a positive rate",
     "The total is compared with a tolerance or has drifted, or the statuses are mixed up.",
     is_basic=True,
+)
+ABSORBED_AS_HORIZON = Cause(
+    "STATUS-1",
+    "An absorbed path reports the horizon",
+    "A total rate of 0 ends the loop, but the status is set as if T had.",
 )
 STOP_ORDER = Cause(
     "STOP-1",

@@ -11,7 +11,7 @@ from ssaref.conformance.probes.reliance import exposed_to
 from ssaref.conformance.results import Severity
 
 # Probes with these aims are plain enough that a test of the waits knows best what is wrong.
-_PLAIN_AIMS = (causes.SHARED_RUNS, causes.RARE_CHANNEL, causes.EVENT_CAP, causes.APPROXIMATION)
+_PLAIN_AIMS = (causes.RARE_CHANNEL, causes.EVENT_CAP, causes.APPROXIMATION)
 _OF_THE_WAITS = (causes.WAIT_LAW, causes.ONE_DRAW, causes.MEMORY)
 # No wrong rate can make these.
 _MALFORMED = (causes.START, causes.ILLEGAL_JUMP, causes.FRACTIONAL, causes.TIME_ORDER)
@@ -24,6 +24,7 @@ def diagnosis(symptoms: list[Symptom], aim: Cause | None) -> list[Symptom]:
         return []
     if (
         aim is None
+        or aim is causes.SHARED_RUNS  # The tests of independence name that themselves.
         or fault.cause is causes.EVENT_CAP
         or (aim in _PLAIN_AIMS and fault.cause in _OF_THE_WAITS)
         or (aim.is_basic and fault.cause in _MALFORMED)

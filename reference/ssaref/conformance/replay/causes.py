@@ -48,11 +48,6 @@ SHORT_WAITS = Cause(
     "A very short wait is mishandled",
     "A wait has a least value, or an event that hardly moves the clock is merged or dropped.",
 )
-ABSORBED_AS_HORIZON = Cause(
-    "STATUS-1",
-    "An absorbed path reports the horizon",
-    "A total rate of 0 ends the loop, but the status is set as if T had.",
-)
 FROZEN = Cause(
     "RAND-3",
     "A draw of 0 freezes the path",

@@ -10,7 +10,6 @@ from itertools import islice
 from ssaref.conformance import causes
 from ssaref.conformance.cases import Case, Cause, Examiner, Symptom
 from ssaref.conformance.probes import PROBES, Probe
-from ssaref.conformance.replay import causes as replay_causes
 from ssaref.conformance.replay import extremes
 from ssaref.conformance.replay.catalogue import LAST, VECTORS
 from ssaref.conformance.replay.examining import examine, replay, shown
@@ -182,7 +181,7 @@ def _one_order(examiner: Examiner) -> list[Symptom]:
         return []
     judge = replay(examiner, named["v028-budget-and-absorbed"])
     return [
-        replace(shown(judge, divergence, None), cause=replay_causes.ABSORBED_AS_HORIZON,
+        replace(shown(judge, divergence, None), cause=causes.ABSORBED_AS_HORIZON,
                 severity="fault")
         for divergence in judge.divergences([1] if len(judge.events) == 1 else [])
         if judge.status == Status.HORIZON
