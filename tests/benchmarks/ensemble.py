@@ -8,16 +8,17 @@ function. Each figure is the best of a few rounds, and the two take turns.
 import math
 import os
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import rebop
 
 import ssaref
 from tests.benchmarks import ensemble_models as models
+from tests.benchmarks.timing import command_cost, print_header, print_row, timed
 from tests.support import build, model_text
 
 ROUNDS = 3
@@ -43,16 +44,10 @@ FEW = (
 
 
 def show(title, header, rows):
-    print(f"### {title}\n\n| {' | '.join(header)} |\n|---|{'---:|' * (len(header) - 1)}")
+    print(f"\n### {title}")
+    print_header(*header)
     for row in rows:
-        print(f"| {' | '.join(map(str, row))} |", flush=True)
-    print()
-
-
-def seconds(action, clock=time.process_time):
-    start = clock()
-    action()
-    return clock() - start
+        print_row(*row)
 
 
 def rebop_runs(definition, horizon, points, runs, sparse):
@@ -81,9 +76,9 @@ def race(definition, horizon, points, runs):
 
     millions = int(ours().events.sum()) / 1e6
     rivals = [rebop_runs(definition, horizon, points, runs, sparse) for sparse in (False, True)]
-    first = [seconds(rival) for rival in rivals]
+    first = [timed(rival)[0] for rival in rivals]
     rival = rivals[first.index(min(first))]
-    rounds = [(seconds(ours), seconds(rival)) for _ in range(ROUNDS)]
+    rounds = [(timed(ours)[0], timed(rival)[0]) for _ in range(ROUNDS)]
     return [millions / min(times) for times in zip(*rounds, strict=True)]
 
 
@@ -112,7 +107,8 @@ def few():
 def cores():
     def wall(definition, horizon, points, runs, jobs):
         model, settings = build(*definition), {"points": points, "runs": runs, "jobs": jobs}
-        return seconds(lambda: ssaref.ensemble(model, horizon, seed=1, **settings), time.monotonic)
+        work = partial(ssaref.ensemble, model, horizon, seed=1, **settings)
+        return timed(work, clock=time.monotonic)[0]
 
     def rows():
         for name, definition, horizon, points, runs in (MANY[0], MANY[2], MANY[4], MANY[7]):
@@ -124,21 +120,12 @@ def cores():
     show("Wall seconds", ("Model", "One job", "Two jobs", "Speed-up"), rows())
 
 
-# A small parent starts the command, because a child's peak memory counts from before the fork.
-MEASURE = """import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True, capture_output=True)
-usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss)"""
-
-
 def command(folder, definition, out, *arguments, cache=None):
     """The CPU seconds and the peak megabytes of one command."""
     (path := Path(folder, "model.toml")).write_text(model_text(*definition))
-    line = [sys.executable, "-c", MEASURE, sys.executable, "-m", "ssaref", "ensemble", path]
-    line += ["--seed", 1, "--jobs", 1, "--out", Path(folder, out), *arguments]
     environment = os.environ | ({"NUMBA_CACHE_DIR": cache} if cache else {})
-    cpu, peak = subprocess.check_output(list(map(str, line)), env=environment).split()
-    return float(cpu), int(peak) / (2**20 if sys.platform == "darwin" else 2**10)
+    usual = "--seed", 1, "--jobs", 1, "--out", Path(folder, out)
+    return command_cost("ensemble", path, *usual, *arguments, env=environment)
 
 
 def start():

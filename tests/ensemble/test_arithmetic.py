@@ -34,6 +34,7 @@ def run_program(instructions, sheet):
 
 
 def test_log_and_exp_keep_within_their_bound():
+    """[ENS-2]"""
     generator, size = np.random.default_rng(1), 2048
     nudges = 1 + np.arange(-size // 2, size // 2) * 2.0**-52
     positives = np.concatenate(
@@ -97,6 +98,7 @@ def intervals_of(text, states):
 
 @pytest.mark.parametrize("form", FORMS)
 def test_an_interval_holds_the_exact_value_or_is_unknown(form):
+    """[ENS-2]"""
     generator, known = random.Random(form), 0
     counts = (*range(-3, 11), 0, 1, 30, 171, 800, -800, 10**5, 2**52)
     for trial in range(60):

@@ -85,6 +85,7 @@ def test_generated_models_with_every_operator():
 @pytest.mark.parametrize("digits", [15, 16, 17, 40])
 @pytest.mark.parametrize("at_horizon", [False, True])
 def test_an_event_beside_a_grid_time_goes_to_the_exact_engine(side, digits, at_horizon):
+    """[ENS-2]"""
     event = ssaref.simulate(BIRTH_DEATH, 20, seed=1).events[150]
     near = Fraction(event.time.rounded(60)) * (1 + side * Fraction(1, 10**digits))
     times = [Fraction(0), near] if at_horizon else [Fraction(0), near, Fraction(20)]
@@ -111,7 +112,7 @@ def test_the_margin_of_a_time_counts_the_widths_of_the_rates(side):
 @pytest.mark.parametrize("padding", [(0, 0), (3, 120), (7, 120)])
 @pytest.mark.parametrize("step", [0, 40])
 def test_a_draw_on_or_beside_a_boundary_goes_to_the_exact_engine(nudge, padding, step):
-    """The padding puts the boundary inside a group of channels, or between two. [PICK-1]"""
+    """The padding puts the boundary inside a group of channels, or between two. [PICK-1] [ENS-2]"""
     _, u = next(islice(seeded_pairs(1, 0), step, None))
     share, before, after = u + Fraction(nudge, 10**30), *([("-> A", 0)] * n for n in padding)
     pair = ("-> A", share), ("-> B", 1 - share)
