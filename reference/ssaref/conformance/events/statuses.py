@@ -24,7 +24,8 @@ class StatusJudge:
         self.tests_horizon_first = False
 
     def add(self, paths: list[PathReply]) -> None:
-        ends = [(path.events or [(0.0, None, self.model.initial)])[-1] for path in paths]
+        start = (0.0, None, self.model.initial)
+        ends = [path.events[-1] if path.events else start for path in paths]
         states = np.array([state for _, _, state in ends], dtype=np.float64)
         total = rate_table(self.model, states.astype(np.int64)).sum(axis=1)
         lengths = np.array([len(path.events) for path in paths])
