@@ -27,12 +27,12 @@ def positive_number(name: str, value: Number) -> Fraction:
     return number
 
 
-def whole_number(name: str, value: int, least: int = 0, most: int | None = None) -> int:
+def whole_number(name: str, value: int | float, least: int = 0, most: int | None = None) -> int:
     """An integer in an inclusive range. A float such as 1e6 will do, where no digit is lost."""
     if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
         value = int(value)
     try:
-        number = operator.index(value)
+        number = operator.index(value)  # type: ignore[arg-type]
     except TypeError:
         raise InputError(f"{name} must be a whole number, not {value!r}") from None
     if number < least:

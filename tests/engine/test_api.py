@@ -4,7 +4,7 @@ import doctest
 import pickle
 import subprocess
 import sys
-from decimal import Decimal
+from decimal import Decimal, localcontext
 from fractions import Fraction as F
 
 import mpmath
@@ -154,3 +154,16 @@ def test_channels_count_from_one(channel):
 def test_loads_refuses_bytes():
     with pytest.raises(ssaref.InputError, match="as a str"):
         ssaref.loads(b"[species]")
+
+
+@pytest.mark.parametrize("digits", [33, 34, 70, 1500])
+def test_many_digits_of_a_time(digits):
+    """[EXACT-2]"""
+    model = build({"X": 0}, ("-> X", 7))
+    with localcontext(prec=digits + 30) as context:
+        true = [Decimal(15).ln() / 7, Decimal(3) / 7]
+        context.prec = digits
+        expected = [+value for value in true]
+    sources = [{"V": ["1/3", "1/5"], "U": [0, 0]}, [(1, 0), (2, 0)]]
+    ends = [ssaref.simulate(model, 9, draws=draws, budget=2).end_time for draws in sources]
+    assert [end.rounded(digits) for end in ends] == expected

@@ -217,6 +217,7 @@ def law(text):
         (CHANNEL + "rate = 1", "the choices are name, reaction, propensity, constant"),
         (CHANNEL + "constant = 1/5", "in straight quotes"),
         (CHANNEL + "reaction = “X ->”\n", "in straight quotes"),
+        ("[species]\nX =\xa01", "invisible characters"),
         ("[species]\nμ = 1", "outside A to Z in quotes"),
         (CHANNEL + 'reaction = "X ->"\nconstant = "X"', "give the whole rate as a propensity"),
         (model_text({"X": 1}, ("X -> null", 1)), "leave the side empty"),

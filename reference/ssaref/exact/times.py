@@ -178,22 +178,25 @@ class Time:
 
     def rounded(self, digits: int = 17) -> Decimal:
         """This time, correctly rounded to so many significant digits. [EXACT-2]"""
-        return self._round(lambda top, bottom: round_ratio(top, bottom, digits))
+        return self._round(lambda top, bottom: round_ratio(top, bottom, digits), digits * 10 // 3)
 
-    def _round(self, rounding: Callable[[int, int], Rounded]) -> Rounded:
+    def _round(self, rounding: Callable[[int, int], Rounded], bits: int = 0) -> Rounded:
         """Rounding keeps order, so where both ends of an enclosure agree, so does the time."""
-        for low, high, exponent in self._refinements():
+        for low, high, exponent in self._refinements(bits):
             up, unit = (exponent, 1) if exponent > 0 else (0, 1 << -exponent)
             candidate = rounding(low << up, unit)
             if candidate == rounding(high << up, unit):
                 return candidate
         return rounding(*self.fraction().as_integer_ratio())
 
-    def _refinements(self) -> Iterator[Enclosure]:
-        """Ever narrower enclosures. An irrational time ties with nothing, so it has no last one."""
+    def _refinements(self, needed: int = 0) -> Iterator[Enclosure]:
+        """Ever narrower enclosures, skipping those with fewer bits than are known to be needed.
+
+        An irrational time ties with nothing, so it has no last one.
+        """
         yield self._enclosure
-        bits = 2 * FIRST_BITS
-        while bits <= LAST_RATIONAL_BITS or not self.is_rational:
+        bits = FIRST_BITS + max(FIRST_BITS, needed)
+        while bits <= LAST_RATIONAL_BITS + needed or not self.is_rational:
             yield self._ledger.enclose(self._end, bits)
             bits *= 2
 

@@ -64,7 +64,9 @@ def _quoted_line(text: str, message: str) -> str:
     line = lines[int(match[1]) - 1 if match else -1].strip()
     key, equals, value = line.partition("=")
     hint = ""
-    if equals and "overwrite" not in message:
+    if not line.replace("\t", " ").isprintable():
+        hint = "; retype its invisible characters as plain spaces"
+    elif equals and "overwrite" not in message:
         if any(letter.isalpha() and not letter.isascii() for letter in key):
             hint = "; put a name with letters outside A to Z in quotes"
         elif value.strip() and not re.search("[\"'\\[{]", value):

@@ -73,9 +73,10 @@ def _reachable(result: Inspection) -> list[str]:
         lines = [f"Reachable states: {search.states:,}, all within {_count(search.depth, 'event')}"]
     else:
         size = {True: "finitely many, proved", False: "infinitely many, proved", None: "not known"}
+        near = f", including all within {_count(search.depth, 'event')}" if search.depth else ""
         lines = [
             f"Reachable states: {size[result.finite]}; the search was cut short",
-            f"It examined {search.states:,}, including all within {_count(search.depth, 'event')}.",
+            f"It examined {search.states:,}{near}.",
             f"It stopped before {_state(result, search.stopped_at)}: {search.stopped_by}.",
             "Use --max-states to search further.",
         ]
