@@ -68,6 +68,29 @@ def test_runs_that_copy_earlier_ones_fail(oracle):
     assert "RAND-6" in {symptom.cause.clause for symptom in found}
 
 
+@pytest.mark.parametrize("species", ["XY", "XYZW"], ids=["master equation", "ranks"])
+def test_a_wrong_clock_shows_near_a_steady_state(species):
+    """Each species has arrivals and departures, whose transition law is binomial plus Poisson."""
+    channels = [pair for name in species for pair in ((f"-> {name}", 300), (f"{name} ->", 1))]
+    model, times = (
+        build(dict.fromkeys(species, 300), *channels),
+        [Fraction(n, 2) for n in range(21)],
+    )
+
+    def symptoms(speed):
+        generator, stay = np.random.default_rng(1), np.exp(-speed / 2)
+        states = [np.full((300, len(species)), 300)]
+        for _ in times[1:]:
+            arrivals = generator.poisson(300 * (1 - stay), states[-1].shape)
+            states.append(generator.binomial(states[-1], stay) + arrivals)
+        judge = SampleJudge(model, times, seed=1)
+        judge.add(np.stack(states, axis=1))
+        return judge.symptoms(1e-6)
+
+    assert symptoms(1) == []
+    assert symptoms(1.4)
+
+
 def test_false_alarms_stay_under_alpha():
     """[KIT-4]"""
     assert sum(bool(judged(ARRIVALS, arrivals(60, seed=seed), 0.1)) for seed in range(200)) <= 20

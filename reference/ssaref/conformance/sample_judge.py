@@ -1,6 +1,7 @@
 """The judge of states sampled on a grid."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property
 
@@ -28,8 +29,8 @@ from ssaref.errors import LimitError
 from ssaref.model import Model, State
 
 MAX_LAW_WORK = 2 * 10**9
-# An oracle has at most seven, and there are three of independence.
-_FAMILIES = 10
+# The oracles have at most nine together, and there are three of independence.
+_FAMILIES = 12
 
 
 class SampleJudge:
@@ -60,9 +61,20 @@ class SampleJudge:
         try:
             return SolvedOracle(model, times, MAX_LAW_WORK)
         except LimitError:
-            from ssaref.conformance.samples.ranks import RankOracle  # Numba is slow to import.
+            return self._ranks()
 
-            return RankOracle(model, times, self.seed)
+    @cached_property
+    def second_oracle(self) -> Oracle | None:
+        """Near a steady state only the steps show the rates, so they must not go untested."""
+        if isinstance(self.oracle, SolvedOracle) and self.oracle.misses_most_steps:
+            with suppress(LimitError):
+                return self._ranks()
+        return None
+
+    def _ranks(self) -> Oracle:
+        from ssaref.conformance.samples.ranks import RankOracle  # Numba is slow to import.
+
+        return RankOracle(self.model, self.times, self.seed)
 
     def add(self, samples: Floats) -> None:
         """Counts by run, then time, then species."""
@@ -78,6 +90,8 @@ class SampleJudge:
 
     def add_legal(self, samples: Floats) -> None:
         tosses, self.bias, logs = self.oracle.add(samples, self.random)
+        if self.second_oracle:
+            self.second_oracle.add(samples, self.random)
         if self.runs * tosses.shape[1] < MOST_KEPT:
             self.tosses.append(tosses)
         if self.runs < MOST_KEPT and tosses.size:
@@ -94,7 +108,9 @@ class SampleJudge:
             return [self.illegal]
         if not self.whole_runs:
             return []
-        return significant([*self.oracle.signals(), *self._independence()], _FAMILIES, alpha)
+        signals = [*self.oracle.signals(), *self._independence()]
+        signals += self.second_oracle.signals() if self.second_oracle else []
+        return significant(signals, _FAMILIES, alpha)
 
     def _independence(self) -> list[Signal]:
         """Between runs, and between the steps of one. [RAND-6] [LAW-3]"""

@@ -23,6 +23,7 @@ _SCORES = np.arange(-4, 4.3, 0.25)
 _CHANCES = np.diff(ndtr(_SCORES[:-1]), prepend=0, append=1)
 _LEAST_RIVALS, _MOST_RIVALS = 4, 1000
 _RIVAL_EVENTS, _RIVAL_RUNS = 10**8, 200_000  # for each batch, where the least number allows
+_POOLED_POINTS = 64
 _CELLS_AT_ONCE = 2**22
 _PILOT_RUNS, _MOST_PILOT_EVENTS = 4, 2 * 10**9
 
@@ -32,13 +33,16 @@ class RankOracle:
         # The user may have made the samples with `ssaref ensemble`. Runs this late are not theirs.
         self.model, self.seed, self.next_run = model, seed, 2**62
         self.quantities = observables(model)
-        self.points = [0, *tested_points(len(times), 2 * len(self.quantities))]
+        tested = tested_points(len(times), 2 * len(self.quantities))
+        self.points = sorted({*range(len(times))[:_POOLED_POINTS], *tested})
+        self.tested = np.searchsorted(self.points, tested)
         self.times = [times[point] for point in self.points]
         self.events_per_run = 1 + self._reference(_PILOT_RUNS, _MOST_PILOT_EVENTS)[1] / _PILOT_RUNS
-        subjects = [f"{q.name} {at(time)}" for time in self.times[1:] for q in self.quantities]
+        subjects = [f"{q.name} {at(times[point])}" for point in tested for q in self.quantities]
         subjects += [
             f"the last change in {subject}" for subject in subjects[len(self.quantities) :]
         ]
+        subjects += [f"the sum of the squared changes in {q.name}" for q in self.quantities]
         self.histograms = [
             Histogram(
                 f"the z-score, among exact runs, of {subject}",
@@ -58,13 +62,19 @@ class RankOracle:
         return block.counts.astype(np.float64), int(block.events.sum())
 
     def _features(self, states: Floats) -> Floats:
-        """Run by histogram: each quantity at each time, and then its changes."""
-        values = np.stack([quantity.of(states[:, 1:]) for quantity in self.quantities], axis=2)
-        return np.concatenate([values, np.diff(values, axis=1)], axis=1).reshape(len(states), -1)
+        """Run by histogram: each quantity at the tested times, its changes, and a sum of squares.
+
+        The sum pools many steps, and so shows a wrong clock where the law itself hardly moves.
+        """
+        values = np.stack([quantity.of(states) for quantity in self.quantities], axis=2)
+        squares = (np.diff(values, axis=1) ** 2).sum(axis=1, keepdims=True)
+        tested = values[:, self.tested]
+        features = [tested, np.diff(tested, axis=1), squares]
+        return np.concatenate(features, axis=1).reshape(len(states), -1)
 
     def add(self, samples: Floats, random: np.random.Generator) -> Summary:
         affordable = min(_RIVAL_EVENTS / self.events_per_run, _RIVAL_RUNS) / len(samples)
-        cells = max(len(self.histograms), len(self.points) * samples.shape[2])
+        cells = len(self.points) * max(2 * len(self.quantities), samples.shape[2])
         rivals = int(max(min(affordable, _MOST_RIVALS, _CELLS_AT_ONCE / cells), _LEAST_RIVALS))
         size, tosses = max(1, _CELLS_AT_ONCE // (rivals * cells)), []
         for start in range(0, len(samples), size):
@@ -75,7 +85,7 @@ class RankOracle:
             uniforms = (below + random.random(below.shape) * (level + 1)) / (rivals + 1)
             for histogram, column in zip(self.histograms, uniforms.T, strict=True):
                 histogram.counts[:] += count_cells(ndtr(_SCORES), column)
-            last = (len(self.points) - 2) * len(self.quantities)
+            last = (len(self.tested) - 1) * len(self.quantities)
             tosses.append(np.where(uniforms[:, [last]] > 0.5, 1.0, -1.0))
         return Summary(np.concatenate(tosses), 2.0**-40, np.zeros(len(samples)))
 

@@ -58,6 +58,7 @@ class SolvedOracle:
             for quantity in quantities
         }
         self.increments: IncrementTests | None = None
+        self.misses_most_steps = len(times) > 2
         if len(times) > 2 and (step := common_step(times)):
             visits = probabilities[:-1].sum(axis=0) + (states == model.initial).all(axis=1)
             with suppress(LimitError):
@@ -65,6 +66,8 @@ class SolvedOracle:
                 usual = 1 + np.searchsorted(visits[order].cumsum(), _USUAL_SHARE * visits.sum())
                 likeliest = states[order[: min(usual, max(1, _MOST_TRANSITIONS // len(states)))]]
                 self.increments = IncrementTests(model, likeliest, step, max_work // 4)
+                covered = visits[order[: len(self.increments.starts.states)]].sum()
+                self.misses_most_steps = covered < visits.sum() / 2
 
     def _solve(self, times: list[Fraction]) -> tuple[Floats, Floats, Floats]:
         """The states, their probabilities at each time, and bounds on the sums of the errors."""
