@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import ssaref
-from ssaref.conformance.audit_events import EventLog
+from ssaref.conformance.audit.events import EventLog
 from ssaref.errors import InputError, LimitError
 from ssaref.formats.tables import open_table
 from tests.audit import simulator

@@ -3,7 +3,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from ssaref.conformance.audit_grids import possible_grids
+from ssaref.conformance.audit.grids import possible_grids
 from ssaref.errors import InputError
 from ssaref.formats.printed_times import rounding_errors
 

@@ -44,7 +44,7 @@ def audit(
     junit: Junit = None,
 ) -> None:
     """Test whether saved event logs or samples conform to the direct method."""
-    from ssaref.conformance import auditing
+    from ssaref.conformance import audit as auditing
 
     inputs = [model_file, *(events or []), *(samples or []), *(more_files or [])]
     with delivering(as_json, html, junit, inputs) as deliver:

@@ -3,10 +3,8 @@
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
-from typing import Any
 
-from threadpoolctl import ThreadpoolController
+from ssaref.master.limits import one_thread
 
 
 @contextmanager
@@ -19,13 +17,8 @@ def economically() -> Iterator[None]:
     was_enabled = gc.isenabled()
     gc.disable()
     try:
-        with _libraries().limit(limits=1, user_api="blas"):
+        with one_thread():
             yield
     finally:
         if was_enabled:
             gc.enable()
-
-
-@cache
-def _libraries() -> Any:
-    return ThreadpoolController()

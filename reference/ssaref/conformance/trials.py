@@ -12,10 +12,10 @@ from msgspec import structs
 
 from ssaref.arguments import time_grid
 from ssaref.conformance.cases import Examiner, NonsenseError, Symptom
-from ssaref.conformance.event_judge import EventJudge
+from ssaref.conformance.events.judge import EventJudge
 from ssaref.conformance.events.replies import path_steps
 from ssaref.conformance.events.statuses import StatusJudge
-from ssaref.conformance.sample_judge import SampleJudge
+from ssaref.conformance.samples.judge import SampleJudge
 from ssaref.conformance.states import IllegalError
 from ssaref.conformance.statistics.evidence import significant
 from ssaref.conformance.steps import Floats

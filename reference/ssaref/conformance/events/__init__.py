@@ -1,1 +1,1 @@
-"""The parts of the judge of event logs."""
+"""Judging event logs."""

@@ -1,1 +1,1 @@
-"""The parts of the judge of sampled states."""
+"""Judging sampled states."""

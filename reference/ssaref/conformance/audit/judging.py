@@ -7,12 +7,12 @@ from itertools import chain
 
 import numpy as np
 
-from ssaref.conformance.audit_events import EventLog
-from ssaref.conformance.audit_grids import Grid, possible_grids
-from ssaref.conformance.audit_missing import Missing, missing_runs
-from ssaref.conformance.audit_samples import whole_runs
+from ssaref.conformance.audit.events import EventLog
+from ssaref.conformance.audit.grids import Grid, possible_grids
+from ssaref.conformance.audit.missing import Missing, missing_runs
+from ssaref.conformance.audit.samples import whole_runs
 from ssaref.conformance.cases import Symptom
-from ssaref.conformance.event_judge import EventJudge
+from ssaref.conformance.events.judge import EventJudge
 from ssaref.conformance.results import Sensitivity
 from ssaref.conformance.samples.oracle import common_step
 from ssaref.errors import InputError, located
@@ -123,7 +123,7 @@ def _p_value(judged: Judged) -> float:
 
 def _judge_on_grid(model: Model, table: Table, grid: Grid, alpha: float, seed: int) -> Judged:
     """Every run. All of the table is read, since a malformed run voids any verdict."""
-    from ssaref.conformance.sample_judge import SampleJudge  # Events need no master equation.
+    from ssaref.conformance.samples.judge import SampleJudge  # Events need no master equation.
 
     # A grid that starts after 0 is given the initial state, which is then not tested.
     lead = int(grid[0] > 0)

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from ssaref.arguments import Number, positive_number, stream_index, whole_number
 from ssaref.conformance import verdicts
-from ssaref.conformance.audit_events import EventLog
-from ssaref.conformance.audit_judging import Judged, judge_events, judge_samples
+from ssaref.conformance.audit.events import EventLog
+from ssaref.conformance.audit.judging import Judged, judge_events, judge_samples
 from ssaref.conformance.diagnosis import diagnosis
 from ssaref.conformance.economy import economically
 from ssaref.conformance.results import CaseResult, Finding, Outcome, Report, Simulator

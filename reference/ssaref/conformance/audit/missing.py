@@ -10,7 +10,7 @@ from math import exp, expm1
 
 import numpy as np
 
-from ssaref.conformance.audit_events import EventLog
+from ssaref.conformance.audit.events import EventLog
 from ssaref.conformance.steps import Integers
 from ssaref.errors import InputError, LimitError
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ssaref.arguments import MAX_POINTS
-from ssaref.conformance.audit_grids import DRIFT
+from ssaref.conformance.audit.grids import DRIFT
 from ssaref.conformance.steps import Floats, Integers
 from ssaref.errors import InputError, LimitError
 from ssaref.formats.table_rows import Rows
