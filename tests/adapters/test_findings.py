@@ -11,15 +11,17 @@ import sys
 import pytest
 
 import ssaref
-from tests.adapters.talking import OUTSIDE, adapter, ask, is_poisson, message, run_script, samples
+from tests.adapters.talking import OUTSIDE, adapter, is_poisson, run_script
 
-FAST = message({"X": 0}, ("-> X", 1e290))
+SURVIVING = sys.float_info.max / 2**64 / 1e291
 SOUND = ["catalyst", "absorbed"]
 # For each case: its clause, and what the script must show, worked out from the fault's mechanism.
 KNOWN = {
     "gillespy2-cpp": {
         "samples/division": ("IN-8", lambda events: events == 0),  # 1/2 is 0.
         "samples/count-2-32": ("IN-10", lambda state: state[0] < 100),
+        # Of 3000 events at a total rate of 1e291, just those whose word × total does not overflow.
+        "samples/hugest-rates": ("IN-3", lambda events: is_poisson(events, 3000 * SURVIVING)),
     },
     "stochpy": {"samples/count-2-32": ("IN-10", lambda state: state[0] < 100)},
     # 20 runs to T = 40 at A = 2, with 0.3·A·(A − 1) in place of 0.3·A·A.
@@ -50,10 +52,3 @@ def test_just_the_known_faults_are_found(name, tmp_path):
         clause, is_the_fault = known[finding.case]
         assert (finding.severity, finding.clause) == ("fault", clause)
         assert is_the_fault(observed_by(finding.script, tmp_path))
-
-
-def test_gillespy2_loses_the_events_whose_draw_overflows():
-    """The draw is a 64-bit word times the total rate, so only the smallest words survive."""
-    [reply] = ask(adapter("gillespy2-cpp"), samples(FAST, [0, 1e-287], 10))
-    surviving = sys.float_info.max / 2**64 / 1e290
-    assert is_poisson(sum(run[1][0] for run in reply["samples"]), 10_000 * surviving)
