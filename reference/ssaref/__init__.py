@@ -13,12 +13,15 @@ if TYPE_CHECKING:
     from ssaref.errors import InputError as InputError
     from ssaref.errors import LimitError as LimitError
     from ssaref.errors import SsarefError as SsarefError
+    from ssaref.exact.times import Time as Time
     from ssaref.fast import ensemble as ensemble
     from ssaref.formats.models import load as load
     from ssaref.formats.models import loads as loads
     from ssaref.inspection import inspect as inspect
     from ssaref.master import law as law
     from ssaref.model import Model as Model
+    from ssaref.path import Path as Path
+    from ssaref.path import Status as Status
     from ssaref.pytest_plugin import conformance_tests as conformance_tests
     from ssaref.simulation import simulate as simulate
     from ssaref.simulation import trace as trace
@@ -30,7 +33,10 @@ _HOMES = {
     "InputError": "errors",
     "LimitError": "errors",
     "Model": "model",
+    "Path": "path",
     "SsarefError": "errors",
+    "Status": "path",
+    "Time": "exact.times",
     "audit": "conformance.audit",
     "check": "conformance.checking",
     "conformance_tests": "pytest_plugin",
@@ -54,4 +60,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return [*globals(), *_HOMES]
+    return ["__version__", *_HOMES]

@@ -1,6 +1,7 @@
 """Simulators that crash, hang, flood or lie."""
 
 import json
+import shlex
 import signal
 import subprocess
 import sys
@@ -11,6 +12,7 @@ import pytest
 
 import ssaref
 from tests.conformance.simulators import altered, outcomes
+from tests.support import command
 
 CASES = [f"samples/{name}" for name in ("one-run", "short-runs", "absorbed", "decay", "race")]
 ON_ABSORBED = 'if op == "samples" and request["runs"] == 5:'
@@ -54,6 +56,11 @@ def test_the_next_case_gets_a_fresh_process(tmp_path, misdeed):
     others = outcomes(report)
     assert others.pop("samples/absorbed") == ("failed" if is_fault else "broken")
     assert set(others.values()) == {"passed"}
+
+
+def test_the_command_of_a_crash_brings_a_case_that_succeeds(tmp_path):
+    [finding] = check(altered(tmp_path, f"{ON_ABSORBED} sys.exit(1)")).findings
+    assert command(*shlex.split(finding.command)[1:]).returncode == 1
 
 
 def test_three_broken_cases_in_a_row_end_the_run(tmp_path):

@@ -162,17 +162,13 @@ class Check:
         return ([by_replay] if by_replay else []) + self.suite.rules_out()
 
     def findings(self, attempts: list[Attempt], with_scripts: bool = True) -> list[Finding]:
-        requests = {attempt.case.id: attempt.last[0] for attempt in attempts if attempt.last}
-        observations = [(a.case, symptom) for a in attempts for symptom in a.symptoms]
-        return [
-            self._finding(entry, entry.symptom.request or requests.get(entry.case.id), with_scripts)
-            for entry in group(observations)
-        ]
+        by_case = {attempt.case.id: attempt for attempt in attempts}
+        groups = group([(a.case, symptom) for a in attempts for symptom in a.symptoms])
+        return [self._finding(entry, by_case[entry.case.id], with_scripts) for entry in groups]
 
-    def _finding(
-        self, entry: Group, request: SimulationRequest | None, with_script: bool
-    ) -> Finding:
-        case, command = entry.case, self.command([entry.case.selector or entry.case.id])
+    def _finding(self, entry: Group, attempt: Attempt, with_script: bool) -> Finding:
+        case, request = entry.case, entry.symptom.request or (attempt.last and attempt.last[0])
+        command = self.command([case.selector or case.id, *filter(None, [attempt.control])])
         found = verdicts.finding(entry.symptom, case.id, case.model, _setting(request), command)
         found.other_cases = entry.others
         if request and with_script and self.hello.scripts:

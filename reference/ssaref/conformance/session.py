@@ -34,6 +34,7 @@ class Attempt:
     symptoms: list[Symptom] = field(default_factory=list)
     declined: str | None = None
     trouble: BrokenError | None = None
+    control: str = ""  # a case that is answered, without which its trouble is not a fault
     last: tuple[SimulationRequest, type[Reply]] | None = None
     seconds: float = 0.0  # spent waiting for the simulator
     warnings: list[str] = field(default_factory=list)
@@ -122,8 +123,11 @@ class Session:
     def confirm_troubles(self) -> None:
         """Make a fault of each crash or hang that repeats while another case succeeds. [KIT-1]"""
         answered = [a for a in self.attempts if a.last and not a.trouble and a.declined is None]
+        if not answered:
+            return
+        control = min(answered, key=lambda attempt: attempt.case.events)
         confirmed: dict[str, Symptom | None] = {}
-        for attempt in self.attempts if answered else ():
+        for attempt in self.attempts:
             trouble = attempt.trouble
             if trouble is None or isinstance(trouble, NonsenseError):
                 continue
@@ -131,11 +135,11 @@ class Session:
                 continue
             kind = re.sub(r"[\d.,]+", "", str(trouble))
             if kind not in confirmed:
-                control = min(answered, key=lambda other: other.seconds)
                 is_fault = not _answers(attempt) and _answers(control)
                 confirmed[kind] = _trouble_symptom(attempt) if is_fault else None
             if symptom := confirmed[kind]:
                 attempt.symptoms = [replace(symptom, observed=str(trouble))]
+                attempt.control = control.case.id
 
 
 def _answers(attempt: Attempt) -> bool:
