@@ -1,4 +1,4 @@
-"""The stated bound against true laws. [CME-1] [CME-3] [LAW-4]"""
+"""The stated bound against true laws."""
 
 import random
 from fractions import Fraction
@@ -32,6 +32,7 @@ def immigration_death(arrival, departure):
 
 @pytest.mark.parametrize("tolerance", [1e-3, 1e-6, 1e-9, 1e-12])
 def test_poisson(tolerance):
+    """[CME-1] [LAW-4]"""
     model, truth = immigration_death(10, 0.1)
     assert_bound_holds(ssaref.law(model, 50, 6, tolerance=tolerance), truth, tolerance)
 
@@ -52,12 +53,14 @@ def test_poisson_at_any_scale(arrival, departure, horizon):
 
 
 def test_binomial_and_its_extinction():
+    """[CME-1]"""
     law = solve(build({"X": 3000}, ("X ->", 1)), [0, "1/7", 1, 5, "1e30"])
     assert_bound_holds(law, lambda time: binomial(3000, mp.exp(-time)))
 
 
 @pytest.mark.parametrize(("birth", "death"), [(1, 1.1), (0.3, 0.2)])
 def test_linear_birth_and_death(birth, death):
+    """[CME-1] [CME-3]"""
     model = build({"X": 5}, ("X -> 2 X", birth), ("X ->", death))
     rates = real(str(birth)), real(str(death))
     assert_bound_holds(ssaref.law(model, 20, 3), lambda time: birth_death(5, *rates, time))
@@ -65,6 +68,7 @@ def test_linear_birth_and_death(birth, death):
 
 @pytest.mark.parametrize("speed", [1, 1e5, 1e9, 1e200])
 def test_two_states(speed):
+    """[CME-1]"""
     model = build({"A": 1, "B": 0}, ("A -> B", 2 * speed), ("B -> A", speed))
 
     def truth(time):
@@ -75,6 +79,7 @@ def test_two_states(speed):
 
 
 def test_two_unbounded_species():
+    """[CME-3]"""
     model = build({"X": 0, "Y": 0}, ("-> X", 3), ("X -> Y", 1))
 
     def truth(time):

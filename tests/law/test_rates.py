@@ -1,4 +1,4 @@
-"""Floating-point rates against the exact evaluator. [CME-2]"""
+"""Floating-point rates against the exact evaluator."""
 
 import itertools
 import random
@@ -62,6 +62,7 @@ def test_an_estimate_is_close_or_declines(operator):
 
 
 def test_a_table_matches_the_exact_rates_and_their_zeros():
+    """[CME-2]"""
     model = build(
         {"A": 0, "B": 0},
         ("->A", 0.1),
@@ -96,6 +97,7 @@ def test_an_ill_posed_state_is_the_usual_error(channel, count):
 
 @pytest.mark.parametrize("rate", ["1e308 * X", "1e-308 / X", "1e-400 * X"])
 def test_a_rate_outside_the_range_of_a_double_is_refused(rate):
+    """[CME-2]"""
     model = build({"X": 1}, ("-> X", rate))
     with pytest.raises(LimitError, match="range of a double"):
         rate_table(model, np.array([[5]]))

@@ -1,4 +1,4 @@
-"""Models and arguments that get an error and no law. [CME-5] [CME-7]"""
+"""Models and arguments that get an error and no law."""
 
 import pytest
 
@@ -24,6 +24,7 @@ RING = [(f"S{k} -> S{(k + 1) % 30}", 1) for k in range(30)]
     ],
 )
 def test_a_refusal_says_why(model, reason):
+    """[CME-5]"""
     with pytest.raises(LimitError, match=f"^the model: .*{reason}"):
         ssaref.law(model, 5, max_work=1e10)
 
@@ -36,6 +37,7 @@ def test_the_limit_on_work_can_be_moved():
 
 
 def test_the_limit_on_memory(monkeypatch):
+    """[CME-5]"""
     monkeypatch.setattr(limits, "MAX_BYTES", 10**6)
     with pytest.raises(LimitError, match=r"laws asked for would take more than 0\.001 GB"):
         ssaref.law("example:immigration-death", 50, 5000)
@@ -54,6 +56,7 @@ def test_too_many_states_for_digits():
 
 @pytest.mark.parametrize("digits", [None, 10])
 def test_an_unlikely_ill_posed_state_near_the_start_is_an_error(digits):
+    """[CME-7]"""
     model = build({"X": 0}, ("-> X", 1), bounds={"X": [0, 300]})
     with pytest.raises(IllPosedError, match=r"^the model: at the state \(X=300\), channel 1"):
         ssaref.law(model, 1, digits=digits)
@@ -66,6 +69,7 @@ def test_the_first_ill_posed_state_on_the_way_is_the_one_named():
 
 
 def test_an_unreachable_ill_posed_state_is_no_error():
+    """[CME-7]"""
     model = build({"X": 0}, ("-> X", "3000 - X"))
     assert ssaref.law(model, 100).marginal("X")[3000] == pytest.approx(1)
 

@@ -1,4 +1,4 @@
-"""Marginals, moments and variables. [CME-4]"""
+"""Marginals, moments and variables."""
 
 import csv
 import math
@@ -19,6 +19,7 @@ CASES = sorted(path.name for path in DSMTS.glob("000[0-3][0-9]") if path.name no
 
 
 def test_every_view_agrees_with_the_binomial_law():
+    """[CME-4]"""
     law, p = ssaref.law(PAIR, horizon=2, points=3), math.exp(-1)
     chances = [(1 - p) ** 2, 2 * p * (1 - p), p * p]
     assert law.times == [0, 1, 2]
