@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tests.catalogue.entries import REPLAY, SAMPLES, STATISTICAL, by_name, entry
+from tests.catalogue.entries import LOGS, REPLAY, SAMPLES, STATISTICAL, by_name, entry
 from tests.catalogue.quirks import Quirk
 
 
@@ -30,8 +30,16 @@ CORRECT = by_name(
     _other("32-bit-uniforms", "Uniforms have 32 bits", Quirk.FEW_BITS, 32),
     entry("fresh-at-grid", "Draws afresh at grid times", "", Quirk.FRESH_AT_GRID, modes=SAMPLES),
     # These differ from the procedure by a convention, on the clause given.
-    entry("applies-tie", "Applies an event at exactly T", "STOP-2", Quirk.APPLIES_TIE),
-    entry("budget-first", "Tests the budget before absorption", "STOP-1", Quirk.BUDGET_FIRST),
+    entry(
+        "applies-tie", "Applies an event at exactly T", "STOP-2", Quirk.APPLIES_TIE, modes=REPLAY
+    ),
+    entry(
+        "budget-first",
+        "Tests the budget before absorption",
+        "STOP-1",
+        Quirk.BUDGET_FIRST,
+        modes=LOGS,
+    ),
     entry(
         "earlier-channel",
         "Gives a boundary draw to the earlier positive channel",

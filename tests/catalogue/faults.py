@@ -40,7 +40,7 @@ _WAITS = by_name(
     entry("padded-total", "The wait is E/(λ + 10⁻¹⁵)", f"{WAIT} IN-3 STEP-1",
           Q.PADDED_TOTAL, 1e-15),
     entry("single-time", "The time is a binary32 number", f"{WAIT} STEP-5", Q.SINGLE_TIME),
-    entry("zero-draw", "One V in 2²⁰ is 0, and the wait is infinite", "RAND-3",
+    entry("zero-draw", "One V in 2²⁰ is 0, and the wait is infinite", "RAND-3 STATUS-3",
           Q.ZERO_DRAW, 2**-20, modes=STATISTICAL),
     entry("early-event", "An event comes before its wait", f"{WAIT} STEP-5 PATH-1", Q.EARLY_EVENT),
 )
@@ -147,7 +147,7 @@ _RATES = by_name(
           rate=m.literal(m.whole_exponents)),
     entry("min-for-max", "`max` is taken for `min`", "IN-8",
           rate=m.literal(lambda formula, *_: formula.replace("max(", "min("))),
-    entry("six-decimals", "Constants are cut to six decimals", "IN-3 IN-8 STEP-1",
+    entry("six-decimals", "Constants are cut to six decimals", "IN-3 IN-8 IN-9",
           rate=m.six_decimals),
     entry("single-rates", "Rates are binary32 numbers", "IN-3 IN-8 STEP-1",
           rate=m.rewritten("single({0})")),

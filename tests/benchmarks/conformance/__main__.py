@@ -39,9 +39,8 @@ def main():
         parser.error(f"no such section: {', '.join(sorted(unknown))}")
     records = Records(options.keep)
     for name in options.sections or SECTIONS:
-        print(f"## {name}", SECTIONS[name].__doc__, sep="\n\n", end="\n\n")
-        for block in SECTIONS[name](records, options):
-            print(block, end="\n\n", flush=True)
+        print(f"\n## {name}\n\n{SECTIONS[name].__doc__}")
+        SECTIONS[name](records, options)
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 from functools import cache
 
 from tests.benchmarks.conformance import dsmts
-from tests.benchmarks.conformance.records import table
+from tests.benchmarks.conformance.records import print_table
 from tests.catalogue.correct import CORRECT
 from tests.catalogue.faults import FAULTS, GROUPS
 from tests.catalogue.running import check
@@ -85,10 +85,10 @@ def faults(records, options):
         named = sum(each["findings"][0][0] in FAULTS[n].clauses for n, each in caught.items())
         single = sum("+" not in _cell(each) for each in caught.values())
         rows.append([mode, len(tried), len(caught), named, single])
-    yield table(["Mode", "Faults", "Caught", "With a right clause", "As one finding"], rows)
+    print_table(["Mode", "Faults", "Caught", "With a right clause", "As one finding"], rows)
     anywhere = {name for (name, _), each in outcomes.items() if each["verdict"] == "fails"}
-    yield f"Caught in at least one mode: {len(anywhere)} of {len({n for n, _ in outcomes})}."
-    yield dsmts_summary
+    print(f"\nCaught in at least one mode: {len(anywhere)} of {len({n for n, _ in outcomes})}.")
+    print(f"\n{dsmts_summary}")
     for title, group in GROUPS.items():
         rows = [
             [
@@ -99,8 +99,8 @@ def faults(records, options):
             ]
             for name, fault in group.items()
         ]
-        yield f"### {title}"
-        yield table(["Name", "Fault", "Samples", "Events", "Replay", "DSMTS"], rows)
+        print(f"\n### {title}")
+        print_table(["Name", "Fault", "Samples", "Events", "Replay", "DSMTS"], rows)
 
 
 def correct(records, options):
@@ -116,4 +116,4 @@ def correct(records, options):
         + [cell(outcomes[name, mode]) if (name, mode) in outcomes else "" for mode in MODES]
         for name, entry in CORRECT.items()
     ]
-    yield table(["Name", "Design", "Samples", "Events", "Replay"], rows)
+    print_table(["Name", "Design", "Samples", "Events", "Replay"], rows)

@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 from tests.benchmarks.conformance import unpiped
-from tests.benchmarks.conformance.records import table
+from tests.benchmarks.conformance.records import print_table
 from tests.catalogue.correct import CORRECT
 from tests.catalogue.entries import STATISTICAL
 from tests.catalogue.mistakes import one_channel
@@ -49,7 +49,7 @@ def false_alarms(records, options):
             verdicts.append(result["verdict"])
         counts = verdicts.count("fails"), verdicts.count("inconclusive")
         rows.append([mode, effort, len(verdicts), *counts, f"{len(verdicts) / 10:g}"])
-    yield table(["Mode", "Effort", "Seeds", "False alarms", "No verdict", "α × seeds"], rows)
+    print_table(["Mode", "Effort", "Seeds", "False alarms", "No verdict", "α × seeds"], rows)
 
 
 def _caught(design, mode, settings, is_thrifty):
@@ -75,12 +75,12 @@ def _power(records, options, errors, effort, seeds):
         for mode in _statistical(options)
         for name, design in errors.items()
     ]
-    yield table(["Mode", "Effort", "Error", "Caught"], rows)
+    print_table(["Mode", "Effort", "Error", "Caught"], rows)
 
 
 def clock(records, options):
     """Power against a 0.5% error in the clock, at the default effort and α."""
-    return _power(records, options, {"clock +0.5%": Design(Quirk.CLOCK, 1.005)}, "standard", 100)
+    _power(records, options, {"clock +0.5%": Design(Quirk.CLOCK, 1.005)}, "standard", 100)
 
 
 def channels(records, options):
@@ -90,12 +90,12 @@ def channels(records, options):
         f"channel {position} {factor - 1:+.0%}": Design(rate=one_channel(position, factor))
         for position, factor in factors.items()
     }
-    return _power(records, options, errors, "standard", 100)
+    _power(records, options, errors, "standard", 100)
 
 
 def deep(records, options):
     """Power against a 0.1% error in the clock, at the deep effort."""
-    return _power(records, options, {"clock +0.1%": Design(Quirk.CLOCK, 1.001)}, "deep", 20)
+    _power(records, options, {"clock +0.1%": Design(Quirk.CLOCK, 1.001)}, "deep", 20)
 
 
 def events(records, options):
@@ -107,7 +107,7 @@ def events(records, options):
                 f"events {mode} {effort}", _run, Design(), mode, {"effort": effort}
             )
             rows.append([effort, mode, result["verdict"], f"{result['events']:,}", f"{cap:,.0f}"])
-    yield table(["Effort", "Mode", "Verdict", "Events executed", "Cap"], rows)
+    print_table(["Effort", "Mode", "Verdict", "Events executed", "Cap"], rows)
 
 
 def _cost(modes):
@@ -122,4 +122,4 @@ def cost(records, options):
         [", ".join(modes), f"{records.get(f'cost {modes}', _cost, modes):.1f}"]
         for modes in [*([mode] for mode in options.modes), list(MODES)]
     ]
-    yield table(["Modes", "CPU seconds"], rows)
+    print_table(["Modes", "CPU seconds"], rows)

@@ -3,6 +3,8 @@
 import json
 import sys
 
+from tests.benchmarks.timing import print_header, print_row
+
 
 class Records:
     """A file of JSON lines, each a key and its result. Without a path, nothing is kept."""
@@ -22,6 +24,7 @@ class Records:
         return self.results[key]
 
 
-def table(header, rows):
-    lines = [header, ["---"] * len(header), *rows]
-    return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
+def print_table(header, rows):
+    print_header(*header)
+    for row in rows:
+        print_row(*row)
