@@ -172,8 +172,8 @@ TINY_RATES = Cause(
 HUGE_RATES = Cause(
     "IN-3",
     "Very large rates are mishandled",
-    "Rates are capped or kept in single precision, or times are rounded or compared with a "
-    "tolerance.",
+    "Rates are capped, overflow in a product or are kept in single precision, or times are "
+    "rounded or compared with a tolerance.",
 )
 RARE_CHANNEL = Cause(
     "LAW-2",
