@@ -26,7 +26,7 @@ least-wait            huge-rates                 huge-rates                 v030
 longest-wait          one-run,tiny-rates         one-run,tiny-rates         v001*,v041*
 padded-total          one-run,tiny-rates         one-run,tiny-rates         v004-shares
 single-time           tiniest-rates?             flicker                    v005-fine-times
-zero-draw             slow-then-fast             long-path,precision?       .
+zero-draw             slow-then-fast             missed                     .
 early-event           one-run?                   one-run?                   v001-one-wait
 one-channel           precision,long-path,pooled precision,long-path,pooled 70-channels
 far-channel           300-channels               missed                     300-channels
