@@ -9,8 +9,11 @@ from fractions import Fraction
 
 import pytest
 
+import ssaref
+from ssaref.report.figures import styled_figure
+from ssaref.report.law_plots import draw_law
 from tests.law.oracles import mp
-from tests.support import command, model_text
+from tests.support import build, command, model_text
 
 P = math.exp(-1)
 
@@ -70,6 +73,26 @@ def test_errors(law, options, message):
     result = law(*options)
     assert (result.returncode, result.stdout) == (2, "")
     assert message in result.stderr
+
+
+@pytest.mark.parametrize("name", ["time", "probability"])
+def test_no_column_of_a_csv_file_is_named_twice(tmp_path, name):
+    (path := tmp_path / "model.toml").write_text(model_text({name: 1}, (f"{name} ->", 1)))
+    result = command("law", path, "--horizon", 1, "--joint", "--csv")
+    assert (result.returncode, result.stdout) == (2, "")
+    assert f"its own column {name}" in result.stderr
+
+
+def test_a_plot_gives_each_species_its_own_scale():
+    model = build({"X": 10**18, "Y": 0}, ("X -> Y", "piecewise(1, Y < 2, 0)"))
+    with styled_figure() as figure:
+        draw_law(figure, ssaref.law(model, 1))
+        with pytest.raises(ssaref.LimitError, match="unit of time"):
+            draw_law(figure, ssaref.law(build({"X": 1}), "1e400"))
+    large, small = figure.axes[1::2]
+    assert large.get_xlabel().endswith(str(10**18 - 2))
+    assert large.lines[0].get_xdata().tolist() == small.lines[0].get_xdata().tolist() == [0, 1, 2]
+    assert large.lines[0].get_ydata() == pytest.approx([1 - 2 * P, P, P])
 
 
 def test_a_small_model_loads_neither_scipy_nor_a_compiler():

@@ -4,7 +4,7 @@ import pytest
 
 import ssaref
 from ssaref.errors import IllPosedError, InputError, LimitError
-from ssaref.master import limits, solve
+from ssaref.master import limits, solve, transitions
 from tests.support import build
 
 DECAY = build({"X": 5}, ("X ->", 1))
@@ -34,6 +34,13 @@ def test_the_limit_on_work_can_be_moved():
     with pytest.raises(LimitError, match=r"limit of 1e\+05; at time 0 of 50"):
         solve(model, [50], max_work=1e5)
     assert solve(model, [50], max_work=1e9).error[0] <= 1e-9
+
+
+def test_a_refusal_says_what_to_try():
+    with pytest.raises(LimitError, match=r"a looser tolerance, a higher limit or an ensemble$"):
+        ssaref.law("example:immigration-death", 50, max_work=1e5)
+    with pytest.raises(LimitError, match=r"an ensemble with a budget$"):
+        ssaref.law(build({"X": 1}, ("-> X", "X^2")), 5, max_work=1e9)
 
 
 def test_the_limit_on_memory(monkeypatch):
@@ -84,7 +91,10 @@ def test_an_unreachable_ill_posed_state_is_no_error():
         ({"digits": 0}, "at least 1"),
         ({"max_work": -1}, "above 0"),
         ({"initial": {"Y": 1}}, "Y"),
-        ({"initial": [1, 2]}, "1 counts, not 2"),
+        ({"initial": [1, 2]}, "each of the 1 species, and this has 2"),
+        ({"initial": 3}, "must be a list, not 3"),
+        ({"initial": "X=3"}, "must be a list"),
+        ({"initial": {3}}, "must be a list"),
         ({"initial": [-1]}, "outside its bounds"),
         ({"initial": [0.5]}, "whole number"),
     ],
@@ -98,3 +108,18 @@ def test_bad_arguments(options, message):
 def test_bad_times(times):
     with pytest.raises(InputError, match="increasing"):
         solve(DECAY, times)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: solve(DECAY, 3),
+        lambda: solve(DECAY, "12"),
+        lambda: transitions(DECAY, 3, 1),
+        lambda: transitions(DECAY, [1, 2], 1),
+        lambda: transitions(DECAY, {"X": 2}, 1),
+    ],
+)
+def test_what_should_be_a_list(call):
+    with pytest.raises(InputError, match="must be a list"):
+        call()

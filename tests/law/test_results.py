@@ -9,13 +9,31 @@ import numpy as np
 import pytest
 
 import ssaref
-from ssaref.master import solve
+from ssaref.master import solve, transitions
 from ssaref.model.expressions import Count, apply
 from tests.support import DSMTS, build, needs_dsmts
 
 PAIR = build({"A": 2, "B": 0}, ("A -> B", 1))
 WITH_EVENTS = ("00028", "00029", "00032", "00033")
 CASES = sorted(path.name for path in DSMTS.glob("000[0-3][0-9]") if path.name not in WITH_EVENTS)
+
+
+def test_an_outcome_that_is_not_listed_has_probability_0():
+    law = ssaref.law(PAIR, horizon=2)
+    assert law.marginal("A")[7] == law.marginal("A", 0)[np.int64(1)] == law.joint()[1, 0] == 0
+    for table, key in [(law.joint(), 1), (law.joint(), (1,)), (law.marginal("A"), "1")]:
+        with pytest.raises(KeyError):
+            table[key]
+    with pytest.raises(ssaref.InputError, match="by its index"):
+        law.joint(0.5)
+
+
+def test_every_function_takes_the_name_of_a_model():
+    """With no one left to infect, the one case recovers at rate 1."""
+    law = solve("example:infection", [2], initial={"S": 0})
+    kernel = transitions("example:infection", np.array([[0, 1, 0]]), 2)
+    assert law.mean["I"] == pytest.approx([math.exp(-2)])
+    assert (kernel.probabilities @ kernel.states)[0, 1] == pytest.approx(math.exp(-2))
 
 
 def test_every_view_agrees_with_the_binomial_law():

@@ -1,5 +1,6 @@
 """`ssaref law`: the distribution of a model's state, with a bound on its error."""
 
+import signal
 from contextlib import ExitStack
 from typing import Annotated
 
@@ -47,8 +48,16 @@ def law(
     if all_times and not (marginal or joint):
         raise InputError("--all-times needs --marginal or --joint")
     from ssaref import master
+    from ssaref.formats.models import load
     from ssaref.report import laws
 
+    loaded = load(model)
+    if joint and as_csv and (taken := {"time", "probability"} & set(loaded.names)):
+        raise InputError(
+            f"{loaded.source}: the table has its own column {min(taken)}, so it cannot hold "
+            "a species of that name; rename the species, or ask for --json"
+        )
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So no partial file is left.
     with ExitStack() as stack:
         if plot:
             from ssaref.report.figures import figure_file
@@ -57,7 +66,7 @@ def law(
             figure = stack.enter_context(figure_file(plot, width=10))
         with progress_bar() as advance:
             solved = master.law(
-                model,
+                loaded,
                 horizon,
                 points,
                 initial=_counts(start or []),

@@ -2,9 +2,11 @@
 
 import itertools
 import operator
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+import reprlib
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager, suppress
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 
@@ -78,7 +80,7 @@ def law(
 
 
 def solve(
-    model: Model,
+    model: ModelSource,
     times: Iterable[Number],
     *,
     initial: Start | None = None,
@@ -87,7 +89,8 @@ def solve(
     progress: Progress | None = None,
 ) -> Law:
     """The law at any increasing times from 0 on. A job past `max_work` is refused early."""
-    exact = [exact_number("a time", time) for time in times]
+    model = as_model(model)
+    exact = [exact_number("a time", time) for time in _listed("the times", times)]
     if not exact or exact[0] < 0 or any(itertools.starmap(operator.ge, itertools.pairwise(exact))):
         raise InputError("the times must be one or more increasing numbers, none below 0")
     starts = _start_states(model, [initial])
@@ -95,7 +98,7 @@ def solve(
 
 
 def transitions(
-    model: Model,
+    model: ModelSource,
     starts: Iterable[Start] | Integers,
     duration: Number,
     *,
@@ -103,8 +106,9 @@ def transitions(
     max_work: Number | None = None,
 ) -> Transitions:
     """The law after a duration, from each of many states at once."""
-    times, meter = [positive_number("duration", duration)], _meter(max_work)
-    distinct, places = distinct_states(_start_states(model, starts))
+    model, meter = as_model(model), _meter(max_work)
+    times = [positive_number("duration", duration)]
+    distinct, places = distinct_states(_start_states(model, _listed("the start states", starts)))
     # Neighbours go together, since a group needs every state that any of its members does.
     groups = np.array_split(distinct, -(-len(distinct) // GROUP_STARTS))
     pieces = _pieces(model, groups, times, tolerance, meter, None)
@@ -122,14 +126,22 @@ def _refusing(model: Model, stepper: Stepper | None = None) -> Iterator[None]:
         yield
     except TooLargeError as error:
         where = f"; {stepper.progress_text()}" if stepper else ""
-        raise LimitError(f"{model.source}: {error}{where}") from None
+        advice = f". {error.advice}" if error.advice else ""
+        raise LimitError(f"{model.source}: {error}{where}{advice}") from None
 
 
 def _meter(max_work: Number | None) -> Meter:
     return Meter(MAX_WORK if max_work is None else rough(positive_number("max_work", max_work)))
 
 
-def _start_states(model: Model, starts: Iterable[Start | None] | Integers) -> Integers:
+def _listed(what: str, values: Iterable[Any]) -> list[Any]:
+    """Text, a set and a mapping can be iterated too, but not as the caller meant."""
+    if isinstance(values, str | bytes | Set | Mapping) or not np.iterable(values):
+        raise InputError(f"{what} must be a list, not {reprlib.repr(values)}")
+    return list(values)
+
+
+def _start_states(model: Model, starts: Iterable[Start | None]) -> Integers:
     rows = []
     for start in starts:
         if start is None or isinstance(start, Mapping):
@@ -137,8 +149,12 @@ def _start_states(model: Model, starts: Iterable[Start | None] | Integers) -> In
                 if name not in model.names:
                     raise unknown("species", name, model.names)
             start = [(start or {}).get(species.name, species.initial) for species in model.species]
+        start = _listed("the counts of a state", start)
         if len(start) != len(model.species):
-            raise InputError(f"a state has {len(model.species)} counts, not {len(start)}")
+            raise InputError(
+                f"a state needs a count for each of the {len(model.species)} species, "
+                f"and this has {len(start)}"
+            )
         for species, count in zip(model.species, start, strict=True):
             what = f"{model.source}: the initial count of {species.name}"
             if isinstance(count, int | np.integer) and abs(int(count)) >= MAX_COUNT:

@@ -38,6 +38,10 @@ class Meter:
 class TooLargeError(LimitError):
     """A refusal to which the solver adds the model's name and how far it got."""
 
+    def __init__(self, reason: str, advice: str = "") -> None:
+        super().__init__(reason)
+        self.advice = advice
+
 
 def require_memory(size: float, what: str) -> None:
     if size > MAX_BYTES:

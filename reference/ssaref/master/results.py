@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
+from numbers import Rational
 from typing import Any
 
 import numpy as np
@@ -39,6 +40,19 @@ def merged(pieces: Sequence[Piece], tables: Sequence[Numbers]) -> tuple[Integers
         whole[row : row + count, places[:size]] = table
         row, places = row + count, places[size:]
     return states, whole
+
+
+class Distribution(dict[Any, Any]):
+    """Probabilities by outcome. One that is not listed has the computed probability 0."""
+
+    def __missing__(self, outcome: Any) -> int:
+        # A key of the wrong form, or a float for an exact value, must not pass for a rare outcome.
+        listed = next(iter(self))
+        parts = outcome if isinstance(outcome, tuple) else (outcome,)
+        exact = all(part is None or isinstance(part, Rational) for part in parts)
+        if not exact or np.shape(outcome) != np.shape(listed):
+            raise KeyError(outcome)
+        return 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,10 +108,12 @@ class Law:
     def joint(self, index: int = -1) -> dict[State, Any]:
         """The probability of each state at `times[index]`."""
         states, chances = self.support(index)
-        return dict(zip(map(tuple, states.tolist()), chances.tolist(), strict=True))
+        return Distribution(zip(map(tuple, states.tolist()), chances.tolist(), strict=True))
 
     def support(self, index: int = -1) -> tuple[Integers, Numbers]:
         """`joint` as two arrays: the states in lexical order, and their probabilities."""
+        if not isinstance(index, int | np.integer):
+            raise InputError(f"a time is given by its index in `times`, not as {index!r}")
         if not -len(self.times) <= index < len(self.times):
             raise InputError(f"there are {len(self.times)} times, so none has the index {index}")
         piece, row = self._rows[index]
@@ -116,7 +132,7 @@ class Law:
         keys, places = self._distinct_values(column, states)
         sums = np.zeros(len(keys), chances.dtype)
         np.add.at(sums, places, chances)
-        return dict(zip(keys, sums.tolist(), strict=True))
+        return Distribution(zip(keys, sums.tolist(), strict=True))
 
     def _distinct_values(self, column: int, states: Integers) -> tuple[list[Any], Integers]:
         """The exact values that a name takes, in order, and which of them each state has."""

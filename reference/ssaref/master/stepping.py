@@ -223,7 +223,9 @@ class Stepper:
         self.meter.spent += 3 * region.box.search_work * region.rates.size + 50 * region.states.size
 
     def _refusal(self, jumps: float, forecast: float) -> TooLargeError:
+        advice = "Try a shorter horizon, a looser tolerance, a higher limit or an ensemble"
         if self.region.top_rate > 1e4 * self.first_rate:
+            advice = "Try a shorter horizon, or an ensemble with a budget"
             cause = (
                 f"may explode or be too stiff, as its total rate climbs from {self.first_rate:.3g}"
             )
@@ -233,5 +235,6 @@ class Stepper:
             cause = "is too large"
         need = f"about {self.meter.spent + forecast:.1g} operations, " if forecast else ""
         return TooLargeError(
-            f"the model {cause}: it would take {need}more than the limit of {self.meter.limit:.3g}"
+            f"the model {cause}: it would take {need}more than the limit of {self.meter.limit:.3g}",
+            advice,
         )

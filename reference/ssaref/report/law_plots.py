@@ -1,37 +1,49 @@
-"""A law as a figure: means and deviations through time, and the marginals at the end."""
+"""A law as a figure: for each name, its mean and deviation through time, and its last marginal."""
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from ssaref.errors import LimitError
 from ssaref.exact.rationals import rounded_text
 from ssaref.master import Law
+from ssaref.report.plot_scales import LARGEST, axis_origin
 
-MAX_NAMES = 10  # As many as there are colours.
+MAX_NAMES = 10
 FAINT = 1e-4  # Tails under this share of the peak are not drawn.
+MAX_MARKERS = 60
 
 
 def draw_law(figure: Figure, law: Law) -> None:
-    course, final = figure.subplots(1, 2)
-    times = [float(rounded_text(time)) for time in law.times]
-    names, lines = law.names[:MAX_NAMES], []
-    for number, name in enumerate(names):
-        colour = f"C{number}"
+    """Each name has a row of its own, since counts can differ by orders of magnitude."""
+    if not 1 / LARGEST < law.times[-1] < LARGEST:
+        raise LimitError("the times cannot be plotted as doubles; change the unit of time")
+    names, times = law.names[:MAX_NAMES], [float(time) for time in law.times]
+    figure.set_figheight(2 + 1.8 * len(names))
+    rows = figure.subplots(len(names), 2, squeeze=False)
+    for name, (course, final) in zip(names, rows, strict=True):
+        _draw_marginal(final, law, name)
         mean, sd = law.mean[name].astype(float), law.sd[name].astype(float)
-        lines += course.plot(times, mean, color=colour)
-        course.fill_between(times, mean - sd, mean + sd, color=colour, alpha=0.2, linewidth=0)
-        pairs = [
-            (float(rounded_text(value)), float(chance))
-            for value, chance in law.marginal(name).items()
-            if value is not None
-        ]
-        values, chances = np.array(pairs).reshape(-1, 2).T
-        shown = chances >= FAINT * chances.max(initial=0)
-        marker = "o" if shown.sum() <= 60 else ""
-        final.plot(values[shown], chances[shown], color=colour, marker=marker, markersize=3)
-    course.set(xlabel="time", ylabel="count", title="Mean ± standard deviation")
-    final.set(xlabel="count", ylabel="probability", ylim=(0, None))
-    final.set_title(f"Marginals at time {rounded_text(law.times[-1], 6)}")
-    final.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
-    title = f"first {len(names)} of {len(law.names)}" if names != law.names else None
-    figure.legend(lines, names, loc="outside right upper", title=title)
+        course.plot(times, mean)
+        course.fill_between(times, mean - sd, mean + sd, alpha=0.2, linewidth=0)
+        course.set(xlabel="time", ylabel=name, xlim=(0, times[-1]))
+    rows[0, 0].set_title("Mean ± standard deviation")
+    rows[0, 1].set_title(f"Marginals at time {rounded_text(law.times[-1], 6)}")
+    if names != law.names:
+        figure.suptitle(f"The first {len(names)} of {len(law.names)} species and variables")
+
+
+def _draw_marginal(axes: Axes, law: Law, name: str) -> None:
+    defined = {value: float(p) for value, p in law.marginal(name).items() if value is not None}
+    least = FAINT * max(defined.values(), default=0)
+    shown = {value: chance for value, chance in defined.items() if chance >= least}
+    origin, label = axis_origin(name, shown)
+    values, chances = np.array([value - origin for value in shown], float), list(shown.values())
+    # Points stand alone, as a line would suggest a chance for the values between them.
+    axes.vlines(values, 0, chances, alpha=0.4, snap=False)
+    if len(shown) <= MAX_MARKERS:
+        axes.plot(values, chances, "o", markersize=3)
+    axes.set(xlabel=label, ylabel="probability", ylim=(0, None))
+    if name in law.model.names:
+        axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))

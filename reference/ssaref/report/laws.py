@@ -36,7 +36,7 @@ def print_tables(law: Law, wanted: Wanted) -> None:
 
     for header, rows in [_moments(law, write, " "), *_distributions(law, wanted, write)]:
         print(table(header, rows), end="\n\n")
-    print("error: a bound on the total-variation distance from the true law.")
+    print("The error column bounds the total-variation distance from the true law.")
     print("On an infinite state set it covers probabilities, and not means or deviations.")
 
 
