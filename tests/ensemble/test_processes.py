@@ -34,8 +34,11 @@ def wait_until(condition):
         time.sleep(0.02)
 
 
-@pytest.mark.parametrize("definition", [EXPLOSIVE, BEYOND_BINARY64])
-def test_ctrl_c_ends_an_endless_run_and_leaves_no_file(tmp_path, definition):
+@pytest.mark.parametrize(
+    ("definition", "stop"),
+    [(EXPLOSIVE, signal.SIGINT), (BEYOND_BINARY64, signal.SIGINT), (EXPLOSIVE, signal.SIGTERM)],
+)
+def test_ctrl_c_ends_an_endless_run_and_leaves_no_file(tmp_path, definition, stop):
     """[ENS-5]"""
     ssaref.ensemble(build(*models.SIR), 1, points=2, runs=1, seed=1)  # Fill the cache.
     (tmp_path / "model.toml").write_text(model_text(*definition))
@@ -52,7 +55,7 @@ def test_ctrl_c_ends_an_endless_run_and_leaves_no_file(tmp_path, definition):
             clock = psutil.Process(process.pid).cpu_times
             started = clock().user
             wait_until(lambda: clock().user > started + 1)
-            process.send_signal(signal.SIGINT)
+            process.send_signal(stop)
             printed, errors = process.communicate(timeout=300)
         finally:
             process.kill()

@@ -4,6 +4,7 @@ import csv
 import json
 import statistics
 import sys
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -13,6 +14,7 @@ import pytest
 import ssaref
 from ssaref import cli
 from ssaref.fast import outputs, summaries, workers
+from ssaref.model.expressions import Count
 from tests.ensemble.oracle import exact_run, grid
 from tests.support import build, model_text
 
@@ -168,6 +170,19 @@ def test_exhausted_runs_give_no_statistics(run, tmp_path):
     assert "median" not in text
     assert note in (tmp_path / "a.svg").read_text(encoding="utf-8")
     assert json.loads(run("--budget", 4, "--json"))["final"] == {"X": None, "Q": None}
+
+
+def test_a_small_change_in_a_large_count_shows(run, tmp_path):
+    definition = {"X": 10**30}, ("-> X", "piecewise(1000, X < 10^30 + 3, 0)")
+    mean = run("--plot", "a.svg", model=definition).splitlines()[-1].split()[1]
+    assert Fraction(mean) == 10**30 + 3
+    assert f"<!-- {10**30} -->" in (tmp_path / "a.svg").read_text(encoding="utf-8")
+
+
+def test_a_variable_is_not_called_unknown(run, monkeypatch):
+    model = replace(MODEL, variables=(("y", Count(0)),))
+    monkeypatch.setattr("ssaref.cli.ensemble.load", lambda _: model)
+    assert "y is set by an assignment rule" in run("--show", "y", status=2)
 
 
 def test_the_plot_names_its_species_and_curves(run, tmp_path):

@@ -2,6 +2,7 @@
 
 import json as json_text
 import os
+import signal
 import sys
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -11,6 +12,7 @@ from typer import Option
 
 from ssaref.cli import INTERRUPTED, options
 from ssaref.cli.progress import progress_bar
+from ssaref.errors import InputError
 from ssaref.formats.formulas import unknown
 from ssaref.formats.models import load
 from ssaref.report.text import printable
@@ -46,6 +48,11 @@ def ensemble(
     """Simulate many paths on a grid of times, each identical to the exact engine's."""
     model = load(model_file)
     for name in show or ():
+        if name in dict(model.variables):
+            raise InputError(
+                f"{name} is set by an assignment rule, and an ensemble reports only counts; "
+                "`ssaref law` and `ssaref run` give its values"
+            )
         if name not in model.names:
             raise unknown("species", name, model.names)
     species = [index for index, name in enumerate(model.names) if not show or name in show]
@@ -53,6 +60,7 @@ def ensemble(
         import logging
 
         logging.disable(logging.ERROR)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So no partial file is left.
     try:
         from ssaref.fast.workers import make_job
         from ssaref.report.ensemble import summary_document, summary_text

@@ -10,6 +10,7 @@ from ssaref.path import Status
 from ssaref.report.text import table
 
 SHOWN_QUANTILES = {"0": "min", "0.05": "5%", "0.5": "median", "0.95": "95%", "1": "max"}
+MOST_DIGITS = 40
 
 
 def budget_note(job: Job, summary: Summary) -> str:
@@ -41,7 +42,9 @@ def summary_text(job: Job, summary: Summary, species: Sequence[int]) -> str:
 def _cells(statistics: Statistics) -> list[str]:
     sd = "-" if statistics.sd is None else rounded_text(statistics.sd, 6)
     quantiles = (brief_text(statistics.quantiles[share]) for share in SHOWN_QUANTILES)
-    return [rounded_text(statistics.mean, 6), sd, *quantiles]
+    # A large mean keeps its whole part and a little more, so that a small drift still shows.
+    digits = min(max(6, len(exact_text(abs(int(statistics.mean)))) + 2), MOST_DIGITS)
+    return [rounded_text(statistics.mean, digits), sd, *quantiles]
 
 
 def summary_document(job: Job, summary: Summary, species: Sequence[int]) -> dict[str, Any]:

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
-from ssaref.errors import LimitError
 from ssaref.fast.summaries import Summary
 from ssaref.fast.workers import Job
 from ssaref.report.ensemble import budget_note
+from ssaref.report.plot_scales import axis_origin
 
 MAX_PANELS = 12
 MAX_TIMES = 201
@@ -34,16 +34,19 @@ def draw(figure: Figure, job: Job, summary: Summary, species: Sequence[int]) -> 
     for place, index in enumerate(shown, start=1):
         axes = figure.add_subplot(rows, columns, place)
         course = [at for point in points if (at := summary.at(point, index))]
-        if any(abs(count) > 10**300 for at in course for count in at.quantiles.values()):
-            raise LimitError(f"the counts of {request.model.names[index]} are too large to plot")
-        curves = {q: [float(at.quantiles[q]) for at in course] for q in course[0].quantiles}
+        counts = (count for at in course for count in at.quantiles.values())
+        origin, name = axis_origin(request.model.names[index], counts)
+        curves = {
+            q: [float(at.quantiles[q] - origin) for at in course] for q in course[0].quantiles
+        }
+        means = [float(at.mean - origin) for at in course]
         for low, high, label, alpha in BANDS:
             axes.fill_between(
                 times[points], curves[low], curves[high], color="C0", alpha=alpha, lw=0, label=label
             )
         axes.plot(times[points], curves["0.5"], color="C0", linestyle="--", label="median")
-        axes.plot(times[points], [float(at.mean) for at in course], color="black", label="mean")
-        axes.set(xlim=(0, times[-1]), ylabel=request.model.names[index])
+        axes.plot(times[points], means, color="black", label="mean")
+        axes.set(xlim=(0, times[-1]), ylabel=name)
         if place > len(shown) - columns:
             axes.set_xlabel("time")
         if place == 1:
