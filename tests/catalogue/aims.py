@@ -26,10 +26,10 @@ least-wait            huge-rates                 huge-rates                 v030
 longest-wait          one-run,tiny-rates         one-run,tiny-rates         v001*,v041*
 padded-total          one-run,tiny-rates         one-run,tiny-rates         v004-shares
 single-time           tiniest-rates?             flicker                    v005-fine-times
-zero-draw             slow-then-fast             missed                     .
+zero-draw             rare-channels              long-path                  .
 early-event           one-run?                   one-run?                   v001-one-wait
 one-channel           precision,long-path,pooled precision,long-path,pooled 70-channels
-far-channel           300-channels               missed                     300-channels
+far-channel           300-channels               520-changes?               300-channels
 unscaled              two-channels               two-channels               v003-total-rate
 equal-chances         two-channels               two-channels               v004-shares
 largest-rate          two-channels?              two-channels               v003-total-rate

@@ -40,8 +40,8 @@ _WAITS = by_name(
     entry("padded-total", "The wait is E/(λ + 10⁻¹⁵)", f"{WAIT} IN-3 STEP-1",
           Q.PADDED_TOTAL, 1e-15),
     entry("single-time", "The time is a binary32 number", f"{WAIT} STEP-5", Q.SINGLE_TIME),
-    entry("zero-draw", "One V in 2²⁰ is 0, and the wait is infinite", "RAND-3 STATUS-3",
-          Q.ZERO_DRAW, 2**-20, modes=STATISTICAL),
+    entry("zero-draw", "One V in 2¹⁸ is 0, and the wait is infinite", "RAND-3 STATUS-3",
+          Q.ZERO_DRAW, 2**-18, modes=STATISTICAL),
     entry("early-event", "An event comes before its wait", f"{WAIT} STEP-5 PATH-1", Q.EARLY_EVENT),
 )
 

@@ -33,7 +33,7 @@ def _wide(name: str, title: str, count: int, product: Callable[[int], str], mode
     channels = [(f"-> {product(index)}", 1 + index * 7 % 5 / 4) for index in range(count)]
     names = (word for reaction, _ in channels for word in reaction.split() if word[0].isalpha())
     species = dict.fromkeys(names, 0)
-    end = round(600 / count, 1)
+    end = round((600 if mode == "samples" else 2300) / count, 1)  # A log shows every channel.
     return Probe(name, title, causes.WIDE, species, channels, end, 10, modes=(mode,), growth=0.6)
 
 
