@@ -3,8 +3,6 @@
 python -m tests.benchmarks.audit [ROWS [NAME...]]
 """
 
-import os
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -13,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tests.benchmarks.timing import command_cost
 from tests.support import model_text
 
 MODEL = model_text({"X": 10}, ("-> X", 10), ("X ->", 1))
@@ -81,7 +80,7 @@ def write(name, rows, folder):
             save(folder / f"{run}.csv", ",".join(columns), text[starts[run] : starts[run + 1]])
     else:
         save(folder / "all.csv", separator.join(columns), lines(columns, separator, *style))
-    print(len(columns["time"]))
+    return len(columns["time"])
 
 
 NAMES = [
@@ -97,25 +96,8 @@ def main(rows="10000000", *names):
             model, folder = Path(scratch, "model.toml"), Path(scratch, "tables")
             model.write_text(MODEL)
             folder.mkdir()
-            # In a process of its own, since a child's peak memory starts from its parent's.
-            writer = [sys.executable, "-m", __spec__.name, "write", name, rows, folder]
-            count = int(subprocess.check_output(writer))
-            mode = f"--{name.partition('-')[0]}"
-            line = [
-                sys.executable,
-                "-m",
-                "ssaref",
-                "audit",
-                model,
-                mode,
-                folder,
-                "--horizon",
-                str(HORIZON),
-            ]
-            process = subprocess.Popen(line, stdout=subprocess.DEVNULL)
-            _, status, usage = os.wait4(process.pid, 0)
-            assert status == 0, f"{name}: a right table did not pass"
-        seconds, megabytes = usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000
+            count, mode = write(name, int(rows), folder), f"--{name.partition('-')[0]}"
+            seconds, megabytes = command_cost("audit", model, mode, folder, "--horizon", HORIZON)
         print(
             f"{name:18}{count:12,}{seconds:8.1f}{count / seconds:12,.0f}{megabytes:9.0f}",
             flush=True,
@@ -123,7 +105,4 @@ def main(rows="10000000", *names):
 
 
 if __name__ == "__main__":
-    if sys.argv[1:2] == ["write"]:
-        write(sys.argv[2], int(sys.argv[3]), Path(sys.argv[4]))
-    else:
-        main(*sys.argv[1:])
+    main(*sys.argv[1:])

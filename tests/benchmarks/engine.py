@@ -4,19 +4,18 @@ Run it with `python -m tests.benchmarks.engine`. It takes about three minutes.
 """
 
 import os
-import subprocess
 import sys
 from collections import deque
 from fractions import Fraction
 from itertools import count, islice
 from statistics import median
 from tempfile import TemporaryDirectory
-from time import process_time
 
 import ssaref
 from ssaref.direct import direct_method
 from ssaref.draws import seeded
 from ssaref.protocol.export import model_message
+from tests.benchmarks.timing import command_cost, timed
 from tests.support import build, model_text
 
 FAR = Fraction(10**12)
@@ -24,9 +23,7 @@ TWO_CHANNELS = "example:immigration-death"
 
 
 def seconds(work, *arguments):
-    start = process_time()
-    work(*arguments)
-    return process_time() - start
+    return timed(work, *arguments)[0]
 
 
 def drain(steps, events):
@@ -73,12 +70,8 @@ def command_line():
         environment = os.environ | {"PYTHONPYCACHEPREFIX": cache, "PYTHONDONTWRITEBYTECODE": ""}
 
         def run(events, *options):
-            line = [sys.executable, "-m", "ssaref", "run", TWO_CHANNELS, "--horizon", str(FAR)]
-            line += ["--seed", "1", "--budget", str(events), *options]
-            with subprocess.Popen(line, stdout=subprocess.DEVNULL, env=environment) as process:
-                _, status, usage = os.wait4(process.pid, 0)
-            assert status == 0
-            return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+            limits = "--horizon", FAR, "--seed", 1, "--budget", events
+            return command_cost("run", TWO_CHANNELS, *limits, *options, env=environment)
 
         print(f"start-up: {median(run(1)[0] for _ in range(7)):.2f} s")
         for events, option in ((10**5, "--digits=17"), (10**5, "--csv"), (10**6, "--json")):

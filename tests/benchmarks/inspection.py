@@ -4,11 +4,11 @@ Run it with `python -m tests.benchmarks.inspection`.
 """
 
 import random
-import time
 
 import ssaref
 from ssaref.report.pages import report_page
 from ssaref.report.text import table
+from tests.benchmarks.timing import timed
 from tests.inspection.test_conservation import network
 from tests.reports.samples import chart, with_charts
 from tests.support import build
@@ -41,22 +41,20 @@ def models():
         yield f"{size} ill-posed", build(species, *((f"{name} ->", "1") for name in species))
 
 
-def timed(function, argument):
-    start = time.process_time()
-    result = function(argument)
-    return result, f"{time.process_time() - start:.2f}"
-
-
 def main():
     rows = []
     for name, model in models():
-        result, seconds = timed(ssaref.inspect, model)
-        rows.append([name, f"{result.search.states:,}", str(result.search.complete), seconds])
+        seconds, result = timed(ssaref.inspect, model)
+        rows.append(
+            [name, f"{result.search.states:,}", str(result.search.complete), f"{seconds:.2f}"]
+        )
     print(table(["model", "states", "complete", "CPU s"], rows, "<"))
     for size in (10**4, 10**5):
         xs = [float(k) for k in range(size)]
-        page, seconds = timed(report_page, with_charts([chart("steps", xs, xs, xs[::-1])] * 10))
-        print(f"page of 10 charts, 2 × {size:,} points each: {seconds} s, {len(page) // 1000} kB")
+        seconds, page = timed(report_page, with_charts([chart("steps", xs, xs, xs[::-1])] * 10))
+        print(
+            f"page of 10 charts, 2 × {size:,} points each: {seconds:.2f} s, {len(page) // 1000} kB"
+        )
 
 
 if __name__ == "__main__":

@@ -4,10 +4,7 @@ SciPy is given the states that the law turned out to need and a finished matrix,
 its time. Both run on one BLAS thread, to time 50 with 51 points. Name cases to run only those.
 """
 
-import os
-import resource
 import sys
-import time
 
 import numpy as np
 from scipy import sparse
@@ -18,31 +15,16 @@ from ssaref.floating.rates import rate_table
 from ssaref.master.limits import one_thread
 from ssaref.master.regions import first_region
 from ssaref.report.text import table
-from tests.support import DSMTS, command
+from tests.benchmarks.timing import command_cost, timed
+from tests.support import DSMTS
 
 CASES = ("00001", "00003", "00005", "00023", "00039", "00007")
-
-
-def timed(function):
-    start = time.process_time()
-    result = function()
-    return time.process_time() - start, result
 
 
 def solved(model):
     law = ssaref.law(model, 50, 51)
     assert law.mean
     return law
-
-
-def command_seconds(path):
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    environment = {**os.environ, "OPENBLAS_NUM_THREADS": "1"}
-    command(
-        "law", path, "--horizon", 50, "--points", 51, "--json", env=environment
-    ).check_returncode()
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
 def scipy_seconds(model, law):
@@ -63,14 +45,16 @@ def main():
     rows = []
     for case in sys.argv[1:] or CASES:
         path = DSMTS / case / f"{case}-sbml-l3v2.xml"
-        whole, model = command_seconds(path), ssaref.load(path)
-        ours, law = timed(lambda model=model: solved(model))
+        whole, megabytes = command_cost("law", path, "--horizon", 50, "--points", 51, "--json")
+        model = ssaref.load(path)
+        ours, law = timed(solved, model)
         theirs, gap = scipy_seconds(model, law)
         assert gap < 1e-6, "the two solvers disagree"
         seconds = [f"{value:.2f}" for value in (ours, whole, theirs)]
         errors = [f"{value:.1e}" for value in (law.error.max(), gap)]
         rows.append([case, f"{len(law.states):,}", *seconds, f"{theirs / ours:.0f}", *errors])
-    print(table(["case", "states", "law", "command", "SciPy", "ratio", "bound", "gap"], rows))
+        rows[-1].append(f"{megabytes:.0f}")
+    print(table(["case", "states", "law", "command", "SciPy", "ratio", "bound", "gap", "MB"], rows))
     model, states = ssaref.load("example:infection"), np.ones((2_000_000, 3), dtype=np.int64)
     seconds, rates = timed(lambda: rate_table(model, states))
     print(f"\nrate_table: {rates.size / seconds / 1e6:.0f} million mass-action rates a second")

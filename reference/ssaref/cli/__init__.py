@@ -2,6 +2,7 @@
 
 import io
 import os
+import signal
 import sys
 import traceback
 from collections.abc import Callable
@@ -53,6 +54,10 @@ def main() -> None:
     # Only the command asked for is loaded, which keeps start-up short.
     for name in [name for name in COMMANDS if name in sys.argv[1:2]] or COMMANDS:
         app.command(name)(_guarded(getattr(import_module(f"ssaref.cli.{name}"), name)))
+    if sys.argv[1:2] != ["check"]:  # A simulator would inherit it.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # We use one, and idle ones spin.
+    # Being told to end is handled like Ctrl-C, so that no partial file or simulator is left behind.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     sys.set_int_max_str_digits(0)  # Our own limit on numbers is in bits, and is higher.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")

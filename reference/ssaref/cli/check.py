@@ -1,6 +1,5 @@
 """`ssaref check`."""
 
-import signal
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -64,8 +63,6 @@ def check(
         timeout=timeout,
         cases=case or (),
     )
-    # The simulator has a session of its own, so only we can stop it.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with (
         delivering(as_json, html, junit, [model] if model else []) as deliver,
         Check(simulator if is_command else simulator[0], options) as checking,

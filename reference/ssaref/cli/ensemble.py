@@ -2,7 +2,6 @@
 
 import json as json_text
 import os
-import signal
 import sys
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -60,7 +59,6 @@ def ensemble(
         import logging
 
         logging.disable(logging.ERROR)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So no partial file is left.
     try:
         from ssaref.fast.workers import make_job
         from ssaref.report.ensemble import summary_document, summary_text

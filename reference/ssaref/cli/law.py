@@ -1,6 +1,5 @@
 """`ssaref law`: the distribution of a model's state, with a bound on its error."""
 
-import signal
 from contextlib import ExitStack
 from typing import Annotated
 
@@ -57,7 +56,6 @@ def law(
             f"{loaded.source}: the table has its own column {min(taken)}, so it cannot hold "
             "a species of that name; rename the species, or ask for --json"
         )
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So no partial file is left.
     with ExitStack() as stack:
         if plot:
             from ssaref.report.figures import figure_file

@@ -19,7 +19,7 @@ def reading() -> Iterator[None]:
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror or error}") from None
     except UnicodeDecodeError:
-        raise InputError("is not UTF-8 text; save it as UTF-8") from None
+        raise InputError("is not UTF-8 text; it must be a text file, so save it as UTF-8") from None
 
 
 def read_text(path: FilePath, most_megabytes: int) -> str:
