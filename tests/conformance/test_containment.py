@@ -86,6 +86,12 @@ def test_a_large_case_that_is_only_slow_is_no_fault(tmp_path):
     assert "raise --timeout" in report.problems[0]
 
 
+def test_an_adapter_may_have_fields_of_its_own(tmp_path):
+    extra = '{"version": 2, "warnings": "none", "scripts": [1], "mood": "fine"}'
+    report = check(altered(tmp_path, "", ("json.dumps(reply)", f"json.dumps(reply | {extra})")))
+    assert report.verdict == "conforms"
+
+
 def test_declining_everything_is_no_pass(tmp_path):
     """[KIT-5]"""
     report = check(altered(tmp_path, f"{ALWAYS} return {{'unsupported': 'no'}}"))

@@ -16,6 +16,12 @@ BASE_SECONDS = 30.0
 BASE_BYTES = 32 * 2**20
 _MOST_WARNINGS = 10
 _LONGEST_MESSAGE = 500
+# Optional fields that an adapter may not know of, and so may use for something of its own.
+_OPTIONAL = {
+    field.name: field.type
+    for field in msgspec.structs.fields(HelloReply)
+    if field.name in ("version", "warnings", "scripts", "endpoint_seeds")
+}
 
 
 class Client:
@@ -57,7 +63,7 @@ class Client:
 
     def _decode(self, line: bytes, reply_type: type[AnyReply]) -> AnyReply:
         try:
-            # This pass skips over the bulk of a reply, so it costs little.
+            line = _without_foreign_fields(line)
             envelope = msgspec.json.decode(line, type=Refusal)
             fresh = (warning[:_LONGEST_MESSAGE] for warning in envelope.warnings)
             self.warnings = list(dict.fromkeys([*self.warnings, *fresh]))[:_MOST_WARNINGS]
@@ -79,3 +85,15 @@ class Client:
         process, self.process = self.process, None
         if process:
             process.stop(politely)
+
+
+def _without_foreign_fields(line: bytes) -> bytes:
+    """Raw values are skipped over and not built, so this costs little even on a large reply."""
+    fields = msgspec.json.decode(line, type=dict[str, msgspec.Raw])
+    for name in fields.keys() & _OPTIONAL.keys():
+        try:
+            msgspec.json.decode(fields[name], type=_OPTIONAL[name])
+        except msgspec.ValidationError:
+            del fields[name]
+            line = msgspec.json.encode(fields)
+    return line
