@@ -29,7 +29,7 @@ single-time           tiniest-rates?             flicker                    v005
 zero-draw             rare-channels              long-path                  .
 early-event           one-run?                   one-run?                   v001-one-wait
 one-channel           precision,long-path,pooled precision,long-path,pooled 70-channels
-far-channel           300-channels               520-changes?               300-channels
+far-channel           130-channels               520-changes?               300-channels
 unscaled              two-channels               two-channels               v003-total-rate
 equal-chances         two-channels               two-channels               v004-shares
 largest-rate          two-channels?              two-channels               v003-total-rate

@@ -89,11 +89,12 @@ EXTREMES = [
     Probe("busy-balance", "Fast arrivals and departures", causes.APPROXIMATION,
           {"X": 200}, [("-> X", 200), ("X ->", 1)], end=1, runs=40, events=400, points=11),
     _wide("70-channels", "70 channels", 70, lambda index: f"X{index}", "samples"),
-    # As formulas, since mass action would cost a simple simulator channels × species an event.
-    Probe("300-channels", "300 channels, each with its own species", causes.WIDE,
-          {f"X{index}": 0 for index in range(300)},
-          [(f"-> X{index}", f"{1 + index % 3 / 4}") for index in range(300)],
-          end=10, runs=10, modes=("samples",), growth=0.5),
+    # No wider than this, since an event may cost a simple simulator channels × species.
+    Probe("130-channels", "130 channels, each with its own species", causes.WIDE,
+          {f"X{index}": 0 for index in range(130)},
+          [(f"-> X{index}", f"{1 + index % 3 / 4}") for index in range(130)],
+          end=10, runs=10, modes=("samples",), growth=0.3),
+    _wide("300-channels", "300 channels in stripes", 300, lambda index: f"X{index % 8}", "samples"),
     _wide("520-channels", "520 channels in blocks", 520, _block, "samples"),
     _wide("520-changes", "520 channels, each with its own change", 520,
           lambda index: f"{index % 23 + 1} X + {index // 23 + 1} Y", "events"),
