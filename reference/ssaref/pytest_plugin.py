@@ -16,7 +16,8 @@ from ssaref.errors import SsarefError
 
 if TYPE_CHECKING:
     from ssaref.conformance.cases import Case
-    from ssaref.conformance.checking import Check, Subject
+    from ssaref.conformance.checking import Check
+    from ssaref.conformance.invocation import Subject
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,8 @@ class Suite(pytest.Collector):
         self.tests = tests
 
     def collect(self) -> Iterator[CaseTest]:
-        from ssaref.conformance.checking import Check, Options
+        from ssaref.conformance.checking import Check
+        from ssaref.conformance.invocation import Options
 
         flags = {name: self.config.getoption(f"ssaref_{name}") for name in ("effort", "seed")}
         given = {name: value for name, value in flags.items() if value is not None}

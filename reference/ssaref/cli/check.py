@@ -48,7 +48,8 @@ def check(
     ] = None,
 ) -> None:
     """Test whether a simulator conforms to the direct method."""
-    from ssaref.conformance.checking import Check, Options
+    from ssaref.conformance.checking import Check
+    from ssaref.conformance.invocation import Options
 
     is_command = "--" in sys.argv
     if not is_command and len(simulator) > 1:

@@ -1,62 +1,29 @@
 """`ssaref.check`: the whole suite on one simulator."""
 
-import os
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from tempfile import TemporaryDirectory
 from typing import Any, Literal, Self
 
-from ssaref import adapters
-from ssaref.arguments import Number, positive_number, stream_index
+from ssaref.arguments import positive_number
 from ssaref.conformance import verdicts
 from ssaref.conformance.cases import BrokenError, Case
 from ssaref.conformance.client import Client
 from ssaref.conformance.diagnosis import Group, group
+from ssaref.conformance.invocation import Options, Subject, launcher, repeating
 from ssaref.conformance.own_model import choose_horizons, own_trials
-from ssaref.conformance.processes import HangError, Launch, launch_command
+from ssaref.conformance.processes import HangError
 from ssaref.conformance.replay import replay_cases, replay_sensitivity
 from ssaref.conformance.results import CaseResult, Finding, Report, Sensitivity, Simulator
 from ssaref.conformance.scripts import confirming_script
 from ssaref.conformance.session import Attempt, Session, case_result
-from ssaref.conformance.suite import EFFORTS, Suite
+from ssaref.conformance.suite import Suite
 from ssaref.conformance.untested import untested
 from ssaref.errors import InputError
-from ssaref.formats.models import ModelSource, as_model
+from ssaref.formats.models import as_model
 from ssaref.protocol.export import model_message
 from ssaref.protocol.messages import HelloReply, SamplesRequest, SimulationRequest
-
-Function = Callable[..., Any]
-# A built-in adapter's name, a command as a list, or one or several Python functions.
-Subject = str | Sequence[str | os.PathLike[str]] | Function | Sequence[Function]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Options:
-    model: ModelSource | None = None
-    horizon: Number | None = None
-    seed: int = verdicts.DEFAULT_SEED
-    alpha: float = verdicts.DEFAULT_ALPHA
-    effort: str = "standard"
-    strict: bool = False
-    timeout: float | None = None
-    cases: str | Sequence[str] = ()
-
-    def __post_init__(self) -> None:
-        stream_index("seed", self.seed)
-        verdicts.false_alarm_rate(self.alpha)
-        if self.effort not in EFFORTS:
-            raise InputError(f"effort is one of {', '.join(EFFORTS)}, and not {self.effort!r}")
-        if self.timeout is not None:
-            positive_number("timeout", self.timeout)
-        if self.horizon is not None and self.model is None:
-            raise InputError("a horizon goes with a model of your own")
-
-    @property
-    def patterns(self) -> list[str]:
-        return [self.cases] if isinstance(self.cases, str) else list(self.cases)
 
 
 def check(simulator: Subject, **options: Any) -> Report:
@@ -81,7 +48,7 @@ class Check:
             model_message(self.model)  # Refuses what the protocol cannot carry.
         self.horizons = choose_horizons(self.model, horizon) if self.model else {}
         self.cleanup = ExitStack()
-        launch, self.subject = _launcher(subject, self.cleanup)
+        launch, self.subject = launcher(subject, self.cleanup)
         self.client = Client(launch, options.timeout and float(options.timeout))
         self.problems: list[str] = []
         self.hello = HelloReply(modes=[], name=shlex.join(self.subject).removeprefix("-- "))
@@ -150,7 +117,7 @@ class Check:
             alpha=options.alpha,
             effort=options.effort,
             strict=options.strict,
-            command=self.command(options.patterns),
+            command=repeating(self.subject, options, options.patterns),
             cases=results,
             rules_out=self._rules_out(results) if verdict == "conforms" else [],
             not_tested=untested(self.hello, results, self.model, options.patterns),
@@ -168,59 +135,13 @@ class Check:
 
     def _finding(self, entry: Group, attempt: Attempt, with_script: bool) -> Finding:
         case, request = entry.case, entry.symptom.request or (attempt.last and attempt.last[0])
-        command = self.command([case.selector or case.id, *filter(None, [attempt.control])])
+        patterns = [case.selector or case.id, *filter(None, [attempt.control])]
+        command = repeating(self.subject, self.options, patterns)
         found = verdicts.finding(entry.symptom, case.id, case.model, _setting(request), command)
         found.other_cases = entry.others
         if request and with_script and self.hello.scripts:
             found.script = confirming_script(self.client, request, entry.symptom)
         return found
-
-    def command(self, patterns: list[str]) -> str:
-        """What repeats these cases: a command line, or a call where the subject is a function."""
-        options = self.options
-        settings: dict[str, object] = {"effort": options.effort, "seed": options.seed}
-        optional = {
-            "alpha": None if options.alpha == verdicts.DEFAULT_ALPHA else options.alpha,
-            "timeout": options.timeout,
-            "model": self.model and self.model.source,
-            "horizon": options.horizon and str(options.horizon),
-        }
-        settings |= {name: value for name, value in optional.items() if value is not None}
-        if self.subject[0] == _FUNCTION:
-            settings |= {"cases": patterns} if patterns else {}
-            settings |= {"strict": True} if options.strict else {}
-            arguments = [
-                self.subject[1],
-                *(f"{name}={value!r}" for name, value in settings.items()),
-            ]
-            return f"ssaref.check({', '.join(arguments)})"
-        pairs = [*settings.items(), *(("case", pattern) for pattern in patterns)]
-        flags = [word for name, value in pairs for word in (f"--{name}", str(value))]
-        return shlex.join(
-            ["ssaref", "check", *flags, *["--strict"] * options.strict, *self.subject]
-        )
-
-
-_FUNCTION = "function"
-
-
-def _launcher(subject: Subject, cleanup: ExitStack) -> tuple[Launch, list[str]]:
-    """How to start a simulator, and the words that name it in a command."""
-    if isinstance(subject, str):
-        command = adapters.command(subject)
-        # A simulator that has to be killed cannot remove its own temporary files.
-        scratch = cleanup.enter_context(TemporaryDirectory(ignore_cleanup_errors=True))
-        return launch_command(command, TMPDIR=scratch), [subject]
-    parts: list[Any] = [subject] if callable(subject) else list(subject)
-    if parts and all(map(callable, parts)):
-        from ssaref.conformance.functions import function_name, launch_functions
-
-        names = ", ".join(map(function_name, parts))
-        return launch_functions(parts), [_FUNCTION, names if len(parts) == 1 else f"[{names}]"]
-    if not parts or not all(isinstance(part, str | os.PathLike) for part in parts):
-        raise InputError("a simulator is an adapter's name, a command as a list, or a function")
-    words = list(map(os.fspath, parts))
-    return launch_command(words), ["--", *words]
 
 
 def _matches(case: Case, pattern: str) -> bool:
