@@ -3,8 +3,9 @@
 import math
 from bisect import bisect_right
 from fractions import Fraction
-from functools import cache
+from functools import cache, reduce
 from itertools import accumulate
+from operator import add
 
 import numpy as np
 
@@ -91,7 +92,7 @@ class Direct:
         return math.comb(max(count, 0), amount)
 
     def total(self, rates):
-        return sum(rates)
+        return reduce(add, rates, 0.0)  # From Python 3.12, sum() compensates for rounding.
 
     def draw(self, draws):
         return next(draws)
