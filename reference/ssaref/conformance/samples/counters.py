@@ -17,7 +17,7 @@ from ssaref.conformance.results import Chart, Series
 from ssaref.conformance.samples.oracle import Summary, at, common_step, toss
 from ssaref.conformance.statistics.evidence import Signal, Tally, figure, strongest
 from ssaref.conformance.statistics.exposure import Exposure, exposure
-from ssaref.conformance.statistics.histograms import Histogram, count_cells, histogram_signals
+from ssaref.conformance.statistics.histograms import Histogram, find_cells, histogram_signals
 from ssaref.conformance.statistics.silences import Silences
 from ssaref.conformance.steps import Flags, Floats
 from ssaref.exact.rationals import rounded_text
@@ -110,9 +110,8 @@ class CounterOracle:
         tosses = random.choice([-1.0, 1.0], size=gains.shape)
         logs = np.zeros(is_settled.shape)
         for column, histogram in self.histograms.items():
-            observed = gains[:, :, column][is_settled]
-            histogram.counts[:] += count_cells(histogram.values, observed)
-            cells = np.searchsorted(histogram.values[:-1], observed)
+            cells = find_cells(histogram.values, gains[:, :, column][is_settled])
+            histogram.counts[:] += np.bincount(cells, minlength=len(histogram.values))
             tosses[:, :, column][is_settled] = toss(cells, histogram.probabilities, random)
             logs[is_settled] += np.log(histogram.probabilities + POISSON_ERROR)[cells]
         return Summary(tosses.reshape(len(samples), -1), POISSON_ERROR, logs.sum(axis=1))

@@ -18,6 +18,7 @@ from ssaref.conformance.statistics.evidence import (
     mixture,
     strongest,
 )
+from ssaref.conformance.steps import Integers
 
 # Scores are cut off at this many standard deviations, or a heavy tail would drown the rest.
 _SCORE_LIMIT = 6.0
@@ -41,9 +42,14 @@ class Histogram:
         return float(self.counts.sum())
 
 
+def find_cells(values: Floats, observed: Floats) -> Integers:
+    """The cell of each observed value."""
+    return np.searchsorted(values[:-1], observed)
+
+
 def count_cells(values: Floats, observed: Floats, weights: Floats | None = None) -> Floats:
     """How many observed values fall in each cell, or how much of their weight."""
-    cells = np.searchsorted(values[:-1], observed)
+    cells = find_cells(values, observed)
     return np.bincount(cells, weights, minlength=len(values)).astype(np.float64)
 
 
