@@ -15,7 +15,7 @@ from tests.support import ROOT
 SETTINGS = """
 [tool.mutmut]
 source_paths = ["ssaref"]
-only_mutate = ["ssaref/direct.py", "ssaref/sequential.py"]
+only_mutate = ["ssaref/core/direct.py", "ssaref/core/sequential.py"]
 pytest_add_cli_args_test_selection = [
     "tests/engine/test_direct.py", "tests/engine/test_sequential.py"
 ]

@@ -102,7 +102,7 @@ def test_a_renamed_symbol_makes_the_files_stale(edited):
 def test_the_command_shows_a_clause():
     [clause] = json.loads(command("spec", "step-3", "--json").stdout)["clauses"]
     assert (clause["id"], clause["requirement"]) == ("STEP-3", True)
-    assert "reference/ssaref/direct.py::take_step" in clause["code"]
+    assert "reference/ssaref/core/direct.py::take_step" in clause["code"]
     shown = command("spec", "STEP-3").stdout
     assert all(part in shown for part in (clause["text"], *clause["tests"], *clause["proofs"]))
 

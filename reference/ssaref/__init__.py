@@ -7,21 +7,21 @@ __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from ssaref.conformance.audit import audit as audit
-    from ssaref.conformance.checking import check as check
-    from ssaref.conformance.vector_files import vectors as vectors
-    from ssaref.errors import IllPosedError as IllPosedError
-    from ssaref.errors import InputError as InputError
-    from ssaref.errors import LimitError as LimitError
-    from ssaref.errors import SsarefError as SsarefError
-    from ssaref.exact.times import Time as Time
+    from ssaref.conformance.cases.replay.vector_files import vectors as vectors
+    from ssaref.conformance.check import check as check
+    from ssaref.core.errors import IllPosedError as IllPosedError
+    from ssaref.core.errors import InputError as InputError
+    from ssaref.core.errors import LimitError as LimitError
+    from ssaref.core.errors import SsarefError as SsarefError
+    from ssaref.core.exact.times import Time as Time
+    from ssaref.core.model import Model as Model
+    from ssaref.core.path import Path as Path
+    from ssaref.core.path import Status as Status
     from ssaref.fast import ensemble as ensemble
-    from ssaref.formats.models import load as load
-    from ssaref.formats.models import loads as loads
+    from ssaref.formats.models.loading import load as load
+    from ssaref.formats.models.loading import loads as loads
     from ssaref.inspection import inspect as inspect
     from ssaref.master import law as law
-    from ssaref.model import Model as Model
-    from ssaref.path import Path as Path
-    from ssaref.path import Status as Status
     from ssaref.pytest_plugin import conformance_tests as conformance_tests
     from ssaref.simulation import simulate as simulate
     from ssaref.simulation import trace as trace
@@ -29,26 +29,26 @@ if TYPE_CHECKING:
 
 # Each name is imported on first use, so that one path does not wait for SciPy and Numba.
 _HOMES = {
-    "IllPosedError": "errors",
-    "InputError": "errors",
-    "LimitError": "errors",
-    "Model": "model",
-    "Path": "path",
-    "SsarefError": "errors",
-    "Status": "path",
-    "Time": "exact.times",
+    "IllPosedError": "core.errors",
+    "InputError": "core.errors",
+    "LimitError": "core.errors",
+    "Model": "core.model",
+    "Path": "core.path",
+    "SsarefError": "core.errors",
+    "Status": "core.path",
+    "Time": "core.exact.times",
     "audit": "conformance.audit",
-    "check": "conformance.checking",
+    "check": "conformance.check",
     "conformance_tests": "pytest_plugin",
     "ensemble": "fast",
     "inspect": "inspection",
     "law": "master",
-    "load": "formats.models",
-    "loads": "formats.models",
+    "load": "formats.models.loading",
+    "loads": "formats.models.loading",
     "simulate": "simulation",
     "spec": "specification",
     "trace": "simulation",
-    "vectors": "conformance.vector_files",
+    "vectors": "conformance.cases.replay.vector_files",
 }
 __all__ = [name for name in _HOMES if name != "conformance_tests"]  # That one needs pytest.
 

@@ -3,24 +3,24 @@
 import operator
 from fractions import Fraction
 
-from ssaref.draws import WORD
-from ssaref.errors import InputError, located
-from ssaref.exact.rationals import Number as Number
-from ssaref.exact.rationals import brief_text
-from ssaref.exact.times import rational_of
+from ssaref.core.draws import WORD
+from ssaref.core.errors import InputError, located
+from ssaref.core.exact.rationals import Number as Number
+from ssaref.core.exact.rationals import brief_text
+from ssaref.core.exact.times import rational_of
 
 MAX_POINTS = 1_000_000
 MAX_DIGITS = 10_000
 
 
 def exact_number(name: str, value: Number) -> Fraction:
-    """A number as it was written, so that the float 0.1 is 1/10. [EXACT-3]"""
+    """A number as it was written, so that the float 0.1 is 1/10. [implements EXACT-3]"""
     with located(name):
         return rational_of(value)
 
 
 def positive_number(name: str, value: Number) -> Fraction:
-    """A horizon or a step. [IN-6]"""
+    """A horizon or a step. [implements IN-6]"""
     number = exact_number(name, value)
     if number <= 0:
         raise InputError(f"{name} must be above 0, not {brief_text(number)}")
@@ -43,12 +43,12 @@ def whole_number(name: str, value: int | float, least: int = 0, most: int | None
 
 
 def event_budget(value: int | None) -> int | None:
-    """A budget, or None for no limit. [IN-7]"""
+    """A budget, or None for no limit. [implements IN-7]"""
     return None if value is None else whole_number("budget", value)
 
 
 def stream_index(name: str, value: int) -> int:
-    """A seed or a run number. [RAND-5]"""
+    """A seed or a run number. [implements RAND-5]"""
     if isinstance(value, float):
         raise InputError(f"{name} must be a whole number, and not a float like {value}")
     return whole_number(name, value, 0, WORD - 1)

@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from ssaref.errors import SsarefError
+from ssaref.core.errors import SsarefError
 
 if TYPE_CHECKING:
-    from ssaref.conformance.cases import Case
-    from ssaref.conformance.checking import Check
+    from ssaref.conformance.cases.case import Case
+    from ssaref.conformance.check import Check
     from ssaref.conformance.invocation import Subject
 
 
@@ -54,7 +54,7 @@ class Suite(pytest.Collector):
         self.tests = tests
 
     def collect(self) -> Iterator[CaseTest]:
-        from ssaref.conformance.checking import Check
+        from ssaref.conformance.check import Check
         from ssaref.conformance.invocation import Options
 
         flags = {name: self.config.getoption(f"ssaref_{name}") for name in ("effort", "seed")}
@@ -84,7 +84,7 @@ class CaseTest(pytest.Item):
 
     def runtest(self) -> None:
         from ssaref.report.text import printable
-        from ssaref.report.verdicts import finding_text
+        from ssaref.report.verdict_text import finding_text
 
         if reason := self.check.session.reason_to_end():
             pytest.fail(reason, pytrace=False)

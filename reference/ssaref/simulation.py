@@ -5,14 +5,14 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sized
 from itertools import chain, zip_longest
 from typing import Any
 
-from ssaref import draws as sources
 from ssaref.arguments import Number, event_budget, exact_number, positive_number, stream_index
-from ssaref.direct import direct_method
-from ssaref.errors import InputError, located
+from ssaref.core import draws as sources
+from ssaref.core.direct import direct_method
+from ssaref.core.errors import InputError, located
+from ssaref.core.path import Path, Step, Trial, collect
+from ssaref.core.sequential import sequential_method
 from ssaref.formats.files import FilePath
-from ssaref.formats.models import ModelSource, as_model
-from ssaref.path import Path, Step, Trial, collect
-from ssaref.sequential import sequential_method
+from ssaref.formats.models.loading import ModelSource, as_model
 
 Draws = FilePath | Iterable[tuple[Number, Number]] | Mapping[str, Iterable[Number]]
 
@@ -84,7 +84,7 @@ def _source(seed: int | None, run: int, draws: Draws | None, method: str) -> Ite
     if run != 0:
         raise InputError("a run number picks one of a seed's streams, so it cannot go with draws")
     if isinstance(draws, str | os.PathLike):
-        from ssaref.formats.draw_files import read_draws
+        from ssaref.formats.tables.draw_files import read_draws
 
         return sources.given(read_draws(draws, method), os.fspath(draws))
     if not isinstance(draws, Iterable):

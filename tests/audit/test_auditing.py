@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 import ssaref
-from ssaref.conformance.audit.events import EventLog
-from ssaref.errors import InputError, LimitError
-from ssaref.formats.tables import open_table
+from ssaref.conformance.audit.event_logs import EventLog
+from ssaref.core.errors import InputError, LimitError
+from ssaref.formats.tables.opening import open_table
 from tests.audit import simulator
 from tests.audit.simulator import HORIZON, event_rows, lifetimes, paths, sample_rows, table_text
 from tests.support import build, command

@@ -2,9 +2,9 @@ from fractions import Fraction
 
 import pytest
 
-from ssaref.errors import InputError, LimitError
-from ssaref.exact.times import NegativeLog
-from ssaref.formats.draw_files import read_draws
+from ssaref.core.errors import InputError, LimitError
+from ssaref.core.exact.times import NegativeLog
+from ssaref.formats.tables.draw_files import read_draws
 
 PAIRS = [(Fraction(1, 10), Fraction(1, 4)), (Fraction(5, 2), Fraction(1))]
 

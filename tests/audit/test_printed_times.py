@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from ssaref.conformance.audit.grids import possible_grids
-from ssaref.errors import InputError
-from ssaref.formats.printed_times import rounding_errors
+from ssaref.core.errors import InputError
+from ssaref.formats.tables.printed_times import rounding_errors
 
 
 def spreadsheet(time):

@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 
 import ssaref
-from ssaref.errors import InputError, LimitError
-from ssaref.formats.table_columns import find_columns
-from ssaref.formats.tables import open_table
+from ssaref.core.errors import InputError, LimitError
+from ssaref.formats.tables.columns import find_columns
+from ssaref.formats.tables.opening import open_table
 from tests.audit import simulator
 from tests.audit.simulator import table_text
 

@@ -12,8 +12,8 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 import ssaref
-from ssaref.direct import direct_method
-from ssaref.draws import seeded
+from ssaref.core.direct import direct_method
+from ssaref.core.draws import seeded
 from ssaref.protocol.export import model_message
 from tests.benchmarks.timing import command_cost, timed
 from tests.support import build, model_text

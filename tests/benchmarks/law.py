@@ -11,7 +11,7 @@ from scipy import sparse
 from scipy.sparse.linalg import expm_multiply
 
 import ssaref
-from ssaref.floating.rates import rate_table
+from ssaref.analysis.rate_tables import rate_table
 from ssaref.master.limits import one_thread
 from ssaref.master.regions import first_region
 from ssaref.report.text import table

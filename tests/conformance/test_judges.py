@@ -9,11 +9,11 @@ import numpy as np
 import pytest
 
 from ssaref import IllPosedError
-from ssaref.conformance.events.judge import EventJudge
-from ssaref.conformance.events.replies import path_steps
-from ssaref.conformance.events.statuses import StatusJudge
-from ssaref.conformance.samples import judge as sample_judge
-from ssaref.conformance.samples.judge import SampleJudge
+from ssaref.conformance.judges.events.event_judge import EventJudge
+from ssaref.conformance.judges.events.replies import path_steps
+from ssaref.conformance.judges.events.statuses import StatusJudge
+from ssaref.conformance.judges.samples import sample_judge as sample_judge
+from ssaref.conformance.judges.samples.sample_judge import SampleJudge
 from ssaref.protocol.messages import PathReply
 from tests.support import build
 

@@ -8,10 +8,14 @@ import pytest
 from scipy import stats
 from scipy.special import pdtr
 
-from ssaref.conformance.samples.counters import LARGEST_TABLED_MEAN, POISSON_ERROR
-from ssaref.conformance.statistics.evidence import count_evidence, excluded_error
-from ssaref.conformance.statistics.histograms import score_evidence
-from ssaref.conformance.statistics.independence import fingerprints, lag_signal, repeat_signal
+from ssaref.conformance.judges.samples.poisson_oracle import LARGEST_TABLED_MEAN, POISSON_ERROR
+from ssaref.conformance.judges.statistics.evidence import count_evidence, excluded_error
+from ssaref.conformance.judges.statistics.histograms import score_evidence
+from ssaref.conformance.judges.statistics.independence import (
+    fingerprints,
+    lag_signal,
+    repeat_signal,
+)
 
 
 @pytest.mark.parametrize("mean", [1e-6, 0.3, 4, 150])

@@ -11,11 +11,11 @@ import numpy as np
 import pytest
 
 import ssaref
-from ssaref.conformance.probes import PROBES
-from ssaref.conformance.replay import replay_cases
+from ssaref.conformance.cases.experiments import MOST_RUNS
+from ssaref.conformance.cases.probes import PROBES
+from ssaref.conformance.cases.replay import replay_cases
+from ssaref.conformance.cases.suite import Suite
 from ssaref.conformance.session import Session
-from ssaref.conformance.suite import Suite
-from ssaref.conformance.trials import MOST_RUNS
 from ssaref.protocol.export import model_message
 from ssaref.protocol.messages import HelloReply, SamplesRequest
 from ssaref.protocol.schemas import schema_files

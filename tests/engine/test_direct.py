@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import ssaref
-from ssaref.direct import select_channel
-from ssaref.exact.times import Time
-from ssaref.path import Event, Status, Step
+from ssaref.core.direct import select_channel
+from ssaref.core.exact.times import Time
+from ssaref.core.path import Event, Status, Step
 from tests.engine import oracle
 from tests.engine.oracle import HAIR, near, networks, quick
 from tests.support import build

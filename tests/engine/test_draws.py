@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import ssaref
-from ssaref import draws
+from ssaref.core import draws
 from tests.support import build
 
 ARRIVALS = build({"X": 0}, ("-> X", 2))

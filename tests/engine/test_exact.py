@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import ssaref
-from ssaref.exact import enclosures, functions
-from ssaref.exact.rationals import parse_rational
-from ssaref.exact.times import NegativeLog, Time
+from ssaref.core.exact import enclosures, irrationals
+from ssaref.core.exact.rationals import parse_rational
+from ssaref.core.exact.times import NegativeLog, Time
 from tests.engine.oracle import quick
 from tests.support import build
 
@@ -128,7 +128,7 @@ def test_times_compare_with_each_other():
 
 
 def test_times_that_cannot_be_told_apart_are_not_guessed(monkeypatch):
-    monkeypatch.setattr("ssaref.exact.times.MAX_BITS", 1000)
+    monkeypatch.setattr("ssaref.core.exact.times.MAX_BITS", 1000)
     with pytest.raises(ssaref.LimitError, match="agree"):
         (Time() + NegativeLog(F(1, 2))).compare(Time() + NegativeLog(F(1, 4)) / 2)
 
@@ -166,12 +166,12 @@ def test_irrational_functions_are_rounded_once(x):
     with localcontext(prec=400):
         near = decimal(x)
         pairs = [
-            (functions.exp(x), near.exp()),
-            (functions.exp(-x), (-near).exp()),
-            (functions.ln(x), near.ln()),
-            (functions.log(x, 10), near.log10()),
-            (functions.power(x, F(1, 2)), near.sqrt()),
-            (functions.power(x, F(-5, 2)), near ** Decimal("-2.5")),
+            (irrationals.exp(x), near.exp()),
+            (irrationals.exp(-x), (-near).exp()),
+            (irrationals.ln(x), near.ln()),
+            (irrationals.log(x, 10), near.log10()),
+            (irrationals.power(x, F(1, 2)), near.sqrt()),
+            (irrationals.power(x, F(-5, 2)), near ** Decimal("-2.5")),
         ]
     for value, expected in pairs:
         assert value == nearest_256_bits(F(expected))
@@ -183,13 +183,15 @@ def test_pi():
     def arctangent(x):
         return sum((-1) ** k * x ** (2 * k + 1) / (2 * k + 1) for k in range(80))
 
-    assert functions.pi() == nearest_256_bits(16 * arctangent(F(1, 5)) - 4 * arctangent(F(1, 239)))
+    assert irrationals.pi() == nearest_256_bits(
+        16 * arctangent(F(1, 5)) - 4 * arctangent(F(1, 239))
+    )
 
 
 def test_rational_values_are_not_rounded():
     """[EXACT-4]"""
-    assert functions.power(F(8, 27), F(-2, 3)) == F(9, 4)
-    assert functions.power(3**500, F(1, 5)) == 3**100
-    assert functions.log(F(1, 1000), 10) == -3
-    assert functions.log(9, 27) == F(2, 3)
-    assert (functions.exp(0), functions.ln(1), functions.power(0, 0)) == (1, 0, 1)
+    assert irrationals.power(F(8, 27), F(-2, 3)) == F(9, 4)
+    assert irrationals.power(3**500, F(1, 5)) == 3**100
+    assert irrationals.log(F(1, 1000), 10) == -3
+    assert irrationals.log(9, 27) == F(2, 3)
+    assert (irrationals.exp(0), irrationals.ln(1), irrationals.power(0, 0)) == (1, 0, 1)

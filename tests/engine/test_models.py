@@ -9,10 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import ssaref
-from ssaref.formats import models
-from ssaref.formats.formulas import parse_formula
-from ssaref.formats.writing import formula_text, toml_text
-from ssaref.model.expressions import Count, apply, evaluator
+from ssaref.core.model.expressions import Count, apply, evaluator
+from ssaref.formats.models import loading
+from ssaref.formats.models.formula_parser import parse_formula
+from ssaref.formats.models.toml_writer import formula_text, toml_text
 from tests.engine.oracle import quick
 from tests.support import build, model_text
 
@@ -278,13 +278,13 @@ def test_files(tmp_path, monkeypatch):
     file.write_text(ONE, encoding="utf-16")
     with pytest.raises(ssaref.InputError, match="save it as UTF-8"):
         ssaref.load(file)
-    monkeypatch.setattr(models, "MAX_MODEL_MEGABYTES", 1)
+    monkeypatch.setattr(loading, "MAX_MODEL_MEGABYTES", 1)
     file.write_text(ONE + " " * 10**6)
     with pytest.raises(ssaref.LimitError, match="limit of 1 MB"):
         ssaref.load(file)
 
 
-@pytest.mark.parametrize("name", models.example_names())
+@pytest.mark.parametrize("name", loading.example_names())
 def test_each_example_runs_and_can_be_written_out(name):
     model = ssaref.load(f"example:{name}")
     again = ssaref.loads(toml_text(model))

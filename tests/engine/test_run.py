@@ -14,7 +14,7 @@ import pytest
 
 import ssaref
 from ssaref import cli
-from ssaref.exact.times import Time
+from ssaref.core.exact.times import Time
 from ssaref.report.path_plots import MAX_SLICES, Outline
 from tests.engine.sbml_drafts import Draft
 from tests.support import command, model_text

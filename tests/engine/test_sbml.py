@@ -6,7 +6,7 @@ from fractions import Fraction as F
 import pytest
 
 import ssaref
-from ssaref.formats.writing import toml_text
+from ssaref.formats.models.toml_writer import toml_text
 from tests.engine.sbml_drafts import Draft, fill
 
 VERSIONS = [(2, 1), (2, 2), (2, 3), (2, 4), (2, 5), (3, 1), (3, 2)]
@@ -249,7 +249,7 @@ def test_a_reversible_law_is_refused_where_it_goes_negative(sbml):
 )
 def test_functions_that_grow_without_end(body, limit, monkeypatch):
     """[EXACT-5]"""
-    monkeypatch.setattr("ssaref.formats.sbml_math.MAX_VISITS", 5000)
+    monkeypatch.setattr("ssaref.formats.models.sbml_math.MAX_VISITS", 5000)
     sbml = Draft(3, 2)
     sbml.function("f0", "lambda(a, a + 1)")
     for k in range(40):

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import ssaref
-from ssaref.path import Event, Status, Trial
+from ssaref.core.path import Event, Status, Trial
 from tests.engine import oracle
 from tests.engine.oracle import CONSTANTS, HAIR, near, networks, quick
 from tests.support import build

@@ -1,6 +1,6 @@
 """Random formulas that use every operator, with constants chosen to cancel and to overflow."""
 
-from ssaref.model.operators import BINARY, FOLDED, LAZY, UNARY
+from ssaref.core.model.operators import BINARY, FOLDED, LAZY, UNARY
 
 NUMBERS = ("0", "1", "2", "3", "0.1", "0.3", "(1/3)", "2.5", "10", "(-1)", "(-0.7)")
 EXTREMES = ("1e-320", "1e300", "1e-400", "1e400", "9007199254740993", "0.30000000000000004", "700")

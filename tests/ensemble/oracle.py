@@ -6,7 +6,7 @@ import pytest
 
 import ssaref
 from ssaref.fast.blocks import STATUSES, Request
-from ssaref.fast.engine import Engine
+from ssaref.fast.handover import Engine
 
 
 def grid(horizon, points):

@@ -10,14 +10,14 @@ import numpy as np
 import pytest
 
 import ssaref
-from ssaref.fast import elementary
-from ssaref.fast.compiling import OPTIONS
-from ssaref.fast.intervals import INSTRUCTION, execute
-from ssaref.fast.packs import LANES, load, store
-from ssaref.fast.programs import Program, enclose
-from ssaref.fast.sizes import fitting_sizes
-from ssaref.formats.formulas import parse_formula
-from ssaref.model.expressions import Count, evaluator
+from ssaref.analysis.domains.sizes import fitting_sizes
+from ssaref.core.model.expressions import Count, evaluator
+from ssaref.fast.compiler.programs import Program, enclose
+from ssaref.fast.kernel import elementary
+from ssaref.fast.kernel.jit import OPTIONS
+from ssaref.fast.kernel.pack_intervals import INSTRUCTION, execute
+from ssaref.fast.kernel.packs import LANES, load, store
+from ssaref.formats.models.formula_parser import parse_formula
 from tests.ensemble.formulas import FORMS, formula
 
 

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import ssaref
-from ssaref.draws import seeded_pairs
-from ssaref.fast import engine, sample, sample_block
+from ssaref.core.draws import seeded_pairs
+from ssaref.fast import handover, sample, sample_block
 from ssaref.fast.blocks import Request
 from tests.benchmarks import ensemble_models as models
 from tests.ensemble.formulas import formula
@@ -169,7 +169,7 @@ def test_an_irrational_cancellation_is_handed_over_once():
 
 
 def test_a_full_memo_starts_again(monkeypatch):
-    monkeypatch.setattr(engine, "MEMO_CELLS", 1)
+    monkeypatch.setattr(handover, "MEMO_CELLS", 1)
     model = build({"X": 0}, ("-> X", "1 + (sqrt(X * X) == X)"))
     assert compare(model, grid(120, 3), runs=3)["rate"] > 240
 
@@ -236,7 +236,7 @@ def test_a_long_run_alone_and_among_others_is_the_exact_one():
 
 @pytest.mark.parametrize(("definition", "horizon"), [(models.CROWDING, 2e6), (models.TOGGLE, 2e5)])
 def test_ten_million_events_need_no_hand_over(definition, horizon):
-    maker = engine.Engine(Request(build(*definition), grid(horizon, 1001), 1))
+    maker = handover.Engine(Request(build(*definition), grid(horizon, 1001), 1))
     assert maker.run(0, 1, ignore).events[0] > 10**7
     assert not maker.hand_overs
 

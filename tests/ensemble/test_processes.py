@@ -17,7 +17,8 @@ import psutil
 import pytest
 
 import ssaref
-from ssaref.fast import compiling, workers
+from ssaref.fast import workers
+from ssaref.fast.kernel import jit
 from tests.benchmarks import ensemble_models as models
 from tests.ensemble.oracle import ignore
 from tests.support import build, command, model_text, require
@@ -94,7 +95,7 @@ def test_a_plain_processor_gives_the_same_runs(tmp_path):
     """
     (script := tmp_path / "script.py").write_text(
         "import json, sys, ssaref\n"
-        "from ssaref.fast.kernel import advance\n"
+        "from ssaref.fast.kernel.event_loop import advance\n"
         "result = ssaref.ensemble(ssaref.loads(sys.argv[1]), 20, points=5, runs=19, seed=1)\n"
         "print(json.dumps([result.values.tolist(), len(advance.stats.cache_hits)]))\n"
     )
@@ -111,7 +112,7 @@ def test_compiling_needs_no_folder_for_a_cache():
     exec("def double(x): return 2 * x", scope)  # With no file, Numba finds no folder.
     with pytest.raises(RuntimeError, match="cannot cache"):
         numba.njit(scope["double"], cache=True)
-    assert compiling.cached(scope["double"])(21) == 42
+    assert jit.cached(scope["double"])(21) == 42
 
 
 @pytest.fixture(scope="module")

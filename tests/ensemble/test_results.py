@@ -13,8 +13,9 @@ import pytest
 
 import ssaref
 from ssaref import cli
-from ssaref.fast import outputs, summaries, workers
-from ssaref.model.expressions import Count
+from ssaref.core.model.expressions import Count
+from ssaref.fast import workers
+from ssaref.fast.output import summaries, writers
 from tests.ensemble.oracle import exact_run, grid
 from tests.support import build, model_text
 
@@ -134,7 +135,7 @@ def test_every_format_holds_the_exact_runs(run, budget):
 @pytest.mark.parametrize("suffix", FORMATS)
 def test_the_bytes_do_not_depend_on_the_jobs(run, tmp_path, monkeypatch, suffix):
     """[ENS-3]"""
-    monkeypatch.setattr(outputs, "ROW_GROUP_CELLS", 1)
+    monkeypatch.setattr(writers, "ROW_GROUP_CELLS", 1)
     results = set()
     for jobs in (1, 2, 7):
         summary = run("--out", f"a.{suffix}", "--jobs", jobs, "--runs", 5000, "--budget", 9)

@@ -8,10 +8,10 @@ from math import inf
 import pytest
 
 import ssaref
-from ssaref.errors import IllPosedError
-from ssaref.formats.formulas import parse_formula
-from ssaref.inspection.intervals import enclose, is_positive
-from ssaref.model.expressions import Count, evaluator
+from ssaref.analysis.domains.box_intervals import enclose, is_positive
+from ssaref.core.errors import IllPosedError
+from ssaref.core.model.expressions import Count, evaluator
+from ssaref.formats.models.formula_parser import parse_formula
 from tests.support import build
 
 NAMES = "ABC"

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from scipy.optimize import linprog
 
-from ssaref.errors import LimitError
-from ssaref.inspection.conservation import conservation_laws
-from ssaref.model import Model, Species, mass_action
+from ssaref.analysis.conservation import conservation_laws
+from ssaref.core.errors import LimitError
+from ssaref.core.model import Model, Species, mass_action
 from tests.support import build
 
 

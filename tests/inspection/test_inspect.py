@@ -7,9 +7,9 @@ from fractions import Fraction
 import pytest
 
 import ssaref
-from ssaref.errors import InputError, LimitError
+from ssaref.core.errors import InputError, LimitError
 from ssaref.inspection import inspecting
-from ssaref.inspection.results import Silent
+from ssaref.inspection.records import Silent
 from ssaref.report.inspection import inspection_text
 from tests.inspection.test_conservation import network
 from tests.support import build, command, model_text

@@ -7,11 +7,11 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from ssaref.errors import IllPosedError, LimitError
-from ssaref.floating.estimates import RELATIVE_ERROR, estimate
-from ssaref.floating.rates import channel_rates, rate_table
-from ssaref.model import operators
-from ssaref.model.expressions import Apply, Count, apply, evaluator
+from ssaref.analysis.domains.estimates import RELATIVE_ERROR, estimate
+from ssaref.analysis.rate_tables import channel_rates, rate_table
+from ssaref.core.errors import IllPosedError, LimitError
+from ssaref.core.model import operators
+from ssaref.core.model.expressions import Apply, Count, apply, evaluator
 from tests.support import build
 
 OPERATORS = [*operators.FOLDED, *operators.UNARY, *operators.BINARY, *operators.LAZY]

@@ -3,7 +3,7 @@
 import pytest
 
 import ssaref
-from ssaref.errors import IllPosedError, InputError, LimitError
+from ssaref.core.errors import IllPosedError, InputError, LimitError
 from ssaref.master import limits, solve, transitions
 from tests.support import build
 

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 import ssaref
+from ssaref.core.model.expressions import Count, apply
 from ssaref.master import solve, transitions
-from ssaref.model.expressions import Count, apply
 from tests.support import DSMTS, build, needs_dsmts
 
 PAIR = build({"A": 2, "B": 0}, ("A -> B", 1))

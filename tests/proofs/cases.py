@@ -5,10 +5,10 @@ from fractions import Fraction
 from itertools import accumulate
 from typing import NamedTuple
 
-from ssaref.direct import select_channel
-from ssaref.errors import IllPosedError
-from ssaref.model import Channel, Model, Species, mass_action
-from ssaref.model.expressions import apply
+from ssaref.core.direct import select_channel
+from ssaref.core.errors import IllPosedError
+from ssaref.core.model import Channel, Model, Species, mass_action
+from ssaref.core.model.expressions import apply
 
 # Far below a double's resolution, and below that of a time's first enclosure.
 HAIR = Fraction(1, 2**130)

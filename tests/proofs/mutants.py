@@ -1,10 +1,10 @@
-"""Faulty engines, each made by one edit to the syntax tree of the shipped `ssaref.direct`."""
+"""Faulty engines, each made by one edit to the syntax tree of the shipped `ssaref.core.direct`."""
 
 import ast
 import inspect
 from types import ModuleType
 
-from ssaref import direct
+from ssaref.core import direct
 
 
 def only(candidates):

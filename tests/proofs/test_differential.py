@@ -4,11 +4,11 @@ from collections import Counter
 
 import pytest
 
-from ssaref import direct
-from ssaref.draws import given
-from ssaref.errors import IllPosedError, InputError
-from ssaref.path import Event, Status
-from ssaref.sequential import sequential_method
+from ssaref.core import direct
+from ssaref.core.draws import given
+from ssaref.core.errors import IllPosedError, InputError
+from ssaref.core.path import Event, Status
+from ssaref.core.sequential import sequential_method
 from tests.proofs import coq
 from tests.proofs.cases import HAIR, boundaries, path_cases, trial_cases
 from tests.proofs.mutants import EDITS, edited_engine

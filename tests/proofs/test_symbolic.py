@@ -5,8 +5,8 @@ from types import SimpleNamespace
 import pytest
 import z3
 
-from ssaref import direct
-from ssaref.path import Event, Status
+from ssaref.core import direct
+from ssaref.core.path import Event, Status
 from tests.proofs.mutants import EDITS, edited_engine
 from tests.proofs.symbolic import UndecidedError, counterexample, solve, term
 

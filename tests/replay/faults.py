@@ -3,7 +3,6 @@
 import math
 
 from ssaref.conformance import causes
-from ssaref.conformance.replay import causes as replay
 from tests.replay.simulators import FUNCTIONS, Direct, compiled, single
 
 
@@ -100,42 +99,42 @@ FAULTY = {
     "mean wait": (waits(lambda e, total: 1 / total), causes.WAIT_LAW),
     "fixed step": (waits(lambda e, total: 0.3), causes.CLOCK),
     "rate as mean": (waits(lambda e, total: e * total / 64), causes.CLOCK),
-    "E as a uniform": (waits(lambda e, total: abs(math.log(e or 1)) / total), replay.WRONG_DRAW),
+    "E as a uniform": (waits(lambda e, total: abs(math.log(e or 1)) / total), causes.WRONG_DRAW),
     "chosen channel's rate": (
         Direct(wait=lambda s, e, u, r, total: e / r[s.pick(u, r, total)]), causes.CLOCK),
     "one draw for the wait": (
         Direct(wait=lambda s, e, u, r, total: -math.log(u or 1) / total), causes.ONE_DRAW),
-    "skipped pairs": (Direct(draw=skips_pairs), replay.WRONG_DRAW),
+    "skipped pairs": (Direct(draw=skips_pairs), causes.WRONG_DRAW),
     "event after T": (Direct(is_late=lambda s, arrival: s.t >= s.horizon), causes.PAST_HORIZON),
     "no horizon": (Direct(is_late=lambda s, arrival: False), causes.PAST_HORIZON),
-    "rates as probabilities": (Direct(is_within=lambda s, u, part, total: u < part), replay.SCAN),
-    "reverse scan": (Direct(pick=reverse_scan), replay.SCAN),
+    "rates as probabilities": (Direct(is_within=lambda s, u, part, total: u < part), causes.SCAN),
+    "reverse scan": (Direct(pick=reverse_scan), causes.SCAN),
     "stale rates": (Direct(rates=stale), causes.STALE_RATES),
     "stale modifiers": (Direct(rates=by_reactants), causes.STALE_RATES),
-    "float32 clock": (Direct(advance=lambda s, wait: single(s.t + wait)), replay.IMPRECISE),
-    "float32 E": (waits(lambda e, total: single(e) / total), replay.IMPRECISE),
-    "float32 rates": (rates_changed(lambda rates: list(map(single, rates))), replay.IMPRECISE),
-    "float32 total": (Direct(total=lambda s, rates: single(sum(rates))), replay.IMPRECISE),
+    "float32 clock": (Direct(advance=lambda s, wait: single(s.t + wait)), causes.IMPRECISE),
+    "float32 E": (waits(lambda e, total: single(e) / total), causes.IMPRECISE),
+    "float32 rates": (rates_changed(lambda rates: list(map(single, rates))), causes.IMPRECISE),
+    "float32 total": (Direct(total=lambda s, rates: single(sum(rates))), causes.IMPRECISE),
     "float32 formulas": (
-        Direct(formula=lambda s, c, names: single(Direct.formula(s, c, names))), replay.IMPRECISE),
-    "float32 U": (u_changed(single), replay.BLURRED_BOUNDARY),
+        Direct(formula=lambda s, c, names: single(Direct.formula(s, c, names))), causes.IMPRECISE),
+    "float32 U": (u_changed(single), causes.BLURRED_BOUNDARY),
     "float32 counts": (Direct(stored=lambda s, n: single(n)), causes.WRAPPED_COUNTS),
-    "12 digits": (Direct(row=lambda s, t, j, x: (float(f"{t:.12g}"), j, x)), replay.IMPRECISE),
-    "lattice clock": (Direct(advance=lambda s, w: round(s.t + w, 12)), replay.IMPRECISE),
+    "12 digits": (Direct(row=lambda s, t, j, x: (float(f"{t:.12g}"), j, x)), causes.IMPRECISE),
+    "lattice clock": (Direct(advance=lambda s, w: round(s.t + w, 12)), causes.IMPRECISE),
     "32-bit U": (u_changed(lambda u: math.floor(u * 2**32) / 2**32), causes.RARE_CHANNEL),
     "epsilon up": (
-        Direct(is_within=lambda s, u, p, total: u * total < p + 1e-14), replay.BLURRED_BOUNDARY),
+        Direct(is_within=lambda s, u, p, total: u * total < p + 1e-14), causes.BLURRED_BOUNDARY),
     "epsilon down": (
-        Direct(is_within=lambda s, u, p, total: u < p / total - 1e-15), replay.BLURRED_BOUNDARY),
+        Direct(is_within=lambda s, u, p, total: u < p / total - 1e-15), causes.BLURRED_BOUNDARY),
     "<= on an empty channel": (
         Direct(is_within=lambda s, u, part, total: u * total <= part), causes.ZERO_RATE),
     "falls to the last channel": (Direct(fallback=lambda s, r: len(r) - 1), causes.ZERO_RATE),
-    "falls to the first channel": (Direct(fallback=lambda s, rates: 0), replay.END_OF_SCAN),
-    "loses the event": (Direct(fallback=lambda s, rates: None), replay.END_OF_SCAN),
+    "falls to the first channel": (Direct(fallback=lambda s, rates: 0), causes.END_OF_SCAN),
+    "loses the event": (Direct(fallback=lambda s, rates: None), causes.END_OF_SCAN),
     "stops short of T": (
-        Direct(is_late=lambda s, arrival: arrival >= s.horizon - 1e-12), replay.NEAR_HORIZON),
+        Direct(is_late=lambda s, arrival: arrival >= s.horizon - 1e-12), causes.NEAR_HORIZON),
     "runs just past T": (
-        Direct(is_late=lambda s, arrival: arrival > s.horizon * (1 + 1e-12)), replay.NEAR_HORIZON),
+        Direct(is_late=lambda s, arrival: arrival > s.horizon * (1 + 1e-12)), causes.NEAR_HORIZON),
     "budget + 1": (Direct(is_spent=lambda s: s.n > s.budget), causes.BUDGET),
     "budget - 1": (Direct(is_spent=lambda s: s.n >= s.budget - 1), causes.FALSE_BUDGET),
     "0 for no budget": (Direct(is_spent=lambda s: s.n >= s.budget > 0), causes.BUDGET),
@@ -143,8 +142,8 @@ FAULTY = {
     "budget as horizon": (statuses(budget="horizon"), causes.BUDGET_AS_HORIZON),
     "horizon as absorbed": (statuses(horizon="absorbed"), causes.FALSE_ABSORBED),
     "absorbed as horizon": (statuses(absorbed="horizon"), causes.ABSORBED_AS_HORIZON),
-    "least wait": (waits(lambda e, total: max(e / total, 1e-30)), replay.SHORT_WAITS),
-    "least E": (waits(lambda e, total: e and max(e, 1e-20) / total), replay.SHORT_WAITS),
+    "least wait": (waits(lambda e, total: max(e / total, 1e-30)), causes.SHORT_WAITS),
+    "least E": (waits(lambda e, total: e and max(e, 1e-20) / total), causes.SHORT_WAITS),
     "greatest E": (waits(lambda e, total: min(e, 745) / total), causes.WAIT_TAIL),
     "power for ways": (
         Direct(ways=lambda s, n, k: n**k / math.factorial(k)), causes.MASS_ACTION),

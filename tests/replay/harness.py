@@ -2,8 +2,8 @@
 
 import random
 
-from ssaref.conformance.cases import BrokenError
-from ssaref.conformance.replay import replay_cases
+from ssaref.conformance.cases.replay import replay_cases
+from ssaref.conformance.transport.failures import BrokenError
 from ssaref.protocol.messages import HelloReply
 
 

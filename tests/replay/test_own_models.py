@@ -5,7 +5,7 @@ from fractions import Fraction
 
 import pytest
 
-from ssaref.errors import IllPosedError
+from ssaref.core.errors import IllPosedError
 from ssaref.protocol.messages import UnsupportedError
 from tests.replay.faults import FAULTY
 from tests.replay.harness import Examiner, cases_for, first_fault, symptoms

@@ -9,11 +9,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ssaref.conformance.replay.allowance import Allowances
-from ssaref.conformance.replay.spans import span_of
-from ssaref.errors import LimitError
-from ssaref.formats.formulas import parse_formula
-from ssaref.model.expressions import Apply, Count, apply, evaluator
+from ssaref.analysis.domains.rounding_intervals import span_of
+from ssaref.conformance.judges.replay.allowance import Allowances
+from ssaref.core.errors import LimitError
+from ssaref.core.model.expressions import Apply, Count, apply, evaluator
+from ssaref.formats.models.formula_parser import parse_formula
 from tests.support import build
 
 BINARY = {

@@ -5,9 +5,9 @@ from operator import mul
 import pytest
 
 from ssaref.conformance import causes
-from ssaref.conformance.cases import NonsenseError
-from ssaref.conformance.replay import replay_cases, replay_sensitivity
+from ssaref.conformance.cases.replay import replay_cases, replay_sensitivity
 from ssaref.conformance.session import case_result
+from ssaref.conformance.transport.failures import NonsenseError
 from ssaref.protocol.messages import HelloReply
 from tests.replay.faults import FAULTY, event_cap, rates_changed, waits
 from tests.replay.harness import Examiner, cases_for, first_fault, symptoms

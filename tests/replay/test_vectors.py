@@ -12,8 +12,8 @@ import msgspec
 import pytest
 
 import ssaref
-from ssaref.conformance.vector_files import VectorSet
-from ssaref.errors import IllPosedError, InputError
+from ssaref.conformance.cases.replay.vector_files import VectorSet
+from ssaref.core.errors import IllPosedError, InputError
 from tests.replay.simulators import CONVENTIONAL, CORRECT, Direct
 from tests.replay.test_own_models import AWKWARD, EVEN, INFECTION
 from tests.support import ROOT, build, command

@@ -9,8 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 from ssaref.conformance import causes
-from ssaref.conformance.cases import NonsenseError
-from ssaref.conformance.replay import causes as replay
+from ssaref.conformance.transport.failures import NonsenseError
 from ssaref.protocol.messages import EndpointSeed, UnsupportedError
 from tests.replay.faults import FAULTY, reverse_scan
 from tests.replay.harness import Examiner, cases_for
@@ -108,15 +107,15 @@ class EndsAtHorizon(Seeded):
 @pytest.mark.parametrize(
     ("simulator", "seed", "cause"),
     [
-        (Seeded(source=unguarded), 1, replay.FROZEN),
-        (EndsAtHorizon(source=unguarded), 1, replay.FROZEN),
+        (Seeded(source=unguarded), 1, causes.FROZEN),
+        (EndsAtHorizon(source=unguarded), 1, causes.FROZEN),
         (Seeded(FAULTY["<= on an empty channel"][0]), 3, causes.ZERO_RATE),
         (Seeded(FAULTY["falls to the last channel"][0]), 4, causes.ZERO_RATE),
-        (Seeded(FAULTY["loses the event"][0]), 4, replay.END_OF_SCAN),
+        (Seeded(FAULTY["loses the event"][0]), 4, causes.END_OF_SCAN),
         (
             Seeded(Direct(pick=lambda s, u, r, total: Direct.pick(s, u, r, total) if u else None)),
             3,
-            replay.START_OF_SCAN,
+            causes.START_OF_SCAN,
         ),
     ],
 )

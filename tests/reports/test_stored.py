@@ -9,7 +9,7 @@ import pytest
 from ssaref.conformance import stored
 from ssaref.conformance.results import REPORT_FORMAT
 from ssaref.conformance.stored import load_report
-from ssaref.errors import InputError, LimitError
+from ssaref.core.errors import InputError, LimitError
 from tests.reports.samples import FORMAT_1, PASSING
 from tests.support import command
 

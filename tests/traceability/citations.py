@@ -7,7 +7,7 @@ from io import StringIO
 from typing import NamedTuple
 
 ID = r"[A-Z]+-\d+"
-_BRACKETS = re.compile(rf"\[{ID}(?:,\s*{ID})*\]")
+_BRACKETS = re.compile(rf"\[(?:implements |checks )?{ID}(?:,\s*{ID})*\]")
 _COQ_STATEMENT = re.compile(
     r"^\s*(?:Theorem|Lemma|Corollary|Example|Definition|Fixpoint|Inductive|Record)\s+([\w']+)",
     re.MULTILINE,

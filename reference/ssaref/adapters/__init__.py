@@ -5,7 +5,7 @@ import sys
 from importlib.util import find_spec
 from typing import NamedTuple
 
-from ssaref.errors import InputError
+from ssaref.core.errors import InputError
 
 
 class Adapter(NamedTuple):

@@ -6,9 +6,9 @@ from fractions import Fraction
 from functools import lru_cache
 
 from ssaref import __version__
-from ssaref.errors import SsarefError
-from ssaref.formats.models import loads
-from ssaref.path import Path
+from ssaref.core.errors import SsarefError
+from ssaref.core.path import Path
+from ssaref.formats.models.loading import loads
 from ssaref.protocol import messages
 from ssaref.protocol.messages import PathReply, Reply, Request, UnsupportedError
 from ssaref.protocol.serving import serve

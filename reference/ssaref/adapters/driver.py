@@ -18,7 +18,7 @@ from typing import Any
 
 from msgspec.structs import asdict
 
-from ssaref.adapters.scripts import script
+from ssaref.adapters.standalone import script
 from ssaref.protocol import messages
 from ssaref.protocol.messages import ModelMessage, Reply, Request, UnsupportedError
 from ssaref.protocol.serving import serve
@@ -111,7 +111,8 @@ def _reaction_list(
 
 
 def _unhalved(channel: messages.ChannelMessage) -> float | None:
-    """The constant for mass action that has no 1/n! for nX, if a double can hold it. [IN-9]"""
+    """The constant for mass action that has no 1/n! for nX, if a double can hold it.
+    [implements IN-9]"""
     if channel.constant is None:
         return None
     constant = float(Fraction(channel.constant) / prod(map(factorial, channel.reactants)))

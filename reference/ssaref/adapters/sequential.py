@@ -1,6 +1,6 @@
 """ssaref's random-sequential method: python -m ssaref.adapters.sequential --dt DT.
 
-Its law is only approximate, so the kit should reject it once DT is coarse. [SEQ-7]
+Its law is only approximate, so the kit should reject it once DT is coarse. [implements SEQ-7]
 """
 
 import argparse
@@ -12,13 +12,13 @@ from itertools import islice
 from ssaref import __version__
 from ssaref.adapters.direct import model_of, path_reply, refusing
 from ssaref.arguments import positive_number
-from ssaref.draws import TrialDraw, seeded_pairs
-from ssaref.errors import SsarefError
-from ssaref.path import Path, collect
+from ssaref.core.draws import TrialDraw, seeded_pairs
+from ssaref.core.errors import SsarefError
+from ssaref.core.path import Path, collect
+from ssaref.core.sequential import sequential_method
 from ssaref.protocol import messages
 from ssaref.protocol.messages import Reply, Request, UnsupportedError
 from ssaref.protocol.serving import serve
-from ssaref.sequential import sequential_method
 
 # About ten seconds of work for one request.
 MOST_TRIALS = 500_000

@@ -13,7 +13,7 @@ from typing import Annotated
 import typer
 
 from ssaref import __version__
-from ssaref.errors import SsarefError
+from ssaref.core.errors import SsarefError
 from ssaref.report.text import printable
 
 COMMANDS = (

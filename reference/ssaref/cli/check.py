@@ -6,10 +6,10 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from ssaref.cli.delivery import Alpha, Html, Junit, KitSeed, Strict, delivering
 from ssaref.cli.options import Json
 from ssaref.cli.progress import progress_bar
-from ssaref.cli.verdicts import Alpha, Html, Junit, KitSeed, Strict, delivering
-from ssaref.errors import InputError
+from ssaref.core.errors import InputError
 from ssaref.formats.files import make_folder, write_text
 
 
@@ -48,7 +48,7 @@ def check(
     ] = None,
 ) -> None:
     """Test whether a simulator conforms to the direct method."""
-    from ssaref.conformance.checking import Check
+    from ssaref.conformance.check import Check
     from ssaref.conformance.invocation import Options
 
     is_command = "--" in sys.argv

@@ -11,13 +11,13 @@ from typer import Option
 
 from ssaref.cli import INTERRUPTED, options
 from ssaref.cli.progress import progress_bar
-from ssaref.errors import InputError
-from ssaref.formats.formulas import unknown
-from ssaref.formats.models import load
+from ssaref.core.errors import InputError
+from ssaref.formats.models.formula_parser import unknown
+from ssaref.formats.models.loading import load
 from ssaref.report.text import printable
 
 if TYPE_CHECKING:
-    from ssaref.fast.summaries import Summary
+    from ssaref.fast.output.summaries import Summary
     from ssaref.fast.workers import Job
 
 
@@ -61,7 +61,7 @@ def ensemble(
         logging.disable(logging.ERROR)
     try:
         from ssaref.fast.workers import make_job
-        from ssaref.report.ensemble import summary_document, summary_text
+        from ssaref.report.ensemble_summaries import summary_document, summary_text
 
         job = make_job(model, horizon, points, runs, seed, jobs, budget, scheduler)
         summary = _simulate(job, species, out, plot)
@@ -76,8 +76,8 @@ def ensemble(
 
 
 def _simulate(job: "Job", species: list[int], out: Path | None, plot: Path | None) -> "Summary":
-    from ssaref.fast.outputs import output_file
-    from ssaref.fast.summaries import Summary, excerpt
+    from ssaref.fast.output.summaries import Summary, excerpt
+    from ssaref.fast.output.writers import output_file
     from ssaref.fast.workers import blocks
 
     points = len(job.request.times)
@@ -112,7 +112,8 @@ def _standing(runs: int, events: int) -> str:
 
 
 def _leave_interrupted(json: bool) -> NoReturn:
-    """The partial files are gone. A normal exit would wait for a compiling thread. [ENS-5]"""
+    """The partial files are gone. A normal exit would wait for a compiling thread.
+    [implements ENS-5]"""
     if json:
         print(json_text.dumps({"status": "interrupted"}), flush=True)
     print("interrupted: any unfinished file has been removed", file=sys.stderr, flush=True)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Argument
 
-from ssaref.formats.models import EXAMPLE_PREFIX, example_names, example_path
+from ssaref.formats.models.loading import EXAMPLE_PREFIX, example_names, example_path
 from ssaref.report.text import table
 
 

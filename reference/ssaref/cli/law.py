@@ -8,7 +8,7 @@ from typer import Option
 from ssaref.arguments import exact_number
 from ssaref.cli.options import Csv, Horizon, Json, ModelFile, Plot, Points
 from ssaref.cli.progress import progress_bar
-from ssaref.errors import InputError
+from ssaref.core.errors import InputError
 
 
 def law(
@@ -47,7 +47,7 @@ def law(
     if all_times and not (marginal or joint):
         raise InputError("--all-times needs --marginal or --joint")
     from ssaref import master
-    from ssaref.formats.models import load
+    from ssaref.formats.models.loading import load
     from ssaref.report import laws
 
     loaded = load(model)

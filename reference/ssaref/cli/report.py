@@ -6,8 +6,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from ssaref.cli.verdicts import require_separate
-from ssaref.errors import InputError
+from ssaref.cli.delivery import require_separate
+from ssaref.core.errors import InputError
 from ssaref.formats.files import replacing
 
 

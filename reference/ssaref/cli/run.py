@@ -12,10 +12,10 @@ from typer import Exit, Option
 from ssaref.arguments import MAX_DIGITS, positive_number, whole_number
 from ssaref.cli import INTERRUPTED, options
 from ssaref.cli.streaming import HeldOutput, deferred_interrupt, destination
-from ssaref.errors import InputError, SsarefError
-from ssaref.exact.times import Time
-from ssaref.formats.models import load
-from ssaref.path import APPROXIMATE_LAW, Status, Step, Trial, end_time
+from ssaref.core.errors import InputError, SsarefError
+from ssaref.core.exact.times import Time
+from ssaref.core.path import APPROXIMATE_LAW, Status, Step, Trial, end_time
+from ssaref.formats.models.loading import load
 from ssaref.report import paths
 from ssaref.simulation import trace
 
@@ -59,7 +59,7 @@ def run(
         model, end, seed=seed, run=index, draws=draws, budget=budget, method=method, dt=step
     )
     writer = writer_type(paths.Run(model, end, budget, seed, index, step, digits, explain))
-    caveat = "" if step is None else APPROXIMATE_LAW  # [SEQ-7]
+    caveat = "" if step is None else APPROXIMATE_LAW  # [implements SEQ-7]
 
     with ExitStack() as stack:
         outline = None
@@ -104,7 +104,7 @@ def _stream(
     interrupted: threading.Event,
     outline: "Outline | None",
 ) -> tuple[str, Time]:
-    """Write the steps until the procedure or the user stops. [EXACT-6]"""
+    """Write the steps until the procedure or the user stops. [implements EXACT-6]"""
     status, last, failure = None, Time(), None
     output.write(writer.start())
     with output.progress() as advance:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument
 
-from ssaref.errors import InputError
+from ssaref.core.errors import InputError
 
 _SUFFIXES = {"python": "py", "javascript": "js", "cpp": "cpp"}
 _OTHER_NAMES = {"py": "python", "js": "javascript", "node": "javascript", "c++": "cpp"}

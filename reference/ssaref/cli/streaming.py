@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TextIO
 
 from ssaref.cli.progress import Advance, progress_bar
-from ssaref.errors import InputError
+from ssaref.core.errors import InputError
 from ssaref.formats.files import replacing
 
 HELD_CHARACTERS = 2**20

@@ -25,7 +25,7 @@ def vectors(
     as_json: Json = False,
 ) -> None:
     """Write edge-case draws with their expected paths, for tests in any language."""
-    from ssaref.conformance import vector_files
+    from ssaref.conformance.cases.replay import vector_files
 
     result = vector_files.vectors(model, out)
     if as_json:

@@ -10,11 +10,11 @@ from typing import Any
 
 from ssaref import adapters
 from ssaref.arguments import Number, positive_number, stream_index
-from ssaref.conformance import verdicts
-from ssaref.conformance.processes import Launch, launch_command
-from ssaref.conformance.suite import EFFORTS
-from ssaref.errors import InputError
-from ssaref.formats.models import ModelSource
+from ssaref.conformance import verdict
+from ssaref.conformance.cases.suite import EFFORTS
+from ssaref.conformance.transport.processes import Launch, launch_command
+from ssaref.core.errors import InputError
+from ssaref.formats.models.loading import ModelSource
 
 _FUNCTION = "function"
 
@@ -27,8 +27,8 @@ Subject = str | Sequence[str | os.PathLike[str]] | Function | Sequence[Function]
 class Options:
     model: ModelSource | None = None
     horizon: Number | None = None
-    seed: int = verdicts.DEFAULT_SEED
-    alpha: float = verdicts.DEFAULT_ALPHA
+    seed: int = verdict.DEFAULT_SEED
+    alpha: float = verdict.DEFAULT_ALPHA
     effort: str = "standard"
     strict: bool = False
     timeout: float | None = None
@@ -36,7 +36,7 @@ class Options:
 
     def __post_init__(self) -> None:
         stream_index("seed", self.seed)
-        verdicts.false_alarm_rate(self.alpha)
+        verdict.false_alarm_rate(self.alpha)
         if self.effort not in EFFORTS:
             raise InputError(f"effort is one of {', '.join(EFFORTS)}, and not {self.effort!r}")
         if self.timeout is not None:
@@ -58,7 +58,7 @@ def launcher(subject: Subject, cleanup: ExitStack) -> tuple[Launch, list[str]]:
         return launch_command(command, TMPDIR=scratch), [subject]
     parts: list[Any] = [subject] if callable(subject) else list(subject)
     if parts and all(map(callable, parts)):
-        from ssaref.conformance.functions import function_name, launch_functions
+        from ssaref.conformance.transport.forking import function_name, launch_functions
 
         names = ", ".join(map(function_name, parts))
         return launch_functions(parts), [_FUNCTION, names if len(parts) == 1 else f"[{names}]"]
@@ -72,7 +72,7 @@ def repeating(subject: list[str], options: Options, patterns: list[str]) -> str:
     """What repeats these cases: a command line, or a call where the subject is a function."""
     settings: dict[str, object] = {"effort": options.effort, "seed": options.seed}
     optional = {
-        "alpha": None if options.alpha == verdicts.DEFAULT_ALPHA else options.alpha,
+        "alpha": None if options.alpha == verdict.DEFAULT_ALPHA else options.alpha,
         "timeout": options.timeout,
         "model": getattr(options.model, "source", options.model and str(options.model)),
         "horizon": options.horizon and str(options.horizon),

@@ -7,12 +7,13 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ssaref.conformance.cases import AnyReply, BrokenError, Case, Cause, NonsenseError, Symptom
-from ssaref.conformance.client import BASE_BYTES, BASE_SECONDS, Client
-from ssaref.conformance.economy import economically
-from ssaref.conformance.processes import HangError
+from ssaref.conformance.cases.case import AnyReply, Case
+from ssaref.conformance.cases.experiments import MOST_RUNS
+from ssaref.conformance.judges.process_tuning import economically
 from ssaref.conformance.results import CaseResult, Outcome
-from ssaref.conformance.trials import MOST_RUNS
+from ssaref.conformance.symptoms import Cause, Symptom
+from ssaref.conformance.transport.client import BASE_BYTES, BASE_SECONDS, Client
+from ssaref.conformance.transport.failures import BrokenError, HangError, NonsenseError
 from ssaref.protocol.messages import Reply, SamplesRequest, SimulationRequest, UnsupportedError
 
 # Seeds are this far apart, since a simulator may seed run i with seed + i.
@@ -89,7 +90,7 @@ class Session:
     def __init__(self, client: Client, cases: list[Case], seed: int) -> None:
         self.client = client
         self.attempts: list[Attempt] = []
-        # Every case has seeds of its own, so it runs the same way by itself. [KIT-7]
+        # Every case has seeds of its own, so it runs the same way by itself. [implements KIT-7]
         random = np.random.default_rng(seed)
         offsets = random.integers(1, _SEED_SPACING - MOST_RUNS, _SEED_SLOTS)
         slots = iter((random.permutation(_SEED_SLOTS) * _SEED_SPACING + offsets).tolist())
@@ -111,7 +112,7 @@ class Session:
         return attempt
 
     def reason_to_end(self) -> str | None:
-        """Why no more cases should be run, if there is a reason. [KIT-6]"""
+        """Why no more cases should be run, if there is a reason. [implements KIT-6]"""
         troubles = [attempt.trouble for attempt in self.attempts if attempt.last]
         recent = troubles[-_MOST_BROKEN_IN_A_ROW:]
         if len(recent) == _MOST_BROKEN_IN_A_ROW and all(recent):
@@ -121,7 +122,8 @@ class Session:
         return None
 
     def confirm_troubles(self) -> None:
-        """Make a fault of each crash or hang that repeats while another case succeeds. [KIT-1]"""
+        """Make a fault of each crash or hang that repeats while another case succeeds.
+        [implements KIT-1]"""
         answered = [a for a in self.attempts if a.last and not a.trouble and a.declined is None]
         if not answered:
             return

@@ -6,7 +6,7 @@ import msgspec
 
 from ssaref import __version__
 from ssaref.conformance.results import REPORT_FORMAT, Report
-from ssaref.errors import InputError, located
+from ssaref.core.errors import InputError, located
 from ssaref.formats.files import FilePath, read_text
 
 MAX_REPORT_MEGABYTES = 100

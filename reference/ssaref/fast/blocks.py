@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ssaref.direct import direct_method
-from ssaref.draws import seeded
-from ssaref.errors import LimitError
-from ssaref.model import Model, State
-from ssaref.path import Event, Status
+from ssaref.core.direct import direct_method
+from ssaref.core.draws import seeded
+from ssaref.core.errors import LimitError
+from ssaref.core.model import Model, State
+from ssaref.core.path import Event, Status
 
 STATUSES = tuple(Status)
 STATUS_NAMES = np.array([status.value for status in STATUSES])
@@ -62,7 +62,8 @@ class Block:
         return len(self.counts)
 
     def store(self, index: int, states: list[State]) -> None:
-        """Set the first states of one run, widening the counts if they pass 64 bits. [IN-10]"""
+        """Set the first states of one run, widening the counts if they pass 64 bits.
+        [implements IN-10]"""
         try:
             self.counts[index, : len(states)] = states
         except OverflowError:
@@ -83,7 +84,7 @@ class Block:
         return bool(self.known.min() < self.counts.shape[1])
 
     def gaps(self) -> NDArray[np.bool_]:
-        """By run and time, whether the run's budget ran out before then. [STATUS-2]"""
+        """By run and time, whether the run's budget ran out before then. [implements STATUS-2]"""
         return np.arange(self.counts.shape[1]) >= self.known[:, None]
 
     def with_gaps(self) -> NDArray[Any]:
@@ -95,7 +96,7 @@ class Block:
 
 
 def run_exactly(request: Request, block: Block, index: int, watch: Watch) -> None:
-    """Fill in one run of a block from the exact engine. [PATH-1] [STATUS-2]"""
+    """Fill in one run of a block from the exact engine. [implements PATH-1, STATUS-2]"""
     model, times = request.model, request.times
     draws = seeded(request.seed, block.first_run + index)
     states, events = [model.initial], 0

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ssaref.arguments import stream_index
-from ssaref.errors import InputError, LimitError
+from ssaref.core.errors import InputError, LimitError
+from ssaref.core.model import Model
 from ssaref.fast.blocks import Block, Request
-from ssaref.fast.engine import Engine
-from ssaref.model import Model
+from ssaref.fast.handover import Engine
 
 
 def sample(

@@ -1,4 +1,5 @@
-"""Sharing runs among threads or a Dask cluster, and gathering the blocks in order. [ENS-3]"""
+"""Sharing runs among threads or a Dask cluster, and gathering the blocks in order.
+[implements ENS-3]"""
 
 import math
 import os
@@ -17,12 +18,12 @@ from ssaref.arguments import (
     time_grid,
     whole_number,
 )
-from ssaref.errors import InputError, LimitError, SsarefError
+from ssaref.core.errors import InputError, LimitError, SsarefError
 from ssaref.fast.blocks import Block, Request, Watch
-from ssaref.fast.engine import Engine
-from ssaref.fast.packs import LANES
-from ssaref.fast.plans import lay_out
-from ssaref.formats.models import ModelSource, as_model
+from ssaref.fast.compiler.kernel_tables import lay_out
+from ssaref.fast.handover import Engine
+from ssaref.fast.kernel.packs import LANES
+from ssaref.formats.models.loading import ModelSource, as_model
 
 MAX_RUNS = 10**15
 MAX_JOBS = 1024

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ssaref.errors import InputError, LimitError
+from ssaref.core.errors import InputError, LimitError
 
 FilePath = str | os.PathLike[str]
 
@@ -23,7 +23,7 @@ def reading() -> Iterator[None]:
 
 
 def read_text(path: FilePath, most_megabytes: int) -> str:
-    """The text of a file that is within a limit on size. [EXACT-5]"""
+    """The text of a file that is within a limit on size. [implements EXACT-5]"""
     most = most_megabytes * 10**6
     with reading(), open(path, encoding="utf-8-sig") as file:
         text = file.read(most + 1)

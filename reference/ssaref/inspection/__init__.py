@@ -1,6 +1,6 @@
 """Auditing a model: its reachable states and its edge cases."""
 
 from ssaref.inspection.inspecting import inspect
-from ssaref.inspection.results import Inspection
+from ssaref.inspection.records import Inspection
 
 __all__ = ["Inspection", "inspect"]

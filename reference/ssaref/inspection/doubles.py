@@ -7,11 +7,11 @@ from collections.abc import Callable
 from fractions import Fraction
 from functools import reduce
 
-from ssaref.errors import LimitError
-from ssaref.exact.rationals import Rational
-from ssaref.inspection.results import Hazard
-from ssaref.model import State
-from ssaref.model.expressions import Apply, Count, Expression, apply, evaluator
+from ssaref.core.errors import LimitError
+from ssaref.core.exact.rationals import Rational
+from ssaref.core.model import State
+from ssaref.core.model.expressions import Apply, Count, Expression, apply, evaluator
+from ssaref.inspection.records import Hazard
 
 TOLERANCE = 2.0**-32
 # A sum cancels if it is less than this share of its largest term.

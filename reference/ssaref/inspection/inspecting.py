@@ -4,19 +4,19 @@ from collections.abc import Callable
 from math import inf
 from typing import get_args
 
+from ssaref.analysis.conservation import MAX_OPERATIONS, conservation_laws
+from ssaref.analysis.domains.box_intervals import End
 from ssaref.arguments import whole_number
-from ssaref.errors import LimitError
-from ssaref.formats.models import ModelSource, as_model
-from ssaref.inspection import results
-from ssaref.inspection.conservation import MAX_OPERATIONS, conservation_laws
-from ssaref.inspection.intervals import End
-from ssaref.inspection.rates import Rates
+from ssaref.core.errors import LimitError
+from ssaref.core.model import Amounts, Model
+from ssaref.core.model.expressions import species_in
+from ssaref.formats.models.loading import ModelSource, as_model
+from ssaref.inspection import records
+from ssaref.inspection.rate_cache import Rates
 from ssaref.inspection.reasoning import Reasoner, law_total
-from ssaref.inspection.results import CountRange, Inspection
+from ssaref.inspection.records import CountRange, Inspection
 from ssaref.inspection.search import Limits, Search
 from ssaref.inspection.witnesses import MAX_LISTED, Witnesses
-from ssaref.model import Amounts, Model
-from ssaref.model.expressions import species_in
 
 DEFAULT_OPERATIONS = 2_000_000
 DEFAULT_MEGABYTES = 200
@@ -75,23 +75,23 @@ def inspect(
         channels=[channel.name for channel in model.channels],
         well_posed=well_posed,
         finite=_is_finite(main, reasoner if well_posed else None, ranges),
-        search=results.Coverage(
+        search=records.Coverage(
             not main.stopped_by, len(main.states), main.depth, main.stopped_by, main.stopped_at
         ),
         conservation_laws=None if laws is None else [_named(law, model) for law in laws],
-        absorbing=results.Absorbing(
+        absorbing=records.Absorbing(
             count=len(absorbing),
             complete=not reasoner or reasoner.never_absorbed(),
             states=list(absorbing)[:MAX_LISTED],
         ),
         never_fire=[
-            results.Silent(number, proved=not reasoner or number not in reasoner.may_fire)
+            records.Silent(number, proved=not reasoner or number not in reasoner.may_fire)
             for number in numbers
             if number not in fired
         ],
-        ill_posed=witnesses.listed(get_args(results.Problem)),
+        ill_posed=witnesses.listed(get_args(records.Problem)),
         unproved_channels=[number for number in unproved if number not in refuted],
-        hazards=witnesses.listed(get_args(results.Hazard)),
+        hazards=witnesses.listed(get_args(records.Hazard)),
         unlisted=witnesses.unlisted(),
         states=main.states,
     )
@@ -104,9 +104,9 @@ def _laws(model: Model, operations: int) -> list[Amounts] | None:
         return None
 
 
-def _named(law: Amounts, model: Model) -> results.Law:
+def _named(law: Amounts, model: Model) -> records.Law:
     weights = {model.names[index]: weight for index, weight in law}
-    return results.Law(weights, law_total(law, model.initial))
+    return records.Law(weights, law_total(law, model.initial))
 
 
 def _dives(model: Model, unproved: list[int]) -> list[tuple[int, int, float]]:

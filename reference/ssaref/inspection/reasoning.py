@@ -8,10 +8,18 @@ from collections import defaultdict, deque
 from fractions import Fraction
 from math import ceil, floor, gcd, inf
 
-from ssaref.inspection.intervals import Box, End, Interval, enclose, is_positive, plus, times
-from ssaref.model import Amounts, Channel, Model, State
-from ssaref.model.expressions import species_in
-from ssaref.model.polynomials import mass_action_constant
+from ssaref.analysis.domains.box_intervals import (
+    Box,
+    End,
+    Interval,
+    enclose,
+    is_positive,
+    plus,
+    times,
+)
+from ssaref.core.model import Amounts, Channel, Model, State
+from ssaref.core.model.expressions import species_in
+from ssaref.core.model.polynomials import mass_action_constant
 
 # The most counts at one end of a range that are tried one by one for a rate of 0.
 MAX_TRIMMED = 16
@@ -41,7 +49,7 @@ class Reasoner:
         self._grow()
 
     def is_well_posed(self, number: int) -> bool:
-        """Whether a channel is proved to keep to [IN-3] and [IN-4] at every reachable state."""
+        """Whether a channel is proved well posed at every reachable state. [checks IN-3, IN-4]"""
         channel = self._model.channels[number - 1]
         box = self._where_firing(number)
         if box is None:

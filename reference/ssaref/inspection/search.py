@@ -10,11 +10,11 @@ from heapq import heappop, heappush
 from math import log2
 from typing import NamedTuple
 
-from ssaref.errors import LimitError
-from ssaref.exact.rationals import rounded_text
-from ssaref.inspection.rates import Rates, complaint
-from ssaref.inspection.results import Hazard, Problem
-from ssaref.model import State
+from ssaref.core.errors import LimitError
+from ssaref.core.exact.rationals import rounded_text
+from ssaref.core.model import State
+from ssaref.inspection.rate_cache import Rates, complaint
+from ssaref.inspection.records import Hazard, Problem
 
 _RARE: dict[int, Hazard] = {32: "probability-under-2^-32", 53: "probability-under-2^-53"}
 _SLACK = 1e-6  # Far more than the error of a logarithm. It only decides when to check exactly.
@@ -46,7 +46,7 @@ class Search:
         self._seen: set[State] = set()
         self._ill_posed: set[int] = set()
         self._links: list[tuple[int, int]] = []  # Each state's parent, and the channel from it.
-        # The position of the first state to show each thing. [IN-3] [IN-4]
+        # The position of the first state to show each thing. [checks IN-3, IN-4]
         self.problems: dict[tuple[Problem, int], int] = {}
         self.hazards: dict[tuple[Hazard, int], tuple[int, str]] = {}
         self.fired: dict[int, int] = {}
@@ -183,7 +183,7 @@ class Search:
 
     def _note_rates(self, state: State, position: int, logarithms: dict[int, float]) -> None:
         if not logarithms:
-            self.absorbing.append(state)  # [STEP-1]
+            self.absorbing.append(state)  # [checks STEP-1]
             return
         if not logarithms.keys() <= self.fired.keys():
             self.fired.update(dict.fromkeys(logarithms.keys() - self.fired.keys(), position))
@@ -201,7 +201,8 @@ class Search:
             self._note_rare(state, position, suspects)
 
     def _note_rare(self, state: State, position: int, suspects: list[int]) -> None:
-        """Decide exactly which channels have a probability that a short uniform misses. [LAW-5]"""
+        """Decide exactly which channels have a probability that a short uniform misses.
+        [checks LAW-5]"""
         rates = self.model.propensities(state)
         self.operations += 10 * len(rates)
         total = sum(rates)

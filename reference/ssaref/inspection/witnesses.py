@@ -3,13 +3,13 @@
 from collections import Counter
 from typing import get_args
 
-from ssaref.errors import IllPosedError
-from ssaref.exact.rationals import brief_text
-from ssaref.inspection.integers import too_wide
-from ssaref.inspection.rates import complaint
-from ssaref.inspection.results import Hazard, Problem, Witness
+from ssaref.core.errors import IllPosedError
+from ssaref.core.exact.rationals import brief_text
+from ssaref.core.model import Model, State
+from ssaref.inspection.machine_integers import too_wide
+from ssaref.inspection.rate_cache import complaint
+from ssaref.inspection.records import Hazard, Problem, Witness
 from ssaref.inspection.search import Search
-from ssaref.model import Model, State
 
 MAX_LISTED = 20
 
@@ -36,7 +36,7 @@ class Witnesses:
                 self._add(search, position, kind, number, None, is_nearest)
 
     def add_wide_counts(self, index: int, seen: tuple[int, int]) -> None:
-        """Name the nearest states at which a count is past 2^31, and past 2^53. [IN-10]"""
+        """Name the nearest states at which a count is past 2^31, and past 2^53. [checks IN-10]"""
         kinds: dict[int, Hazard] = {31: "count-past-2^31", 53: "count-past-2^53"}
         for bits, kind in kinds.items():
             if any(too_wide(end, bits) for end in seen):

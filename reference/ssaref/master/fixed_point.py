@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ssaref.floating.estimates import Floats
+from ssaref.array_types import Floats
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from ssaref.floating.estimates import Floats, Integers
-from ssaref.floating.rates import estimate_rates, settle
+from ssaref.analysis.rate_tables import estimate_rates, settle
+from ssaref.array_types import Floats, Integers
 from ssaref.master.limits import CALL_WORK, MAX_COUNT, Meter, TooLargeError, require_memory
 from ssaref.master.regions import Box, Keys, Region, locate
 

@@ -1,4 +1,4 @@
-"""The limits on work and memory, and the refusals that they lead to. [CME-5]"""
+"""The limits on work and memory, and the refusals that they lead to. [implements CME-5]"""
 
 import sys
 from contextlib import AbstractContextManager
@@ -9,7 +9,7 @@ from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
-from ssaref.errors import LimitError
+from ssaref.core.errors import LimitError
 
 # Work is counted, never timed, so that a refusal is the same on every machine. The unit is about
 # one multiply-add of a sparse product, and other operations are priced by their usual times.

@@ -1,4 +1,4 @@
-"""The law of a small model to any number of digits. [CME-6]"""
+"""The law of a small model to any number of digits. [implements CME-6]"""
 
 from collections.abc import Sequence
 from fractions import Fraction
@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from mpmath import MPContext
 
-from ssaref.floating.estimates import Integers
+from ssaref.array_types import Integers
 from ssaref.master.growth import MAX_ROUNDS, survey
 from ssaref.master.limits import Meter, TooLargeError
 from ssaref.master.regions import Region

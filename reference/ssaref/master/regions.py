@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ssaref.errors import LimitError
-from ssaref.floating.estimates import Floats, Integers
-from ssaref.floating.rates import rate_table
+from ssaref.analysis.rate_tables import rate_table
+from ssaref.array_types import Floats, Integers
+from ssaref.core.errors import LimitError
+from ssaref.core.model import Model
 from ssaref.master.limits import MAX_COUNT
-from ssaref.model import Model
 
 Keys = NDArray[Any]
 

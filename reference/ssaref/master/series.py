@@ -1,6 +1,6 @@
 """Uniformisation: the law on a region as a Poisson mixture of the steps of a discrete chain.
 
-docs/law.md derives each term of the error bound. [CME-1]
+docs/law.md derives each term of the error bound. [implements CME-1]
 """
 
 import math
@@ -11,7 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from ssaref.floating.estimates import RELATIVE_ERROR, SLACK, UNIT, Floats, Integers
+from ssaref.analysis.domains.estimates import RELATIVE_ERROR, SLACK, UNIT
+from ssaref.array_types import Floats, Integers
 from ssaref.master.chains import Chain, one_step
 from ssaref.master.limits import CALL_WORK, rough
 from ssaref.master.regions import Region

@@ -1,7 +1,7 @@
 """The law on a small region by squaring its transition matrix, which stiffness barely slows.
 
 Rates are exact, no number is negative and every rounding is down. So each probability is a lower
-bound, and the whole error is what is missing from their sum. [CME-1] [CME-6]
+bound, and the whole error is what is missing from their sum. [implements CME-1, CME-6]
 """
 
 import math
@@ -10,8 +10,9 @@ from fractions import Fraction
 
 import numpy as np
 
-from ssaref.exact.rationals import Rational
-from ssaref.floating.estimates import SLACK, UNIT, Floats
+from ssaref.analysis.domains.estimates import SLACK, UNIT
+from ssaref.array_types import Floats
+from ssaref.core.exact.rationals import Rational
 from ssaref.master.fixed_point import FixedPoint
 from ssaref.master.limits import CALL_WORK, MAX_BYTES
 from ssaref.master.regions import Region

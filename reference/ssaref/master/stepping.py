@@ -1,7 +1,8 @@
 """The law through time, on a region that follows it, and the account of its error.
 
 Each step solves the master equation on a finite region. It is kept only as far as little enough
-has leaked out, and the region is then cut back and grown to suit the next step. [CME-1] [CME-3]
+has leaked out, and the region is then cut back and grown to suit the next step.
+[implements CME-1, CME-3]
 """
 
 import math
@@ -13,13 +14,14 @@ from typing import Any
 
 import numpy as np
 
-from ssaref.exact.rationals import rounded_text
-from ssaref.floating.estimates import RELATIVE_ERROR, SLACK, UNIT, Floats, Integers
+from ssaref.analysis.domains.estimates import RELATIVE_ERROR, SLACK, UNIT
+from ssaref.array_types import Floats, Integers
+from ssaref.core.exact.rationals import rounded_text
 from ssaref.master.limits import Meter, TooLargeError, require_memory, rough
 from ssaref.master.regions import Region
 from ssaref.master.series import Step, series_rounding, series_work, sum_series
 from ssaref.master.squaring import Squaring, binary_order, common_unit
-from ssaref.master.steering import Steering
+from ssaref.master.step_control import Steering
 
 # Leaks get a small share of the tolerance. That costs few states, and lost tails bias moments.
 LEAK_SHARE = 0.01

@@ -4,13 +4,13 @@ import keyword
 import re
 import sys
 
-from ssaref.errors import LimitError
-from ssaref.exact.rationals import Rational
-from ssaref.formats.writing import formula_text
-from ssaref.model import Amounts, Model
-from ssaref.model.expressions import Apply, Count, Expression
+from ssaref.core.errors import LimitError
+from ssaref.core.exact.rationals import Rational
+from ssaref.core.model import Amounts, Model
+from ssaref.core.model.expressions import Apply, Count, Expression
+from ssaref.formats.models.sbml_writer import sbml_text
+from ssaref.formats.models.toml_writer import formula_text
 from ssaref.protocol.messages import ChannelMessage, ModelMessage
-from ssaref.protocol.sbml import sbml_text
 
 _PLAIN_OPERATORS = {
     "add",

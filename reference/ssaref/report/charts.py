@@ -11,7 +11,7 @@ from itertools import groupby, pairwise
 from math import ceil, floor, isfinite
 
 from ssaref.conformance.results import Chart, Series
-from ssaref.exact.rationals import Rational, round_ratio
+from ssaref.core.exact.rationals import Rational, round_ratio
 
 Point = tuple[float, float]
 

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
-from ssaref.fast.summaries import Summary
+from ssaref.fast.output.summaries import Summary
 from ssaref.fast.workers import Job
-from ssaref.report.ensemble import budget_note
+from ssaref.report.ensemble_summaries import budget_note
 from ssaref.report.plot_scales import axis_origin
 
 MAX_PANELS = 12
@@ -24,7 +24,7 @@ def plotted_points(points: int) -> list[int]:
 
 
 def draw(figure: Figure, job: Job, summary: Summary, species: Sequence[int]) -> None:
-    """The curves stop at the last time that every run reached. [ENS-4]"""
+    """The curves stop at the last time that every run reached. [implements ENS-4]"""
     request, shown = job.request, species[:MAX_PANELS]
     points = [point for point in plotted_points(len(request.times)) if point < summary.known]
     times = request.float_times()

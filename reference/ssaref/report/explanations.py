@@ -5,10 +5,10 @@ from fractions import Fraction
 from itertools import accumulate, pairwise
 from typing import Any
 
-from ssaref.exact.rationals import Rational, bit_size, exact_text, rounded_text
-from ssaref.exact.times import NegativeLog, Time, Wait
-from ssaref.model import Model
-from ssaref.path import Event, Status, Step, Trial
+from ssaref.core.exact.rationals import Rational, bit_size, exact_text, rounded_text
+from ssaref.core.exact.times import NegativeLog, Time, Wait
+from ssaref.core.model import Model
+from ssaref.core.path import Event, Status, Step, Trial
 from ssaref.report.text import printable, table
 
 # A rational time is shown as a fraction until it grows past this, and only rounded from then on.

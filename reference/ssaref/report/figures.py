@@ -7,7 +7,7 @@ from pathlib import Path
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
-from ssaref.errors import InputError
+from ssaref.core.errors import InputError
 from ssaref.formats.files import FilePath, replacing
 
 FORMATS = ("png", "svg", "pdf")

@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
-from ssaref.exact.rationals import brief_text
-from ssaref.inspection.results import Inspection, Law, Witness
-from ssaref.model import State
+from ssaref.core.exact.rationals import brief_text
+from ssaref.core.model import State
+from ssaref.inspection.records import Inspection, Law, Witness
 from ssaref.report.text import printable, table
 
 # The text shows so many items of a list. The JSON has them all.

@@ -5,8 +5,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from ssaref.errors import LimitError
-from ssaref.exact.rationals import rounded_text
+from ssaref.core.errors import LimitError
+from ssaref.core.exact.rationals import rounded_text
 from ssaref.master import Law
 from ssaref.report.plot_scales import LARGEST, axis_origin
 

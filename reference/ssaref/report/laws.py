@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from ssaref.exact.rationals import Rational, exact_text, rounded_text
+from ssaref.core.exact.rationals import Rational, exact_text, rounded_text
 from ssaref.master import Law
 from ssaref.report.text import table
 

@@ -10,8 +10,8 @@ from markupsafe import Markup
 
 from ssaref import __version__
 from ssaref.conformance.results import Report
-from ssaref.report import charts, evidence
-from ssaref.report.evidence import Evidence
+from ssaref.report import charts, standings
+from ssaref.report.standings import Evidence
 from ssaref.specification import Clause, spec
 
 
@@ -42,7 +42,7 @@ def _render(template: str, reports: Sequence[Report]) -> str:
         name = report.simulator.name
         label = name if names[name] == 1 else f"{name} ({number})"
         anchor = f"result-{number}-" if len(reports) > 1 else ""
-        results.append(_Result(report, label, anchor, evidence.clause_evidence(report)))
+        results.append(_Result(report, label, anchor, standings.clause_evidence(report)))
     mentioned = {clause: None for result in results for clause in result.evidence}
     clauses = {one.id: one for one in spec() if one.requirement or one.id in mentioned}
     for unknown in [clause for clause in mentioned if clause not in clauses]:
@@ -68,10 +68,10 @@ def _environment() -> Environment:
         no_evidence=Evidence(),
         drawing=charts.drawing,
         value_rows=charts.value_rows,
-        bound_text=evidence.bound_text,
-        case_findings=evidence.case_findings,
-        grouped_warnings=evidence.grouped_warnings,
-        run_record=evidence.run_record,
+        bound_text=standings.bound_text,
+        case_findings=standings.case_findings,
+        grouped_warnings=standings.grouped_warnings,
+        run_record=standings.run_record,
     )
     return environment
 
@@ -79,4 +79,4 @@ def _environment() -> Environment:
 def _as_text(value: object) -> object:
     """Jinja escapes markup. This also spells out characters that would hide or reorder text."""
     is_plain = isinstance(value, str) and not isinstance(value, Markup)
-    return evidence.visible(str(value)) if is_plain else value
+    return standings.visible(str(value)) if is_plain else value

@@ -4,10 +4,10 @@ from contextlib import suppress
 
 from matplotlib.figure import Figure
 
-from ssaref.errors import LimitError
-from ssaref.exact.times import Time
-from ssaref.model import Model, State
-from ssaref.path import Status
+from ssaref.core.errors import LimitError
+from ssaref.core.exact.times import Time
+from ssaref.core.model import Model, State
+from ssaref.core.path import Status
 from ssaref.report.text import printable
 
 MAX_SLICES = 8000
@@ -43,7 +43,8 @@ class Outline:
             self.slices[-1] = (start, low, high, piece[3])
 
     def draw(self, figure: Figure, status: str, end: Time, caveat: str = "") -> None:
-        """Draw up to the time that the path reached, and say if that is short of T. [STATUS-2]"""
+        """Draw up to the time that the path reached, and say if that is short of T.
+        [implements STATUS-2]"""
         axes, names = figure.add_subplot(), self.model.names
         times = [piece[0] for piece in self.slices for _ in range(3)] + [_drawable(end)]
         lines = []

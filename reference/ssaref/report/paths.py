@@ -8,16 +8,16 @@ from fractions import Fraction
 from tempfile import SpooledTemporaryFile
 from typing import Any
 
-from ssaref.exact.rationals import exact_text, rounded_text
-from ssaref.exact.times import Time
-from ssaref.model import Model, State
-from ssaref.path import APPROXIMATE_LAW, Event, Status, Step, Trial
+from ssaref.core.exact.rationals import exact_text, rounded_text
+from ssaref.core.exact.times import Time
+from ssaref.core.model import Model, State
+from ssaref.core.path import APPROXIMATE_LAW, Event, Status, Step, Trial
 from ssaref.report.explanations import Explainer
 from ssaref.report.text import printable
 
 FORMAT_VERSION = 1
 
-# Two endings that are no status of the procedure. [EXACT-6]
+# Two endings that are no status of the procedure. [implements EXACT-6]
 INTERRUPTED, FAILED = "interrupted", "error"
 
 
@@ -68,7 +68,7 @@ class Writer(ABC):
         return max(of_budget, float(Fraction(time.rounded(4)) / self.run.horizon))
 
     def summary(self, status: str, time: Time) -> str:
-        """How the path ended, in words. [STATUS-1] [STATUS-2] [STATUS-3]"""
+        """How the path ended, in words. [implements STATUS-1, STATUS-2, STATUS-3]"""
         end = time.text(self.run.digits)
         if status == Status.ABSORBED:
             meaning = f"No channel can fire, so the last state holds through T = {end}"
@@ -90,7 +90,7 @@ class TableWriter(Writer):
 
     def start(self) -> str:
         model, digits = self.model, self.run.digits
-        caveat = "" if self.run.dt is None else f"Note: {APPROXIMATE_LAW}.\n"  # [SEQ-7]
+        caveat = "" if self.run.dt is None else f"Note: {APPROXIMATE_LAW}.\n"  # [implements SEQ-7]
         if self.run.explain:
             return caveat
         self.channels = [
@@ -149,7 +149,7 @@ class CsvWriter(Writer):
         return row
 
     def end(self, status: str, time: Time) -> Iterator[str]:
-        if status in (Status.ABSORBED, Status.HORIZON):  # Only these reach T. [STATUS-2]
+        if status in (Status.ABSORBED, Status.HORIZON):  # Only these reach T. [implements STATUS-2]
             yield self._row("")
             self.held = (time.text(self.run.digits), "", self.held[2])
         yield self._row(status)
@@ -186,7 +186,7 @@ class JsonWriter(Writer):
             "initial": model.initial,
         }
         if run.dt is not None:
-            fields |= {"dt": exact_text(run.dt), "note": APPROXIMATE_LAW}  # [SEQ-7]
+            fields |= {"dt": exact_text(run.dt), "note": APPROXIMATE_LAW}  # [implements SEQ-7]
         if self.variable_names:
             fields["initial_variables"] = self._named_variables(model.initial)
         # Only one list can stream, so the explanations wait, on disk if they are long.

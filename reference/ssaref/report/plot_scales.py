@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from ssaref.errors import LimitError
-from ssaref.exact.rationals import Rational, brief_text
+from ssaref.core.errors import LimitError
+from ssaref.core.exact.rationals import Rational, brief_text
 
 LARGEST = 10**300
 NARROW = 10**9  # Values this many times their range are drawn from an origin of their own.

@@ -8,7 +8,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from ssaref.errors import InputError
+from ssaref.core.errors import InputError
 
 INDEX = Path(__file__).with_name("index.json")
 

@@ -3,7 +3,7 @@
 The requests, the replies and the verdict are the same as over a pipe. Only the JSON is left out.
 """
 
-from ssaref.conformance.checking import Check
+from ssaref.conformance.check import Check
 from ssaref.conformance.invocation import Options
 from ssaref.protocol.messages import (
     EventsReply,

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 
 from ssaref.arguments import Number, positive_number, stream_index, whole_number
-from ssaref.conformance import verdicts
-from ssaref.conformance.audit.events import EventLog
+from ssaref.conformance import verdict
+from ssaref.conformance.audit.event_logs import EventLog
 from ssaref.conformance.audit.judging import Judged, judge_events, judge_samples
-from ssaref.conformance.diagnosis import diagnosis
-from ssaref.conformance.economy import economically
+from ssaref.conformance.explain.grouping import diagnosis
+from ssaref.conformance.judges.process_tuning import economically
 from ssaref.conformance.results import CaseResult, Finding, Outcome, Report, Simulator
-from ssaref.errors import InputError, LimitError
-from ssaref.formats.models import ModelSource, as_model
-from ssaref.formats.tables import TableSource, open_table
+from ssaref.core.errors import InputError, LimitError
+from ssaref.formats.models.loading import ModelSource, as_model
+from ssaref.formats.tables.opening import TableSource, open_table
 
 _CLAUSES = {
     "events": ["STEP-0", "STEP-3", "STEP-5", "PICK-2", "PATH-2", "LAW-1", "LAW-2", "LAW-3"],
@@ -26,9 +26,9 @@ def audit(
     events: TableSource = None,
     samples: TableSource = None,
     horizon: Number | None = None,
-    alpha: float = verdicts.DEFAULT_ALPHA,
+    alpha: float = verdict.DEFAULT_ALPHA,
     strict: bool = False,
-    seed: int = verdicts.DEFAULT_SEED,
+    seed: int = verdict.DEFAULT_SEED,
     runs: int | None = None,
     columns: Sequence[str] = (),
     exact_times: bool = False,
@@ -45,7 +45,7 @@ def audit(
         raise InputError("events need the horizon, the time up to which each run was simulated")
     if samples is not None and runs is not None:
         raise InputError("the number of runs is only for events: samples have rows for every run")
-    model, alpha = as_model(model), verdicts.false_alarm_rate(alpha)
+    model, alpha = as_model(model), verdict.false_alarm_rate(alpha)
     seed, runs = stream_index("seed", seed), None if runs is None else whole_number("runs", runs, 1)
     end = None if horizon is None else positive_number("horizon", horizon)
     if end and not _LEAST_HORIZON <= end <= _MOST_HORIZON:
@@ -66,23 +66,23 @@ def audit(
 
     conventions = [symptom for symptom in judged.symptoms if symptom.severity == "convention"]
     findings = [
-        verdicts.finding(symptom, f"{mode}/table", model, judged.setting, "")
+        verdict.finding(symptom, f"{mode}/table", model, judged.setting, "")
         for symptom in diagnosis(judged.symptoms, None) + conventions
     ]
     case = _case(mode, judged, findings)
     problems = [] if judged.events else ["nothing could be tested: every run stopped at time 0"]
-    verdict, problems = verdicts.decide(findings, [case], problems, strict)
+    decision, problems = verdict.decide(findings, [case], problems, strict)
     more = f" and {len(table.names) - 1:,} more" * (len(table.names) > 1)
     return Report(
-        verdict=verdict,
+        verdict=decision,
         findings=findings,
         simulator=Simulator(f"{table.names[0]}{more} ({judged.setting})", modes=[mode]),
-        versions=verdicts.versions(),
+        versions=verdict.versions(),
         seed=seed,
         alpha=alpha,
         strict=strict,
         cases=[case],
-        rules_out=judged.rules_out if verdict == "conforms" else [],
+        rules_out=judged.rules_out if decision == "conforms" else [],
         not_tested=judged.not_tested,
         problems=problems,
     )

@@ -6,10 +6,10 @@ from math import ceil, floor
 
 import numpy as np
 
-from ssaref.conformance.steps import Floats
-from ssaref.errors import InputError
-from ssaref.exact.rationals import rounded_text
-from ssaref.formats.printed_times import rounding_errors
+from ssaref.array_types import Floats
+from ssaref.core.errors import InputError
+from ssaref.core.exact.rationals import rounded_text
+from ssaref.formats.tables.printed_times import rounding_errors
 
 Grid = list[Fraction]
 

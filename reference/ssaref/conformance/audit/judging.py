@@ -7,19 +7,19 @@ from itertools import chain
 
 import numpy as np
 
-from ssaref.conformance.audit.events import EventLog
+from ssaref.conformance.audit.event_logs import EventLog
 from ssaref.conformance.audit.grids import Grid, possible_grids
-from ssaref.conformance.audit.missing import Missing, missing_runs
-from ssaref.conformance.audit.samples import whole_runs
-from ssaref.conformance.cases import Symptom
-from ssaref.conformance.events.judge import EventJudge
+from ssaref.conformance.audit.missing_runs import Missing, missing_runs
+from ssaref.conformance.audit.sample_tables import whole_runs
+from ssaref.conformance.judges.events.event_judge import EventJudge
+from ssaref.conformance.judges.samples.oracle import common_step
 from ssaref.conformance.results import Sensitivity
-from ssaref.conformance.samples.oracle import common_step
-from ssaref.errors import InputError, located
-from ssaref.exact.rationals import rounded_text
-from ssaref.formats.table_rows import BATCH_NUMBERS
-from ssaref.formats.tables import Table
-from ssaref.model import Model
+from ssaref.conformance.symptoms import Symptom
+from ssaref.core.errors import InputError, located
+from ssaref.core.exact.rationals import rounded_text
+from ssaref.core.model import Model
+from ssaref.formats.tables.opening import Table
+from ssaref.formats.tables.rows import BATCH_NUMBERS
 
 # How the judges name the step or the sample that is certainly wrong.
 _POSITION = re.compile(r"(?:event (\d+) )?of run (\d+)$")
@@ -100,7 +100,7 @@ def judge_samples(
 ) -> Judged:
     """A sample table, which fails only if it does on every grid that its times may stand for.
 
-    One of those is the simulator's, so trying the others adds no false alarm. [KIT-4]
+    One of those is the simulator's, so trying the others adds no false alarm. [implements KIT-4]
     """
     printed, _ = next(whole_runs(table))
     with located(table.names[0]):
@@ -123,7 +123,7 @@ def _p_value(judged: Judged) -> float:
 
 def _judge_on_grid(model: Model, table: Table, grid: Grid, alpha: float, seed: int) -> Judged:
     """Every run. All of the table is read, since a malformed run voids any verdict."""
-    from ssaref.conformance.samples.judge import SampleJudge  # Events need no master equation.
+    from ssaref.conformance.judges.samples.sample_judge import SampleJudge
 
     # A grid that starts after 0 is given the initial state, which is then not tested.
     lead = int(grid[0] > 0)

@@ -1,0 +1,1 @@
+"""Facts about a model, and its formulas in other arithmetics."""

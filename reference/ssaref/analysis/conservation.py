@@ -1,0 +1,167 @@
+"""Conservation laws: the weighted sums of counts that no channel changes."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from fractions import Fraction
+from heapq import heapify, heappop, heappush
+from math import gcd, lcm
+
+from ssaref.analysis.work import Work
+from ssaref.core.errors import LimitError
+from ssaref.core.exact.rationals import Rational, bit_size, simplest
+from ssaref.core.model import Amounts, Model
+
+# The weight of each species whose weight is not 0.
+Vector = dict[int, int]
+
+MAX_OPERATIONS = 20_000_000
+
+
+def conservation_laws(model: Model, operations: int = MAX_OPERATIONS) -> list[Amounts]:
+    """A basis of the laws, in whole numbers without a common factor.
+
+    As many of them as possible have no negative weight, unless finding those takes over a tenth
+    of `operations`. If the basis itself takes more than all of them, that is a LimitError.
+    """
+    changes = dict.fromkeys(channel.change for channel in model.channels)
+    work = Work(operations, f"{model.source}: finding the conservation laws")
+    laws = _solutions(_eliminate(map(dict, changes), work), len(model.species), work)
+    with suppress(LimitError):  # The laws are a basis after each exchange.
+        _exchange_for_positive(laws, Work(operations // 10, "making the weights positive"))
+    return sorted(tuple(sorted(law.items())) for law in laws)
+
+
+def _cancel(vector: Vector, pivot: Vector, species: int, work: Work) -> Vector:
+    """A positive multiple of `vector`, plus the multiple of `pivot` that removes `species`."""
+    common = gcd(vector[species], pivot[species]) * (1 if pivot[species] > 0 else -1)
+    scale, factor = pivot[species] // common, vector[species] // common
+    work.spend(_cost(vector) + _cost(pivot))
+    result = {index: weight * scale for index, weight in vector.items()}
+    for index, weight in pivot.items():
+        if total := result.get(index, 0) - factor * weight:
+            result[index] = total
+        else:
+            del result[index]
+    divisor = gcd(*result.values())
+    return {i: weight // divisor for i, weight in result.items()} if divisor > 1 else result
+
+
+def _cost(vector: Mapping[int, Rational]) -> int:
+    """The operations in one pass over a vector, whose weights are mostly of one length."""
+    return len(vector) * (1 + bit_size(next(iter(vector.values()), 0)) // 32)
+
+
+def _holders(vectors: Iterable[Vector]) -> defaultdict[int, set[int]]:
+    """For each species, the positions of the vectors that have it."""
+    holders = defaultdict(set)
+    for position, vector in enumerate(vectors):
+        for species in vector:
+            holders[species].add(position)
+    return holders
+
+
+def _eliminate(changes: Iterable[Vector], work: Work) -> list[tuple[int, Vector]]:
+    """Gaussian elimination on the equations change · weights = 0: each pivot with its equation.
+
+    The shortest equation goes first, which keeps the others sparse.
+    """
+    equations = dict(enumerate(changes))
+    holders = _holders(equations.values())
+    queue = [(len(equation), position) for position, equation in equations.items()]
+    heapify(queue)
+    solved = []
+    while queue:
+        length, position = heappop(queue)
+        if not length or length != len(equations.get(position, ())):
+            continue
+        equation = equations.pop(position)
+        for species in equation:
+            holders[species].remove(position)
+        pivot = _best_pivot(equation, holders)
+        solved.append((pivot, equation))
+        for other in holders.pop(pivot):
+            equations[other] = reduced = _cancel(equations[other], equation, pivot, work)
+            for species in equation.keys() - {pivot}:
+                (holders[species].add if species in reduced else holders[species].discard)(other)
+            heappush(queue, (len(reduced), other))
+    return solved
+
+
+def _best_pivot(equation: Vector, holders: dict[int, set[int]]) -> int:
+    """Prefer a species alone on its side, like C in A + B -> C: its weight is a positive sum."""
+    gained = [species for species, amount in equation.items() if amount > 0]
+    lost = [species for species, amount in equation.items() if amount < 0]
+    alone = [side[0] for side in (gained, lost) if len(side) == 1]
+    return min(alone or equation, key=lambda index: (len(holders[index]), abs(equation[index])))
+
+
+def _solutions(solved: list[tuple[int, Vector]], size: int, work: Work) -> list[Vector]:
+    """One law for each species that is no pivot, by back substitution."""
+    pivots = {pivot for pivot, _ in solved}
+    # For each species, its weight in each law.
+    weights: dict[int, dict[int, Rational]] = {i: {i: 1} for i in range(size) if i not in pivots}
+    for pivot, equation in reversed(solved):
+        totals: dict[int, Rational] = {}
+        for species in equation.keys() - {pivot}:
+            work.spend(4 * _cost(weights[species]))
+            share = simplest(Fraction(-equation[species], equation[pivot]))
+            for law, weight in weights[species].items():
+                totals[law] = totals.get(law, 0) + share * weight
+        weights[pivot] = {law: simplest(total) for law, total in totals.items() if total}
+    laws: defaultdict[int, dict[int, Rational]] = defaultdict(dict)
+    for species, column in weights.items():
+        for law, weight in column.items():
+            laws[law][species] = weight
+    return [_whole(law) for law in laws.values()]
+
+
+def _whole(law: dict[int, Rational]) -> Vector:
+    """The law without fractions, and with its first weight positive."""
+    scale = lcm(*(weight.denominator for weight in law.values()))
+    scale *= 1 if law[min(law)] > 0 else -1
+    return {species: int(weight * scale) for species, weight in law.items()}
+
+
+def _exchange_for_positive(laws: list[Vector], work: Work) -> None:
+    """Replace each law of mixed signs by a non-negative one that depends on it, if there is one."""
+    holders = _holders(laws)
+    for position, law in enumerate(laws):
+        if min(law.values()) > 0:
+            continue
+        for species in law:
+            holders[species].remove(position)
+        opposite = {species: -weight for species, weight in law.items()}
+        laws[position] = (
+            _lift(law, laws, holders, work) or _lift(opposite, laws, holders, work) or law
+        )
+        for species in laws[position]:
+            holders[species].add(position)
+
+
+def _lift(
+    law: Vector, laws: list[Vector], holders: dict[int, set[int]], work: Work
+) -> Vector | None:
+    """Add multiples of the laws in `holders` to `law` until no weight is negative, if that can be.
+
+    This is the dual simplex method. It ends because it always takes the least index (Bland's rule).
+    """
+    changed: dict[int, Vector] = {}
+    # A law that was used to zero a species may only be added, since it alone now has that species.
+    tied: dict[int, int] = {}
+    while negative := [species for species, weight in law.items() if weight < 0]:
+        species = min(negative)
+        work.spend(len(holders[species]) + len(changed))
+        rows = {k: changed.get(k, laws[k]) for k in holders[species] | changed.keys()}
+        rows = {k: row for k, row in rows.items() if species in row}
+        usable = [k for k, row in rows.items() if k not in tied or row[species] > 0]
+        if not usable:
+            return None
+        chosen = min(usable, key=lambda k: (tied.get(k, -1), len(rows[k]), k))
+        pivot = rows.pop(chosen)
+        if pivot[species] < 0:
+            pivot = {index: -weight for index, weight in pivot.items()}
+        changed[chosen], tied[chosen] = pivot, species
+        changed.update({k: _cancel(row, pivot, species, work) for k, row in rows.items()})
+        law = _cancel(law, pivot, species, work)
+    return law

@@ -1,0 +1,258 @@
+"""Formulas over arrays of states, with a running bound on the rounding error.
+
+Nothing here decides a doubtful case. Where an operator may be undefined, a comparison is too close
+to call or a value leaves the normal range of a double, the result is NaN, which asks the caller to
+use the exact evaluator.
+"""
+
+import math
+import sys
+from collections.abc import Callable
+from functools import partial, reduce
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ssaref.array_types import Floats, Integers
+from ssaref.core.exact.rationals import Rational
+from ssaref.core.model.expressions import Apply, Count, Expression
+
+UNIT = 2.0**-53
+RELATIVE_ERROR = 2.0**-46
+SMALLEST, LARGEST = sys.float_info.min, sys.float_info.max
+# Assumed of NumPy's exp, log and power: 8 units in the last place.
+LIBRARY_ERROR = 16 * UNIT
+# Errors are tracked to first order. They are kept under DOUBTFUL at every operator, so that what
+# is left out of them is far under the room that SLACK gives.
+DOUBTFUL = 2.0**-30
+SLACK = 1.01
+MAX_PICKS = 32
+
+_FACTORIALS = np.array([float(math.factorial(n)) for n in range(171)])
+
+
+class Estimate(NamedTuple):
+    """Values with |value − exact| ≤ error × |value|, so that a 0 is exact. Either may be scalar."""
+
+    value: Any
+    error: Any
+    size: float = math.inf  # If finite, the values are whole, exact and at most this large.
+
+
+def estimate(formula: Expression, columns: Integers) -> Floats:
+    """A formula at each state, within RELATIVE_ERROR or else NaN. `columns` is species by state."""
+    with np.errstate(all="ignore"):
+        value, error, _ = _visit(formula, columns)
+    values = np.empty(columns.shape[1])
+    np.add(_unless(error * SLACK > RELATIVE_ERROR, value), 0.0, out=values)  # −0 becomes 0.
+    return values
+
+
+def nearest_double(number: Rational) -> float:
+    """The number rounded, or NaN if it is outside the normal range."""
+    try:
+        value = float(number)
+    except OverflowError:
+        return math.nan
+    return value if abs(value) >= SMALLEST or number == 0 else math.nan
+
+
+def _visit(formula: Expression, columns: Integers) -> Estimate:
+    if isinstance(formula, Count):
+        counts = columns[formula.index].astype(np.float64)
+        return _rounded(counts, 0.0, float(np.abs(counts).max(initial=0)))
+    if not isinstance(formula, Apply):
+        return _constant(formula)
+    operands = [_visit(operand, columns) for operand in formula.operands]
+    if formula.operator == "piecewise":
+        return _piecewise(operands)
+    operator = _OPERATORS[formula.operator]
+    if formula.operator in ("and", "or"):
+        operands.insert(0, _constant(int(formula.operator == "and")))
+    if len(operands) == 1:
+        return _screened(operator(operands[0])) if formula.operator != "xor" else operands[0]
+    return reduce(lambda first, second: _screened(operator(first, second)), operands)
+
+
+def _constant(number: Rational) -> Estimate:
+    value = nearest_double(number)
+    exact = value.as_integer_ratio() == number.as_integer_ratio() if value == value else False
+    whole = exact and number.denominator == 1
+    return Estimate(np.float64(value), 0.0 if exact else UNIT, abs(value) if whole else math.inf)
+
+
+def _unless(doubt: Any, value: Any) -> Any:
+    if isinstance(doubt, np.ndarray):
+        return np.where(doubt, np.nan, value) if doubt.any() else value
+    return value * np.nan if doubt else value
+
+
+def _screened(result: Estimate) -> Estimate:
+    """Give up where the error is large. From here on an error is NaN only where its value is."""
+    if not isinstance(result.error, np.ndarray) and result.error <= DOUBTFUL:
+        return result
+    return Estimate(_unless(np.logical_not(result.error <= DOUBTFUL), result.value), result.error)
+
+
+def _rounded(value: Any, error: Any, size: float) -> Estimate:
+    """The result of one rounded operation, which is exact if it is whole and small."""
+    return Estimate(value, 0.0, size) if size < 2.0**53 else Estimate(value, error + UNIT)
+
+
+def _in_range(operation: Callable[..., Any], *values: Any) -> Any:
+    """A basic operation, with NaN wherever it may have overflowed, underflowed or divided by 0."""
+    try:
+        with np.errstate(all="raise", invalid="ignore"):
+            return operation(*values)
+    except FloatingPointError:
+        return _normal(operation(*values))
+
+
+def _normal(value: Any) -> Any:
+    return _unless((abs(value) < SMALLEST) | (abs(value) > LARGEST), value)
+
+
+def _add(first: Estimate, second: Estimate) -> Estimate:
+    total, size = _in_range(np.add, first.value, second.value), first.size + second.size
+    if size < math.inf:
+        return _rounded(total, 0.0, size)
+    # Cancellation magnifies an operand's error. fmax drops the 0 × ∞ of one that has no error.
+    shares = [np.fmax(abs(part.value / total) * part.error, 0.0) for part in (first, second)]
+    return _rounded(total, shares[0] + shares[1], size)
+
+
+def _negate(operand: Estimate) -> Estimate:
+    return operand._replace(value=-operand.value)
+
+
+def _multiply(first: Estimate, second: Estimate) -> Estimate:
+    product = _in_range(np.multiply, first.value, second.value)
+    return _rounded(product, first.error + second.error, first.size * second.size)
+
+
+def _divide(first: Estimate, second: Estimate) -> Estimate:
+    ratio = _in_range(np.divide, first.value, second.value)
+    return _rounded(ratio, first.error + second.error, math.inf)
+
+
+def _extreme(pick: Callable[..., Any], first: Estimate, second: Estimate) -> Estimate:
+    error = np.maximum(first.error, second.error)
+    return Estimate(pick(first.value, second.value), error, max(first.size, second.size))
+
+
+def _whole(value: Any) -> Estimate:
+    """Values that are known to be whole and exact."""
+    return Estimate(value, 0.0, float(np.fmax.reduce(np.abs(value), axis=None, initial=0.0)))
+
+
+def _to_whole(direction: Callable[..., Any], operand: Estimate) -> Estimate:
+    value, error, _ = operand
+    margin = np.where(error > 0, 2 * error + 4 * UNIT, 0.0) * abs(value)
+    unsettled = direction(value - margin) != direction(value + margin)
+    return _whole(_unless(unsettled, direction(value)))
+
+
+def _quotient(first: Estimate, second: Estimate) -> Estimate:
+    ratio = _divide(first, second)
+    if max(first.size, second.size) < 2.0**53:
+        return _whole(np.trunc(ratio.value))  # Such a ratio cannot round onto a whole number.
+    return _to_whole(np.trunc, ratio)
+
+
+def _remainder(first: Estimate, second: Estimate) -> Estimate:
+    return _add(first, _negate(_multiply(second, _quotient(first, second))))
+
+
+def _factorial(operand: Estimate) -> Estimate:
+    value, error, _ = operand
+    listed = (error == 0) & (value == np.floor(value)) & (value >= 0) & (value < len(_FACTORIALS))
+    found = _FACTORIALS[np.where(listed, value, 0).astype(np.int64)]
+    return Estimate(np.where(listed, found, np.nan), UNIT)
+
+
+def _choose(count: Estimate, amount: Estimate) -> Estimate:
+    if np.ndim(amount.value) or not (0 <= amount.value <= MAX_PICKS and count.size < 2.0**53):
+        return _constant(1)._replace(value=np.float64(np.nan))
+    picks = int(amount.value)
+    factors = (_add(count, _constant(-taken)) for taken in range(picks))
+    value, error, _ = reduce(_multiply, factors, _constant(1))
+    ways = _divide(Estimate(value, error), _constant(math.factorial(picks)))
+    return Estimate(_unless(np.logical_not(count.value >= 0), ways.value), ways.error)
+
+
+def _exp(operand: Estimate) -> Estimate:
+    value, error, _ = operand
+    return Estimate(_normal(np.exp(value)), abs(value) * error + LIBRARY_ERROR)
+
+
+def _ln(operand: Estimate) -> Estimate:
+    value = np.log(_unless(operand.value <= 0, operand.value))
+    return Estimate(value, np.fmax(operand.error / abs(value), 0.0) + LIBRARY_ERROR)
+
+
+def _power(base: Estimate, exponent: Estimate) -> Estimate:
+    x, y = base.value, exponent.value
+    if np.ndim(y) == 0 and exponent.size <= 8 and y > 0:
+        return reduce(_multiply, [base] * int(y))
+    value = np.where((x == 0) & (y > 0), 0.0, _normal(np.power(x, y)))
+    # pow gives 1 for 1^NaN and NaN^0, and cannot know whether a rounded exponent is whole.
+    doubt = np.isnan(x) | np.isnan(y) | ((x < 0) & (exponent.error > 0))
+    growth = np.where(x == 0, 0.0, abs(np.log(abs(x))))
+    error = abs(y) * (base.error + growth * exponent.error) + LIBRARY_ERROR
+    return Estimate(_unless(doubt, value), error)
+
+
+def _truth(test: Callable[..., Any], *operands: Estimate) -> Estimate:
+    """A test of whether values are 0 or of their signs, both of which an estimate has exactly."""
+    values = [operand.value for operand in operands]
+    doubt = reduce(np.logical_or, map(np.isnan, values))
+    return Estimate(np.where(doubt, np.nan, test(*values)), 0.0, 1.0)
+
+
+def _compare(test: Callable[..., Any], first: Estimate, second: Estimate) -> Estimate:
+    return _truth(test, _screened(_add(first, _negate(second))), _constant(0))
+
+
+def _select(condition: Estimate, chosen: Estimate, other: Estimate) -> Estimate:
+    holds = condition.value != 0
+    value = _unless(np.isnan(condition.value), np.where(holds, chosen.value, other.value))
+    return Estimate(value, np.where(holds, chosen.error, other.error), max(chosen.size, other.size))
+
+
+def _piecewise(operands: list[Estimate]) -> Estimate:
+    result = operands.pop() if len(operands) % 2 else Estimate(np.float64(np.nan), 0.0, 0.0)
+    while operands:
+        result = _select(operands.pop(), operands.pop(), result)
+    return result
+
+
+_OPERATORS: dict[str, Callable[..., Estimate]] = {
+    "add": _add,
+    "subtract": lambda first, second: _add(first, _negate(second)),
+    "multiply": _multiply,
+    "divide": _divide,
+    "min": partial(_extreme, np.minimum),
+    "max": partial(_extreme, np.maximum),
+    "negate": _negate,
+    "abs": lambda operand: operand._replace(value=abs(operand.value)),
+    "floor": partial(_to_whole, np.floor),
+    "ceil": partial(_to_whole, np.ceil),
+    "quotient": _quotient,
+    "remainder": _remainder,
+    "factorial": _factorial,
+    "choose": _choose,
+    "exp": _exp,
+    "ln": _ln,
+    "log": lambda value, base: _divide(_screened(_ln(value)), _screened(_ln(base))),
+    "power": _power,
+    "<": partial(_compare, np.less),
+    "<=": partial(_compare, np.less_equal),
+    ">": partial(_compare, np.greater),
+    ">=": partial(_compare, np.greater_equal),
+    "==": partial(_compare, np.equal),
+    "!=": partial(_compare, np.not_equal),
+    "not": partial(_truth, np.logical_not),
+    "xor": partial(_truth, np.logical_xor),
+    "and": lambda first, second: _select(first, _truth(np.bool_, second), _constant(0)),
+    "or": lambda first, second: _select(first, _constant(1), _truth(np.bool_, second)),
+}

@@ -1,0 +1,230 @@
+"""The values that a formula can take in binary64, in any order of its sums and products.
+
+docs/replay.md derives the widths. A formula that may overflow, underflow or be undefined has no
+span, and raises ArithmeticError.
+"""
+
+import math
+import sys
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from typing import NamedTuple
+
+from ssaref.core.exact.rationals import Rational
+from ssaref.core.model import State
+from ssaref.core.model.expressions import Count, Expression
+from ssaref.core.model.operators import BINARY, UNARY
+
+# What one operation may cost: four unit roundoffs, of which ours takes one.
+SLACK = 2.0**-51
+WHOLE_LIMIT = 2**53
+# Inside this range, a number's reciprocal and its rounding error are normal numbers or nearly so.
+SMALLEST, LARGEST = 2.0**-1000, 2.0**1000
+MAX_REPEATED_FACTORS = 64
+
+
+class Span(NamedTuple):
+    """A closed interval. It is a single point only where no order of operations can round."""
+
+    low: float
+    high: float
+
+    @property
+    def is_exact(self) -> bool:
+        return self.low == self.high
+
+    @property
+    def size(self) -> float:
+        return max(-self.low, self.high)
+
+    def widened(self, operations: float) -> "Span":
+        """The span after so many more roundings."""
+        slack = operations * SLACK
+        return Span(self.low - abs(self.low) * slack, self.high + abs(self.high) * slack)
+
+
+ZERO, ONE, EITHER = Span(0.0, 0.0), Span(1.0, 1.0), Span(0.0, 1.0)
+
+
+def span_of(formula: Expression, state: State) -> Span:
+    """The span of a formula whose numbers of ways are spelt out, as the protocol sends it."""
+    if isinstance(formula, Count):
+        if abs(state[formula.index]) >= WHOLE_LIMIT:
+            raise OverflowError
+        return constant(state[formula.index])
+    if isinstance(formula, int | Fraction):
+        return constant(formula)
+    if formula.operator == "piecewise":
+        return _piecewise(formula.operands, state)
+    span = _OPERATIONS[formula.operator](*(span_of(part, state) for part in formula.operands))
+    if span != ZERO and not SMALLEST <= span.size <= LARGEST:
+        raise OverflowError
+    return span
+
+
+def constant(value: Rational) -> Span:
+    nearest = float(value)
+    if value and abs(nearest) < sys.float_info.min:
+        raise OverflowError
+    return Span(nearest, nearest).widened(nearest != value)
+
+
+def add(*terms: Span) -> Span:
+    """A sum. Its error is relative to the sizes of the terms, which covers cancellation."""
+    terms = tuple(term for term in terms if term != ZERO)
+    lows, highs = [term.low for term in terms], [term.high for term in terms]
+    slack = 0 if lows == highs and _add_exactly(lows) else len(terms) * SLACK
+    return Span(
+        math.fsum(lows) - slack * math.fsum(map(abs, lows)),
+        math.fsum(highs) + slack * math.fsum(map(abs, highs)),
+    )
+
+
+def _add_exactly(values: list[float]) -> bool:
+    """Whether all are multiples of one power of two, so few of it that each partial sum fits."""
+    unit = min((abs(value) / _odd_part(value) for value in values), default=1)
+    return math.fsum(map(abs, values)) / unit < WHOLE_LIMIT
+
+
+def _odd_part(value: float) -> int:
+    numerator = abs(value.as_integer_ratio()[0])
+    return numerator // (numerator & -numerator)
+
+
+def is_power_of_two(span: Span) -> bool:
+    return span.is_exact and span != ZERO and _odd_part(span.low) == 1
+
+
+def _multiply(*factors: Span) -> Span:
+    sizes = [factor.size for factor in factors if factor != ZERO]
+    if math.prod(max(size, 1) for size in sizes) > LARGEST:
+        raise OverflowError
+    if ZERO in factors:
+        return ZERO
+    if math.prod(min(size, 1) for size in sizes) < SMALLEST:
+        raise OverflowError
+    product = ONE
+    for factor in factors:
+        product = _hull([left * right for left in product for right in factor])
+    is_exact = all(factor.is_exact for factor in factors) and (
+        math.prod(_odd_part(factor.low) for factor in factors) < WHOLE_LIMIT
+    )
+    return product if is_exact else product.widened(len(factors))
+
+
+def _divide(numerator: Span, denominator: Span) -> Span:
+    """A quotient, which a program may take as a product with a reciprocal."""
+    if denominator.low <= 0 <= denominator.high:
+        raise ZeroDivisionError
+    reciprocal = Span(1 / denominator.high, 1 / denominator.low)
+    return _multiply(numerator, reciprocal.widened(not is_power_of_two(denominator)))
+
+
+def _power(base: Span, exponent: Span) -> Span:
+    degree = exponent.low
+    if exponent.is_exact and degree.is_integer() and abs(degree) <= MAX_REPEATED_FACTORS:
+        product = _multiply(*[base] * int(abs(degree)))
+        return product if degree >= 0 else _divide(ONE, product)
+    if base.low < 0:
+        raise ArithmeticError
+    if base == ZERO and exponent.low > 0:
+        return ZERO
+    logarithm = _logarithm(base)
+    # This covers both repeated products and exp(exponent × ln base).
+    return _exponential(_multiply(exponent, logarithm)).widened(exponent.size)
+
+
+def _exponential(exponent: Span) -> Span:
+    if exponent.low < math.log(SMALLEST):
+        raise OverflowError
+    return Span(math.exp(exponent.low), math.exp(exponent.high)).widened(2)
+
+
+def _logarithm(value: Span) -> Span:
+    if value.low <= 0:
+        raise ArithmeticError
+    return Span(math.log(value.low), math.log(value.high)).widened(2)
+
+
+def _negate(value: Span) -> Span:
+    return Span(-value.high, -value.low)
+
+
+def _hull(values: Sequence[float]) -> Span:
+    return Span(min(values), max(values))
+
+
+def _increasing(function: Callable[..., float]) -> Callable[..., Span]:
+    """For an operation that does not round, and never falls as an operand rises."""
+    return lambda *spans: Span(*(float(function(*ends)) for ends in zip(*spans, strict=True)))
+
+
+def _comparison(test: Callable[[Rational, Rational], Rational]) -> Callable[[Span, Span], Span]:
+    def compare(left: Span, right: Span) -> Span:
+        is_apart = left.high < right.low or right.high < left.low
+        if is_apart or (left.is_exact and right.is_exact):
+            return constant(test(Fraction(left.low), Fraction(right.low)))
+        return EITHER
+
+    return compare
+
+
+def _truth(value: Span) -> Span:
+    return _comparison(BINARY["!="])(value, ZERO)
+
+
+def _on_whole_numbers(function: Callable[..., Rational]) -> Callable[..., Span]:
+    def evaluate(*spans: Span) -> Span:
+        if not all(span.is_exact and span.low.is_integer() for span in spans):
+            raise ArithmeticError
+        value = int(function(*(int(span.low) for span in spans)))
+        return constant(value).widened(spans[0].size if abs(value) >= WHOLE_LIMIT else 0)
+
+    return evaluate
+
+
+def _piecewise(operands: Sequence[Expression], state: State) -> Span:
+    """All the pieces that rounding in the conditions could select."""
+    ends: list[float] = []
+    conditions: list[Expression] = [*operands[1::2], 1]
+    for value, condition in zip(operands[::2], conditions, strict=False):
+        applies = _truth(span_of(condition, state))
+        if applies != ZERO:
+            ends += span_of(value, state)
+        if applies == ONE:
+            return _hull(ends)
+    raise ArithmeticError
+
+
+def _logical(function: Callable[..., Span]) -> Callable[..., Span]:
+    return lambda *operands: function(*map(_truth, operands))
+
+
+def _exclusive_or(*truths: Span) -> Span:
+    return EITHER if EITHER in truths else constant(truths.count(ONE) % 2)
+
+
+_OPERATIONS: dict[str, Callable[..., Span]] = {
+    "add": add,
+    "subtract": lambda left, right: add(left, _negate(right)),
+    "negate": _negate,
+    "multiply": _multiply,
+    "divide": _divide,
+    "power": _power,
+    "exp": _exponential,
+    "ln": _logarithm,
+    "log": lambda value, base: _divide(_logarithm(value), _logarithm(base)),
+    "abs": lambda value: Span(max(0.0, value.low, -value.high), value.size),
+    "min": _increasing(min),
+    "max": _increasing(max),
+    "floor": _increasing(math.floor),
+    "ceil": _increasing(math.ceil),
+    "factorial": _on_whole_numbers(UNARY["factorial"]),
+    "quotient": _on_whole_numbers(BINARY["quotient"]),
+    "remainder": _on_whole_numbers(BINARY["remainder"]),
+    "and": _logical(_increasing(min)),
+    "or": _logical(_increasing(max)),
+    "xor": _logical(_exclusive_or),
+    "not": _logical(lambda truth: add(ONE, _negate(truth))),
+    **{sign: _comparison(BINARY[sign]) for sign in ("<", "<=", ">", ">=", "==", "!=")},
+}

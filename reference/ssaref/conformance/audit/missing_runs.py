@@ -1,0 +1,76 @@
+"""Runs that have no rows because they had no events.
+
+To ignore them would make the first event look early. Where their number is not known, it is drawn
+from the law that it has for a right simulator, given the number of the others. The runs are then
+distributed as if they had been made until so many had an event, which the tests allow.
+"""
+
+from dataclasses import dataclass
+from math import exp, expm1
+
+import numpy as np
+
+from ssaref.array_types import Integers
+from ssaref.conformance.audit.event_logs import EventLog
+from ssaref.core.errors import InputError, LimitError
+
+MAX_MISSING_RUNS = 10**7
+_NEGLIGIBLE_CHANCE = 1e-30
+
+
+@dataclass(frozen=True)
+class Missing:
+    """How the runs are numbered once those without rows are put back at random places."""
+
+    numbers: Integers
+    others: Integers | None  # None where they keep their own
+    is_drawn: bool = False
+    # Files that happen to have no empty one among them are treated as if those were left out. The
+    # data chose between two tests, so each gets half of α.
+    share_of_alpha: float = 1
+
+
+def missing_runs(log: EventLog, stated: int | None, seed: int) -> Missing:
+    """The runs to add to a log. `stated` is the number of runs in all, if the user gave it."""
+    empty_files, random = log.table.empty, np.random.default_rng(seed)
+    none = Missing(np.zeros(0, np.int64), None)
+    chance = exp(-log.initial_rate * log.horizon)
+    if stated is None and not empty_files and (chance < _NEGLIGIBLE_CHANCE or chance == 1):
+        return none
+    if stated is None and any((~marked.is_event).any() for marked in log.marked()):
+        if empty_files:
+            _refuse_empty(empty_files[0], "other runs have a row at time 0 or at the horizon")
+        return none
+
+    shown = sum(int(marked.is_first.sum()) for marked in log.marked())
+    if stated is not None:
+        count: float = stated - shown
+        if count < 0:
+            raise InputError(f"the tables hold {shown:,} runs, but runs is {stated:,}")
+    elif empty_files:
+        count = len(empty_files)
+        if shown > len(log.table.names) - count:
+            _refuse_empty(empty_files[0], "other files hold more than one run")
+    else:
+        success = -expm1(-log.initial_rate * log.horizon)
+        count = shown * chance / success
+        if count <= MAX_MISSING_RUNS:
+            count = random.negative_binomial(shown, success)
+    if count > MAX_MISSING_RUNS:
+        raise LimitError(
+            f"about {count:.3g} runs without events would have to be added, which is past the "
+            f"limit of {MAX_MISSING_RUNS:,}; check the model and the horizon"
+        )
+
+    is_missing = np.arange(shown + int(count)) < count
+    random.shuffle(is_missing)
+    is_drawn = stated is None and not empty_files
+    share = 1 if stated is not None else 0.5
+    return Missing(np.flatnonzero(is_missing), np.flatnonzero(~is_missing), is_drawn, share)
+
+
+def _refuse_empty(name: str, reason: str) -> None:
+    raise InputError(
+        f"{name}: has no rows, and may not be a run without events, since {reason}; "
+        "leave it out, or give the number of runs"
+    )

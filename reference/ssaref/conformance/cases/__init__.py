@@ -1,0 +1,1 @@
+"""The plan stage: what to ask of a simulator."""

@@ -1,0 +1,92 @@
+"""Trials on the user's own model: horizons at which it is informative, and runs to suit."""
+
+from fractions import Fraction
+
+from ssaref.conformance.cases.experiments import Trial
+from ssaref.core.direct import direct_method
+from ssaref.core.draws import seeded
+from ssaref.core.errors import LimitError
+from ssaref.core.model import Model
+from ssaref.core.path import collect
+
+# The most events, runs and sampled numbers for each mode, shared among its horizons.
+_EVENTS = {
+    "samples": {"quick": 1_500_000, "standard": 12_000_000, "deep": 90_000_000},
+    "events": {"quick": 1_000_000, "standard": 3_400_000, "deep": 70_000_000},
+}
+_RUNS = {"quick": 20_000, "standard": 200_000, "deep": 2_000_000}
+_NUMBERS = {"quick": 4_000_000, "standard": 20_000_000, "deep": 200_000_000}
+_POINTS = 21
+_LEAST_RUNS = 4
+# Events in a run. Short paths say most about the rates, and long ones reach the most states.
+_LENGTHS = {"short": 5, "medium": 100, "long": 2000}
+_PILOTS = 3
+
+
+def choose_horizons(model: Model, given: Fraction | None) -> dict[str, Fraction]:
+    """When the quickest of a few exact paths has had so many events, or all have ended."""
+    budget = max(200, min(_LENGTHS["long"], 50_000 // max(len(model.channels), 1)))
+    far = given or Fraction(10) ** 250
+    paths = [
+        collect(model, far, direct_method(model, seeded(0, run), far, budget))
+        for run in range(_PILOTS)
+    ]
+    last = max(
+        (Fraction(path.events[-1].time.rounded(2)) for path in paths if path.events),
+        default=Fraction(1),
+    )
+    horizons: dict[str, Fraction] = {}
+    for name, length in _LENGTHS.items():
+        count = min(length, budget)
+        reached = [path.events[count - 1].time for path in paths if len(path.events) >= count]
+        time = min((Fraction(time.rounded(2)) for time in reached), default=last)
+        if time not in horizons.values() and (given is None or 2 * time < given):
+            horizons[name] = time
+    return horizons | ({"whole": given} if given else {})
+
+
+def own_trials(
+    model: Model, horizons: dict[str, Fraction], mode: str, effort: str
+) -> list[tuple[str, str, Trial]]:
+    """A name, a title and a trial for each horizon at which the model can be afforded."""
+    # Wide models cost a simulator more for each event.
+    share = len(horizons) * max(1, len(model.channels) / 16)
+    events, width = _EVENTS[mode][effort] / share, len(model.species) + 2
+    trials: list[tuple[str, str, Trial]] = []
+    for name, horizon in horizons.items():
+        try:
+            mean = _mean_events(model, horizon, 32, 32 * events / _LEAST_RUNS)
+            rows = _POINTS if mode == "samples" else mean + 1
+            limits = (
+                events / (mean + 1),
+                _RUNS[effort],
+                _NUMBERS[effort] / len(horizons) / rows / width,
+            )
+            runs = max(_LEAST_RUNS, int(min(limits)))
+            # Exact runs go first, so that a model's own explosion or ill-posed state is not
+            # blamed on the simulator.
+            mean = _mean_events(model, horizon, 2 * runs, 20 * events)
+        except LimitError:
+            if name != "whole" and trials:
+                continue
+            raise LimitError(
+                f"{model.source}: its paths to T = {float(horizon):g} have too many events for "
+                f"--effort {effort}, or explode; give a shorter --horizon"
+            ) from None
+        runs = max(_LEAST_RUNS, min(runs, int(events / (mean + 1))))
+        title = f"The model to T = {float(horizon):g}"
+        trials.append((name, title, Trial(mode, model, horizon, runs, mean, _POINTS)))
+    return trials
+
+
+def _mean_events(model: Model, horizon: Fraction, runs: int, most: float) -> float:
+    from ssaref.fast import sample_block  # Numba is slow to import.
+
+    size, events = max(1, 2**22 // len(model.species)), 0
+    for first in range(0, runs, size):
+        count, left = min(size, runs - first), int(most) - events
+        block = sample_block(
+            model, [Fraction(0), horizon], count, 0, first_run=first, max_events=left
+        )
+        events += int(block.events.sum())
+    return events / runs

@@ -1,0 +1,87 @@
+"""A probe: a small model built so that one kind of mistake changes its law."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from functools import cached_property
+
+from ssaref.conformance.symptoms import Cause
+from ssaref.core.exact.rationals import parse_rational
+from ssaref.core.model import Model
+from ssaref.core.model.expressions import species_in
+from ssaref.formats.models.toml_reader import parse_toml_model
+
+# A reaction with its rate: a number is a mass-action constant, and a text is a literal propensity.
+ChannelText = tuple[str, float | str]
+
+
+@dataclass(frozen=True)
+class Probe:
+    """A model with how to run it. The sizes are those of the quick effort."""
+
+    name: str
+    title: str
+    cause: Cause | None  # None leaves the cause to the test that fails
+    species: Mapping[str, int]
+    channels: Sequence[ChannelText]
+    end: float  # the horizon
+    runs: int
+    events: float | None = None  # at least the mean in a run; None if the total rate is constant
+    points: int = 3
+    modes: tuple[str, ...] = ("samples", "events")
+    budget: int | None = None
+    growth: float = 1  # the power of the effort's factor by which the runs grow
+    requests: int = 1  # the fewest to spread the runs over
+    is_separable: bool = False  # each channel makes a model by itself
+    # The counts at which the rates stop changing, where the law before that is out of reach.
+    settled: Mapping[str, int] = field(default_factory=dict)
+    # What a test's own cause means here, given that the probes before this one have passed.
+    meanings: Mapping[Cause, Cause] = field(default_factory=dict)
+    fallback: Probe | None = None  # to run instead if the simulator declines this one
+
+    @cached_property
+    def model(self) -> Model:
+        lines = ["[species]", *(f"{name} = {count}" for name, count in self.species.items())]
+        for reaction, rate in self.channels:
+            key = "propensity" if isinstance(rate, str) else "constant"
+            lines += ["[[channels]]", f'reaction = "{reaction}"', f'{key} = "{rate}"']
+        return parse_toml_model("\n".join(lines), self.name)
+
+    @cached_property
+    def horizon(self) -> Fraction:
+        return parse_rational(repr(self.end))
+
+    @cached_property
+    def events_per_run(self) -> float:
+        if self.events is not None:
+            return self.events
+        return float(sum(self.model.propensities(self.model.initial)) * self.horizon)
+
+    def parts(self) -> list[Probe]:
+        """One probe for each channel, with only the species that it needs."""
+        parts = []
+        for text, channel in zip(self.channels, self.model.channels, strict=True):
+            used = (
+                species_in(channel.propensity) | dict(channel.reactants + channel.products).keys()
+            )
+            species = {self.model.names[i]: self.model.initial[i] for i in sorted(used)}
+            parts.append(replace(self, species=species, channels=[text], is_separable=False))
+        return parts
+
+
+def meters(
+    name: str, title: str, cause: Cause, fixed: Mapping[str, int], *rates: ChannelText
+) -> Probe:
+    """A probe that measures each of several rates at one state.
+
+    Each entry is (catalysts, rate). Its channel leaves the catalysts as they are and adds one to a
+    species of its own, so that count is Poisson and every event informs. Rates should be near 1.
+    """
+    channels = [
+        (f"{side} -> {side} + N{number}" if side else f"-> N{number}", rate)
+        for number, (side, rate) in enumerate(rates, start=1)
+    ]
+    species = {**fixed, **{f"N{number}": 0 for number in range(1, len(rates) + 1)}}
+    return Probe(name, title, cause, species, channels, end=40, runs=20, is_separable=True)

@@ -1,0 +1,132 @@
+"""Draws that lead a path through any model, with each U close to an end of its interval.
+
+The time of an event then checks the total rate, and its channel checks a partial sum, both to
+about 13 digits. No U is so close that rounding could send a correct simulator another way.
+"""
+
+import math
+import random
+from collections import Counter
+from collections.abc import Iterator
+
+from ssaref.analysis.domains.rounding_intervals import ZERO
+from ssaref.conformance.judges.replay.allowance import Allowance
+from ssaref.conformance.judges.replay.given_draws import SPARE_DRAWS, Pair, Script, Subject
+from ssaref.core.errors import IllPosedError
+from ssaref.core.model import State
+from ssaref.protocol.messages import UnsupportedError
+
+MARGIN = 2.0**-44
+# The most that λ·t may be, which keeps mean waits well above the clock's last digit.
+STIFFEST = 2.0**38
+MOST_TRIES = 20
+
+
+def walk(
+    subject: Subject,
+    horizon: float,
+    events: int,
+    generator: random.Random,
+    is_steered: bool,
+    has_endpoints: bool = False,
+) -> Script:
+    """A path of at most so many events, with a horizon that is brought forward to end it there.
+
+    An ordinary walk follows the model's law. A steered one takes the channels in turn, however
+    rare, puts off absorption, and shortens its waits to make room for all its events. U is 0 or 1
+    only with `has_endpoints`, so that a fault there does not spoil a case that has another aim.
+    """
+    model, time, state = subject.model, 0.0, subject.model.initial
+    allowance = initial_allowance(subject)
+    draws: list[Pair] = []
+    fired: Counter[int] = Counter()
+    while allowance.total != ZERO:
+        total, e = allowance.total.high, 1 / 32 + generator.expovariate(1)
+        if is_steered and len(draws) < events:
+            e = min(e, total * (horizon - time) / (events - len(draws) + 1))
+        arrival, move = time + e / total, None
+        if len(draws) < events and arrival < horizon * (1 - MARGIN):
+            order = _preference(allowance, fired if is_steered else None, generator)
+            for move in _moves(subject, state, allowance, arrival, order, is_steered):
+                if not is_steered or move[2].total != ZERO:
+                    break
+        if move is None:
+            draws.append((e, 0.5))
+            horizon = min(horizon, (time + arrival) / 2)
+            break
+        channel, (low, high), allowance = move
+        if not has_endpoints:
+            low, high = low or high * MARGIN, max(low, min(high, 1 - MARGIN))
+        draws.append((e, generator.choice([low, high, max(low, _below(high)), (low + high) / 2])))
+        time, state = arrival, model.jump(state, channel)
+        fired[channel] += 1
+    return Script(subject, horizon, draws + SPARE_DRAWS)
+
+
+def initial_allowance(subject: Subject) -> Allowance:
+    """The allowance at the start, without which no path of the model can be judged."""
+    subject.model.propensities(subject.model.initial)  # An ill-posed model is the user's error.
+    allowance = subject.allowances.at(subject.model.initial)
+    if allowance is None:
+        raise UnsupportedError(
+            "at the initial state, binary64 may go out of range or lose the total rate to "
+            "cancellation, so no result can be ruled out"
+        )
+    return allowance
+
+
+def is_safe(subject: Subject, allowance: Allowance | None) -> bool:
+    """Whether every correct simulator can go on from a state with this allowance."""
+    if allowance is None:
+        return False
+    return not allowance.may_be_negative or initial_allowance(subject).may_be_negative
+
+
+def _preference(
+    allowance: Allowance, fired: Counter[int] | None, generator: random.Random
+) -> list[int]:
+    """The channels that may fire: the least used first, or else as in a race at their rates."""
+    keys = {
+        channel: generator.expovariate(1) / rate.low
+        if fired is None
+        else fired[channel] + generator.random()
+        for channel, rate in enumerate(allowance.rates, start=1)
+        if rate.low > 0
+    }
+    return sorted(keys, key=keys.__getitem__)[:MOST_TRIES]
+
+
+def _moves(
+    subject: Subject,
+    state: State,
+    allowance: Allowance,
+    arrival: float,
+    channels: list[int],
+    is_steered: bool,
+) -> Iterator[tuple[int, Pair, Allowance]]:
+    """Each channel that some U is sure to pick, with those U and the allowance after it."""
+    for channel in channels:
+        low, high = _sure_interval(allowance, channel)
+        after = subject.model.jump(state, channel)
+        try:
+            subject.model.propensities(after)
+        except IllPosedError:
+            if is_steered:  # It may be far from anywhere that the model's paths go.
+                continue
+            raise
+        following = subject.allowances.at(after)
+        if following is None or following.total.high * arrival > STIFFEST:
+            continue
+        if low < _below(high) and is_safe(subject, following):
+            yield channel, (low, high), following
+
+
+def _sure_interval(allowance: Allowance, channel: int) -> Pair:
+    low = max(allowance.boundary(channel - 1).high * (1 + MARGIN), 0.0)
+    if all(rate == ZERO for rate in allowance.rates[channel:]):
+        return low, 1.0
+    return low, min(allowance.boundary(channel).low, 1.0) * (1 - MARGIN)
+
+
+def _below(value: float) -> float:
+    return math.nextafter(value, -math.inf)

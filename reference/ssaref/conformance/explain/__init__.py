@@ -1,0 +1,1 @@
+"""The explain stage: from symptoms to findings. Nothing here can change a verdict."""

@@ -1,0 +1,146 @@
+"""The likely cause of a divergence, from what happened and from what its case was aimed at."""
+
+import math
+
+from ssaref.conformance import causes
+from ssaref.conformance.judges.replay.replay_judge import Divergence, Judge, Kind
+from ssaref.conformance.symptoms import Cause
+from ssaref.core.path import Event, Status, Step
+
+NEAR_ONE = 1 - 2.0**-50
+RARE_SHARE = 1e-6
+LARGE_COUNT = 2**24
+# Where the wait is right, so are the rates. Only these aims can then explain a wrong event.
+_JUMP_AIMS = (causes.WRAPPED_COUNTS, causes.CHANGE_VECTOR, causes.WIDE, causes.EVENT_CAP)
+_SCAN_AIMS = (
+    *(causes.WIDE, causes.RARE_CHANNEL, causes.TINY_RATES, causes.HUGE_RATES, causes.EVENT_CAP),
+    *(causes.CHANGE_VECTOR, causes.NEGATIVE_ZERO, causes.BLURRED_BOUNDARY),
+)
+_CERTAIN = {
+    Kind.OVER_BUDGET: causes.BUDGET,
+    Kind.EVENT_AT_HORIZON: causes.TIE_AT_HORIZON,
+    Kind.EARLIER_CHANNEL: causes.EARLIER_CHANNEL,
+    Kind.STOP_ORDER: causes.STOP_ORDER,
+}
+_FALSE_STATUS: dict[Status | None, Cause] = {
+    Status.ABSORBED: causes.FALSE_ABSORBED,
+    Status.BUDGET_EXHAUSTED: causes.FALSE_BUDGET,
+    Status.HORIZON: causes.BUDGET_AS_HORIZON,
+}
+
+
+def diagnose(judge: Judge, divergence: Divergence, aim: Cause | None) -> tuple[Cause, str]:
+    """The cause, and any remark on how the observed step comes about."""
+    kind, index = divergence.kind, divergence.index
+    is_at_end_of_scan = judge.script.draws[index][1] >= NEAR_ONE
+    if kind in (Kind.WRONG_WAIT, Kind.EARLY_STOP) and (cause := lost_event(judge, divergence)):
+        return cause, "the clock moved on, but this step's event is lost"
+    match kind:
+        case Kind.WRONG_WAIT:
+            return _wait_cause(judge, divergence, aim)
+        case Kind.WRONG_JUMP:
+            return _jump_cause(judge, divergence, aim, is_at_end_of_scan)
+        case Kind.EMPTY_CHANNEL:
+            blames_scan = judge.is_on_time(index, divergence.allowance)
+            return (causes.ZERO_RATE if blames_scan else aim or causes.ZERO_RATE), ""
+        case Kind.WRONG_CHANNEL if is_at_end_of_scan:
+            return causes.END_OF_SCAN, ""
+        case Kind.WRONG_CHANNEL:
+            cause = causes.RARE_CHANNEL if _is_rare(divergence.step) else causes.SCAN
+            return _aim_among(aim, _SCAN_AIMS) or cause, ""
+        case Kind.PAST_HORIZON:
+            return _aim_among(aim, (causes.NEAR_HORIZON,)) or causes.PAST_HORIZON, ""
+        case Kind.EARLY_STOP if judge.status == Status.BUDGET_EXHAUSTED:
+            return causes.FALSE_BUDGET, ""
+        case Kind.EARLY_STOP if is_at_end_of_scan and aim is None:
+            return causes.END_OF_SCAN, ""
+        case Kind.EARLY_STOP:
+            is_absorbed = judge.status == Status.ABSORBED
+            return aim or (causes.FALSE_ABSORBED if is_absorbed else causes.PAST_HORIZON), ""
+        case Kind.WRONG_STATUS:
+            return _FALSE_STATUS[judge.status], ""
+    return _CERTAIN[kind], ""
+
+
+def _aim_among(aim: Cause | None, fitting: tuple[Cause, ...]) -> Cause | None:
+    return aim if aim in fitting else None
+
+
+def _is_rare(step: Step) -> bool:
+    """Whether the procedure fires a channel with a very small share of the total."""
+    outcome, total = step.outcome, sum(step.rates)
+    return isinstance(outcome, Event) and step.rates[outcome.channel - 1] / total < RARE_SHARE
+
+
+def lost_event(judge: Judge, divergence: Divergence) -> Cause | None:
+    """The cause, if a U at an end of its range moved the clock and fired nothing."""
+    index, draws = divergence.index, judge.script.draws
+    start, waited = judge.before(index)[0], 0.0
+    is_logged = index < len(judge.events)
+    for number in range(index, len(draws)):
+        waited += draws[number][0]
+        earliest, latest = divergence.allowance.arrival(start, waited, judge.e_error)
+        if number > index and (
+            earliest <= judge.events[index][0] <= latest
+            if is_logged
+            else latest >= judge.script.horizon and judge.status != Status.ABSORBED
+        ):
+            return causes.END_OF_SCAN if draws[index][1] else causes.START_OF_SCAN
+        if 0 < draws[number][1] < NEAR_ONE:
+            break
+    return None
+
+
+def _jump_cause(
+    judge: Judge, divergence: Divergence, aim: Cause | None, is_at_end_of_scan: bool
+) -> tuple[Cause, str]:
+    time, channel, counts = judge.events[divergence.index]
+    is_unchanged = tuple(counts) == divergence.step.state
+    if not all(float(count).is_integer() for count in counts):
+        return causes.FRACTIONAL, ""
+    if is_at_end_of_scan and (is_unchanged or (channel or 0) > len(judge.model.channels)):
+        return causes.END_OF_SCAN, ""
+    if is_unchanged and time in (0, judge.script.horizon):
+        return causes.ILLEGAL_JUMP, "a reply holds only events, and no row for time 0 or T"
+    is_large = max(map(abs, divergence.step.state)) >= LARGE_COUNT
+    cause = causes.WRAPPED_COUNTS if is_large else causes.ILLEGAL_JUMP
+    return _aim_among(aim, _JUMP_AIMS) or cause, ""
+
+
+def _wait_cause(judge: Judge, divergence: Divergence, aim: Cause | None) -> tuple[Cause, str]:
+    """Try the usual wrong formulas for the wait, to see if one gives the observed time."""
+    index, step, draws = divergence.index, divergence.step, judge.script.draws
+    start, time = judge.before(index)[0], judge.events[index][0]
+    (e, u), total = draws[index], float(sum(step.rates))
+    if step.outcome == Status.HORIZON and time == judge.script.horizon:
+        return causes.PAST_HORIZON, "the event is moved back to T"
+    chosen = float(max(step.rates[channel - 1] for channel in judge.channels_of(index)))
+    wrong_draw = causes.WRONG_DRAW
+    guesses = [
+        (e / (chosen or math.nan), causes.CLOCK, "E over the chosen channel's rate"),
+        (e * total, causes.CLOCK, "E times the total rate"),
+        (1 / total, causes.WAIT_LAW, "its mean, whatever E is"),
+        (_negative_log(u) / total, causes.ONE_DRAW, "−ln U over the total rate"),
+        (_negative_log(1 - u) / total, causes.ONE_DRAW, "−ln(1 − U) over the total rate"),
+        (_negative_log(e) / total, wrong_draw, "−ln E over the total rate"),
+        (u / total, wrong_draw, "U over the total rate"),
+    ]
+    if index > 0:
+        earlier = float(sum(judge.exact_step(index - 1).rates))
+        guesses += [
+            (e / earlier, aim or causes.STALE_RATES, "E over the total rate before the last event"),
+            (draws[index - 1][0] / total, wrong_draw, "that of the last step's E"),
+            (e / total - start, causes.TIME_ORDER, "given in place of the time"),
+        ]
+    if index + 1 < len(draws):
+        guesses.append((draws[index + 1][0] / total, wrong_draw, "that of the next step's E"))
+    for wait, cause, formula in sorted(guesses, key=lambda guess: guess[1] != aim):
+        if math.isclose(start + wait, time, rel_tol=2.0**-48):
+            # On an exotic model, a match may be chance or an effect of what the case aims at.
+            return (cause if aim is None or aim.is_basic else aim), f"the wait is {formula}"
+    remark = f"the wait is {(time - start) * total / e:.15g} times E/λ" if e else ""
+    return aim or causes.CLOCK, remark
+
+
+def _negative_log(value: float) -> float:
+    return -math.log(value) if value > 0 else math.nan

@@ -1,0 +1,103 @@
+"""A divergence in words and in a chart."""
+
+import math
+from collections.abc import Sequence
+
+from ssaref.conformance.explain.divergence_causes import diagnose
+from ssaref.conformance.judges.replay.replay_judge import CONVENTIONS, Divergence, Judge
+from ssaref.conformance.results import Chart, Series
+from ssaref.conformance.symptoms import Cause, Symptom
+from ssaref.core.exact.rationals import rounded_text
+from ssaref.core.model import Model
+from ssaref.core.path import Event, Status, Step
+from ssaref.protocol.messages import EventRow
+
+MOST_LISTED = 6
+CHART_EVENTS = 20
+
+
+def symptom(judge: Judge, divergence: Divergence, aim: Cause | None) -> Symptom:
+    """Expected beside observed, with all that is needed to redo the step by hand."""
+    index, step, model = divergence.index, divergence.step, judge.model
+    cause, remark = diagnose(judge, divergence, aim)
+    e, u = judge.script.draws[index]
+    rates = _listed([rounded_text(rate) for rate in step.rates[: MOST_LISTED + 1]])
+    place = f"step {index + 1:,}, from t = {judge.before(index)[0]!r}"
+    if len(model.species) <= MOST_LISTED:
+        place += f" and {model.state_text(step.state)}"
+    subject = f"{place}, with rates {rates}, λ = {rounded_text(sum(step.rates))}"
+    if index < len(judge.events):
+        observed = _event_text(model, step, judge.events[index])
+        measure = f'reply["events"][{index}:{index + 1}]'
+    else:
+        observed = _stop_text(judge.status)
+        measure = '[len(reply["events"]), reply.get("status")]'
+    return Symptom(
+        cause,
+        f"{subject}, E = {e!r} and U = {u!r}",
+        _expected_text(judge, step),
+        f"{observed}; {remark}" if remark else observed,
+        severity="convention" if divergence.kind in CONVENTIONS else "fault",
+        chart=_chart(judge, divergence),
+        measure=measure,
+    )
+
+
+def _row(event: Event) -> EventRow:
+    return float(event.time), event.channel, list(event.state)
+
+
+def _expected_text(judge: Judge, step: Step) -> str:
+    if isinstance(step.outcome, Event):
+        return _event_text(judge.model, step, _row(step.outcome))
+    reason = "every rate is 0"
+    if step.outcome == Status.BUDGET_EXHAUSTED:
+        reason = f"the budget is {judge.script.budget}"
+    elif step.outcome == Status.HORIZON:
+        reason = f"the event would fall at {step.end} and T is {judge.script.horizon!r}"
+    return f"{_stop_text(step.outcome)}, since {reason}"
+
+
+def _stop_text(status: str | None) -> str:
+    return "the end of the path" + (f", with the status {status}" if status else "")
+
+
+def _event_text(model: Model, step: Step, row: EventRow) -> str:
+    time, channel, counts = row
+    changes = [
+        f"{name} from {old} to {str(new).removesuffix('.0')}"
+        for name, old, new in zip(model.names, step.state, counts, strict=True)
+        if new != old
+    ]
+    event = "an event" if channel is None else f"channel {channel:g}"
+    return f"{event} at t = {time!r}, " + (
+        f"taking {_listed(changes)}" if changes else "with no change"
+    )
+
+
+def _listed(items: Sequence[str]) -> str:
+    return ", ".join([*items[:MOST_LISTED], *["..."] * (len(items) > MOST_LISTED)])
+
+
+def _chart(judge: Judge, divergence: Divergence) -> Chart | None:
+    """The last steps that agree, and then both outcomes, for a species that tells them apart."""
+    index, step = divergence.index, divergence.step
+    first = max(0, index - CHART_EVENTS)
+    start, counts = judge.before(first)
+    shared: list[EventRow] = [(start, None, list(counts)), *judge.events[first:index]]
+    expected = shared + ([_row(step.outcome)] if isinstance(step.outcome, Event) else [])
+    observed = shared + list(judge.events[index : index + 1])
+    ends = list(zip(expected[-1][2], observed[-1][2], step.state, strict=True))
+    species = max(range(len(ends)), key=lambda i: (ends[i][0] != ends[i][1], len(set(ends[i]))))
+    last = max(expected[-1][0], observed[-1][0])
+    end = last + (last - start) / 4 if last > start else judge.script.horizon
+    series = [
+        Series(
+            [*(time for time, _, _ in rows), end],
+            [float(row[2][species]) for row in (*rows, rows[-1])],
+        )
+        for rows in (expected, observed)
+    ]
+    if not all(math.isfinite(number) for line in series for number in line.x + line.y):
+        return None
+    return Chart("steps", "time", judge.model.names[species], *series)

@@ -1,0 +1,33 @@
+"""What a check leaves open, in words."""
+
+from ssaref.conformance.results import CaseResult
+from ssaref.core.model import Model
+from ssaref.protocol.messages import HelloReply
+
+_WITHOUT_MODE = {
+    "replay": "ties, the endpoints of U and the order of the scan, which need the replay mode",
+    "events": "single waits and jumps under its own generator, which need the events mode",
+    "samples": "states on a grid, which need the samples mode",
+}
+_MOST_NAMED = 6
+
+
+def untested(
+    hello: HelloReply, results: list[CaseResult], model: Model | None, patterns: list[str]
+) -> list[str]:
+    notes = [words for mode, words in _WITHOUT_MODE.items() if mode not in hello.modes]
+    if not hello.budget or not {"events", "replay"} & set(hello.modes):
+        notes.append("the event budget, which the simulator does not offer with a log")
+    if not hello.endpoint_seeds:
+        notes.append("what it does when its own generator gives exactly 0 or 1")
+    if model:
+        notes.append(f"any model but {model.source}")
+        if not any(model.propensities(model.initial)):
+            notes.append("any event at all: the model is absorbed from the start")
+    if patterns:
+        notes.append(f"the cases that do not match {', '.join(patterns)}")
+    for outcome, words in (("unsupported", "that it declined"), ("skipped", "that were not run")):
+        if names := [result.id for result in results if result.outcome == outcome]:
+            listed = ", ".join(names[:_MOST_NAMED] + ["..."] * (len(names) > _MOST_NAMED))
+            notes.append(f"{len(names)} case{'s' * (len(names) > 1)} {words}: {listed}")
+    return notes

@@ -1,0 +1,1 @@
+"""The judge stage: from a simulator's output to symptoms."""

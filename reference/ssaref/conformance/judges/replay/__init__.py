@@ -1,0 +1,1 @@
+"""Judging a path against the exact engine on the same draws."""

@@ -1,0 +1,105 @@
+"""What rounding allows a binary64 direct method to do at one state. See docs/replay.md."""
+
+from bisect import bisect_left
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import takewhile
+from typing import TypeVar
+
+from ssaref.analysis.domains import rounding_intervals
+from ssaref.analysis.domains.rounding_intervals import SLACK, ZERO, Span
+from ssaref.array_types import Floats
+from ssaref.core.model import Model, State
+from ssaref.core.model.expressions import species_in
+from ssaref.formats.models.toml_writer import without_choose
+
+Times = TypeVar("Times", float, Floats)
+
+# How far a time may be from the reported time before it plus the wait, relative to itself.
+CLOCK_SLACK = 2 * SLACK
+UNDERFLOW = 2.0**-1020
+
+
+@dataclass(frozen=True)
+class Allowance:
+    """The span of each rate at a state, and all that follows from them. [implements KIT-3]"""
+
+    rates: tuple[Span, ...]
+
+    @cached_property
+    def total(self) -> Span:
+        return rounding_intervals.add(*self.rates)
+
+    @cached_property
+    def is_exact(self) -> bool:
+        """Whether no way of picking a channel or of dividing by the total can round."""
+        return rounding_intervals.is_power_of_two(self.total)
+
+    @property
+    def may_be_negative(self) -> bool:
+        """Whether cancellation can take a rate below 0, which a simulator is free to refuse."""
+        return any(rate.low < 0 for rate in self.rates)
+
+    def boundary(self, channel: int) -> Span:
+        """Where c_j = (a_1 + ... + a_j)/λ may seem to lie, for a positive total."""
+        partial = rounding_intervals.add(*self.rates[:channel])
+        shares = [part / whole for part in partial for whole in self.total]
+        share = Span(min(shares), max(shares))
+        if self.is_exact or partial == ZERO:
+            return share
+        low, high = share.widened(channel + 1)
+        return Span(low - UNDERFLOW, high + UNDERFLOW)
+
+    def may_pick(self, channel: int, u: float) -> bool:
+        """Whether U is in a channel's interval, or on its edge, give or take rounding."""
+        return self.rates[channel - 1] != ZERO and (
+            self.boundary(channel - 1).low <= u <= self.boundary(channel).high
+        )
+
+    def picks(self, u: float) -> list[int]:
+        """Every channel that `may_pick` allows, found by bisection."""
+        channels = range(1, len(self.rates) + 1)
+        first = bisect_left(channels, u, key=lambda channel: self.boundary(channel).high)
+        reached = takewhile(lambda channel: self.boundary(channel - 1).low <= u, channels[first:])
+        return [channel for channel in reached if self.rates[channel - 1] != ZERO]
+
+    def arrival(self, time: Times, e: Times, e_error: float = 0) -> tuple[Times, Times]:
+        """The least and the most that t + E/λ may seem to be, for a positive total."""
+        error = e_error * (1 + e)
+        low = time + (e - error) / self.total.high * (1 - SLACK)
+        high = time + (e + error) / self.total.low * (1 + SLACK)
+        return low * (1 - CLOCK_SLACK) - UNDERFLOW, high * (1 + CLOCK_SLACK) + UNDERFLOW
+
+
+class Allowances:
+    """The allowances of one model. A rate's span is kept for each value of the counts it reads."""
+
+    def __init__(self, model: Model) -> None:
+        self._formulas = [without_choose(channel.propensity) for channel in model.channels]
+        self._inputs = [sorted(species_in(formula)) for formula in self._formulas]
+        self._spans: dict[tuple[int, ...], Span] = {}
+        self._allowances: dict[tuple[Span, ...], Allowance] = {}
+
+    def at(self, state: State) -> Allowance | None:
+        """None where binary64 may go out of range, or cannot tell whether the total is 0."""
+        try:
+            rates = tuple(self._rate(index, state) for index in range(len(self._formulas)))
+            allowance = self._allowances.setdefault(rates, Allowance(rates))
+            total = allowance.total
+        except ArithmeticError:
+            return None
+        is_in_range = (
+            total == ZERO
+            or rounding_intervals.SMALLEST <= total.low <= total.high <= rounding_intervals.LARGEST
+        )
+        return (
+            allowance
+            if is_in_range and max(map(abs, state)) < rounding_intervals.WHOLE_LIMIT
+            else None
+        )
+
+    def _rate(self, index: int, state: State) -> Span:
+        key = (index, *[state[species] for species in self._inputs[index]])
+        if key not in self._spans:
+            self._spans[key] = rounding_intervals.span_of(self._formulas[index], state)
+        return self._spans[key]

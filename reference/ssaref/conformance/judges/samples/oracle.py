@@ -1,0 +1,88 @@
+"""What the three sources of a model's true law have in common."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import combinations
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from ssaref.array_types import Floats, Integers
+from ssaref.conformance.judges.statistics.evidence import Signal
+from ssaref.core.exact.rationals import rounded_text
+from ssaref.core.model import Model
+
+# Neighbouring times say much the same, and each one tested costs time and a share of α.
+_MOST_TIMES = 24
+_MOST_TESTS = 150
+_MOST_PAIRED_SPECIES = 4
+
+
+class Summary(NamedTuple):
+    """What the tests of independence need to know of each run in a batch."""
+
+    # Run by toss: 1 or −1, and fair and independent of each other if the simulator is right.
+    tosses: Floats
+    bias: float  # bounds how unfair a toss may be, since the law is not exact
+    log_probability: Floats  # bounds that of the run's whole row of samples
+
+
+class Oracle(Protocol):
+    def add(self, samples: Floats, random: np.random.Generator) -> Summary: ...
+
+    def signals(self) -> list[Signal]: ...
+
+
+@dataclass(frozen=True)
+class Observable:
+    """A species, or the sum or difference of two, whose spread shows how they vary together."""
+
+    name: str
+    first: int
+    second: int = 0
+    sign: int = 0
+
+    def of(self, states: Floats) -> Floats:
+        values = states[..., self.first]
+        return values + self.sign * states[..., self.second] if self.sign else values
+
+    def expression(self, state: str) -> str:
+        second = f" {'+' if self.sign > 0 else '-'} {state}[{self.second}]" if self.sign else ""
+        return f"{state}[{self.first}]{second}"
+
+
+def observables(model: Model) -> list[Observable]:
+    moving = sorted({index for channel in model.channels for index, _ in channel.change}) or [0]
+    quantities = [Observable(model.names[index], index) for index in moving]
+    if len(moving) <= _MOST_PAIRED_SPECIES and max(map(abs, model.initial)) < 2**50:
+        quantities += [
+            Observable(f"{model.names[first]} {symbol} {model.names[second]}", first, second, sign)
+            for first, second in combinations(moving, 2)
+            for symbol, sign in (("+", 1), ("−", -1))
+        ]
+    return quantities
+
+
+def tested_points(count: int, tests_at_each: int) -> list[int]:
+    """Some of the grid's indices after 0, with the first and the last among them."""
+    most = min(max(2, _MOST_TESTS // tests_at_each), _MOST_TIMES, count - 1)
+    return sorted(set(np.linspace(count - 1, 1, most).round().astype(int).tolist()))
+
+
+def common_step(times: Sequence[Fraction]) -> Fraction | None:
+    """The spacing of a grid, if it is even."""
+    step = times[1]
+    return step if all(time == index * step for index, time in enumerate(times)) else None
+
+
+def at(time: Fraction) -> str:
+    return f"at t = {rounded_text(time, 6)}"
+
+
+def toss(cells: Integers, probabilities: Floats, random: np.random.Generator) -> Floats:
+    """Whether each observation is in the upper half of its law; the middle cell is split by lot."""
+    below = np.append(0, probabilities.cumsum())
+    return np.where(
+        below[cells] + random.random(cells.shape) * probabilities[cells] > 0.5, 1.0, -1.0
+    )

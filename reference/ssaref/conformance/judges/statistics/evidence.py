@@ -1,0 +1,172 @@
+"""The one inequality behind every statistical test.
+
+If S is a sum of observations and Ψ(θ) bounds the sum of their conditional log-moment-generating
+functions, then exp(θS − Ψ(θ)) is a supermartingale that starts at 1, and so is any fixed mixture of
+these over θ. By Ville's inequality it ever reaches 1/α with probability at most α, whenever the
+data happen to stop. We call the logarithm of that mixture the evidence.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from math import exp, inf, log
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ssaref.array_types import Floats
+from ssaref.conformance.symptoms import Symptom
+
+# Small θ suits a slight error in many observations, and large θ a few impossible ones.
+_SIZES = np.concatenate(
+    [2.0 ** np.arange(-14, 0.1, 0.5), np.arange(1.5, 4, 0.5), np.arange(4, 41, 2)]
+)
+THETAS = np.concatenate([_SIZES, -_SIZES])
+
+SLIGHT = 0.2
+
+
+def mixture(exponents: Floats) -> float:
+    """The logarithm of the mean of exp(exponent), for one exponent at each θ."""
+    top = exponents.max()
+    return float(top + np.log(np.exp(exponents - top).mean()))
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Counts beside their expectations, as arrays of one shape or as single numbers.
+
+    Each count is a sum of `trials` yes-or-no outcomes whose conditional probabilities add up to
+    `expected`. With infinite trials it counts the events of a process, and `expected` is the
+    integral of its rate. The slacks bound what rounding or an inexact law leaves unknown.
+    """
+
+    observed: ArrayLike
+    expected: ArrayLike
+    trials: ArrayLike = inf
+    expected_slack: ArrayLike = 0.0
+    observed_slack: ArrayLike = 0.0
+
+    def columns(self) -> list[Floats]:
+        fields = (self.observed, self.expected, self.trials, self.expected_slack)
+        arrays = np.broadcast_arrays(*fields, self.observed_slack)
+        return [np.ravel(array).astype(np.float64) for array in arrays]
+
+
+def at_most(observed: float, bound: float) -> Tally:
+    """A count whose expectation is known only to lie between 0 and a bound."""
+    return Tally(observed, bound / 2, expected_slack=bound / 2)
+
+
+def count_evidence(
+    observed: float,
+    expected: float,
+    trials: float = inf,
+    expected_slack: float = 0.0,
+    observed_slack: float = 0.0,
+) -> float:
+    """The evidence in one count. Each θ takes the ends of the slacks that favour the simulator."""
+    side = np.sign(THETAS)
+    mean = np.clip(expected + side * expected_slack, 0, trials)
+    if trials == inf:
+        cumulant = mean * np.expm1(THETAS)
+    else:  # By concavity, unequal probabilities can only make this smaller.
+        share = mean / max(trials, 1)
+        cumulant = trials * np.log(1 - share + share * np.exp(THETAS))
+    return mixture(THETAS * (observed - side * observed_slack) - cumulant)
+
+
+def _surprise(columns: list[Floats]) -> Floats:
+    """About the most evidence that any θ finds. It only ranks counts, so it need not be exact."""
+    observed, expected, trials, expected_slack, observed_slack = columns
+    side = np.sign(observed - expected)
+    is_outside = np.abs(observed - expected) > expected_slack + observed_slack
+    seen, mean = observed - side * observed_slack, expected + side * expected_slack
+
+    def deviance(count: Floats, mean: Floats) -> Floats:
+        count, mean = np.maximum(count, 1e-300), np.maximum(mean, 1e-17)
+        return count * np.log(count / mean) - count + mean
+
+    finite = np.where(np.isfinite(trials), trials, 0)
+    failures = np.where(finite > 0, deviance(finite - seen, finite - mean), 0)
+    return np.where(is_outside, deviance(seen, mean) + failures, 0)
+
+
+@dataclass(frozen=True)
+class Signal:
+    """The strongest evidence in a family of tests, less the log of the family's size."""
+
+    evidence: float
+    describe: Callable[[], Symptom]
+    # Where it is significant, 1 speaks ahead of stronger signals and −1 behind weaker ones.
+    precedence: int = 0
+
+
+# Makes the symptom of the count at an index, from that index, what was seen and what was expected.
+Describe = Callable[[int, float, float], Symptom]
+
+
+def strongest(tally: Tally, describe: Describe, family_size: int | None = None) -> Signal:
+    """Test every count of a tally. Give `family_size` if the data chose which counts are in it."""
+    columns = tally.columns()
+    if not len(columns[0]):
+        return Signal(-inf, lambda: describe(0, 0, 0))
+    index = int(np.argmax(_surprise(columns)))
+    observed, expected, trials, *slacks = (float(column[index]) for column in columns)
+    evidence = count_evidence(observed, expected, trials, *slacks)
+
+    def symptom() -> Symptom:
+        is_slight = abs(observed - expected) < SLIGHT * min(expected, trials - expected)
+        return replace(describe(index, observed, expected), is_slight=is_slight)
+
+    return Signal(evidence - log(family_size or len(columns[0])), symptom)
+
+
+def best_of(signals: Iterable[Signal]) -> list[Signal]:
+    """Merge families that are fixed in advance into one, or into none if there are none."""
+    listed = list(signals)
+    if not listed:
+        return []
+    best = max(listed, key=lambda signal: signal.evidence)
+    return [Signal(best.evidence - log(len(listed)), best.describe)]
+
+
+def significant(signals: list[Signal], families: int, alpha: float) -> list[Symptom]:
+    """The symptoms that pass α, strongest first. `families` is fixed before the data are seen.
+
+    List the simplest explanations first: among nearly equal signals, that order is kept.
+    """
+    assert len(signals) <= families
+    nearly_best = 0.8 * max((signal.evidence for signal in signals), default=0)
+    ranked = sorted(signals, key=lambda s: (-s.precedence, -min(s.evidence, nearly_best)))
+    return [
+        replace(signal.describe(), p_value=exp(log(families) - signal.evidence))
+        for signal in ranked
+        if signal.evidence >= log(families) - log(alpha)
+    ]
+
+
+def excluded_error(row: Floats, alpha: float) -> float | None:
+    """The least relative error in a rate, up or down, that a count of its events rejects."""
+    observed, expected, slack = row
+
+    def is_rejected(error: float) -> bool:
+        return all(
+            side * (expected * factor - observed) > 0
+            and count_evidence(observed, expected * factor, inf, slack * factor) >= -log(alpha)
+            for side, factor in ((1, 1 + error), (-1, 1 - error))
+        )
+
+    low, high = 0.0, 0.999
+    if not is_rejected(high):
+        return None
+    for _ in range(24):
+        middle = (low + high) / 2
+        low, high = (low, middle) if is_rejected(middle) else (middle, high)
+    return high
+
+
+def figure(value: float) -> str:
+    """A number for a person to compare with another."""
+    if abs(value) >= 1e17 or 0 < abs(value) < 1000:
+        return f"{value:.6g}"
+    return f"{value:,.2f}".rstrip("0").rstrip(".")

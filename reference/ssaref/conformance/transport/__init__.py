@@ -1,0 +1,1 @@
+"""Starting a simulator, exchanging messages with it, and stopping it."""

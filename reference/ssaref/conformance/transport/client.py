@@ -1,0 +1,100 @@
+"""Talking to a simulator: typed requests and replies, and a fresh process after any trouble."""
+
+import msgspec
+
+from ssaref.conformance.cases.case import AnyReply
+from ssaref.conformance.transport.failures import BrokenError, CrashError, NonsenseError
+from ssaref.conformance.transport.processes import Launch, Process
+from ssaref.protocol.messages import (
+    HelloReply,
+    HelloRequest,
+    Refusal,
+    Request,
+    UnsupportedError,
+)
+
+BASE_SECONDS = 30.0
+BASE_BYTES = 32 * 2**20
+_MOST_WARNINGS = 10
+_LONGEST_MESSAGE = 500
+# Optional fields that an adapter may not know of, and so may use for something of its own.
+_OPTIONAL = {
+    field.name: field.type
+    for field in msgspec.structs.fields(HelloReply)
+    if field.name in ("version", "warnings", "scripts", "endpoint_seeds")
+}
+
+
+class Client:
+    """`timeout` is the user's limit for one reply. Without it, each request brings its own."""
+
+    def __init__(self, launch: Launch, timeout: float | None) -> None:
+        self.launch, self.timeout = launch, timeout
+        self.process: Process | None = None
+        self.warnings: list[str] = []
+
+    def hello(self) -> HelloReply:
+        """Start a process, and learn what it offers."""
+        self.stop()
+        self.process = Process(self.launch)
+        try:
+            return self.ask(HelloRequest(), HelloReply, 2 * BASE_SECONDS)
+        except UnsupportedError as reason:
+            self.stop()
+            raise NonsenseError(f"it declined to say hello: {reason}") from None
+
+    def ask(
+        self,
+        request: Request,
+        reply_type: type[AnyReply],
+        seconds: float = BASE_SECONDS,
+        most_bytes: int = BASE_BYTES,
+    ) -> AnyReply:
+        """The reply. Raises UnsupportedError, or stops the process and raises BrokenError."""
+        if self.process is None:
+            self.hello()
+        assert self.process
+        line = msgspec.json.encode(request) + b"\n"
+        try:
+            answer = self.process.exchange(line, self.timeout or seconds, most_bytes)
+            return self._decode(answer, reply_type)
+        except (BrokenError, KeyboardInterrupt):
+            self.stop()
+            raise
+
+    def _decode(self, line: bytes, reply_type: type[AnyReply]) -> AnyReply:
+        try:
+            line = _without_foreign_fields(line)
+            envelope = msgspec.json.decode(line, type=Refusal)
+            fresh = (warning[:_LONGEST_MESSAGE] for warning in envelope.warnings)
+            self.warnings = list(dict.fromkeys([*self.warnings, *fresh]))[:_MOST_WARNINGS]
+            if envelope.error is not None:
+                raise CrashError(f"it reported an error: {envelope.error[:_LONGEST_MESSAGE]}")
+            if envelope.unsupported is not None:
+                raise UnsupportedError(envelope.unsupported[:_LONGEST_MESSAGE])
+            return msgspec.json.decode(line, type=reply_type)
+        except msgspec.ValidationError as error:
+            raise NonsenseError(f"its reply does not fit the protocol: {error}") from None
+        except (ValueError, RecursionError) as error:
+            start = line[:60].decode(errors="replace")
+            hint = " (JSON has no NaN or Infinity)" if b"NaN" in line or b"Infinity" in line else ""
+            raise NonsenseError(
+                f"its reply, starting {start!r}, is not JSON: {error}{hint}"
+            ) from None
+
+    def stop(self, politely: bool = False) -> None:
+        process, self.process = self.process, None
+        if process:
+            process.stop(politely)
+
+
+def _without_foreign_fields(line: bytes) -> bytes:
+    """Raw values are skipped over and not built, so this costs little even on a large reply."""
+    fields = msgspec.json.decode(line, type=dict[str, msgspec.Raw])
+    for name in fields.keys() & _OPTIONAL.keys():
+        try:
+            msgspec.json.decode(fields[name], type=_OPTIONAL[name])
+        except msgspec.ValidationError:
+            del fields[name]
+            line = msgspec.json.encode(fields)
+    return line

@@ -1,0 +1,17 @@
+"""The ways in which a simulator can fail to give a usable answer."""
+
+
+class BrokenError(Exception):
+    """The simulator gave no usable answer."""
+
+
+class NonsenseError(BrokenError):
+    """A reply breaks the protocol, as by having the wrong shape."""
+
+
+class CrashError(BrokenError):
+    """The simulator exited, or reported an error."""
+
+
+class HangError(BrokenError):
+    """The simulator did not answer in time."""

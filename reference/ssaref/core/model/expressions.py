@@ -1,0 +1,171 @@
+"""Formulas in the counts of a state, as trees, and their exact evaluation."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from operator import itemgetter
+
+from ssaref.core.errors import InputError, LimitError
+from ssaref.core.exact.rationals import Rational, rounded_text, simplest, sized
+from ssaref.core.model.operators import BINARY, FOLDED, LAZY, UNARY, choose
+
+MAX_DEPTH = 100
+MAX_TERMS = 100_000
+
+
+@dataclass(frozen=True, slots=True)
+class Count:
+    """The count of the species at this index of the state."""
+
+    index: int
+
+
+@dataclass(frozen=True, slots=True)
+class Apply:
+    """An operator on its operands. Build one with `apply`."""
+
+    operator: str
+    operands: tuple[Expression, ...]
+    depth: int = field(compare=False, repr=False)
+    terms: int = field(compare=False, repr=False)
+
+
+Expression = int | Fraction | Count | Apply
+Evaluator = Callable[[Sequence[int]], Rational]
+
+
+def apply(operator: str, *operands: Expression) -> Expression:
+    """A formula within the limits on size, worked out now if it is a constant.
+    [implements EXACT-5]"""
+    if len(operands) == 1 and operator in ("add", "multiply", "min", "max"):
+        return operands[0]
+    branches = [operand for operand in operands if isinstance(operand, Apply)]
+    depth = 1 + max((branch.depth for branch in branches), default=0)
+    terms = 1 + len(operands) + sum(branch.terms - 1 for branch in branches)
+    if depth > MAX_DEPTH:
+        raise LimitError(f"a formula is nested deeper than the limit of {MAX_DEPTH} levels")
+    if terms > MAX_TERMS:
+        raise LimitError(f"a formula, written out in full, passes the limit of {MAX_TERMS} terms")
+    formula = Apply(operator, operands, depth, terms)
+    if branches or any(isinstance(operand, Count) for operand in operands):
+        return formula
+    try:
+        return simplest(evaluator(formula)(()))
+    except ArithmeticError:
+        return formula  # An error only if a state reaches it: it may be an unused piece.
+
+
+def terms_in(formula: Expression) -> int:
+    """The size of a formula, written out in full."""
+    return formula.terms if isinstance(formula, Apply) else 1
+
+
+def species_in(formula: Expression) -> set[int]:
+    """The indices of the species that a formula reads."""
+    if isinstance(formula, Apply):
+        return set().union(*map(species_in, formula.operands))
+    return {formula.index} if isinstance(formula, Count) else set()
+
+
+def evaluator(formula: Expression) -> Evaluator:
+    """A function from a state to the formula's exact value there. [implements IN-8]"""
+    if isinstance(formula, Count):
+        return itemgetter(formula.index)
+    if not isinstance(formula, Apply):
+        constant = simplest(formula)
+        return lambda state: constant
+    operator, operands = formula.operator, formula.operands
+    if operator == "choose":
+        count, amount = evaluator(operands[0]), constant_value(operands[1])
+        return lambda state: choose(count(state), amount)
+    if operator in LAZY:
+        return _lazy(operator, [evaluator(operand) for operand in operands])
+    if operator in UNARY:
+        function, operand = UNARY[operator], evaluator(operands[0])
+        return lambda state: function(operand(state))
+    if operator == "multiply" or _is_scaled(formula):
+        return _product(*_factors(formula))
+    combine = FOLDED[operator] if operator in FOLDED else BINARY[operator]
+    return _fold(combine, [evaluator(operand) for operand in operands])
+
+
+def _is_scaled(formula: Apply) -> bool:
+    divisor = formula.operands[-1]
+    return formula.operator == "divide" and isinstance(divisor, int | Fraction) and divisor != 0
+
+
+def _factors(formula: Expression) -> tuple[Rational, list[Evaluator]]:
+    """A product as one constant and its other factors. In exact arithmetic the order is free."""
+    if isinstance(formula, int | Fraction):
+        return formula, []
+    if isinstance(formula, Apply) and _is_scaled(formula):
+        (constant, parts), (divisor, _) = map(_factors, formula.operands)
+        return sized(Fraction(constant, divisor)), parts
+    if not isinstance(formula, Apply) or formula.operator != "multiply":
+        return 1, [evaluator(formula)]
+    constant, parts = 1, []
+    for factor, more in map(_factors, formula.operands):
+        constant = sized(constant * factor)
+        parts += more
+    return constant, parts
+
+
+def _product(constant: Rational, parts: list[Evaluator]) -> Evaluator:
+    """Most rates are products. Dividing last keeps the work in ints, which are much quicker."""
+    numerator, denominator = constant.as_integer_ratio()
+
+    def evaluate(state: Sequence[int]) -> Rational:
+        value: Rational = numerator
+        for part in parts:
+            value = sized(value * part(state))
+        return Fraction(value, denominator) if value and denominator > 1 else value
+
+    return evaluate
+
+
+def _fold(combine: Callable[[Rational, Rational], Rational], parts: list[Evaluator]) -> Evaluator:
+    first, *others = parts
+
+    def evaluate(state: Sequence[int]) -> Rational:
+        value = first(state)
+        for other in others:
+            value = sized(combine(value, other(state)))
+        return value
+
+    return evaluate
+
+
+def _lazy(operator: str, parts: list[Evaluator]) -> Evaluator:
+    if operator != "piecewise":
+        test = all if operator == "and" else any
+        return lambda state: int(test(part(state) for part in parts))
+
+    def evaluate(state: Sequence[int]) -> Rational:
+        for value, condition in zip(parts[::2], parts[1::2], strict=False):
+            if condition(state):
+                return value(state)
+        if len(parts) % 2 == 0:
+            raise ArithmeticError("no piece of a piecewise formula applies")
+        return parts[-1](state)
+
+    return evaluate
+
+
+def constant_value(formula: Expression) -> Rational:
+    """The value of a formula that must read no species."""
+    if species_in(formula):
+        raise InputError("must be a constant, but depends on a species")
+    try:
+        return evaluator(formula)(())
+    except ArithmeticError as error:
+        raise InputError(f"is undefined: {error}") from None
+
+
+def whole_value(formula: Expression) -> int:
+    """The value of a formula that must be a whole constant, such as a count. [implements IN-10]"""
+    value = constant_value(formula)
+    if value.denominator > 1:
+        raise InputError(f"is {rounded_text(value)}; fractional counts are not supported")
+    return int(value)

@@ -1,0 +1,1 @@
+"""Turning a model into the tables and programs that the kernel reads."""

@@ -1,0 +1,1 @@
+"""The compiled code that takes the steps of many runs at once."""

@@ -1,0 +1,78 @@
+"""The seeded source, with one stream in each lane. It mirrors `ssaref.core.draws`.
+[implements RAND-5]"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ssaref.core.draws import DROPPED_WORDS, GAMMA, MIX_MULTIPLIERS, WORD
+from ssaref.fast.kernel.elementary import ONE_BITS, UNIT
+from ssaref.fast.kernel.jit import inlined
+from ssaref.fast.kernel.packs import LANES, Pack, as_floats, load, store
+
+Stream = tuple[Any, Any, Any, Any]  # a, b, c and the counter.
+Streams = NDArray[np.uint64]  # A row for each of those.
+STREAM_ROWS = 4
+
+# Numba would turn a mixture of signed and unsigned words into floats.
+_GAMMAS = tuple(np.uint64(multiple * GAMMA % WORD) for multiple in (1, 2, 3))
+_MULTIPLIERS = tuple(map(np.uint64, MIX_MULTIPLIERS))
+
+
+@inlined
+def _mix(z: Any) -> Any:
+    z = (z ^ (z >> np.uint64(30))) * _MULTIPLIERS[0]
+    z = (z ^ (z >> np.uint64(27))) * _MULTIPLIERS[1]
+    return z ^ (z >> np.uint64(31))
+
+
+@inlined
+def _next_word(state: Stream) -> tuple[Any, Stream]:
+    """A word and the state after it, for one stream or for a pack of them."""
+    a, b, c, counter = state
+    word = a + b + counter
+    rotated = c << np.uint64(24) | c >> np.uint64(40)
+    a, b = b ^ (b >> np.uint64(11)), c + (c << np.uint64(3))
+    return word, (a, b, rotated + word, counter + np.uint64(1))
+
+
+@inlined
+def set_stream(streams: Streams, lane: int, state: Stream) -> None:
+    streams[0, lane], streams[1, lane], streams[2, lane], streams[3, lane] = state
+
+
+@inlined
+def start_stream(streams: Streams, lane: int, seed: np.uint64, run: np.uint64) -> None:
+    a, b = _mix(seed + _GAMMAS[0]), _mix(run + _GAMMAS[1])
+    state = a, b, _mix(a + b + _GAMMAS[2]), np.uint64(1)
+    for _ in range(DROPPED_WORDS):
+        state = _next_word(state)[1]
+    set_stream(streams, lane, state)
+
+
+@inlined
+def _uniform(word: Pack) -> Pack:
+    """(2m + 1)/2⁵³ for the top 52 bits m. It is a double, so the subtraction is exact."""
+    return as_floats(word >> 12 | ONE_BITS) - (1 - UNIT)
+
+
+@inlined
+def next_pair(streams: Streams) -> tuple[Pack, Pack]:
+    """V and U in every lane."""
+    state = load(streams, 0), load(streams, 1), load(streams, 2), load(streams, 3)
+    first, state = _next_word(state)
+    second, state = _next_word(state)
+    for row in range(STREAM_ROWS):
+        store(streams, row, state[row])
+    return _uniform(first), _uniform(second)
+
+
+@inlined
+def peek_pairs(streams: Streams, lane: int, words: Streams) -> tuple[Pack, Pack, Stream]:
+    """The next values of V and of U in one lane's stream, and its state if they are used."""
+    state = streams[0, lane], streams[1, lane], streams[2, lane], streams[3, lane]
+    for step in range(LANES):
+        words[0, step], state = _next_word(state)
+        words[1, step], state = _next_word(state)
+    return _uniform(load(words, 0)), _uniform(load(words, 1)), state

@@ -1,0 +1,1 @@
+"""An ensemble as files, arrays and summaries."""

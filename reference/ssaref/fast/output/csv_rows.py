@@ -1,0 +1,100 @@
+"""A block as rows of CSV. Writing digits costs more than short paths do, so it is compiled."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ssaref.core.exact.rationals import exact_text, rounded_text
+from ssaref.fast.blocks import STATUSES, Block, Request
+from ssaref.fast.kernel.jit import cached, inlined
+
+Bytes = NDArray[np.uint8]
+Texts = tuple[Bytes, NDArray[np.uint64]]  # Joined together, with where each starts.
+
+COMMA, MINUS, ZERO = b",-0"
+_ONE, _TEN = np.uint64(1), np.uint64(10)
+
+
+class CsvRows:
+    """Turns blocks into text. Counts that a run did not reach are left empty. [implements ENS-4]"""
+
+    def __init__(self, request: Request) -> None:
+        self.times = [f",{rounded_text(time)}" for time in request.times]
+        self.endings = [f",{name}\n" if request.budget is not None else "\n" for name in STATUSES]
+        self.packed = _joined(self.times), _joined(self.endings)
+        self.longest = max(map(len, self.times)) + max(map(len, self.endings))
+
+    def __call__(self, block: Block) -> bytes | Bytes:
+        runs, points, species = block.counts.shape
+        if block.counts.dtype == object:
+            return "".join(self._long_rows(block, index) for index in range(runs)).encode()
+        widest = max(len(str(end(initial=0))) for end in (block.counts.min, block.counts.max))
+        row = len(str(block.first_run + runs)) + self.longest + species * (1 + widest)
+        text = np.empty(runs * points * row, np.uint8)
+        arrays = block.counts, block.known, block.status
+        return text[: _write_rows(text, block.first_run, *arrays, *self.packed)]
+
+    def _long_rows(self, block: Block, index: int) -> str:
+        """One run whose counts may pass 64 bits."""
+        run, ending = block.first_run + index, self.endings[block.status[index]]
+        rows = []
+        for point, (time, state) in enumerate(zip(self.times, block.counts[index], strict=True)):
+            cells = (f",{exact_text(x)}" if point < block.known[index] else "," for x in state)
+            rows.append(f"{run}{time}{''.join(cells)}{ending}")
+        return "".join(rows)
+
+
+def _joined(texts: list[str]) -> Texts:
+    starts = np.cumsum([0, *map(len, texts)], dtype=np.uint64)
+    return np.array(bytearray("".join(texts), "ascii"), np.uint8), starts
+
+
+@inlined
+def _copy(text: Bytes, end: Any, source: Bytes, start: Any, stop: Any) -> Any:
+    while start < stop:
+        text[end] = source[start]
+        start, end = start + _ONE, end + _ONE
+    return end
+
+
+@inlined
+def _write_number(text: Bytes, end: Any, number: int) -> Any:
+    if number < 0:
+        text[end] = MINUS
+        end += _ONE
+    rest, power = np.uint64(abs(number)), _TEN
+    while power <= rest:  # 10¹⁹ is past any magnitude, and still fits.
+        power, end = power * _TEN, end + _ONE
+    place = end
+    while rest >= _TEN:
+        text[place] = ZERO + rest % _TEN
+        rest, place = rest // _TEN, place - _ONE
+    text[place] = ZERO + rest
+    return end + _ONE
+
+
+@cached
+def _write_rows(
+    text: Bytes,
+    first_run: int,
+    counts: NDArray[np.int64],
+    known: NDArray[np.int64],
+    status: Bytes,
+    times: Texts,
+    endings: Texts,
+) -> Any:
+    end = np.uint64(0)
+    for index in range(len(counts)):
+        run_start, run_end = end, _write_number(text, end, first_run + index)
+        ending, ending_end = endings[1][status[index]], endings[1][status[index] + 1]
+        for point in range(counts.shape[1]):
+            end = _copy(text, end, text, run_start, run_end)
+            end = _copy(text, end, times[0], times[1][point], times[1][point + 1])
+            for species in range(counts.shape[2]):
+                text[end] = COMMA
+                end += _ONE
+                if point < known[index]:
+                    end = _write_number(text, end, counts[index, point, species])
+            end = _copy(text, end, endings[0], ending, ending_end)
+    return end

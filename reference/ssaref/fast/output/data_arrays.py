@@ -1,0 +1,62 @@
+"""An ensemble in memory, as an array with labelled axes: `ssaref.ensemble`."""
+
+from __future__ import annotations
+
+from contextlib import closing
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ssaref.arguments import Number
+from ssaref.core.errors import LimitError
+from ssaref.fast.blocks import STATUS_NAMES, Block
+from ssaref.fast.workers import blocks, make_job
+from ssaref.formats.models.loading import ModelSource
+
+if TYPE_CHECKING:
+    from xarray import DataArray
+
+BYTES_PER_RUN = 100  # Its number, status and totals.
+
+
+def ensemble(
+    model: ModelSource,
+    horizon: Number,
+    *,
+    points: int,
+    runs: int,
+    seed: int,
+    jobs: int | None = None,
+    budget: int | None = None,
+    scheduler: str | None = None,
+) -> DataArray:
+    """Many exact paths at `points` equal steps from 0 to the horizon, by run, time and species.
+
+    Run i is the path of `simulate(model, horizon, seed=seed, run=i)`. The coordinates `status` and
+    `events` describe each run. A run that exhausts its `budget` is NaN after its last event.
+    `jobs` is the number of threads, by default one for each core; `scheduler` is a Dask address.
+    """
+    import psutil
+    from xarray import DataArray  # Slow to import, and the command has no need of it.
+
+    job = make_job(model, horizon, points, runs, seed, jobs, budget, scheduler)
+    request, times = job.request, job.request.float_times()
+    size = job.runs * (8 * request.cells + BYTES_PER_RUN)
+    if size > psutil.virtual_memory().total:
+        raise LimitError(
+            f"the ensemble needs {size / 1e9:,.0f} GB, more than this machine's memory; "
+            "`ssaref ensemble --out FILE` streams it to a file"
+        )
+    whole = Block.empty(request, 0, job.runs)
+    with closing(blocks(job, lambda block: block, lambda runs, events: None)) as results:
+        for block in results:
+            whole.insert(block)
+    counts = whole.with_gaps() if whole.has_gaps() else whole.counts
+    array = DataArray(counts, dims=("run", "time", "species"), name="count")
+    return array.assign_attrs(seed=request.seed).assign_coords(
+        run=np.arange(job.runs),
+        time=times,
+        species=np.array(request.model.names, str),
+        status=("run", STATUS_NAMES.take(whole.status)),
+        events=("run", whole.events),
+    )

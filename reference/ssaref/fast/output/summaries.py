@@ -1,0 +1,93 @@
+"""Exact statistics of a stream of blocks, from a tally of each count that is watched."""
+
+import math
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Sequence
+from fractions import Fraction
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ssaref.core.exact.irrationals import power
+from ssaref.core.exact.rationals import Rational
+from ssaref.fast.blocks import STATUSES, Block
+
+QUANTILES = ("0", "0.05", "0.25", "0.5", "0.75", "0.95", "1")
+HELD_CELLS = 2**20
+
+Place = tuple[int, int]  # The indices of a time and of a species.
+
+
+class Statistics(NamedTuple):
+    """A quantile q is the least count that at least a share q of the runs do not exceed."""
+
+    mean: Fraction
+    sd: Rational | None  # With the divisor runs − 1, so there is none for one run.
+    quantiles: dict[str, int]
+
+
+class Excerpt(NamedTuple):
+    """As much of a block as a summary needs."""
+
+    counts: NDArray[Any]  # Run by place.
+    statuses: list[int]
+    events: int
+    known: int
+
+
+def excerpt(block: Block, places: Sequence[Place]) -> Excerpt:
+    points, species = np.array(places, int).reshape(-1, 2).T
+    statuses = np.bincount(block.status, minlength=len(STATUSES)).tolist()
+    counts = block.counts[:, points, species]
+    return Excerpt(counts, statuses, int(block.events.sum()), int(block.known.min()))
+
+
+class Summary:
+    """Its memory grows with the number of different counts, and not with the number of runs."""
+
+    def __init__(self, places: Sequence[Place], points: int) -> None:
+        self.statuses = dict.fromkeys(STATUSES, 0)
+        self.events = 0
+        self.known = points  # How many of the times every run reached.
+        self._tallies: dict[Place, Counter[int]] = {place: Counter() for place in places}
+        self._held: list[NDArray[Any]] = []
+        self._held_cells = 0
+
+    def add(self, part: Excerpt) -> None:
+        for status, runs in zip(STATUSES, part.statuses, strict=True):
+            self.statuses[status] += runs
+        self.events += part.events
+        self.known = min(self.known, part.known)
+        self._held.append(part.counts)
+        self._held_cells += part.counts.size + 1
+        if self._held_cells >= HELD_CELLS:
+            self._tally()
+
+    def _tally(self) -> None:
+        if self._held:
+            columns = np.concatenate(self._held).T
+            for tally, column in zip(self._tallies.values(), columns, strict=True):
+                counts, runs = np.unique(column, return_counts=True)
+                tally.update(dict(zip(counts.tolist(), runs.tolist(), strict=True)))
+            self._held, self._held_cells = [], 0
+
+    def at(self, point: int, species: int) -> Statistics | None:
+        """None if a run stopped short of that time, as the rest are a biased sample.
+        [implements ENS-4]"""
+        if point >= self.known:
+            return None
+        self._tally()
+        tally = sorted(self._tallies[point, species].items())
+        reached = list(accumulate(runs for _, runs in tally))
+        runs = reached[-1]
+        mean = Fraction(sum(count * weight for count, weight in tally), runs)
+        squares = sum(count * count * weight for count, weight in tally) - mean * mean * runs
+        ranks = {share: math.ceil(Fraction(share) * runs) for share in QUANTILES}
+        return Statistics(
+            mean,
+            power(squares / (runs - 1), Fraction(1, 2)) if runs > 1 else None,
+            {share: tally[bisect_left(reached, rank)][0] for share, rank in ranks.items()},
+        )

@@ -1,1 +1,0 @@
-"""A model's formulas at many states at once, in binary64 with a known error."""

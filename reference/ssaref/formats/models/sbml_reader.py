@@ -1,0 +1,67 @@
+"""Models in SBML Levels 2 and 3. A species' amount is its count, whatever its units."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+from ssaref.core.errors import InputError, located
+from ssaref.core.model import Amounts, Channel, Model, Species
+from ssaref.core.model.expressions import apply, whole_value
+from ssaref.formats.models.formula_parser import unknown
+from ssaref.formats.models.sbml_documents import parse_document
+from ssaref.formats.models.sbml_symbols import Symbols, is_fixed, stated_value
+
+
+def parse_sbml_model(text: str, source: str = "the model") -> Model:
+    """The model that an SBML text describes."""
+    document = parse_document(text)  # Held to the end, since it owns every element.
+    symbols = Symbols(document.getModel())
+    species = tuple(Species(name, count) for name, count in symbols.initial_counts.items())
+    if not species:
+        raise InputError("has no species to count")
+    channels = tuple(_channel(reaction, symbols) for reaction in symbols.reactions.values())
+    uncounted = [name for name in symbols.species if name not in symbols.indices]
+    variables = {name: symbols.amount_in_run(name) for name in uncounted}
+    variables |= {name: symbols.in_run(name) for name in symbols.rules if name not in variables}
+    return Model(species, channels, tuple(variables.items()), source)
+
+
+def _channel(reaction: Any, symbols: Symbols) -> Channel:
+    """The kinetic law is the propensity, just as it is written. [implements IN-8]"""
+    name = reaction.getId()
+    with located(f"line {reaction.getLine()}: the reaction {name}"):
+        reactants = _side(reaction.getListOfReactants(), symbols)
+        products = _side(reaction.getListOfProducts(), symbols)
+    rate = symbols.in_run(name)
+    return Channel(name, reactants, products, rate, reversible=reaction.getReversible())
+
+
+def _side(references: Iterable[Any], symbols: Symbols) -> Amounts:
+    """One side of a reaction, less the species that reactions do not change."""
+    amounts: Counter[int] = Counter()
+    for reference in references:
+        name = reference.getSpecies()
+        if name not in symbols.species:
+            raise unknown("species", name, symbols.species)
+        if is_fixed(symbols.species[name]):
+            continue
+        if name in symbols.rules:
+            raise InputError(f"changes {name}, which an assignment rule also sets")
+        with located(f"the stoichiometry of {name}"):
+            amounts[symbols.indices[name]] += _stoichiometry(reference, symbols)
+    return tuple(sorted((+amounts).items()))
+
+
+def _stoichiometry(reference: Any, symbols: Symbols) -> int:
+    if reference.isSetStoichiometryMath():
+        amount = symbols.formula(reference.getStoichiometryMath(), symbols.in_run)
+    elif reference.isSetId():
+        amount = symbols.in_run(reference.getId())
+    else:
+        amount = stated_value(reference)
+    species = symbols.species[reference.getSpecies()]
+    if factor := species.getConversionFactor() or species.getModel().getConversionFactor():
+        amount = apply("multiply", amount, symbols.in_run(factor))
+    if (count := whole_value(amount)) < 0:
+        raise InputError("is negative; move it to the other side")
+    return count

@@ -1,0 +1,118 @@
+"""A model as plain SBML Level 3: amounts in one compartment of size 1, and literal rate laws.
+
+It is not written with libSBML, which keeps only 15 digits of a number.
+"""
+
+from collections.abc import Sequence
+from itertools import count
+from xml.etree.ElementTree import Element, SubElement, tostring
+
+from ssaref.core.exact.rationals import Rational
+from ssaref.core.model import Amounts, Model
+from ssaref.core.model.expressions import Apply, Count, Expression, species_in
+from ssaref.formats.models.toml_writer import without_choose
+
+# The other operators have the same name in MathML.
+_MATHML = {
+    "add": "plus",
+    "subtract": "minus",
+    "negate": "minus",
+    "multiply": "times",
+    "ceil": "ceiling",
+    "remainder": "rem",
+    "<": "lt",
+    "<=": "leq",
+    ">": "gt",
+    ">=": "geq",
+    "==": "eq",
+    "!=": "neq",
+}
+
+
+def sbml_text(model: Model, names: Sequence[str]) -> str:
+    """The model with its species under these names, which must be SBML identifiers."""
+    root = Element("sbml", xmlns="http://www.sbml.org/sbml/level3/version2/core", level="3")
+    root.set("version", "2")
+    writer = _Writer(names)
+    body = SubElement(root, "model", id=writer.fresh("model"), substanceUnits="item")
+    body.attrib |= {"extentUnits": "item", "timeUnits": "second", "volumeUnits": "litre"}
+    cell = writer.fresh("cell")
+    compartments = SubElement(body, "listOfCompartments")
+    SubElement(
+        compartments, "compartment", id=cell, spatialDimensions="3", size="1", constant="true"
+    )
+    species = SubElement(body, "listOfSpecies")
+    flags = {"hasOnlySubstanceUnits": "true", "boundaryCondition": "false", "constant": "false"}
+    for name, initial in zip(names, model.initial, strict=True):
+        SubElement(species, "species", flags, id=name, compartment=cell, initialAmount=str(initial))
+
+    reactions = Element("listOfReactions")
+    for channel in model.channels:
+        reaction = SubElement(
+            reactions, "reaction", id=writer.fresh("reaction"), reversible="false"
+        )
+        writer.side(reaction, "listOfReactants", channel.reactants)
+        writer.side(reaction, "listOfProducts", channel.products)
+        involved = {index for index, _ in channel.reactants + channel.products}
+        if modifiers := sorted(species_in(channel.propensity) - involved):
+            listing = SubElement(reaction, "listOfModifiers")
+            for index in modifiers:
+                SubElement(listing, "modifierSpeciesReference", species=names[index])
+        law = SubElement(reaction, "kineticLaw")
+        math = SubElement(law, "math", xmlns="http://www.w3.org/1998/Math/MathML")
+        math.append(writer.mathml(without_choose(channel.propensity), is_coefficient=True))
+    body.extend(listing for listing in (writer.parameters, reactions) if len(listing))
+    return '<?xml version="1.0" encoding="UTF-8"?>\n' + tostring(root, encoding="unicode")
+
+
+class _Writer:
+    def __init__(self, names: Sequence[str]) -> None:
+        self.names, self.taken = names, set(names)
+        self.numbers: dict[str, count[int]] = {}
+        self.parameters = Element("listOfParameters")
+
+    def fresh(self, stem: str) -> str:
+        candidates = (f"{stem}{number}" for number in self.numbers.setdefault(stem, count(1)))
+        return next(name for name in candidates if name not in self.taken)
+
+    def side(self, reaction: Element, tag: str, amounts: Amounts) -> None:
+        if amounts:
+            listing = SubElement(reaction, tag)
+            for index, amount in amounts:
+                fields = {"species": self.names[index], "stoichiometry": str(amount)}
+                SubElement(listing, "speciesReference", fields, constant="true")
+
+    def mathml(self, formula: Expression, is_coefficient: bool = False) -> Element:
+        if isinstance(formula, Count):
+            return _leaf("ci", self.names[formula.index])
+        if not isinstance(formula, Apply):
+            return self.number(formula, is_coefficient)
+        operator = formula.operator
+        operands = [self.mathml(operand, operator == "multiply") for operand in formula.operands]
+        if operator == "piecewise":
+            pieces = [operands[start : start + 2] for start in range(0, len(operands), 2)]
+            tags = ("otherwise", "piece")
+            return _node("piecewise", *(_node(tags[len(p) - 1], *p) for p in pieces))
+        if operator == "log":
+            operands = [_node("logbase", operands[1]), operands[0]]
+        return _node("apply", Element(_MATHML.get(operator, operator)), *operands)
+
+    def number(self, value: Rational, is_coefficient: bool) -> Element:
+        """Rate constants become parameters, as in the models that people write."""
+        if value.denominator == 1 and abs(value.numerator) < 2**31 and not is_coefficient:
+            return _leaf("cn", str(value), type="integer")
+        name = self.fresh("k")
+        SubElement(self.parameters, "parameter", id=name, value=repr(float(value)), constant="true")
+        return _leaf("ci", name)
+
+
+def _leaf(tag: str, text: str, **attributes: str) -> Element:
+    element = Element(tag, attributes)
+    element.text = text
+    return element
+
+
+def _node(tag: str, *children: Element) -> Element:
+    element = Element(tag)
+    element.extend(children)
+    return element

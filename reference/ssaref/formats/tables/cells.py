@@ -1,0 +1,229 @@
+"""What the cells of an event or sample table mean."""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import NoReturn
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ssaref.array_types import Floats
+from ssaref.core.errors import InputError
+from ssaref.core.model import Model
+from ssaref.formats.tables.printed_times import rounding_errors
+from ssaref.formats.tables.rows import Rows
+from ssaref.formats.tables.text_blocks import Block, as_numpy
+
+NO_LABEL = -(2.0**52)  # for a table without a run column
+UNKNOWN_CHANNEL = -np.inf  # a word that names no channel
+FIRST_TEXT_LABEL = 2.0**52  # Labels that are not whole numbers below this are counted from here.
+
+_MISSING = ("", "na", "nan", "n/a", "#n/a", "<na>", "null", "none", "-")
+_CUT_SHORT = ("budget-exhausted", "interrupted", "error")
+_FEWEST_ROUND_COUNTS = 6
+_THOUSANDS = re.compile(r"[-+]?\d{1,3}[\s,.']\d{3}\b")
+_GROUPED = r'^[ \t"]*[-+]?[1-9]\d{0,2}[%s]\d{3}[ \t"]*$'
+
+
+class Interpreter:
+    """Turns blocks into rows. It remembers the run labels that are text."""
+
+    def __init__(self, model: Model, names: Sequence[str], unit: str, for_events: bool) -> None:
+        self._model, self._names, self._unit, self._for_events = model, names, unit, for_events
+        self._text_labels: dict[str, float] = {}
+
+    def rows(self, block: Block) -> Rows:
+        columns, cells = block.columns, block.cells
+        rows = Rows.blank(len(block.line), len(columns.species))
+        rows.source[:], rows.line[:] = block.source, block.line
+        if columns.status is not None:
+            rows.is_cut_short[:] = _by_value(cells[columns.status], _is_cut_short, numeric=False)
+            if not self._for_events and rows.is_cut_short.any():
+                problem = "the run stopped before its last time; leaving it out would bias the rest"
+                self._refuse(block, int(rows.is_cut_short.argmax()), problem)
+        rows.time[:] = times = self._numbers(block, columns.time, "the time")
+        self._refuse_thousands_in_times(block, times)
+        rows.label[:], rows.channel[:] = NO_LABEL, np.nan
+        for index, (name, column) in enumerate(
+            zip(self._model.names, columns.species, strict=True)
+        ):
+            rows.state[:, index] = counts = _tidied(self._numbers(block, column, name))
+            self._refuse_lost_digits(block, index, counts)
+            self._refuse_thousands(block, column)
+        if columns.run is not None:
+            rows.label[:] = labels = _by_value(cells[columns.run], self._label)
+            if np.isnan(labels).any():
+                self._refuse(block, int(np.isnan(labels).argmax()), "the run is missing")
+        if self._for_events:
+            rows.error[:] = rounding_errors(times, block.source)
+            if columns.channel is not None:
+                rows.channel[:] = _by_value(cells[columns.channel], self._channel)
+        return rows
+
+    def relabelling(self) -> Callable[[Floats], Floats]:
+        """Renumber text labels by name, since the order in which runs appear may not be random."""
+        order = sorted(self._text_labels, key=natural_order)
+        final = FIRST_TEXT_LABEL + np.argsort([self._text_labels[label] for label in order])
+
+        def relabel(labels: Floats) -> Floats:
+            labels, is_text = labels.copy(), labels >= FIRST_TEXT_LABEL
+            labels[is_text] = final[(labels[is_text] - FIRST_TEXT_LABEL).astype(np.int64)]
+            return labels
+
+        return relabel
+
+    def _numbers(self, block: Block, column: int, name: str) -> Floats:
+        cells = block.cells[column]
+        numbers = _floats(cells)
+        if numbers is None:
+            cells = pc.utf8_trim(cells.cast(pa.string()), ' \t"\xa0')
+            tidy = pc.replace_substring(cells, ",", ".")
+            numbers = _floats(tidy)
+            if numbers is None:
+                row = _first_bad(tidy)
+                cell = cells[row].as_py() or ""
+                problem = "missing" if cell.lower() in _MISSING else f"{cell[:40]!r}, not a number"
+                hint = "; write it without thousands separators" * bool(_THOUSANDS.match(cell))
+                self._refuse(block, row, f"{name} is {problem}{hint}")
+        if np.isnan(numbers).any():
+            self._refuse(block, int(np.isnan(numbers).argmax()), f"{name} is missing")
+        return numbers
+
+    def _refuse_thousands(self, block: Block, column: int) -> None:
+        """A count such as 1,250 has a decimal mark only if the times have the same one."""
+        cells, times = block.cells[column], block.cells[block.columns.time]
+        if not _is_text(cells) or not _is_text(times):
+            return
+        if not _holds(cells, ",") and not _holds(times, ","):
+            return
+        for mark in ",.":
+            if _holds(cells, mark) and not _holds(times, mark):
+                self._refuse_grouped(block, cells, mark)
+
+    def _refuse_thousands_in_times(self, block: Block, times: Floats) -> None:
+        """Beside 500, and no mark in any other place, the times 1,500 and 1.500 are ambiguous."""
+        cells = block.cells[block.columns.time]
+        if not _is_text(cells) or ((times > 0) & (times < 1)).any():
+            return
+        for mark in ",.":
+            marked = pc.match_substring(cells, mark)
+            if 0 < marked.true_count < np.count_nonzero(times):
+                grouped = pc.match_substring_regex(cells, _GROUPED % mark)
+                # As decimals they would make the times fall, as from 500 to 1.5.
+                falls = (times[1:] < times[:-1]) & (times[1:] > 0)
+                if grouped.true_count == marked.true_count and falls.any():
+                    self._refuse_grouped(block, cells, mark)
+
+    def _refuse_grouped(self, block: Block, cells: pa.Array, mark: str) -> None:
+        for row in pc.indices_nonzero(pc.match_substring_regex(cells, _GROUPED % mark))[:1]:
+            problem = f"the {mark!r} in {cells[row.as_py()].as_py()!r} may separate thousands"
+            self._refuse(block, row.as_py(), f"{problem}; write numbers without such separators")
+
+    def _refuse_lost_digits(self, block: Block, species: int, counts: Floats) -> None:
+        """A count such as 1.23457e+06 may have been rounded, which would look like a wrong jump.
+
+        R writes exact round numbers in that way too, but only where it is the shorter form.
+        """
+        cells, largest = block.cells[block.columns.species[species]], np.abs(counts).max()
+        if not (_is_text(cells) and 10 <= largest < np.inf):
+            return
+        digits = len(str(int(largest)))
+        is_large = np.abs(counts) >= 10.0 ** (digits - 1)
+        large = counts[is_large & (counts != self._model.initial[species])]
+        if not len(large) or (large[:100] % 10).any() or (large % 10).any():
+            return
+        row = int(np.argmax(counts == large[0]))
+        cell = cells[row].as_py().strip(' \t"')
+        mantissa, exponent, _ = cell.lower().partition("e")
+        is_short = bool(exponent) and sum(map(str.isdigit, mantissa)) < digits
+        if is_short and (len(cell) > digits or len(np.unique(large)) >= _FEWEST_ROUND_COUNTS):
+            amounts = (dict(channel.change).get(species, 0) for channel in self._model.channels)
+            if any(amount % 10 for amount in amounts):
+                problem = f"{self._model.names[species]} is {cell!r}, which has too few digits"
+                self._refuse(block, row, f"{problem}; write counts in full")
+
+    def _label(self, cell: str) -> float:
+        if cell.lower() in _MISSING:
+            return np.nan
+        if (number := _whole(cell)) is not None:
+            return number
+        return self._text_labels.setdefault(cell, FIRST_TEXT_LABEL + len(self._text_labels))
+
+    def _channel(self, cell: str) -> float:
+        if (number := _whole(cell)) is not None:
+            return number
+        names = [channel.name for channel in self._model.channels]
+        for spelling in (str, str.casefold):
+            found = [n for n, name in enumerate(names, 1) if spelling(name) == spelling(cell)]
+            if found and cell:
+                return found[0] if len(found) == 1 else UNKNOWN_CHANNEL
+        return np.nan if cell.lower() in _MISSING else UNKNOWN_CHANNEL
+
+    def _refuse(self, block: Block, row: int, problem: str) -> NoReturn:
+        place = f"{self._names[block.source[row]]}: {self._unit} {block.line[row]}"
+        raise InputError(f"{place}: {problem}")
+
+
+def natural_order(name: str) -> tuple[int, str]:
+    """A key that puts run9 before run10."""
+    return len(name), name
+
+
+def _tidied(counts: Floats) -> Floats:
+    """A count that went through a concentration may come back as 2.9999999999999996."""
+    whole = np.rint(counts)
+    if (whole == counts).all():
+        return counts
+    with np.errstate(invalid="ignore"):
+        is_close = np.abs(counts - whole) <= 2.0**-50 * np.minimum(np.abs(whole), 2.0**30)
+    return np.where(is_close, whole, counts)
+
+
+def _is_text(cells: pa.Array) -> bool:
+    return bool(pa.types.is_string(cells.type))
+
+
+def _holds(cells: pa.Array, mark: str) -> bool:
+    """Whether any cell of a whole column has the mark, by one search of their joined text."""
+    return mark.encode() in cells.buffers()[2].to_pybytes()
+
+
+def _floats(cells: pa.Array) -> Floats | None:
+    try:
+        cells[:16].cast(pa.float64(), safe=False)  # Arrow is slow to give up on a long column.
+        return as_numpy(cells.cast(pa.float64(), safe=False))
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        return None
+
+
+def _first_bad(cells: pa.Array) -> int:
+    """Arrow does not say which cell is not a number, so halve the range until one is left."""
+    low, high = 0, len(cells)
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (low, middle) if _floats(cells[low:middle]) is None else (middle, high)
+    return low
+
+
+def _by_value(cells: pa.Array, meaning: Callable[[str], float], numeric: bool = True) -> Floats:
+    """The meaning of each cell, worked out once for each value. A whole number may mean itself."""
+    coded = pc.dictionary_encode(cells, null_encoding="encode")
+    values = _floats(coded.dictionary) if numeric else None
+    if values is None or not ((np.abs(values) < FIRST_TEXT_LABEL) & (values % 1 == 0)).all():
+        words = ("" if word is None else str(word) for word in coded.dictionary.to_pylist())
+        values = np.array([meaning(word.strip(' \t"')) for word in words], np.float64)
+    meanings: Floats = values[as_numpy(coded.indices)]
+    return meanings
+
+
+def _whole(cell: str) -> float | None:
+    if re.fullmatch(r"[-+]?\d+(?:[.,]\d*)?(?:e[-+]?\d+)?", cell, re.ASCII | re.IGNORECASE):
+        number = float(cell.replace(",", "."))
+        if number.is_integer() and abs(number) < FIRST_TEXT_LABEL:
+            return number
+    return None
+
+
+def _is_cut_short(cell: str) -> float:
+    return float(cell.lower().replace("_", "-").replace(" ", "-") in _CUT_SHORT)

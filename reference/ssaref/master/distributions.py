@@ -1,0 +1,203 @@
+"""A solved law, and what can be read from it. [implements CME-4]"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import cached_property
+from numbers import Rational
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ssaref.analysis.rate_tables import variable_values
+from ssaref.array_types import Integers
+from ssaref.core.errors import InputError, located
+from ssaref.core.model import Model, State
+from ssaref.core.model.expressions import species_in
+from ssaref.formats.models.formula_parser import unknown
+from ssaref.master.limits import require_memory
+from ssaref.master.regions import distinct_states
+from ssaref.master.stepping import Piece
+
+# Doubles, or mpmath numbers in a law solved to a number of digits.
+Numbers = NDArray[Any]
+
+BLOCK_ENTRIES = 2**18
+
+
+def merged(pieces: Sequence[Piece], tables: Sequence[Numbers]) -> tuple[Integers, Numbers]:
+    """All the pieces' states, and their tables of law by state as one table over those."""
+    states, places = distinct_states(np.concatenate([piece.states for piece in pieces]))
+    laws = sum(map(len, tables))
+    require_memory(8 * laws * len(states), f"one table of {laws:,} laws on {len(states):,} states")
+    whole, row = np.zeros((laws, len(states)), tables[0].dtype), 0
+    for table in tables:
+        count, size = table.shape
+        whole[row : row + count, places[:size]] = table
+        row, places = row + count, places[size:]
+    return states, whole
+
+
+class Distribution(dict[Any, Any]):
+    """Probabilities by outcome. One that is not listed has the computed probability 0."""
+
+    def __missing__(self, outcome: Any) -> int:
+        # A key of the wrong form, or a float for an exact value, must not pass for a rare outcome.
+        listed = next(iter(self))
+        parts = outcome if isinstance(outcome, tuple) else (outcome,)
+        exact = all(part is None or isinstance(part, Rational) for part in parts)
+        if not exact or np.shape(outcome) != np.shape(listed):
+            raise KeyError(outcome)
+        return 0
+
+
+@dataclass(frozen=True, eq=False)
+class Transitions:
+    """The law after one duration, from each of some start states."""
+
+    states: Integers  # Row by species.
+    probabilities: Numbers  # Start by state.
+    error: Numbers  # For each start, as in Law.
+
+
+@dataclass(frozen=True, eq=False)
+class Law:
+    """The distribution of a model's state at some times.
+
+    `error` bounds, at each time, the sum over all states of |computed − true probability|, and so
+    the total-variation distance. It says nothing of `mean` and `sd` on an infinite state set.
+    """
+
+    model: Model = field(repr=False)
+    times: Sequence[Fraction]
+    pieces: Sequence[Piece] = field(repr=False)
+    digits: int | None = None
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        """The species, then the variables."""
+        return (*self.model.names, *(name for name, _ in self.model.variables))
+
+    @cached_property
+    def error(self) -> Numbers:
+        return np.concatenate([piece.errors[:, 0] for piece in self.pieces])
+
+    @property
+    def states(self) -> Integers:
+        """The states of `probabilities`: row by species, in lexical order."""
+        return self._table[0]
+
+    @property
+    def probabilities(self) -> Numbers:
+        """Time by state. `joint` gives one time, without a table of them all."""
+        return self._table[1]
+
+    @cached_property
+    def mean(self) -> dict[str, Numbers]:
+        """For each name, at each time. NaN for a variable that is undefined at a likely state."""
+        return {name: pair[0] for name, pair in self._moments.items()}
+
+    @cached_property
+    def sd(self) -> dict[str, Numbers]:
+        return {name: pair[1] for name, pair in self._moments.items()}
+
+    def joint(self, index: int = -1) -> dict[State, Any]:
+        """The probability of each state at `times[index]`."""
+        states, chances = self.support(index)
+        return Distribution(zip(map(tuple, states.tolist()), chances.tolist(), strict=True))
+
+    def support(self, index: int = -1) -> tuple[Integers, Numbers]:
+        """`joint` as two arrays: the states in lexical order, and their probabilities."""
+        if not isinstance(index, int | np.integer):
+            raise InputError(f"a time is given by its index in `times`, not as {index!r}")
+        if not -len(self.times) <= index < len(self.times):
+            raise InputError(f"there are {len(self.times)} times, so none has the index {index}")
+        piece, row = self._rows[index]
+        held = piece.laws[row, :, 0] > 0
+        states, places = distinct_states(piece.states[held])
+        return states, piece.laws[row, held, 0][np.argsort(places)]
+
+    def marginal(self, name: str, index: int = -1) -> dict[Any, Any]:
+        """The probability of each value of a species or variable at `times[index]`, in order.
+
+        A variable's values are exact, and None stands for undefined.
+        """
+        if name not in self.names:
+            raise unknown("species or variable", name, self.names)
+        column, (states, chances) = self.names.index(name), self.support(index)
+        keys, places = self._distinct_values(column, states)
+        sums = np.zeros(len(keys), chances.dtype)
+        np.add.at(sums, places, chances)
+        return Distribution(zip(keys, sums.tolist(), strict=True))
+
+    def _distinct_values(self, column: int, states: Integers) -> tuple[list[Any], Integers]:
+        """The exact values that a name takes, in order, and which of them each state has."""
+        index = column - len(self.model.species)
+        if index < 0:
+            counts, places = np.unique(states[:, column], return_inverse=True)
+            return counts.tolist(), places
+        formula = self.model.variables[index][1]
+        read = np.isin(np.arange(states.shape[1]), list(species_in(formula)))
+        _, first, places = np.unique(
+            distinct_states(states * read)[1], return_index=True, return_inverse=True
+        )
+        values = [self.model.variable_values(tuple(row))[index] for row in states[first].tolist()]
+        keys = sorted(set(values), key=lambda value: (value is None, value))
+        order = {key: place for place, key in enumerate(keys)}
+        return keys, np.array([order[value] for value in values])[places]
+
+    @cached_property
+    def _rows(self) -> list[tuple[Piece, int]]:
+        return [(piece, row) for piece in self.pieces for row in range(len(piece.laws))]
+
+    @cached_property
+    def _table(self) -> tuple[Integers, Numbers]:
+        with located(self.model.source):
+            return merged(self.pieces, [piece.laws[:, :, 0] for piece in self.pieces])
+
+    @cached_property
+    def _moments(self) -> dict[str, Numbers]:
+        columns = range(len(self.names))
+        blocks = [
+            (piece.states, chances)
+            for piece in self.pieces
+            for chances in np.array_split(
+                piece.laws[:, :, 0], min(piece.laws.size // BLOCK_ENTRIES + 1, len(piece.laws))
+            )
+        ]
+        parts = [[self._block_moments(*block, column) for block in blocks] for column in columns]
+        return {
+            name: np.concatenate(part, axis=1) for name, part in zip(self.names, parts, strict=True)
+        }
+
+    def _block_moments(self, states: Integers, chances: Numbers, column: int) -> Numbers:
+        """The means and deviations of the law scaled to sum to 1."""
+        origin, index = 0, column - len(self.model.species)
+        if self.digits:
+            keys, places = self._distinct_values(column, states)
+            one = chances[0, 0].context.one
+            exact = [
+                one * math.nan if k is None else one * k.numerator / k.denominator for k in keys
+            ]
+            values = np.array(exact)[places]
+        elif index < 0:
+            # Counts are centred as integers, so that a small spread survives a large mean.
+            origin = states[0, column]
+            values = (states[:, column] - origin).astype(np.float64)
+        else:
+            values = variable_values(self.model, index, states)
+        undefined = values != values
+        values = np.where(undefined, 0, values)
+        # Measured from the likeliest value, a constant has exactly its value and no spread.
+        modes, masses = values[chances.argmax(axis=1)], chances.sum(axis=1)
+        offsets = values - modes[:, None]
+        with np.errstate(over="ignore", invalid="ignore"):
+            shifts = (chances * offsets).sum(axis=1) / masses
+            variances = (chances * (offsets - shifts[:, None]) ** 2).sum(axis=1) / masses
+            moments = np.array([origin + modes + shifts, variances**0.5])
+            moments[:, (chances[:, undefined] > 0).any(axis=1)] *= math.nan
+        return moments

@@ -1,0 +1,178 @@
+"""Answering the protocol with plain Python functions. Their parameters' names say what they do."""
+
+import inspect
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
+from numbers import Real
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from ssaref.core.errors import InputError
+from ssaref.protocol.messages import (
+    EventsReply,
+    EventsRequest,
+    HelloReply,
+    HelloRequest,
+    ModelMessage,
+    PathReply,
+    ReplayRequest,
+    Reply,
+    Request,
+    SamplesReply,
+    SamplesRequest,
+    UnsupportedError,
+)
+
+_GIVEN = {
+    "samples": {"times", "horizon", "seed", "rng", "runs"},
+    "events": {"horizon", "budget", "seed", "rng", "runs"},
+    "replay": {"horizon", "budget", "draws"},
+}
+_FORMS = "f(model, times, seed), f(model, horizon, seed) or f(model, horizon, draws)"
+
+
+class PlainModel:
+    """The protocol's model, by attribute or by key, with what a short simulator needs."""
+
+    def __init__(self, message: ModelMessage) -> None:
+        self._message = message
+        self.species, self.channels, self.sbml = message.species, message.channels, message.sbml
+        self.changes = [
+            [made - used for used, made in zip(channel.reactants, channel.products, strict=True)]
+            for channel in message.channels
+        ]
+
+    @property
+    def initial(self) -> list[int]:
+        """A new list each time, which a simulator is free to change."""
+        return list(self._message.initial)
+
+    def __getitem__(self, key: str) -> Any:
+        return self.initial if key == "initial" else self._as_dictionary[key]
+
+    def propensities(self, state: Sequence[int]) -> list[float]:
+        """Each channel's rate at a state, in floating point."""
+        return self._evaluate(*map(float, state))
+
+    @cached_property
+    def _as_dictionary(self) -> dict[str, Any]:
+        return dict(msgspec.to_builtins(self._message))
+
+    @cached_property
+    def _evaluate(self) -> Callable[..., list[float]]:
+        formulas = [channel.propensity or "" for channel in self.channels]
+        if not all(formulas):
+            raise UnsupportedError("a rate needs more than the protocol's formulas")
+        # The kit wrote this text from a parsed formula, with names that it has vetted.
+        source = f"lambda {', '.join(self.species)}: [{', '.join(formulas)}]"
+        functions = {"__builtins__": {}, "pow": math.pow, "min": min, "max": max}
+        return eval(source, functions)  # type: ignore[no-any-return]
+
+
+def function_name(function: Callable[..., Any]) -> str:
+    return str(getattr(function, "__name__", type(function).__name__))
+
+
+class FunctionAdapter:
+    def __init__(self, functions: list[Callable[..., Any]]) -> None:
+        self.name = " + ".join(map(function_name, functions))
+        self.modes: dict[str, tuple[Callable[..., Any], set[str]]] = {}
+        for function in functions:
+            parameters = list(inspect.signature(function).parameters.values())[1:]
+            names = {parameter.name for parameter in parameters}
+            mode = "replay" if "draws" in names else "samples" if "times" in names else "events"
+            needed = {
+                p.name for p in parameters if p.default is p.empty and p.kind < p.VAR_POSITIONAL
+            }
+            needed |= {
+                p.name for p in parameters if p.default is p.empty and p.kind == p.KEYWORD_ONLY
+            }
+            if needed - _GIVEN[mode] or not names & {"times", "horizon"} or mode in self.modes:
+                raise InputError(
+                    f"{function_name(function)}: the parameters of a function to check must be "
+                    f"named as in {_FORMS}, with one function for each form"
+                )
+            self.modes[mode] = function, names & _GIVEN[mode]
+
+    def answer(self, request: Request) -> Reply:
+        if isinstance(request, HelloRequest):
+            logs = [names for mode, (_, names) in self.modes.items() if mode != "samples"]
+            has_budget = bool(logs) and all("budget" in names for names in logs)
+            return HelloReply(modes=list(self.modes), name=self.name, budget=has_budget)
+        try:
+            return self._simulate(request)
+        except NotImplementedError as reason:
+            raise UnsupportedError(str(reason)) from None
+
+    def _simulate(self, request: Request) -> Reply:
+        if isinstance(request, SamplesRequest):
+            values = {"times": request.times, "horizon": request.times[-1]}
+            return SamplesReply([_states(run) for run in self._runs("samples", request, values)])
+        assert isinstance(request, EventsRequest | ReplayRequest)
+        limits = {"horizon": request.horizon, "budget": request.budget}
+        if isinstance(request, EventsRequest):
+            return EventsReply(
+                [_path(run, request) for run in self._runs("events", request, limits)]
+            )
+        draws = {"draws": request.draws}
+        return _path(self._call("replay", PlainModel(request.model), limits | draws), request)
+
+    def _runs(
+        self, mode: str, request: SamplesRequest | EventsRequest, values: Mapping[str, Any]
+    ) -> Iterable[Any]:
+        model, seed, runs = PlainModel(request.model), request.seed, request.runs
+        values = {**values, "runs": runs, "seed": seed, "rng": np.random.default_rng(seed)}
+        if "runs" in self.modes[mode][1]:
+            yield from self._call(mode, model, values)
+        else:
+            for run in range(runs):
+                yield self._call(mode, model, values | {"seed": seed + run})
+
+    def _call(self, mode: str, model: PlainModel, values: Mapping[str, Any]) -> Any:
+        function, names = self.modes[mode]
+        return function(model, **{name: values[name] for name in names})
+
+
+def _copy(state: Any) -> Any:
+    """A generator may yield the same list or array each time, changed in place."""
+    return state.tolist() if isinstance(state, np.ndarray) else list(state)
+
+
+def _states(result: Any) -> Any:
+    if isinstance(result, np.ndarray):
+        return result.tolist()
+    if (
+        isinstance(result, Mapping)
+        or not isinstance(result, Iterable)
+        or hasattr(result, "columns")
+    ):
+        raise TypeError("a run's samples must be a list or an array, with a state for each time")
+    return [_copy(state) for state in result]
+
+
+def _event(row: Any) -> Any:
+    if isinstance(row[-1], Real):
+        return row[0], None, _copy(row[1:])
+    return row[0], row[1] if len(row) == 3 else None, _copy(row[-1])
+
+
+def _path(result: Any, request: EventsRequest | ReplayRequest) -> PathReply:
+    """From any of the forms in docs/check.md."""
+    status = None
+    if isinstance(result, Mapping):
+        result, status = result["events"], result.get("status")
+    if not isinstance(result, Iterable):
+        raise TypeError("a path must be a list of (time, state) or of (time, channel, state)")
+    if isinstance(result, tuple) and result and all(isinstance(t, Real) for t in result[0]):
+        result = zip(*result, strict=True)  # It is given as columns.
+    events = [_event(row) for row in result]
+    # As in a table, a path may open with its initial state and close with an unchanged one at T.
+    if events and events[0][:2] == (0, None) and events[0][2] == request.model.initial:
+        del events[0]
+    before = events[-2][2] if len(events) > 1 else request.model.initial
+    if events and events[-1][:2] == (request.horizon, None) and events[-1][2] == before:
+        del events[-1]
+    return PathReply(events, status)

@@ -1,0 +1,84 @@
+"""What a result shows, sorted and worded for the page and for JUnit XML."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from decimal import ROUND_CEILING, Context, Decimal
+
+from ssaref.conformance.results import CaseResult, Finding, Outcome, Report
+from ssaref.core.exact.rationals import decimal_text
+from ssaref.report.text import printable
+
+
+@dataclass
+class Evidence:
+    """The findings that name one clause, by their numbers, and the cases that bear on it."""
+
+    findings: dict[int, Finding] = field(default_factory=dict)
+    outcomes: Counter[Outcome] = field(default_factory=Counter)
+
+    @property
+    def standing(self) -> str:
+        """Only a finding counts against a clause, and only a passed case counts for it."""
+        if self.findings:
+            is_fault = any(finding.severity == "fault" for finding in self.findings.values())
+            return "fault" if is_fault else "convention"
+        if self.outcomes["passed"]:
+            return "partial" if self.outcomes["failed"] or self.outcomes["broken"] else "passed"
+        return "unknown" if self.outcomes else "untested"
+
+
+def clause_evidence(report: Report) -> dict[str, Evidence]:
+    """The evidence on each clause that the report mentions."""
+    clauses: defaultdict[str, Evidence] = defaultdict(Evidence)
+    for number, finding in enumerate(report.findings, start=1):
+        clauses[finding.clause].findings[number] = finding
+    for case in report.cases:
+        for clause in case.clauses:
+            clauses[clause].outcomes[case.outcome] += 1
+    return dict(clauses)
+
+
+def case_findings(report: Report) -> dict[str, dict[int, Finding]]:
+    """The findings that each case shows, by their numbers."""
+    cases: defaultdict[str, dict[int, Finding]] = defaultdict(dict)
+    for number, finding in enumerate(report.findings, start=1):
+        for case in (finding.case, *finding.other_cases):
+            cases[case][number] = finding
+    return dict(cases)
+
+
+def grouped_warnings(cases: Iterable[CaseResult]) -> dict[str, list[str]]:
+    """Each different warning, with the cases that gave it."""
+    groups = defaultdict(list)
+    for case in cases:
+        for warning in dict.fromkeys(case.warnings):
+            groups[warning].append(case.id)
+    return dict(groups)
+
+
+def run_record(report: Report) -> dict[str, str]:
+    """What it takes to repeat a run, leaving out what the report does not say."""
+    record = {
+        "simulator": f"{report.simulator.name} {report.simulator.version}".strip(),
+        "modes": ", ".join(report.simulator.modes),
+        "seed": str(report.seed),
+        "alpha": repr(report.alpha),
+        "effort": report.effort,
+        "strict": "yes" if report.strict else "no",
+        **{f"{name} version": version for name, version in report.versions.items()},
+        "command": report.command,
+    }
+    return {name: value for name, value in record.items() if value}
+
+
+def bound_text(bound: float, scale: int = 1) -> str:
+    """An upper bound times `scale`, rounded up to two digits so that it stays one."""
+    context = Context(prec=2, rounding=ROUND_CEILING)
+    # A bound of 0 has underflowed.
+    return decimal_text(context.normalize(Decimal(repr(bound or 1e-300)) * scale))
+
+
+def visible(text: str) -> str:
+    """The text with only characters that HTML and XML allow. A script needs its tabs kept."""
+    return "\t".join(map(printable, text.replace("\r\n", "\n").split("\t")))

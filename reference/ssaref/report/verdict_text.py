@@ -1,0 +1,95 @@
+"""A check's or an audit's report as text for a terminal."""
+
+import tomllib
+from collections import Counter
+from collections.abc import Iterator
+from textwrap import TextWrapper, indent, shorten
+
+from ssaref.conformance.results import Finding, Report, Sensitivity
+from ssaref.report.standings import bound_text, grouped_warnings
+from ssaref.report.text import printable
+
+_WIDTH = 100
+_MOST_MODEL_LINES = 14
+_MOST_CASES_NAMED = 4
+_MOST_WARNINGS = 3
+_HEADLINES = {"conforms": "CONFORMS", "fails": "DOES NOT CONFORM", "inconclusive": "NO VERDICT"}
+
+
+def verdict_text(report: Report) -> str:
+    return printable("\n".join(_lines(report)))
+
+
+def _lines(report: Report) -> Iterator[str]:
+    name = _one_line(f"{report.simulator.name} {report.simulator.version}")
+    yield f"{_HEADLINES[report.verdict]}: {name}" + " (interrupted)" * (report.status != "complete")
+    for finding in report.findings:
+        yield ""
+        yield finding_text(finding)
+    yield from _section("Problems", report.problems)
+    yield from _section("Rules out", [line for e in report.rules_out if (line := _rules_out(e))])
+    if report.verdict == "conforms":
+        yield from _section("Not tested", report.not_tested)
+    warnings = list(grouped_warnings(report.cases))
+    more = ["more are in the --json and --html reports"] * (len(warnings) > _MOST_WARNINGS)
+    yield from _section("The simulator's warnings", warnings[:_MOST_WARNINGS] + more)
+    outcomes = Counter(case.outcome for case in report.cases)
+    tally = ", ".join(f"{count} {outcome}" for outcome, count in outcomes.most_common())
+    effort = f"effort {report.effort}, " if report.effort else ""
+    yield ""
+    yield f"Cases: {tally or 'none'}. Settings: {effort}seed {report.seed}, α = {report.alpha:g}."
+
+
+def finding_text(finding: Finding) -> str:
+    title, _, subject = finding.summary.partition(": ")
+    others = finding.other_cases
+    named = ", ".join(others[:_MOST_CASES_NAMED]) + ", ..." * (len(others) > _MOST_CASES_NAMED)
+    rows = {
+        "Measured": subject,
+        "Expected": finding.expected,
+        "Observed": finding.observed
+        + ("" if finding.p_value is None else f"; p ≤ {bound_text(finding.p_value)}"),
+        "Likely cause": finding.likely_cause,
+        "Case": f"{finding.case}: {finding.setting}".removesuffix(": "),
+        "Also seen in": others and f"{len(others)} more: {named}",
+    }
+    lines = [f"{finding.severity.capitalize()} [{finding.clause}] {title}"]
+    lines += [_hanging(f"  {label:<13} ", text) for label, text in rows.items() if text]
+    lines.append(f"  {'Model':<13} " + indent(_model_summary(finding.model), " " * 16).lstrip())
+    lines += [f"  {'Repeat':<13} {finding.command}"] if finding.command else []
+    return "\n".join(lines)
+
+
+def _model_summary(toml: str) -> str:
+    """A line for the initial state and one for each channel. The other reports have the file."""
+    document = tomllib.loads(toml)
+    counts = ", ".join(f"{name} = {count}" for name, count in document["species"].items())
+    lines = [shorten(counts, _WIDTH - 16, placeholder=" ...")]
+    for channel in document.get("channels", []):
+        kind = "constant" if "constant" in channel else "propensity"
+        lines.append(f"{channel['reaction']}   {kind} {channel[kind]}")
+    if len(lines) > _MOST_MODEL_LINES:
+        lines[_MOST_MODEL_LINES - 1 :] = [f"... {len(lines) - 1} channels in all"]
+    return "\n".join(lines)
+
+
+def _rules_out(entry: Sensitivity) -> str:
+    sizes = {"the clock": entry.clock, "one channel": entry.channel}
+    parts = [f"{bound_text(size, 100)}% in {what}" for what, size in sizes.items() if size]
+    return f"by {entry.mode}: an error of {', or of '.join(parts)}" if parts else ""
+
+
+def _section(title: str, entries: list[str]) -> Iterator[str]:
+    if entries:
+        yield ""
+        yield f"{title}:"
+        yield from (_hanging("  - ", entry) for entry in entries)
+
+
+def _hanging(label: str, text: str) -> str:
+    wrapper = TextWrapper(_WIDTH, label, " " * len(label), break_on_hyphens=False)
+    return wrapper.fill(_one_line(text))
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())
