@@ -14,7 +14,7 @@ parser.add_argument(
     default=[],
     metavar="ID",
     choices=[clause.id for clause in matrix.clauses],
-    help="reworded clauses whose citations you have checked against the new words",
+    help="new or reworded clauses whose citations you have checked against their words",
 )
 for clause in parser.parse_args().confirm:
     matrix.confirm(clause)

@@ -12,23 +12,33 @@ from tests.traceability.citations import ID, find_citations
 MATRIX = "spec/MATRIX.md"
 INDEX = "reference/ssaref/specification/index.json"
 CONFIRMED = "spec/confirmed.json"
+HOMES = "spec/README.md"
 COMMAND = "python -m tests.traceability"
+PACKAGE = "reference/ssaref/"
 
 _CLAUSE = re.compile(rf"^### ({ID}) (.+?)( \(note\))?\n((?s:.*?))(?=^#{{1,3}} |\Z)", re.MULTILINE)
+# A row of the table in HOMES: families or ids, and the file or folder that must implement them.
+_HOME = re.compile(r"^\| ([A-Z][A-Z\d, -]*) \| `(\S+)` \|$", re.MULTILINE)
 _FIRST_FILES = ["direct-method.md", "random-sequential.md", "exactness.md"]
 
 
 class Matrix:
-    """The state of one checkout."""
+    """The state of one checkout. Give `citations` to judge those in place of its own."""
 
-    def __init__(self, root):
+    def __init__(self, root, citations=None):
         self.root = root
-        self.citations = sorted(set(find_citations(root)), key=lambda citation: citation.place)
+        found = set(find_citations(root) if citations is None else citations)
+        self.citations = sorted(found, key=lambda citation: (citation.place, citation))
         others = sorted({path.name for path in root.glob("spec/*.md")} - {*_FIRST_FILES})
         files = [f"spec/{name}" for name in _FIRST_FILES + others]
         self.texts = {file: self._read(file) for file in files if file != MATRIX}
+        self.homes = {
+            name: PACKAGE + home
+            for names, home in _HOME.findall(self._read(HOMES))
+            for name in names.split(", ")
+        }
         self.clauses = [
-            Clause(clause, title, text.strip(), not note, file, *self._places(clause))
+            self._clause(clause, title, text.strip(), not note, file)
             for file, whole in self.texts.items()
             for clause, title, note, text in _CLAUSE.findall(whole)
         ]
@@ -38,72 +48,92 @@ class Matrix:
         path = self.root / file
         return path.read_text(encoding="utf-8") if path.exists() else ""
 
-    def _places(self, clause):
-        return [
-            [place for *cited, place in self.citations if cited == [clause, kind]]
-            for kind in ("code", "tests", "proofs")
-        ]
+    def _clause(self, clause, title, text, requirement, file):
+        cited = [citation for citation in self.citations if citation.clause == clause]
+
+        def places(*kinds):
+            return list(dict.fromkeys(place for _, kind, place in cited if kind in kinds))
+
+        home = self.homes.get(clause, self.homes.get(clause.rpartition("-")[0]))
+        return Clause(
+            *(clause, title, text, requirement, file),
+            code=places("implements", "checks"),
+            tests=places("tests"),
+            proofs=places("proofs"),
+            implemented_by=places("implements"),
+            checked_by=places("checks"),
+            home=home if requirement else None,
+        )
 
     def problems(self):
-        """What only a person can put right."""
+        """What regenerating the files cannot put right."""
         ids = Counter(clause.id for clause in self.clauses)
         for file, text in self.texts.items():
             for heading in re.findall(r"^### .*\n?", text, re.MULTILINE):
                 if not _CLAUSE.match(heading):
                     yield f"{file}: {heading.strip()!r} is not a heading like '### STEP-3 Wait'"
         yield from (f"{clause} is defined twice" for clause, count in ids.items() if count > 1)
-        for citation in self.citations:
-            is_id = citation.clause not in ("UTF-8", "UTF-16", "SHA-256")
-            if is_id and citation.clause not in ids:
-                yield f"{citation.place} cites the unknown clause {citation.clause}"
+        for clause, kind, place in self.citations:
+            if kind == "malformed":
+                yield f"{place} has {clause!r}; write [implements STEP-3] or [checks STEP-3]"
+            elif clause not in ids:
+                yield f"{place} cites the unknown clause {clause}"
         for clause in sorted(self.confirmed.keys() - ids.keys()):
             yield f"{clause} has gone, but an id is permanent; keep it as a note"
         for clause in self.clauses:
-            if clause.requirement and not clause.code:
-                yield f"{clause.id} has no code"
-            if clause.requirement and not clause.tests:
-                yield f"{clause.id} has no test"
-            if self.confirmed.get(clause.id, _fingerprint(clause)) != _fingerprint(clause):
+            if clause.requirement:
+                yield from _unmet(clause)
+            if self.confirmed.get(clause.id) != _fingerprint(clause):
+                state = "has been reworded" if clause.id in self.confirmed else "is not confirmed"
                 yield (
-                    f"{clause.id} has been reworded; check what cites it, "
+                    f"{clause.id} {state}; check what cites it, "
                     f"then run `{COMMAND} --confirm {clause.id}`"
                 )
 
     def confirm(self, wanted):
         """Record that a clause's citations have been checked against its present words."""
-        [clause] = [clause for clause in self.clauses if clause.id == wanted]
-        self.confirmed[clause.id] = _fingerprint(clause)
+        fingerprints = {clause.id: _fingerprint(clause) for clause in self.clauses}
+        self.confirmed[wanted] = fingerprints[wanted]
+        in_order = {id: self.confirmed[id] for id in fingerprints if id in self.confirmed}
+        self._write(CONFIRMED, _json(in_order | self.confirmed))
 
     def stale_files(self):
         return [file for file, text in self._generated().items() if self._read(file) != text]
 
     def write(self):
         for file, text in self._generated().items():
-            (self.root / file).write_text(text, encoding="utf-8", newline="\n")
+            self._write(file, text)
+
+    def _write(self, file, text):
+        (self.root / file).write_text(text, encoding="utf-8", newline="\n")
 
     def _generated(self):
-        """A new clause's words are recorded. Those of an old one change only by `confirm`."""
-        fingerprints = {clause.id: _fingerprint(clause) for clause in self.clauses}
-        return {
-            MATRIX: self._markdown(),
-            INDEX: _json({"clauses": [asdict(clause) for clause in self.clauses]}),
-            CONFIRMED: _json(fingerprints | self.confirmed),
-        }
+        index = {"clauses": [asdict(clause) for clause in self.clauses]}
+        return {MATRIX: self._markdown(), INDEX: _json(index)}
 
     def _markdown(self):
         lines = [
             "# Traceability matrix\n",
             f"Each clause's code, tests and proofs. Generated by `{COMMAND}`; do not edit.\n",
-            "| Clause | Code | Tests | Proofs |",
-            "|---|---|---|---|",
+            "| Clause | Implemented by | Checked by | Tests | Proofs |",
+            "|---|---|---|---|---|",
         ]
         for clause in self.clauses:
             name = f"[{clause.id}]({clause.file.removeprefix('spec/')}) {clause.title}"
-            cells = map(_links, (clause.code, clause.tests, clause.proofs))
+            cells = map(_links, clause.citations().values())
             lines.append(
                 f"| {name}{'' if clause.requirement else ' (note)'} | {' | '.join(cells)} |"
             )
         return "\n".join(lines) + "\n"
+
+
+def _unmet(requirement):
+    if requirement.home is None:
+        yield f"{requirement.id} has no row in the table of implementations in {HOMES}"
+    elif not any(place.startswith(requirement.home) for place in requirement.implemented_by):
+        yield f"{requirement.id} is not implemented in {requirement.home}"
+    if not requirement.tests:
+        yield f"{requirement.id} has no test"
 
 
 def _fingerprint(clause):

@@ -23,7 +23,7 @@ def spec(
     if json:
         print(json_module.dumps({"clauses": [asdict(entry) for entry in clauses]}, indent=1))
     elif clause is None:
-        print(table(("clause", "title", "code", "tests", "proofs"), map(_row, clauses), "<<"))
+        print(table(("clause", "title", *clauses[0].citations()), map(_row, clauses), "<<"))
     else:
         print("\n\n".join(map(_in_full, clauses)))
 
@@ -33,13 +33,12 @@ def _title(clause: specification.Clause) -> str:
 
 
 def _row(clause: specification.Clause) -> list[str]:
-    counts = map(len, (clause.code, clause.tests, clause.proofs))
+    counts = map(len, clause.citations().values())
     return [clause.id, _title(clause), *map(str, counts)]
 
 
 def _in_full(clause: specification.Clause) -> str:
     parts = [f"{clause.id} {_title(clause)}, in {clause.file}", clause.text]
-    cited = {"Code": clause.code, "Tests": clause.tests, "Proofs": clause.proofs}
-    for kind, places in cited.items():
-        parts.append(f"{kind}:\n" + indent("\n".join(places) or "none", "  "))
+    for kind, places in clause.citations().items():
+        parts.append(f"{kind.capitalize()}:\n" + indent("\n".join(places) or "none", "  "))
     return "\n\n".join(parts)

@@ -15,16 +15,24 @@ INDEX = Path(__file__).with_name("index.json")
 
 @dataclass(frozen=True)
 class Clause:
-    """A citation is a file, then `::` and a symbol where there is one."""
+    """One clause. Each place that cites it is a file, then `::` and a symbol if there is one."""
 
     id: str
     title: str
     text: str
     requirement: bool
     file: str
-    code: list[str]
+    code: list[str]  # `implemented_by` and `checked_by` together.
     tests: list[str]
     proofs: list[str]
+    implemented_by: list[str]
+    checked_by: list[str]  # Code that judges a simulator or a model against the clause.
+    home: str | None  # The file or folder that must implement it. A note has none.
+
+    def citations(self) -> dict[str, list[str]]:
+        """The places that cite the clause, under a heading for each kind."""
+        code = {"implemented by": self.implemented_by, "checked by": self.checked_by}
+        return code | {"tests": self.tests, "proofs": self.proofs}
 
 
 def spec(clause: str | None = None) -> list[Clause]:
