@@ -5,7 +5,7 @@ from fractions import Fraction
 import pytest
 
 import ssaref
-from ssaref.fast.blocks import STATUSES, Request
+from ssaref.fast.blocks import STATUSES, Job
 from ssaref.fast.handover import Engine
 
 
@@ -34,7 +34,7 @@ def compare(model, times, runs=18, seed=1, budget=None, first_run=0):
 
     The first run is also made alone, since the kernel then works in another way.
     """
-    engine = Engine(Request(model, times, seed, budget))
+    engine = Engine(Job(model, times, seed, budget))
     numbers = range(first_run, first_run + runs)
     try:
         expected = [exact_run(model, times, seed, run, budget) for run in numbers]

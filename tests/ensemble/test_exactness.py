@@ -9,8 +9,8 @@ import pytest
 
 import ssaref
 from ssaref.core.draws import seeded_pairs
-from ssaref.fast import handover, sample, sample_block
-from ssaref.fast.blocks import Request
+from ssaref.fast import handover, sample_block
+from ssaref.fast.blocks import Job
 from tests.benchmarks import ensemble_models as models
 from tests.ensemble.formulas import formula
 from tests.ensemble.oracle import compare, exact_run, grid, ignore, runs_of
@@ -229,14 +229,17 @@ def test_a_lone_run_stops_at_its_budget(budget):
 def test_a_long_run_alone_and_among_others_is_the_exact_one():
     times = grid(1500, 7)
     assert compare(BIRTH_DEATH, times, runs=1, first_run=2**64 - 1) == {}
-    many = sample(BIRTH_DEATH, grid(50_000, 101), 20, 1)
-    alone = [sample(BIRTH_DEATH, grid(50_000, 101), 1, 1, first_run=run)[0] for run in range(20)]
+    many = sample_block(BIRTH_DEATH, grid(50_000, 101), 20, 1).counts
+    alone = [
+        sample_block(BIRTH_DEATH, grid(50_000, 101), 1, 1, first_run=run).counts[0]
+        for run in range(20)
+    ]
     assert np.array_equal(many, alone)
 
 
 @pytest.mark.parametrize(("definition", "horizon"), [(models.CROWDING, 2e6), (models.TOGGLE, 2e5)])
 def test_ten_million_events_need_no_hand_over(definition, horizon):
-    maker = handover.Engine(Request(build(*definition), grid(horizon, 1001), 1))
+    maker = handover.Engine(Job(build(*definition), grid(horizon, 1001), 1))
     assert maker.run(0, 1, ignore).events[0] > 10**7
     assert not maker.hand_overs
 
@@ -249,8 +252,8 @@ def test_samples_on_an_uneven_grid():
 
 def test_samples_are_refused_past_their_limits():
     with pytest.raises(ssaref.LimitError, match="1000 events"):
-        sample(build({"X": 2}, ("2 X -> 3 X", 1)), grid(100, 2), 5, 1, max_events=1000)
+        sample_block(build({"X": 2}, ("2 X -> 3 X", 1)), grid(100, 2), 5, 1, max_events=1000)
     with pytest.raises(ssaref.LimitError, match="64 bits"):
-        sample(build({"X": 2**63}, ("-> X", 1)), grid(1, 2), 5, 1)
+        sample_block(build({"X": 2**63}, ("-> X", 1)), grid(1, 2), 5, 1)
     with pytest.raises(ssaref.InputError, match="increase from 0"):
-        sample(BIRTH_DEATH, [Fraction(1), Fraction(2)], 5, 1)
+        sample_block(BIRTH_DEATH, [Fraction(1), Fraction(2)], 5, 1)

@@ -33,10 +33,10 @@ def answer(request: Request) -> Reply:
             modes = ["samples", "events", "replay"]
             return messages.HelloReply(modes, "ssaref", __version__, budget=True)
         case messages.SamplesRequest(model, times, runs, seed):
-            from ssaref.fast import sample  # Numba is slow to load, and only samples need it.
+            from ssaref.fast import sample_block  # Numba is slow to load, so load it late.
 
-            counts = sample(model_of(model.sbml), list(map(Fraction, times)), runs, seed)
-            return messages.SamplesReply(counts.tolist())
+            block = sample_block(model_of(model.sbml), list(map(Fraction, times)), runs, seed)
+            return messages.SamplesReply(block.counts.tolist())
         case messages.EventsRequest(model, horizon, budget, runs, seed):
             system, end = model_of(model.sbml), Fraction(horizon)
             paths = (

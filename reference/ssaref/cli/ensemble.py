@@ -17,8 +17,8 @@ from ssaref.formats.models.loading import load
 from ssaref.report.text import printable
 
 if TYPE_CHECKING:
-    from ssaref.fast.output.summaries import Summary
-    from ssaref.fast.workers import Job
+    from ssaref.fast.blocks import Job
+    from ssaref.fast.output.summaries import EnsembleSummary
 
 
 def ensemble(
@@ -75,12 +75,14 @@ def ensemble(
         print(printable(f"Wrote {out}."), file=sys.stderr)
 
 
-def _simulate(job: "Job", species: list[int], out: Path | None, plot: Path | None) -> "Summary":
-    from ssaref.fast.output.summaries import Summary, excerpt
+def _simulate(
+    job: "Job", species: list[int], out: Path | None, plot: Path | None
+) -> "EnsembleSummary":
+    from ssaref.fast.output.summaries import EnsembleSummary, excerpt
     from ssaref.fast.output.writers import output_file
     from ssaref.fast.workers import blocks
 
-    points = len(job.request.times)
+    points = len(job.times)
     watched = {(points - 1, index) for index in species}
     with ExitStack() as stack:
         if plot is not None:
@@ -90,7 +92,7 @@ def _simulate(job: "Job", species: list[int], out: Path | None, plot: Path | Non
             figure = stack.enter_context(figure_file(plot))
             watched |= {(at, i) for at in plotted_points(points) for i in species[:MAX_PANELS]}
         places = sorted(watched)
-        summary = Summary(places, points)
+        summary = EnsembleSummary(places, points)
         with output_file(out, job) as (prepare, write), progress_bar() as advance:
             results = blocks(
                 job,

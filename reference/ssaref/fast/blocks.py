@@ -22,13 +22,16 @@ Watch = Callable[[int, int], None]
 
 
 @dataclass(frozen=True)
-class Request:
+class Job:
     """The times increase from 0, and the last is the horizon."""
 
     model: Model
     times: Sequence[Fraction]
     seed: int
     budget: int | None = None
+    runs: int = 1
+    threads: int | None = None  # None is one for each core.
+    scheduler: str | None = None  # The address of a Dask cluster.
 
     @property
     def cells(self) -> int:
@@ -43,7 +46,7 @@ class Request:
 
 
 @dataclass
-class Block:
+class RunBlock:
     """Consecutive runs on the grid."""
 
     first_run: int
@@ -53,8 +56,8 @@ class Block:
     known: NDArray[np.int64]  # How many of the times a run reached. Its later counts mean nothing.
 
     @classmethod
-    def empty(cls, request: Request, first_run: int, runs: int) -> "Block":
-        counts = np.zeros((runs, len(request.times), len(request.model.species)), np.int64)
+    def empty(cls, job: Job, first_run: int, runs: int) -> "RunBlock":
+        counts = np.zeros((runs, len(job.times), len(job.model.species)), np.int64)
         events, known = np.zeros((2, runs), np.int64)
         return cls(first_run, counts, np.zeros(runs, np.uint8), events, known)
 
@@ -71,7 +74,7 @@ class Block:
             self.counts[index, : len(states)] = states
         self.known[index] = len(states)
 
-    def insert(self, part: "Block") -> None:
+    def insert(self, part: "RunBlock") -> None:
         """Take in a block of some of these runs."""
         if part.counts.dtype == object:
             self.counts = self.counts.astype(object, copy=False)
@@ -95,12 +98,12 @@ class Block:
         return counts
 
 
-def run_exactly(request: Request, block: Block, index: int, watch: Watch) -> None:
+def run_exactly(job: Job, block: RunBlock, index: int, watch: Watch) -> None:
     """Fill in one run of a block from the exact engine. [implements PATH-1, STATUS-2]"""
-    model, times = request.model, request.times
-    draws = seeded(request.seed, block.first_run + index)
+    model, times = job.model, job.times
+    draws = seeded(job.seed, block.first_run + index)
     states, events = [model.initial], 0
-    for step in direct_method(model, draws, times[-1], request.budget):
+    for step in direct_method(model, draws, times[-1], job.budget):
         if isinstance(step.outcome, Event):
             while step.outcome.time > times[len(states)]:
                 states.append(step.state)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ssaref.core.direct import select_channel
 from ssaref.core.errors import SsarefError
 from ssaref.core.model import State
-from ssaref.fast.blocks import Block, Request, Watch, run_exactly
+from ssaref.fast.blocks import Job, RunBlock, Watch, run_exactly
 from ssaref.fast.compiler.kernel_tables import COUNTS, EVENTS, UNIFORM, Layout, lay_out
 from ssaref.fast.compiler.programs import enclose
 from ssaref.fast.kernel.event_loop import advance
@@ -28,11 +28,11 @@ LINE_WORDS = 16  # A cache line is at most 128 bytes.
 
 
 class Engine:
-    """Fills blocks for one request, in one thread. Threads may share a layout."""
+    """Fills blocks for one job, in one thread. Threads may share a layout."""
 
-    def __init__(self, request: Request, layout: Layout | None = None) -> None:
-        self.request, self.model = request, request.model
-        self.plan, rows, self.bases, self.units = layout or lay_out(request)
+    def __init__(self, job: Job, layout: Layout | None = None) -> None:
+        self.job, self.model = job, job.model
+        self.plan, rows, self.bases, self.units = layout or lay_out(job)
         self.sheet, self.draft = _by_lane(rows, np.float64), _by_lane(rows, np.float64)
         formulas = self.plan.formulas
         width = 1 + int((formulas["reads_end"] - formulas["reads"]).max(initial=0))
@@ -43,9 +43,9 @@ class Engine:
         self.remembered = 0
         self.hand_overs: Counter[str] = Counter()
 
-    def run(self, first_run: int, runs: int, watch: Watch) -> Block:
+    def run(self, first_run: int, runs: int, watch: Watch) -> RunBlock:
         """A block of runs, or the error of the lowest one that has any. [implements ENS-3]"""
-        block = Block.empty(self.request, first_run, runs)
+        block = RunBlock.empty(self.job, first_run, runs)
         lane_runs, doubts, tally = _by_lane([IDLE, Doubt.NONE, 0], np.int64)
         tally[END_RUN] = runs
         work = Work(
@@ -70,7 +70,7 @@ class Engine:
         for index in sorted(unfinished):
             if index < work.tally[END_RUN]:
                 self.hand_overs["path"] += 1
-                run_exactly(self.request, block, index, watch)
+                run_exactly(self.job, block, index, watch)
         if failure:
             raise failure
         return block

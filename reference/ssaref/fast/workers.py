@@ -8,7 +8,6 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ssaref.arguments import (
@@ -19,7 +18,7 @@ from ssaref.arguments import (
     whole_number,
 )
 from ssaref.core.errors import InputError, LimitError, SsarefError
-from ssaref.fast.blocks import Block, Request, Watch
+from ssaref.fast.blocks import Job, RunBlock, Watch
 from ssaref.fast.compiler.kernel_tables import lay_out
 from ssaref.fast.handover import Engine
 from ssaref.fast.kernel.packs import LANES
@@ -35,19 +34,9 @@ CONNECT_SECONDS = 10
 WORKER_SECONDS = 60
 
 # Work on a finished block that is best done where it was made, such as turning it into text.
-Finish = Callable[[Block], Any]
+Finish = Callable[[RunBlock], Any]
 # Told every so often of the runs finished and the events taken so far.
 Progress = Callable[[int, int], None]
-
-
-@dataclass(frozen=True)
-class Job:
-    """A request, how many runs of it, and where they are to be made."""
-
-    request: Request
-    runs: int
-    jobs: int | None
-    scheduler: str | None
 
 
 def make_job(
@@ -66,10 +55,11 @@ def make_job(
         jobs = whole_number("jobs", jobs, 1, MAX_JOBS)
         if scheduler is not None:
             raise InputError("give either jobs or a scheduler: a cluster uses all of its workers")
-    request = Request(as_model(model), times, stream_index("seed", seed), event_budget(budget))
-    if request.cells > MAX_RUN_CELLS:
+    model, seed = as_model(model), stream_index("seed", seed)
+    job = Job(model, times, seed, event_budget(budget), runs, jobs, scheduler)
+    if job.cells > MAX_RUN_CELLS:
         raise LimitError(f"points × species is past the limit of {MAX_RUN_CELLS:,} for one run")
-    return Job(request, runs, jobs, scheduler)
+    return job
 
 
 def usable_cores() -> int:
@@ -113,7 +103,7 @@ class _Pool(NamedTuple):
 
 def _spans(job: Job, pool: _Pool) -> Iterator[tuple[int, int]]:
     """Blocks shrink towards the end, so that the workers finish together."""
-    cells = job.request.cells + 3  # A run also has a status and two totals.
+    cells = job.cells + 3  # A run also has a status and two totals.
     most = max(BLOCK_CELLS // cells, min(8 * LANES, LARGE_BLOCK_CELLS // cells), 1)
     most, first = min(most, pool.most_runs), 0
     while first < job.runs:
@@ -127,8 +117,8 @@ def _spans(job: Job, pool: _Pool) -> Iterator[tuple[int, int]]:
 @contextmanager
 def _threads(job: Job, finish: Finish) -> Iterator[_Pool]:
     """The kernel releases the interpreter's lock. The main thread waits, free for Ctrl-C."""
-    workers = min(job.jobs or usable_cores(), job.runs)
-    share, layout = math.ceil(job.runs / workers), lay_out(job.request)
+    workers = min(job.threads or usable_cores(), job.runs)
+    share, layout = math.ceil(job.runs / workers), lay_out(job)
     local, lock, stopped, tally = threading.local(), threading.Lock(), threading.Event(), [0, 0]
 
     def watch(runs: int, events: int) -> None:
@@ -140,7 +130,7 @@ def _threads(job: Job, finish: Finish) -> Iterator[_Pool]:
 
     def work(first_run: int, runs: int) -> Any:
         if not hasattr(local, "engine"):
-            local.engine = Engine(job.request, layout)
+            local.engine = Engine(job, layout)
         return finish(local.engine.run(first_run, runs, watch))
 
     executor = ThreadPoolExecutor(workers, "ssaref")
@@ -165,7 +155,7 @@ def _cluster(job: Job, finish: Finish) -> Iterator[_Pool]:
         raise InputError(f"{place} cannot be reached: {error}") from None
 
     def work(first_run: int, runs: int) -> Any:
-        return finish(Engine(job.request).run(first_run, runs, _while_wanted()))
+        return finish(Engine(job).run(first_run, runs, _while_wanted()))
 
     with client:
         try:

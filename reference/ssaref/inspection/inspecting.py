@@ -104,9 +104,9 @@ def _laws(model: Model, operations: int) -> list[Amounts] | None:
         return None
 
 
-def _named(law: Amounts, model: Model) -> records.Law:
+def _named(law: Amounts, model: Model) -> records.ConservationLaw:
     weights = {model.names[index]: weight for index, weight in law}
-    return records.Law(weights, law_total(law, model.initial))
+    return records.ConservationLaw(weights, law_total(law, model.initial))
 
 
 def _dives(model: Model, unproved: list[int]) -> list[tuple[int, int, float]]:

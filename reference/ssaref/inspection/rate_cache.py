@@ -8,9 +8,9 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from ssaref.core.errors import IllPosedError, LimitError, SsarefError
-from ssaref.core.exact.rationals import MAX_BITS, Rational, bit_size, rounded_text
+from ssaref.core.exact.rationals import MAX_BITS, bit_size, rounded_text
 from ssaref.core.model import Model, State
-from ssaref.core.model.expressions import Apply, Expression, evaluator, species_in
+from ssaref.core.model.expressions import Apply, Expression, species_in
 from ssaref.core.model.system import ways
 from ssaref.formats.models.toml_writer import without_choose
 from ssaref.inspection.doubles import InDoubles, nearest_double, range_hazard
@@ -30,16 +30,10 @@ class Evaluation(NamedTuple):
     cost: int  # in operations
 
 
-class _Unlocated(Model):
-    """A model whose errors leave out the state, which takes long to spell if it is wide."""
-
-    def state_text(self, state: State) -> str:
-        return "?"
-
-
 def complaint(error: SsarefError) -> str:
-    """An error from `Rates.model`, from the channel's name on."""
-    return str(error).partition("?, ")[2]
+    """An error from `Model.propensity`, from the channel's name on."""
+    problem = error.args[0]
+    return f"{problem.model.channel_text(problem.number)} {problem.text}"
 
 
 class ChannelRate:
@@ -69,8 +63,8 @@ class ChannelRate:
         """Raises LimitError where the rate is past the limit on size."""
         try:
             rate = self._model.propensity(state, self._number)
-        except IllPosedError:
-            return Evaluation(self._problem(state), {}, 3 * self._cost)
+        except IllPosedError as error:
+            return Evaluation(error.args[0].kind, {}, 3 * self._cost)
         hazards, bits = self._integers.hazards(state), bit_size(rate)
         if self._is_written:
             rounded = InDoubles(self._formula, state)
@@ -84,20 +78,12 @@ class ChannelRate:
         logarithm = log2(rate.numerator) - log2(rate.denominator) if rate else None
         return Evaluation(logarithm, hazards, self._cost * (1 + (bits >> 11) ** 2) + bits // 64)
 
-    def _problem(self, state: State) -> Problem:
-        """Which of the model's checks failed. [checks IN-3, IN-4]"""
-        try:
-            rate: Rational = evaluator(self._channel.propensity)(state)
-        except ArithmeticError:
-            return "undefined-rate"
-        return "negative-rate" if rate < 0 else "leaves-bounds"
-
 
 class Rates:
     """Every channel, and which of them must be looked at again after each one fires."""
 
     def __init__(self, model: Model) -> None:
-        self.model = model = _Unlocated(model.species, model.channels)
+        self.model = model
         self.channels = {n: ChannelRate(model, n) for n in range(1, len(model.channels) + 1)}
         self._readers = defaultdict(list)
         for number, channel in self.channels.items():

@@ -54,7 +54,7 @@ class CountRange:
 
 
 @dataclass(frozen=True)
-class Law:
+class ConservationLaw:
     """A weighted sum of counts that always has the same total."""
 
     weights: dict[str, int]
@@ -88,7 +88,7 @@ class Inspection:
     well_posed: bool | None
     finite: bool | None
     search: Coverage
-    conservation_laws: list[Law] | None
+    conservation_laws: list[ConservationLaw] | None
     absorbing: Absorbing
     never_fire: list[Silent]
     ill_posed: list[Witness]

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
-from ssaref.fast.output.summaries import Summary
-from ssaref.fast.workers import Job
+from ssaref.fast.blocks import Job
+from ssaref.fast.output.summaries import EnsembleSummary
 from ssaref.report.ensemble_summaries import budget_note
 from ssaref.report.plot_scales import axis_origin
 
@@ -23,11 +23,11 @@ def plotted_points(points: int) -> list[int]:
     )
 
 
-def draw(figure: Figure, job: Job, summary: Summary, species: Sequence[int]) -> None:
+def draw(figure: Figure, job: Job, summary: EnsembleSummary, species: Sequence[int]) -> None:
     """The curves stop at the last time that every run reached. [implements ENS-4]"""
-    request, shown = job.request, species[:MAX_PANELS]
-    points = [point for point in plotted_points(len(request.times)) if point < summary.known]
-    times = request.float_times()
+    shown = species[:MAX_PANELS]
+    points = [point for point in plotted_points(len(job.times)) if point < summary.known]
+    times = job.float_times()
     columns = max(1, math.ceil(len(shown) / 3))
     rows = max(1, math.ceil(len(shown) / columns))
     figure.set_size_inches(max(7, 3.4 * columns), 2 + 2 * rows)
@@ -35,7 +35,7 @@ def draw(figure: Figure, job: Job, summary: Summary, species: Sequence[int]) -> 
         axes = figure.add_subplot(rows, columns, place)
         course = [at for point in points if (at := summary.at(point, index))]
         counts = (count for at in course for count in at.quantiles.values())
-        origin, name = axis_origin(request.model.names[index], counts)
+        origin, name = axis_origin(job.model.names[index], counts)
         curves = {
             q: [float(at.quantiles[q] - origin) for at in course] for q in course[0].quantiles
         }
@@ -51,7 +51,7 @@ def draw(figure: Figure, job: Job, summary: Summary, species: Sequence[int]) -> 
             axes.set_xlabel("time")
         if place == 1:
             figure.legend(loc="outside lower center", ncols=4)
-    title = f"{job.runs:,} runs, seed {request.seed}"
+    title = f"{job.runs:,} runs, seed {job.seed}"
     if len(shown) < len(species):
         title += f"; the first {len(shown)} of {len(species)} species"
     if note := budget_note(job, summary):

@@ -5,22 +5,21 @@ from typing import Any
 
 from ssaref.core.exact.rationals import Rational, brief_text, exact_text, rounded_text
 from ssaref.core.path import Status
-from ssaref.fast.output.summaries import Statistics, Summary
-from ssaref.fast.workers import Job
+from ssaref.fast.blocks import Job
+from ssaref.fast.output.summaries import EnsembleSummary, Statistics
 from ssaref.report.text import table
 
 SHOWN_QUANTILES = {"0": "min", "0.05": "5%", "0.5": "median", "0.95": "95%", "1": "max"}
 MOST_DIGITS = 40
 
 
-def budget_note(job: Job, summary: Summary) -> str:
+def budget_note(job: Job, summary: EnsembleSummary) -> str:
     """[implements ENS-4]"""
     exhausted = summary.statuses[Status.BUDGET_EXHAUSTED]
     return f"{exhausted:,} of {job.runs:,} runs exhausted the budget" if exhausted else ""
 
 
-def summary_text(job: Job, summary: Summary, species: Sequence[int]) -> str:
-    request = job.request
+def summary_text(job: Job, summary: EnsembleSummary, species: Sequence[int]) -> str:
     statuses = ", ".join(f"{runs:,} {name}" for name, runs in summary.statuses.items() if runs)
     lines = [f"runs: {job.runs:,} ({statuses})", f"events: {summary.events:,}", ""]
     if note := budget_note(job, summary):
@@ -30,11 +29,11 @@ def summary_text(job: Job, summary: Summary, species: Sequence[int]) -> str:
         )
     else:
         rows = [
-            [request.model.names[index], *_cells(statistics)]
+            [job.model.names[index], *_cells(statistics)]
             for index in species
-            if (statistics := summary.at(len(request.times) - 1, index))
+            if (statistics := summary.at(len(job.times) - 1, index))
         ]
-        lines.append(f"At time {rounded_text(request.times[-1])}:")
+        lines.append(f"At time {rounded_text(job.times[-1])}:")
         lines.append(table(["species", "mean", "sd", *SHOWN_QUANTILES.values()], rows, "<"))
     return "\n".join(lines)
 
@@ -47,16 +46,15 @@ def _cells(statistics: Statistics) -> list[str]:
     return [rounded_text(statistics.mean, digits), sd, *quantiles]
 
 
-def summary_document(job: Job, summary: Summary, species: Sequence[int]) -> dict[str, Any]:
-    request = job.request
-    final = {request.model.names[i]: summary.at(len(request.times) - 1, i) for i in species}
+def summary_document(job: Job, summary: EnsembleSummary, species: Sequence[int]) -> dict[str, Any]:
+    final = {job.model.names[i]: summary.at(len(job.times) - 1, i) for i in species}
     return {
         "status": "complete",
-        "horizon": exact_text(request.times[-1]),
-        "points": len(request.times),
+        "horizon": exact_text(job.times[-1]),
+        "points": len(job.times),
         "runs": job.runs,
-        "seed": request.seed,
-        "budget": request.budget,
+        "seed": job.seed,
+        "budget": job.budget,
         "events": summary.events,
         "statuses": summary.statuses,
         "final": {

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from ssaref.core.exact.rationals import brief_text
 from ssaref.core.model import State
-from ssaref.inspection.records import Inspection, Law, Witness
+from ssaref.inspection.records import ConservationLaw, Inspection, Witness
 from ssaref.report.text import printable, table
 
 # The text shows so many items of a list. The JSON has them all.
@@ -97,7 +97,7 @@ def _laws(result: Inspection) -> list[str]:
     return [f"Conservation laws: {len(laws) or 'none'}", *shown]
 
 
-def _law(law: Law) -> str:
+def _law(law: ConservationLaw) -> str:
     terms = [
         ("- " if weight < 0 else "+ ") + (f"{brief_text(abs(weight))} " * (abs(weight) > 1)) + name
         for name, weight in law.weights.items()

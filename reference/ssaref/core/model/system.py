@@ -67,6 +67,27 @@ def mass_action(name: str, reactants: Amounts, products: Amounts, constant: Rati
 
 
 @dataclass(frozen=True, repr=False)
+class ChannelProblem:
+    """What is wrong with a channel at a state. It is the argument of the error that reports it.
+
+    The message is built only if it is shown, because a state of many species is slow to write out.
+    """
+
+    model: Model
+    state: State
+    number: int
+    kind: str
+    text: str  # The words after the channel's name.
+
+    def __str__(self) -> str:
+        state, channel = self.model.state_text(self.state), self.model.channel_text(self.number)
+        return f"{self.model.source}: at the state {state}, {channel} {self.text}"
+
+    def __repr__(self) -> str:
+        return repr(str(self))
+
+
+@dataclass(frozen=True, repr=False)
 class Model:
     """Species and channels. `variables` are named formulas that are reported but not counted."""
 
@@ -117,15 +138,16 @@ class Model:
             rate = self._rate_evaluators[number - 1](state)
         except ArithmeticError as error:
             problem = f"has an undefined propensity: {error}"
-            raise IllPosedError(self._locate(state, number, problem)) from None
+            raise self._ill_posed(state, number, "undefined-rate", problem) from None
         except LimitError as error:
-            raise LimitError(self._locate(state, number, f"is refused: {error}")) from None
+            problem = f"is refused: {error}"
+            raise LimitError(ChannelProblem(self, state, number, "too-large", problem)) from None
         sign = rate.numerator
         if sign < 0:
             problem = f"has the negative propensity {brief_text(rate)}"
             if channel.reversible:
                 problem += "; it is reversible, so split it into a forward and a backward reaction"
-            raise IllPosedError(self._locate(state, number, problem))
+            raise self._ill_posed(state, number, "negative-rate", problem)
         if sign:
             for index, amount in channel.change:
                 species, count = self.species[index], state[index] + amount
@@ -135,7 +157,7 @@ class Model:
                         f"{species.name} to {brief_text(count)}, "
                         f"outside its bounds {species.bounds_text()}"
                     )
-                    raise IllPosedError(self._locate(state, number, problem))
+                    raise self._ill_posed(state, number, "leaves-bounds", problem)
         return rate
 
     def ways(self, state: State) -> list[Rational]:
@@ -145,7 +167,7 @@ class Model:
             try:
                 counts.append(evaluate(state))
             except ArithmeticError as error:
-                raise IllPosedError(self._locate(state, number, f"needs {error}")) from None
+                raise self._ill_posed(state, number, "undefined-rate", f"needs {error}") from None
         return counts
 
     def jump(self, state: State, number: int) -> State:
@@ -190,9 +212,8 @@ class Model:
             pass
         raise InputError(f"a state is an integer for each of {self.names}, not {state!r:.80}")
 
-    def _locate(self, state: State, number: int, problem: str) -> str:
-        place = f"at the state {self.state_text(state)}, {self.channel_text(number)}"
-        return f"{self.source}: {place} {problem}"
+    def _ill_posed(self, state: State, number: int, kind: str, text: str) -> IllPosedError:
+        return IllPosedError(ChannelProblem(self, state, number, kind, text))
 
     @cached_property
     def _rate_evaluators(self) -> list[Evaluator]:

@@ -1,4 +1,4 @@
-"""A request as the tables that the kernel reads. Time is in units of the horizon."""
+"""A job as the tables that the kernel reads. Time is in units of the horizon."""
 
 import math
 from collections import defaultdict
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ssaref.analysis.domains.sizes import fitting_sizes
 from ssaref.core.model import Channel, Model
 from ssaref.core.model.expressions import Apply, Count, Expression, species_in
-from ssaref.fast.blocks import Request
+from ssaref.fast.blocks import Job
 from ssaref.fast.compiler.programs import Program, Value
 from ssaref.fast.kernel.elementary import UNIT
 from ssaref.fast.kernel.pack_intervals import INSTRUCTION
@@ -80,8 +80,8 @@ class Layout(NamedTuple):
     units: dict[int, Fraction]  # A formula's rate is its channel's unit times its interval.
 
 
-def lay_out(request: Request) -> Layout:
-    model, horizon = request.model, Fraction(request.times[-1])
+def lay_out(job: Job) -> Layout:
+    model, horizon = job.model, Fraction(job.times[-1])
     tables = _Tables(model, horizon)
     group_size = _group_size(len(model.channels))
     group_count = max(1, math.ceil(len(model.channels) / group_size))
@@ -98,7 +98,7 @@ def lay_out(request: Request) -> Layout:
         for index, amount in channel.change
     ]
     largest = max((abs(amount) for channel in channels for _, amount in channel.change), default=1)
-    limit = min(MOST_TRAVEL // largest, math.inf if request.budget is None else request.budget)
+    limit = min(MOST_TRAVEL // largest, math.inf if job.budget is None else job.budget)
     roundings = tables.degree + 1 + group_size + group_count + STEP_ROUNDINGS
     plan = Plan(
         groups=np.array(tables.groups, GROUP),
@@ -115,7 +115,7 @@ def lay_out(request: Request) -> Layout:
         initial=np.array(
             [x - base for x, base in zip(model.initial, program.bases, strict=True)], float
         ),
-        grid=np.array([_share(time, horizon) for time in request.times]),
+        grid=np.array([_share(time, horizon) for time in job.times]),
         group_size=group_size,
         every_group=2**group_count - 1,
         sums=program.reserve(group_count * group_size),
@@ -123,8 +123,8 @@ def lay_out(request: Request) -> Layout:
         spreads=program.reserve(group_count),
         error=roundings * UNIT * 1.01,
         event_limit=float(limit),
-        limit_is_budget=limit == request.budget,
-        seed=np.uint64(request.seed),
+        limit_is_budget=limit == job.budget,
+        seed=np.uint64(job.seed),
     )
     return Layout(plan, program.rows, list(program.bases), tables.units)
 

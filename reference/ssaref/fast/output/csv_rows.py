@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ssaref.core.exact.rationals import exact_text, rounded_text
-from ssaref.fast.blocks import STATUSES, Block, Request
+from ssaref.fast.blocks import STATUSES, Job, RunBlock
 from ssaref.fast.kernel.jit import cached, inlined
 
 Bytes = NDArray[np.uint8]
@@ -19,13 +19,13 @@ _ONE, _TEN = np.uint64(1), np.uint64(10)
 class CsvRows:
     """Turns blocks into text. Counts that a run did not reach are left empty. [implements ENS-4]"""
 
-    def __init__(self, request: Request) -> None:
-        self.times = [f",{rounded_text(time)}" for time in request.times]
-        self.endings = [f",{name}\n" if request.budget is not None else "\n" for name in STATUSES]
+    def __init__(self, job: Job) -> None:
+        self.times = [f",{rounded_text(time)}" for time in job.times]
+        self.endings = [f",{name}\n" if job.budget is not None else "\n" for name in STATUSES]
         self.packed = _joined(self.times), _joined(self.endings)
         self.longest = max(map(len, self.times)) + max(map(len, self.endings))
 
-    def __call__(self, block: Block) -> bytes | Bytes:
+    def __call__(self, block: RunBlock) -> bytes | Bytes:
         runs, points, species = block.counts.shape
         if block.counts.dtype == object:
             return "".join(self._long_rows(block, index) for index in range(runs)).encode()
@@ -35,7 +35,7 @@ class CsvRows:
         arrays = block.counts, block.known, block.status
         return text[: _write_rows(text, block.first_run, *arrays, *self.packed)]
 
-    def _long_rows(self, block: Block, index: int) -> str:
+    def _long_rows(self, block: RunBlock, index: int) -> str:
         """One run whose counts may pass 64 bits."""
         run, ending = block.first_run + index, self.endings[block.status[index]]
         rows = []

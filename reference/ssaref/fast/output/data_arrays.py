@@ -9,7 +9,7 @@ import numpy as np
 
 from ssaref.arguments import Number
 from ssaref.core.errors import LimitError
-from ssaref.fast.blocks import STATUS_NAMES, Block
+from ssaref.fast.blocks import STATUS_NAMES, RunBlock
 from ssaref.fast.workers import blocks, make_job
 from ssaref.formats.models.loading import ModelSource
 
@@ -40,23 +40,23 @@ def ensemble(
     from xarray import DataArray  # Slow to import, and the command has no need of it.
 
     job = make_job(model, horizon, points, runs, seed, jobs, budget, scheduler)
-    request, times = job.request, job.request.float_times()
-    size = job.runs * (8 * request.cells + BYTES_PER_RUN)
+    times = job.float_times()
+    size = job.runs * (8 * job.cells + BYTES_PER_RUN)
     if size > psutil.virtual_memory().total:
         raise LimitError(
             f"the ensemble needs {size / 1e9:,.0f} GB, more than this machine's memory; "
             "`ssaref ensemble --out FILE` streams it to a file"
         )
-    whole = Block.empty(request, 0, job.runs)
+    whole = RunBlock.empty(job, 0, job.runs)
     with closing(blocks(job, lambda block: block, lambda runs, events: None)) as results:
         for block in results:
             whole.insert(block)
     counts = whole.with_gaps() if whole.has_gaps() else whole.counts
     array = DataArray(counts, dims=("run", "time", "species"), name="count")
-    return array.assign_attrs(seed=request.seed).assign_coords(
+    return array.assign_attrs(seed=job.seed).assign_coords(
         run=np.arange(job.runs),
         time=times,
-        species=np.array(request.model.names, str),
+        species=np.array(job.model.names, str),
         status=("run", STATUS_NAMES.take(whole.status)),
         events=("run", whole.events),
     )

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from ssaref.core.exact.irrationals import power
 from ssaref.core.exact.rationals import Rational
-from ssaref.fast.blocks import STATUSES, Block
+from ssaref.fast.blocks import STATUSES, RunBlock
 
 QUANTILES = ("0", "0.05", "0.25", "0.5", "0.75", "0.95", "1")
 HELD_CELLS = 2**20
@@ -38,14 +38,14 @@ class Excerpt(NamedTuple):
     known: int
 
 
-def excerpt(block: Block, places: Sequence[Place]) -> Excerpt:
+def excerpt(block: RunBlock, places: Sequence[Place]) -> Excerpt:
     points, species = np.array(places, int).reshape(-1, 2).T
     statuses = np.bincount(block.status, minlength=len(STATUSES)).tolist()
     counts = block.counts[:, points, species]
     return Excerpt(counts, statuses, int(block.events.sum()), int(block.known.min()))
 
 
-class Summary:
+class EnsembleSummary:
     """Its memory grows with the number of different counts, and not with the number of runs."""
 
     def __init__(self, places: Sequence[Place], points: int) -> None:

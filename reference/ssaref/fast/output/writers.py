@@ -14,9 +14,8 @@ from numpy.typing import NDArray
 
 from ssaref.core.errors import InputError, LimitError
 from ssaref.core.exact.rationals import exact_text
-from ssaref.fast.blocks import STATUS_NAMES, Block, Request
+from ssaref.fast.blocks import STATUS_NAMES, Job, RunBlock
 from ssaref.fast.output.csv_rows import CsvRows
-from ssaref.fast.workers import Job
 from ssaref.formats.files import replacing
 
 FORMAT_VERSION = 1
@@ -27,7 +26,7 @@ LEAST_ROW_GROUP = 2**12
 class Output(NamedTuple):
     """A worker prepares each block, and the results are written in order of run."""
 
-    prepare: Callable[[Block], Any]
+    prepare: Callable[[RunBlock], Any]
     write: Callable[[Any], object]
 
 
@@ -48,28 +47,27 @@ def output_file(path: Path | None, job: Job) -> Iterator[Output]:
         yield output
 
 
-def _columns(request: Request) -> list[str]:
-    columns = ["run", "time", *request.model.names] + ["status"] * (request.budget is not None)
+def _columns(job: Job) -> list[str]:
+    columns = ["run", "time", *job.model.names] + ["status"] * (job.budget is not None)
     for name in ("run", "time", "status"):
         if columns.count(name) > 1:
             raise InputError(
-                f"{request.model.source}: the table has its own column {name}, so it cannot hold "
+                f"{job.model.source}: the table has its own column {name}, so it cannot hold "
                 "a species of that name; rename the species, or write .npz"
             )
     return columns
 
 
 def _description(job: Job) -> str:
-    request = job.request
-    settings = {"seed": request.seed, "runs": job.runs, "budget": request.budget}
-    horizon = exact_text(request.times[-1])
+    settings = {"seed": job.seed, "runs": job.runs, "budget": job.budget}
+    horizon = exact_text(job.times[-1])
     return json.dumps({"format": FORMAT_VERSION, "horizon": horizon, **settings})
 
 
 @contextmanager
 def _csv(file: IO[bytes], job: Job) -> Iterator[Output]:
-    file.write(f"{','.join(_columns(job.request))}\n".encode())  # Names need no quoting.
-    yield Output(CsvRows(job.request), file.write)
+    file.write(f"{','.join(_columns(job))}\n".encode())  # Names need no quoting.
+    yield Output(CsvRows(job), file.write)
 
 
 def _narrow(counts: NDArray[Any]) -> NDArray[Any]:
@@ -86,8 +84,8 @@ def _start_array(file: IO[bytes], kind: Any, *shape: int) -> None:
 @contextmanager
 def _npy(file: IO[bytes], job: Job) -> Iterator[Output]:
     """The header comes before any run, so a budget means floats, which can hold NaN."""
-    request, whole = job.request, job.request.budget is None
-    shape = job.runs, len(request.times), len(request.model.species)
+    whole = job.budget is None
+    shape = job.runs, len(job.times), len(job.model.species)
     _start_array(file, np.int64 if whole else np.float64, *shape)
     yield Output(lambda block: _narrow(block.counts if whole else block.with_gaps()), file.write)
 
@@ -114,7 +112,7 @@ def _npz(file: IO[bytes], job: Job) -> Iterator[Output]:
             waiting.seek(0)
             with member(name) as target:
                 shutil.copyfileobj(waiting, target)
-        labels = job.request.float_times(), job.request.model.names, _description(job)
+        labels = job.float_times(), job.model.names, _description(job)
         for name, values in zip(("time", "species", "ssaref"), labels, strict=True):
             with member(name) as target:
                 np.save(target, np.array(values))
@@ -126,17 +124,17 @@ def _parquet(file: IO[bytes], job: Job) -> Iterator[Output]:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    request, names, times = job.request, _columns(job.request), job.request.float_times()
-    kinds = [pa.int64(), pa.float64(), *[pa.int64()] * len(request.model.species), pa.string()]
+    names, times = _columns(job), job.float_times()
+    kinds = [pa.int64(), pa.float64(), *[pa.int64()] * len(job.model.species), pa.string()]
     schema = pa.schema(zip(names, kinds, strict=False), {"ssaref": _description(job)})
     group_rows = max(ROW_GROUP_CELLS // len(names), LEAST_ROW_GROUP)
 
-    def prepare(block: Block) -> Any:
+    def prepare(block: RunBlock) -> Any:
         runs = np.arange(block.first_run, block.first_run + len(block)).repeat(len(times))
         gaps = block.gaps().ravel() if block.has_gaps() else None
         counts = _narrow(block.counts).reshape(len(runs), -1).T.copy()
         columns = [runs, np.tile(times, len(block)), *(pa.array(x, mask=gaps) for x in counts)]
-        if request.budget is not None:
+        if job.budget is not None:
             columns.append(pa.array(STATUS_NAMES).take(block.status.repeat(len(times))))
         return pa.table(columns, schema=schema)
 
