@@ -47,7 +47,7 @@ def _render(template: str, reports: Sequence[Report]) -> str:
     clauses = {one.id: one for one in spec() if one.requirement or one.id in mentioned}
     for unknown in [clause for clause in mentioned if clause not in clauses]:
         text = f"ssaref {__version__} has no such clause."
-        clauses[unknown] = Clause(unknown, "", text, True, "", [], [], [])
+        clauses[unknown] = Clause(unknown, "", text, True, "", [], [], [], [], [], None)
     page = _environment().get_template(template)
     return page.render(results=results, clauses=clauses, mentioned=mentioned)
 
