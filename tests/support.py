@@ -10,11 +10,48 @@ import pytest
 import ssaref
 
 ROOT = Path(__file__).parent.parent
-DSMTS = Path(os.environ.get("SSAREF_DSMTS", ROOT.parent / "shared" / "dsmts"))
-needs_dsmts = pytest.mark.skipif(
-    not DSMTS.is_dir(),
-    reason="set SSAREF_DSMTS to the cases/stochastic folder of sbmlteam/sbml-test-suite",
+SHARED = Path(os.environ.get("SSAREF_SHARED", ROOT.parent / "shared"))
+DSMTS = Path(os.environ.get("SSAREF_DSMTS", SHARED / "dsmts"))
+_DSMTS_NUMBERS = "1 2 3 4 5 7 8 9 11 12 14 16 19 20 21 23 24 26 28 30 33 34 36 37 39"
+# These must be there. Any others are tested too.
+DSMTS_CASES = sorted(
+    {number.zfill(5) for number in _DSMTS_NUMBERS.split()}
+    | {folder.name for folder in DSMTS.glob("000[0-3][0-9]")}
 )
+# Each set of outside data: where it is, and the files that it must hold if it is a folder.
+OUTSIDE = {
+    "dsmts": (
+        DSMTS,
+        [
+            f"{case}/{case}-{ending}"
+            for case in DSMTS_CASES
+            for ending in ("results.csv", "sbml-l2v4.xml", "sbml-l3v2.xml")
+        ],
+    ),
+    "networks": (
+        SHARED / "networks",
+        ["BCR.net", "egfr_net.net", "multistate.net", "multistate.xml"],
+    ),
+    "wrong": (SHARED / "wrong", ["repressilator.xml"]),
+    "biomodels.tar.xz": (SHARED / "biomodels.tar.xz", []),
+    "sbml-events.tar.xz": (SHARED / "sbml-events.tar.xz", []),
+}
+
+
+def outside(name):
+    """The path of a set of outside data. Call it inside a test or a fixture.
+
+    The test skips only on a machine that offers no outside data. Otherwise a missing or empty file
+    fails it. Never list a test's parameters from the disk alone: an empty list skips in silence.
+    """
+    path, parts = OUTSIDE[name]
+    variables = ["SSAREF_SHARED", *(["SSAREF_DSMTS"] if name == "dsmts" else [])]
+    if not SHARED.exists() and os.environ.keys().isdisjoint(variables):
+        pytest.skip(f"needs the outside data {name}: set {variables[-1]}")
+    for file in [path / part for part in parts] or [path]:
+        if not file.is_file() or not file.stat().st_size:
+            pytest.fail(f"the outside data is incomplete: {file} is missing or empty")
+    return path
 
 
 def require(available, reason):

@@ -10,7 +10,7 @@ import pytest
 from scipy import stats
 
 import ssaref
-from tests.support import DSMTS, build, needs_dsmts
+from tests.support import DSMTS_CASES, build, outside
 
 LEVEL = 1e-6
 
@@ -89,15 +89,11 @@ def test_the_sequential_method_has_the_right_jumps_and_geometric_waits():
     assert stats.binomtest(firsts, 4000, 2 / 3).pvalue > LEVEL
 
 
-def dsmts_cases():
-    return sorted(folder.name for folder in DSMTS.glob("0*") if folder.is_dir())
-
-
-@needs_dsmts
-@pytest.mark.parametrize("case", dsmts_cases())
+@pytest.mark.parametrize("case", DSMTS_CASES)
 def test_dsmts(case):
     """Both levels give one path, and the mean at t = 1 is within 6 published standard errors."""
-    files = [DSMTS / case / f"{case}-sbml-{level}.xml" for level in ("l2v4", "l3v2")]
+    folder = outside("dsmts") / case
+    files = [folder / f"{case}-sbml-{level}.xml" for level in ("l2v4", "l3v2")]
     if "<listOfEvents" in files[0].read_text():
         for file in files:
             with pytest.raises(ssaref.InputError, match="events are not supported"):
@@ -107,7 +103,7 @@ def test_dsmts(case):
     paths = [ssaref.simulate(model, 50, seed=5, budget=200) for model in (old, new)]
     assert paths[0].events == paths[1].events
 
-    with open(DSMTS / case / f"{case}-results.csv") as file:
+    with open(folder / f"{case}-results.csv") as file:
         published = list(csv.DictReader(file))[1]
     finals, events = [], 0
     while len(finals) < 200 and events < 6000:

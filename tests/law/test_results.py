@@ -11,11 +11,11 @@ import pytest
 import ssaref
 from ssaref.core.model.expressions import Count, apply
 from ssaref.master import solve, transitions
-from tests.support import DSMTS, build, needs_dsmts
+from tests.support import DSMTS_CASES, build, outside
 
 PAIR = build({"A": 2, "B": 0}, ("A -> B", 1))
 WITH_EVENTS = ("00028", "00029", "00032", "00033")
-CASES = sorted(path.name for path in DSMTS.glob("000[0-3][0-9]") if path.name not in WITH_EVENTS)
+CASES = [case for case in DSMTS_CASES if case not in WITH_EVENTS]
 
 
 def test_an_outcome_that_is_not_listed_has_probability_0():
@@ -84,12 +84,12 @@ def test_time_0_alone():
     assert solve(PAIR, [0]).joint() == {(2, 0): 1}
 
 
-@needs_dsmts
 @pytest.mark.parametrize("case", CASES)
 def test_published_means_and_deviations(case):
-    with open(DSMTS / case / f"{case}-results.csv") as file:
+    folder = outside("dsmts") / case
+    with open(folder / f"{case}-results.csv") as file:
         rows = list(csv.DictReader(file))
-    for path in sorted((DSMTS / case).glob("*-sbml-l*.xml")):
+    for path in sorted(folder.glob("*-sbml-l*.xml")):
         law = ssaref.law(path, 50, 51)
         assert law.error.max() <= 1e-9
         for column in rows[0].keys() - {"time"}:
