@@ -9,7 +9,7 @@ import pytest
 import ssaref
 from ssaref.conformance.audit.event_logs import EventLog
 from ssaref.core.errors import InputError, LimitError
-from ssaref.formats.tables.opening import open_table
+from ssaref.formats.tables.table import open_table
 from tests.audit import simulator
 from tests.audit.simulator import HORIZON, event_rows, lifetimes, paths, sample_rows, table_text
 from tests.support import build, command

@@ -10,7 +10,7 @@ import pytest
 import ssaref
 from ssaref.core.errors import InputError, LimitError
 from ssaref.formats.tables.columns import find_columns
-from ssaref.formats.tables.opening import open_table
+from ssaref.formats.tables.table import open_table
 from tests.audit import simulator
 from tests.audit.simulator import table_text
 

@@ -10,7 +10,7 @@ import ssaref
 from ssaref.core.errors import InputError, LimitError
 from ssaref.inspection import inspecting
 from ssaref.inspection.records import Silent
-from ssaref.report.inspection import inspection_text
+from ssaref.report.inspection_text import inspection_text
 from tests.inspection.test_conservation import network
 from tests.support import build, command, model_text
 

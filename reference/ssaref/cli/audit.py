@@ -6,8 +6,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from ssaref.cli.delivery import Alpha, Html, Junit, KitSeed, Strict, delivering
 from ssaref.cli.options import Json, ModelFile
+from ssaref.cli.verdict_output import Alpha, Html, Junit, KitSeed, Strict, delivering
 
 # A shell's glob can be too long to be worth repeating in a report.
 _MOST_WORDS_REPEATED = 40

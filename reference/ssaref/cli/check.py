@@ -6,9 +6,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from ssaref.cli.delivery import Alpha, Html, Junit, KitSeed, Strict, delivering
 from ssaref.cli.options import Json
 from ssaref.cli.progress import progress_bar
+from ssaref.cli.verdict_output import Alpha, Html, Junit, KitSeed, Strict, delivering
 from ssaref.core.errors import InputError
 from ssaref.formats.files import make_folder, write_text
 

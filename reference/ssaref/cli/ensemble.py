@@ -12,8 +12,8 @@ from typer import Option
 from ssaref.cli import INTERRUPTED, options
 from ssaref.cli.progress import progress_bar
 from ssaref.core.errors import InputError
-from ssaref.formats.models.formula_parser import unknown
 from ssaref.formats.models.loading import load
+from ssaref.formats.wording import unknown
 from ssaref.report.text import printable
 
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ def ensemble(
         logging.disable(logging.ERROR)
     try:
         from ssaref.fast.workers import make_job
-        from ssaref.report.ensemble_summaries import summary_document, summary_text
+        from ssaref.report.ensemble_text import summary_document, summary_text
 
         job = make_job(model, horizon, points, runs, seed, jobs, budget, scheduler)
         summary = _simulate(job, species, out, plot)

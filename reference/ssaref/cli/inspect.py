@@ -32,7 +32,7 @@ def inspect(
 ) -> None:
     """Audit a model: reachable states, conservation laws, ill-posed states and numeric hazards."""
     from ssaref import inspection
-    from ssaref.report.inspection import inspection_json, inspection_text
+    from ssaref.report.inspection_text import inspection_json, inspection_text
 
     with progress_bar(enabled=max_states is not None) as advance:
         result = inspection.inspect(

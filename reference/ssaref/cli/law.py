@@ -48,7 +48,7 @@ def law(
         raise InputError("--all-times needs --marginal or --joint")
     from ssaref import master
     from ssaref.formats.models.loading import load
-    from ssaref.report import laws
+    from ssaref.report import law_text
 
     loaded = load(model)
     if joint and as_csv and (taken := {"time", "probability"} & set(loaded.names)):
@@ -75,8 +75,10 @@ def law(
             )
         if plot:
             draw_law(figure, solved)
-    write = laws.print_json if as_json else laws.print_csv if as_csv else laws.print_tables
-    write(solved, laws.Wanted(marginal, joint, all_times))
+    write = (
+        law_text.print_json if as_json else law_text.print_csv if as_csv else law_text.print_tables
+    )
+    write(solved, law_text.Wanted(marginal, joint, all_times))
 
 
 def _counts(options: list[str]) -> dict[str, int]:

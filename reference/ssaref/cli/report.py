@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from ssaref.cli.delivery import require_separate
+from ssaref.cli.verdict_output import require_separate
 from ssaref.core.errors import InputError
 from ssaref.formats.files import replacing
 

@@ -16,7 +16,7 @@ from ssaref.core.errors import InputError, SsarefError
 from ssaref.core.exact.times import Time
 from ssaref.core.path import APPROXIMATE_LAW, Status, Step, Trial, end_time
 from ssaref.formats.models.loading import load
-from ssaref.report import paths
+from ssaref.report import path_text
 from ssaref.simulation import trace
 
 if TYPE_CHECKING:
@@ -58,7 +58,7 @@ def run(
     steps = trace(
         model, end, seed=seed, run=index, draws=draws, budget=budget, method=method, dt=step
     )
-    writer = writer_type(paths.Run(model, end, budget, seed, index, step, digits, explain))
+    writer = writer_type(path_text.Run(model, end, budget, seed, index, step, digits, explain))
     caveat = "" if step is None else APPROXIMATE_LAW  # [implements SEQ-7]
 
     with ExitStack() as stack:
@@ -73,22 +73,22 @@ def run(
         if outline is not None:
             outline.draw(figure, status, reached, caveat)
 
-    if caveat and writer_type is paths.CsvWriter:
+    if caveat and writer_type is path_text.CsvWriter:
         print(f"note: {caveat}", file=sys.stderr)
     if out is not None:
         print(f"Wrote {out}. {writer.summary(status, reached)}", file=sys.stderr)
-    if status == paths.INTERRUPTED:
+    if status == path_text.INTERRUPTED:
         raise Exit(INTERRUPTED)
 
 
-def _writer_type(json: bool, csv: bool, out: Path | None, explain: bool) -> type[paths.Writer]:
+def _writer_type(json: bool, csv: bool, out: Path | None, explain: bool) -> type[path_text.Writer]:
     if json and csv:
         raise InputError("give either --json or --csv, and not both")
     if out is not None and not (json or csv):
         json, csv = out.suffix.lower() == ".json", out.suffix.lower() == ".csv"
     if csv and explain:
         raise InputError("--explain has no CSV form; use the table or --json")
-    return paths.JsonWriter if json else paths.CsvWriter if csv else paths.TableWriter
+    return path_text.JsonWriter if json else path_text.CsvWriter if csv else path_text.TableWriter
 
 
 def _refuse_overwriting(out: Path | None, *others: str | Path | None) -> None:
@@ -99,7 +99,7 @@ def _refuse_overwriting(out: Path | None, *others: str | Path | None) -> None:
 
 def _stream(
     steps: Iterator[Step | Trial],
-    writer: paths.Writer,
+    writer: path_text.Writer,
     output: HeldOutput,
     interrupted: threading.Event,
     outline: "Outline | None",
@@ -127,7 +127,7 @@ def _stream(
                 raise
             failure = error
 
-    ending = status or (paths.FAILED if failure else paths.INTERRUPTED)
+    ending = status or (path_text.FAILED if failure else path_text.INTERRUPTED)
     reached = end_time(status, last, writer.run.horizon)
     output.release()
     output.file.writelines(writer.end(ending, reached))

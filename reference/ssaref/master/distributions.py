@@ -18,7 +18,7 @@ from ssaref.array_types import Integers
 from ssaref.core.errors import InputError, located
 from ssaref.core.model import Model, State
 from ssaref.core.model.expressions import species_in
-from ssaref.formats.models.formula_parser import unknown
+from ssaref.formats.wording import unknown
 from ssaref.master.limits import require_memory
 from ssaref.master.regions import distinct_states
 from ssaref.master.stepping import Piece

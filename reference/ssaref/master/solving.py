@@ -21,8 +21,8 @@ from ssaref.arguments import (
 from ssaref.array_types import Integers
 from ssaref.core.errors import InputError, LimitError
 from ssaref.core.model import Model
-from ssaref.formats.models.formula_parser import unknown
 from ssaref.formats.models.loading import ModelSource, as_model
+from ssaref.formats.wording import unknown
 from ssaref.master.distributions import Law, Transitions, merged
 from ssaref.master.growth import survey
 from ssaref.master.limits import (

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from ssaref.fast.blocks import Job
 from ssaref.fast.output.summaries import EnsembleSummary
-from ssaref.report.ensemble_summaries import budget_note
+from ssaref.report.ensemble_text import budget_note
 from ssaref.report.plot_scales import axis_origin
 
 MAX_PANELS = 12

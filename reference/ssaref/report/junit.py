@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from ssaref.conformance.results import CaseResult, Finding, Report
-from ssaref.report.standings import bound_text, case_findings, run_record, visible
+from ssaref.report.verdict_parts import bound_text, case_findings, run_record, visible
 
 _COUNTED = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
 

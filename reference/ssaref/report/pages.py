@@ -10,8 +10,8 @@ from markupsafe import Markup
 
 from ssaref import __version__
 from ssaref.conformance.results import Report
-from ssaref.report import charts, standings
-from ssaref.report.standings import Evidence
+from ssaref.report import charts, verdict_parts
+from ssaref.report.verdict_parts import Evidence
 from ssaref.specification import Clause, spec
 
 
@@ -42,7 +42,7 @@ def _render(template: str, reports: Sequence[Report]) -> str:
         name = report.simulator.name
         label = name if names[name] == 1 else f"{name} ({number})"
         anchor = f"result-{number}-" if len(reports) > 1 else ""
-        results.append(_Result(report, label, anchor, standings.clause_evidence(report)))
+        results.append(_Result(report, label, anchor, verdict_parts.clause_evidence(report)))
     mentioned = {clause: None for result in results for clause in result.evidence}
     clauses = {one.id: one for one in spec() if one.requirement or one.id in mentioned}
     for unknown in [clause for clause in mentioned if clause not in clauses]:
@@ -68,10 +68,10 @@ def _environment() -> Environment:
         no_evidence=Evidence(),
         drawing=charts.drawing,
         value_rows=charts.value_rows,
-        bound_text=standings.bound_text,
-        case_findings=standings.case_findings,
-        grouped_warnings=standings.grouped_warnings,
-        run_record=standings.run_record,
+        bound_text=verdict_parts.bound_text,
+        case_findings=verdict_parts.case_findings,
+        grouped_warnings=verdict_parts.grouped_warnings,
+        run_record=verdict_parts.run_record,
     )
     return environment
 
@@ -79,4 +79,4 @@ def _environment() -> Environment:
 def _as_text(value: object) -> object:
     """Jinja escapes markup. This also spells out characters that would hide or reorder text."""
     is_plain = isinstance(value, str) and not isinstance(value, Markup)
-    return standings.visible(str(value)) if is_plain else value
+    return verdict_parts.visible(str(value)) if is_plain else value

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from textwrap import TextWrapper, indent, shorten
 
 from ssaref.conformance.results import Finding, Report, Sensitivity
-from ssaref.report.standings import bound_text, grouped_warnings
 from ssaref.report.text import printable
+from ssaref.report.verdict_parts import bound_text, grouped_warnings
 
 _WIDTH = 100
 _MOST_MODEL_LINES = 14

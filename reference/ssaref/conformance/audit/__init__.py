@@ -11,7 +11,7 @@ from ssaref.conformance.judges.process_tuning import economically
 from ssaref.conformance.results import CaseResult, Finding, Outcome, Report, Simulator
 from ssaref.core.errors import InputError, LimitError
 from ssaref.formats.models.loading import ModelSource, as_model
-from ssaref.formats.tables.opening import TableSource, open_table
+from ssaref.formats.tables.table import TableSource, open_table
 
 _CLAUSES = {
     "events": ["STEP-0", "STEP-3", "STEP-5", "PICK-2", "PATH-2", "LAW-1", "LAW-2", "LAW-3"],

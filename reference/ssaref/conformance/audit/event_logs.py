@@ -12,8 +12,8 @@ from ssaref.conformance.judges.states import any_in_row, changes_of, out_of_boun
 from ssaref.conformance.judges.statistics.independence import fingerprints
 from ssaref.core.model import Model
 from ssaref.formats.tables.cells import NO_LABEL, UNKNOWN_CHANNEL
-from ssaref.formats.tables.opening import Table
 from ssaref.formats.tables.rows import Rows
+from ssaref.formats.tables.table import Table
 
 # Times that are known as closely as this, relative to their size, were printed in full.
 _IN_FULL = 1e-13

@@ -18,8 +18,8 @@ from ssaref.conformance.symptoms import Symptom
 from ssaref.core.errors import InputError, located
 from ssaref.core.exact.rationals import rounded_text
 from ssaref.core.model import Model
-from ssaref.formats.tables.opening import Table
 from ssaref.formats.tables.rows import BATCH_NUMBERS
+from ssaref.formats.tables.table import Table
 
 # How the judges name the step or the sample that is certainly wrong.
 _POSITION = re.compile(r"(?:event (\d+) )?of run (\d+)$")

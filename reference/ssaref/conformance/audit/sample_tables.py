@@ -9,8 +9,8 @@ from ssaref.array_types import Floats, Integers
 from ssaref.conformance.audit.grids import DRIFT
 from ssaref.core.errors import InputError, LimitError
 from ssaref.formats.tables.cells import NO_LABEL
-from ssaref.formats.tables.opening import Table
 from ssaref.formats.tables.rows import Rows
+from ssaref.formats.tables.table import Table
 
 
 def whole_runs(table: Table) -> Iterator[tuple[Floats, Rows]]:

@@ -4,8 +4,7 @@ Python's own parser will not do: it reserves names such as `lambda`, and rounds 
 """
 
 import re
-from collections.abc import Callable, Collection, Mapping
-from difflib import get_close_matches
+from collections.abc import Callable, Mapping
 from fractions import Fraction
 from functools import partial, reduce
 from itertools import groupby, islice
@@ -14,6 +13,7 @@ from operator import itemgetter
 from ssaref.core.errors import InputError, LimitError
 from ssaref.core.exact.rationals import parse_rational, simplest
 from ssaref.core.model.expressions import MAX_DEPTH, MAX_TERMS, Expression, apply
+from ssaref.formats.wording import unknown
 
 NAME = r"[^\W\d]\w*"
 _NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
@@ -21,7 +21,6 @@ _TOKEN = re.compile(rf"(?P<number>{_NUMBER})|(?P<name>{NAME})|\*\*|[<>=!]=|\S")
 _COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 _CHAINED = {"+": "add", "-": "subtract", "*": "multiply", "/": "divide"}
 _MOST_NESTED_SUBTRACTIONS = 16
-_MOST_LISTED = 8
 # Signs as a word processor or a typeset paper has them.
 _TYPESET = str.maketrans("−–×·⋅∗÷", "--****/")
 # What to write for a token of some other language.
@@ -68,16 +67,6 @@ def names_in(text: str) -> list[str]:
     following = [*(token[0] for token in tokens[1:]), ""]
     pairs = zip(tokens, following, strict=False)
     return [token[0] for token, after in pairs if token.lastgroup == "name" and after != "("]
-
-
-def unknown(kind: str, name: str, known: Collection[str]) -> InputError:
-    """The error for a name that is not among those known, with the likeliest one or else a few."""
-    folded = {candidate.lower(): candidate for candidate in known}
-    close = get_close_matches(name.lower(), folded, n=1)
-    hint = f"; did you mean {folded[close[0]]!r}?" if close else ""
-    if not close and 0 < len(known) <= _MOST_LISTED:
-        hint = f"; the choices are {', '.join(known)}"
-    return InputError(f"unknown {kind} {name!r}{hint}")
 
 
 def _from_the_left(formula: Expression, rest: list[tuple[str, Expression]]) -> Expression:

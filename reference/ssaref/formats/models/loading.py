@@ -6,8 +6,8 @@ from pathlib import Path
 from ssaref.core.errors import InputError, LimitError, located
 from ssaref.core.model import Model
 from ssaref.formats.files import FilePath, read_text
-from ssaref.formats.models.formula_parser import unknown
 from ssaref.formats.models.toml_reader import parse_toml_model
+from ssaref.formats.wording import unknown
 
 MAX_MODEL_MEGABYTES = 50
 EXAMPLE_PREFIX = "example:"

@@ -7,9 +7,9 @@ from typing import Any
 from ssaref.core.errors import InputError, located
 from ssaref.core.model import Amounts, Channel, Model, Species
 from ssaref.core.model.expressions import apply, whole_value
-from ssaref.formats.models.formula_parser import unknown
 from ssaref.formats.models.sbml_documents import parse_document
 from ssaref.formats.models.sbml_symbols import Symbols, is_fixed, stated_value
+from ssaref.formats.wording import unknown
 
 
 def parse_sbml_model(text: str, source: str = "the model") -> Model:

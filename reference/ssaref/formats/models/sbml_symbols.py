@@ -18,8 +18,8 @@ from ssaref.core.model.expressions import (
     whole_value,
 )
 from ssaref.formats.models.definitions import Definitions
-from ssaref.formats.models.formula_parser import unknown
 from ssaref.formats.models.sbml_math import TIME, LookUp, Translator, from_double, names_in
+from ssaref.formats.wording import unknown
 
 
 class Symbols:

@@ -12,7 +12,8 @@ from ssaref.core.exact.rationals import MAX_NUMBER_LENGTH, parse_rational, simpl
 from ssaref.core.model import Amounts, Channel, Model, Species, mass_action
 from ssaref.core.model.expressions import Count, Expression, constant_value, species_in, whole_value
 from ssaref.formats.models.definitions import Definitions
-from ssaref.formats.models.formula_parser import NAME, names_in, parse_formula, unknown
+from ssaref.formats.models.formula_parser import NAME, names_in, parse_formula
+from ssaref.formats.wording import unknown
 
 FORMAT_VERSION = 1
 

@@ -13,7 +13,7 @@ from ssaref.core.errors import InputError
 from ssaref.core.model import Model
 from ssaref.formats.tables.printed_times import rounding_errors
 from ssaref.formats.tables.rows import Rows
-from ssaref.formats.tables.text_blocks import Block, as_numpy
+from ssaref.formats.tables.text_reader import Block, as_numpy
 
 NO_LABEL = -(2.0**52)  # for a table without a run column
 UNKNOWN_CHANNEL = -np.inf  # a word that names no channel

@@ -12,7 +12,7 @@ from ssaref.core.exact.rationals import exact_text, rounded_text
 from ssaref.core.exact.times import Time
 from ssaref.core.model import Model, State
 from ssaref.core.path import APPROXIMATE_LAW, Event, Status, Step, Trial
-from ssaref.report.explanations import Explainer
+from ssaref.report.step_text import Explainer
 from ssaref.report.text import printable
 
 FORMAT_VERSION = 1

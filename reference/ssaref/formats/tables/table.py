@@ -16,7 +16,7 @@ from ssaref.formats.files import reading
 from ssaref.formats.tables.cells import Interpreter, natural_order
 from ssaref.formats.tables.columns import find_columns
 from ssaref.formats.tables.rows import BATCH_NUMBERS, Rows, RowStore
-from ssaref.formats.tables.text_blocks import Block, TextReader
+from ssaref.formats.tables.text_reader import Block, TextReader
 
 # A path; a DataFrame, a Dataset, a mapping of columns or a matrix; or a sequence of either kind.
 TableSource = Any

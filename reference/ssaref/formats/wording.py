@@ -1,0 +1,23 @@
+"""Phrases that many messages share."""
+
+from collections.abc import Collection
+from difflib import get_close_matches
+
+from ssaref.core.errors import InputError
+
+MOST_LISTED = 8
+
+
+def counted(number: int, noun: str) -> str:
+    """A number with its noun, such as "1 run" or "2,000 runs"."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def unknown(kind: str, name: str, known: Collection[str]) -> InputError:
+    """The error for an unknown name. It suggests a close match, or lists a few known names."""
+    folded = {candidate.lower(): candidate for candidate in known}
+    close = get_close_matches(name.lower(), folded, n=1)
+    hint = f"; did you mean {folded[close[0]]!r}?" if close else ""
+    if not close and 0 < len(known) <= MOST_LISTED:
+        hint = f"; the choices are {', '.join(known)}"
+    return InputError(f"unknown {kind} {name!r}{hint}")
