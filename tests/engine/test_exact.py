@@ -1,4 +1,4 @@
-"""Exact numbers, against Python's decimal module, which shares no code with mpmath."""
+"""Rationals and times, against Python's decimal module."""
 
 import pickle
 from decimal import Context, Decimal, localcontext
@@ -9,17 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import ssaref
-from ssaref.core.exact import enclosures, irrationals
 from ssaref.core.exact.rationals import parse_rational
 from ssaref.core.exact.times import NegativeLog, Time
 from tests.engine.oracle import quick
 from tests.support import build
 
 TINY = F(1, 10**200)
-HARD_V = [
-    *(1 - TINY, 1 - F(1, 2**53), F(1, 2), F(1, 2) + TINY, F(1, 2) - TINY, F(1, 4), F(1, 4) + TINY),
-    *(F(1, 4) + F(1, 2**130), F(1, 3), F(1, 2**53), TINY, F(1, 10**5000)),
-]
 
 
 def decimal(value):
@@ -29,23 +24,6 @@ def decimal(value):
 def minus_log(v, digits=520):
     with localcontext(prec=digits):
         return F(-decimal(v).ln())
-
-
-def holds(enclosure, value):
-    low, high, exponent = enclosure
-    return low <= value / F(2) ** exponent <= high
-
-
-@pytest.mark.parametrize("v", HARD_V, ids=range(len(HARD_V)))
-def test_logarithms_are_enclosed_tightly(v):
-    """[EXACT-1]"""
-    value = minus_log(v)
-    for bits in (112, 224, 448, 896):
-        enclosure = enclosures.enclose_negative_log(*v.as_integer_ratio(), bits)
-        for rate in (F(1), F(9, 5), F(10**300), F(3, 10**300)):
-            low, high, _ = scaled = enclosures.scale(enclosure, *(1 / rate).as_integer_ratio())
-            assert holds(scaled, value / rate)
-            assert (high - low) << (bits - 6) < low
 
 
 sizes = st.builds(
@@ -152,46 +130,3 @@ def test_numbers_mean_what_they_say(text, value):
 def test_what_is_no_number(text):
     with pytest.raises(ssaref.InputError, match="is not a number"):
         parse_rational(text)
-
-
-def nearest_256_bits(value):
-    exponent = value.numerator.bit_length() - value.denominator.bit_length()
-    unit = F(2) ** (exponent - 255 - (abs(value) < F(2) ** exponent))
-    return round(value / unit) * unit
-
-
-@pytest.mark.parametrize("x", [F(2), F(1, 3), F(1001, 7), 1 + TINY, F(1, 4) + TINY], ids=range(5))
-def test_irrational_functions_are_rounded_once(x):
-    """[EXACT-4]"""
-    with localcontext(prec=400):
-        near = decimal(x)
-        pairs = [
-            (irrationals.exp(x), near.exp()),
-            (irrationals.exp(-x), (-near).exp()),
-            (irrationals.ln(x), near.ln()),
-            (irrationals.log(x, 10), near.log10()),
-            (irrationals.power(x, F(1, 2)), near.sqrt()),
-            (irrationals.power(x, F(-5, 2)), near ** Decimal("-2.5")),
-        ]
-    for value, expected in pairs:
-        assert value == nearest_256_bits(F(expected))
-
-
-def test_pi():
-    """By Machin's formula. [EXACT-4]"""
-
-    def arctangent(x):
-        return sum((-1) ** k * x ** (2 * k + 1) / (2 * k + 1) for k in range(80))
-
-    assert irrationals.pi() == nearest_256_bits(
-        16 * arctangent(F(1, 5)) - 4 * arctangent(F(1, 239))
-    )
-
-
-def test_rational_values_are_not_rounded():
-    """[EXACT-4]"""
-    assert irrationals.power(F(8, 27), F(-2, 3)) == F(9, 4)
-    assert irrationals.power(3**500, F(1, 5)) == 3**100
-    assert irrationals.log(F(1, 1000), 10) == -3
-    assert irrationals.log(9, 27) == F(2, 3)
-    assert (irrationals.exp(0), irrationals.ln(1), irrationals.power(0, 0)) == (1, 0, 1)

@@ -1,18 +1,13 @@
-"""Intervals with integer ends that are certain to hold a real number."""
-
-from mpmath import libmp
+"""Enclosures: intervals that are certain to hold a real number, and arithmetic on them."""
 
 # (low, high, exponent): the number lies in [low × 2^exponent, high × 2^exponent].
 Enclosure = tuple[int, int, int]
 
 ZERO: Enclosure = (0, 0, 0)
 
-# mpmath aims at the last bit. We ask for this many more than we rely on.
-GUARD_BITS = 12
-
 
 def enclose_ratio(numerator: int, denominator: int, bits: int) -> Enclosure:
-    """A ratio that is not negative, to about so many significant bits."""
+    """A ratio with a positive denominator, to about `bits` significant bits."""
     if numerator == 0:
         return ZERO
     exponent = numerator.bit_length() - denominator.bit_length() - bits
@@ -23,24 +18,15 @@ def enclose_ratio(numerator: int, denominator: int, bits: int) -> Enclosure:
     return low, low + (remainder > 0), exponent
 
 
-def enclose_negative_log(numerator: int, denominator: int, bits: int) -> Enclosure:
-    """−ln of a ratio strictly between 0 and 1, to about so many significant bits."""
-    # Near 1 the logarithm is about 1 − v, so v is needed to as many more bits as that has zeros.
-    zeros = denominator.bit_length() - (denominator - numerator).bit_length()
-    # Cutting v is also needed: mpmath is wrong just above 1/4 on an input far longer than asked.
-    mantissa, _, scale = enclose_ratio(numerator, denominator, bits + zeros + GUARD_BITS)
-    # An odd mantissa is within a unit as well, and spares mpmath a search for trailing zeros.
-    logarithm = libmp.mpf_log(libmp.from_man_exp(mantissa | 1, scale), bits + GUARD_BITS)
-    _, mantissa, exponent, length = logarithm
-    # Cut to `bits` bits. That loses under one unit, and the two errors above are far under one.
-    middle = (int(mantissa) << bits) >> length
-    return middle - 1, middle + 2, exponent + length - bits
+def negate(enclosure: Enclosure) -> Enclosure:
+    low, high, exponent = enclosure
+    return -high, -low, exponent
 
 
 def scale(enclosure: Enclosure, numerator: int, denominator: int) -> Enclosure:
     """The product with a positive ratio, rounded outwards."""
     low, high, exponent = enclosure
-    shift = denominator.bit_length() - numerator.bit_length()
+    shift = denominator.bit_length() - numerator.bit_length()  # Keeps the ends the same length.
     if shift > 0:
         numerator <<= shift
     else:
@@ -49,7 +35,7 @@ def scale(enclosure: Enclosure, numerator: int, denominator: int) -> Enclosure:
 
 
 def add(first: Enclosure, second: Enclosure) -> Enclosure:
-    """The sum, rounded outwards to the coarser of the two units so that its size stays level."""
+    """The sum, rounded outwards to the coarser unit so that a long sum does not gain bits."""
     if first == ZERO or second == ZERO:
         return second if first == ZERO else first
     if first[2] < second[2]:
@@ -60,7 +46,7 @@ def add(first: Enclosure, second: Enclosure) -> Enclosure:
 
 
 def compare(enclosure: Enclosure, numerator: int, denominator: int) -> int | None:
-    """The sign of the enclosed number less a ratio, or None if the enclosure leaves it open."""
+    """The sign of the enclosed number minus a ratio, or None if the enclosure cannot tell."""
     low, high, exponent = enclosure
     if exponent < 0:
         numerator <<= -exponent
@@ -74,6 +60,5 @@ def compare(enclosure: Enclosure, numerator: int, denominator: int) -> int | Non
 
 
 def compare_two(first: Enclosure, second: Enclosure) -> int | None:
-    """The sign of one enclosed number less another, or None if the enclosures leave it open."""
-    low, high, exponent = second
-    return compare(add(first, (-high, -low, exponent)), 0, 1)
+    """The sign of one enclosed number minus another, or None if the enclosures cannot tell."""
+    return compare(add(first, negate(second)), 0, 1)

@@ -1,5 +1,4 @@
-"""Powers, exponentials and logarithms of rationals, each given a rational value.
-[implements EXACT-4]
+"""Powers, exponentials and logarithms of rationals, as rationals. [implements EXACT-4]
 
 Each function returns the true value where that is rational, and otherwise rounds it once. An
 argument outside a function's domain raises ArithmeticError.
@@ -9,23 +8,12 @@ from collections.abc import Callable
 from fractions import Fraction
 from functools import lru_cache
 from math import isqrt
-from typing import Any
 
-from mpmath import libmp
-from mpmath.ctx_iv import MPIntervalContext
-
+from ssaref.core.exact.enclosures import Enclosure, enclose_ratio, negate, scale
 from ssaref.core.exact.rationals import Rational, bit_size, require_size, sized
+from ssaref.core.exact.transcendentals import enclose_exp, enclose_negative_log, enclose_pi
 
 ROUNDING_BITS = 256
-
-# Each irrational function, in the interval arithmetic of the context `real`.
-_ENCLOSURES: dict[str, Callable[..., Any]] = {
-    "power": lambda real, x, y: real.exp(y * real.log(x)),
-    "exp": lambda real, x: real.exp(x),
-    "ln": lambda real, x: real.log(x),
-    "log": lambda real, x, y: real.log(x) / real.log(y),
-    "pi": lambda real: +real.pi,
-}
 
 
 def power(base: Rational, exponent: Rational) -> Rational:
@@ -37,7 +25,7 @@ def power(base: Rational, exponent: Rational) -> Rational:
     root = _rational_root(base, exponent.denominator)
     if root is None:
         require_size(bit_size(base) * abs(int(exponent)))
-        return _round("power", base, exponent)
+        return _round(_enclose_power, base, exponent)
     whole = exponent.numerator
     # The first test is cheap and stops 9^9^9^9 before the work; the second is the limit itself.
     require_size((bit_size(root) - 1) * abs(whole))
@@ -46,73 +34,90 @@ def power(base: Rational, exponent: Rational) -> Rational:
 
 def exp(exponent: Rational) -> Rational:
     """e^exponent, which is irrational except at 0."""
-    require_size(abs(int(exponent)) * 3 // 2)
-    return 1 if exponent == 0 else _round("exp", exponent)
+    require_size(abs(int(exponent)) * 3 // 2)  # e is under 2^(3/2).
+    return 1 if exponent == 0 else _round(_enclose_exp, exponent)
 
 
 def ln(value: Rational) -> Rational:
     """The natural logarithm, which is irrational except at 1."""
     if value <= 0:
         raise ArithmeticError("the logarithm of a number that is not positive")
-    return 0 if value == 1 else _round("ln", value)
+    return 0 if value == 1 else _round(_enclose_ln, value)
 
 
 def log(value: Rational, base: Rational) -> Rational:
     """The logarithm to a base."""
     if base == 1:
         raise ArithmeticError("a logarithm to base 1")
-    # If the result is p/q then base is a q-th power, so q is at most its length in bits.
+    # If the result is p/q, the base is a q-th power, so q is at most the base's length in bits.
+    # Only one such fraction is near the rounded result. Test it, unless its power is far too long.
     guess = (Fraction(ln(value)) / ln(base)).limit_denominator(bit_size(base))
-    root = _rational_root(base, guess.denominator)
-    plausible = root is not None and (bit_size(root) - 1) * abs(guess.numerator) <= bit_size(value)
-    if plausible and power(base, guess) == value:
-        return guess
-    return _round("log", value, base)
+    root, whole = _rational_root(base, guess.denominator), guess.numerator
+    if root is not None and (bit_size(root) - 1) * abs(whole) < bit_size(value):
+        return guess if Fraction(root) ** whole == value else _round(_enclose_log, value, base)
+    return _round(_enclose_log, value, base)
 
 
 def pi() -> Rational:
     """π, rounded."""
-    return _round("pi")
+    return _round(enclose_pi)
 
 
 def _rational_root(value: Rational, degree: int) -> Rational | None:
     if degree == 1:
         return value
-    top, bottom = _whole_root(value.numerator, degree), _whole_root(value.denominator, degree)
-    return None if top is None or bottom is None else Fraction(top, bottom)
+    if degree >= bit_size(value):  # Both parts have roots below 2, so only 0 and 1 are powers.
+        return value if value in (0, 1) else None
+    top, bottom = _floor_root(value.numerator, degree), _floor_root(value.denominator, degree)
+    is_exact = top**degree == value.numerator and bottom**degree == value.denominator
+    return Fraction(top, bottom) if is_exact else None
 
 
-def _whole_root(value: int, degree: int) -> int | None:
-    if value < 2:
-        return value
-    if degree >= value.bit_length():
-        return None
-    root = isqrt(value) if degree == 2 else _nearest_root(value, degree)
-    return root if root**degree == value else None
+def _floor_root(value: int, degree: int) -> int:
+    """Newton's method, which falls to the floor of the root from any start that is not below it."""
+    if degree == 2:
+        return isqrt(value)  # Quicker, for the commonest root.
+    half = value.bit_length() // degree // 2  # Start from the first half of the root's bits.
+    root = (_floor_root(value >> half * degree, degree) + 1) << half if half else 3
+    while root**degree > value:
+        root = ((degree - 1) * root + value // root ** (degree - 1)) // degree
+    return root
 
 
-def _nearest_root(value: int, degree: int) -> int:
-    bits = value.bit_length() // degree + 64
-    return int(libmp.to_int(libmp.mpf_nthroot(libmp.from_int(value), degree, bits), "n"))
+def _enclose_exp(exponent: Rational, bits: int) -> Enclosure:
+    return enclose_exp(enclose_ratio(*exponent.as_integer_ratio(), bits), bits)
+
+
+def _enclose_ln(value: Rational, bits: int) -> Enclosure:
+    smaller, larger = sorted(value.as_integer_ratio())
+    magnitude = enclose_negative_log(smaller, larger, bits)
+    return magnitude if value > 1 else negate(magnitude)
+
+
+def _enclose_power(base: Rational, exponent: Rational, bits: int) -> Enclosure:
+    product = scale(_enclose_ln(base, bits), abs(exponent.numerator), exponent.denominator)
+    return enclose_exp(product if exponent > 0 else negate(product), bits)
+
+
+def _enclose_log(value: Rational, base: Rational, bits: int) -> Enclosure:
+    """The divisor's ends have one sign, so the extremes are among the four quotients of ends."""
+    (*tops, top_exponent), (*bottoms, exponent) = _enclose_ln(value, bits), _enclose_ln(base, bits)
+    quotients = [(top << bits) // bottom for top in tops for bottom in bottoms]
+    return min(quotients), max(quotients) + 1, top_exponent - exponent - bits
 
 
 @lru_cache(maxsize=4096)  # A path comes back to the same counts again and again.
-def _round(function: str, *arguments: Rational) -> Fraction:
-    """Narrow an interval until both ends round alike. The value is irrational, so this ends."""
+def _round(enclose: Callable[..., Enclosure], *arguments: Rational) -> Fraction:
+    """Narrow an enclosure until both ends round alike. The value is irrational, so this ends."""
     bits = ROUNDING_BITS + 64
     while True:
-        real = _interval_context(bits)
-        operands = [real.mpf(x.numerator) / x.denominator for x in arguments]
-        enclosure = _ENCLOSURES[function](real, *operands)
-        low, high = (libmp.mpf_pos(end, ROUNDING_BITS, "n") for end in enclosure._mpi_)
-        if low == high:
-            return Fraction(*map(int, libmp.to_rational(low)))
+        low, high, exponent = enclose(*arguments, bits)
+        if (rounded := _nearest(low)) == _nearest(high):
+            return rounded * Fraction(2) ** exponent
         bits *= 2
 
 
-@lru_cache
-def _interval_context(bits: int) -> Any:
-    """A context of our own, since mpmath's global precision belongs to the caller."""
-    context = MPIntervalContext()
-    context.prec = bits
-    return context
+def _nearest(value: int) -> int:
+    """The nearest integer with ROUNDING_BITS significant bits. A tie goes up."""
+    unit = 1 << max(0, value.bit_length() - ROUNDING_BITS)
+    return (value + unit // 2) // unit * unit

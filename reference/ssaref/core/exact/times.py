@@ -31,6 +31,7 @@ from ssaref.core.exact.rationals import (
     exact_text,
     round_ratio,
 )
+from ssaref.core.exact.transcendentals import enclose_negative_log
 
 FIRST_BITS = 112
 # A rational sum that is still undecided here is probably a true tie, and is added up exactly.
@@ -100,7 +101,7 @@ class _Ledger:
 def _enclose(term: Term, bits: int) -> Enclosure:
     if len(term) == 2:
         return enclosures.enclose_ratio(term[0], term[1], bits)
-    logarithm = enclosures.enclose_negative_log(term[2], term[3], bits)
+    logarithm = enclose_negative_log(term[2], term[3], bits)
     return enclosures.scale(logarithm, term[0], term[1])
 
 

@@ -1,0 +1,90 @@
+"""Enclosures of logarithms, exponentials and π, from integer series. [implements EXACT-1, EXACT-4]
+
+A series is summed in units of 2^−places, and every division rounds down. The comments bound the
+error in those units. The bounds hold at any precision, so guard bits only make a result narrower.
+"""
+
+from functools import lru_cache
+from math import isqrt
+
+from ssaref.core.exact.enclosures import Enclosure
+
+GUARD_BITS = 16
+
+
+def enclose_negative_log(numerator: int, denominator: int, bits: int) -> Enclosure:
+    """−ln of a ratio strictly between 0 and 1, to about `bits` significant bits."""
+    # A ratio near 1 has a logarithm near 0, whose leading zeros take up places.
+    zeros = denominator.bit_length() - (denominator - numerator).bit_length()
+    places = bits + zeros + GUARD_BITS
+    # We want ln(top/bottom). Take out factors of at least 1, and add up their logarithms.
+    # The first is a power of 2, which leaves top/bottom in [1, 2).
+    doublings = (denominator // numerator).bit_length() - 1
+    top, bottom = denominator, numerator << doublings
+    low, error = _cached_log_series(2, 1, places) if doublings else (0, 0)
+    low, error = low * doublings, error * doublings
+    # Each later factor is top/bottom cut to a few binary places. What is left is nearer to 1, so
+    # its series is shorter. A seeded V needs one such factor, and there are only 256 to cache.
+    cut = 8
+    while bottom.bit_length() > cut:
+        factor = (top << cut) // bottom
+        part, part_error = _cached_log_series(factor, 1 << cut, places)
+        low, error = low + part, error + part_error
+        top, bottom, cut = top << cut, bottom * factor, 8 * cut
+    part, part_error = _log_series(top, bottom, places)
+    return low + part, low + part + error + part_error, -places
+
+
+def _log_series(top: int, bottom: int, places: int) -> tuple[int, int]:
+    """ln(top/bottom) for a ratio in [1, 2]: a lower bound, and the most that it falls short."""
+    # The logarithm is 2z + 2z³/3 + 2z⁵/5 + ..., with z = (top − bottom)/(top + bottom) ≤ 1/3.
+    # Each power falls short by under 1 + 1/9 + 1/81 + ... = 9/8, and so each term by under 2.
+    # The first power that rounds to 0 is under 9/8, so the terms left out sum to under 2.
+    difference, total = top - bottom, top + bottom
+    power = (2 * difference << places) // total
+    difference_squared, total_squared = difference * difference, total * total
+    low, odd = 0, 1
+    while power:
+        low += power // odd
+        power = power * difference_squared // total_squared
+        odd += 2
+    return low, odd + 1  # After n terms, this is 2n + 2.
+
+
+_cached_log_series = lru_cache(maxsize=2048)(_log_series)
+
+
+def enclose_exp(argument: Enclosure, bits: int) -> Enclosure:
+    """e to the power of an enclosed number. The result is as precise as that and `bits` allow."""
+    # Halve the argument until it is within ±1/2, and further to shorten the series.
+    low, high, exponent = argument
+    halvings = max(0, max(-low, high).bit_length() + exponent) + isqrt(bits)
+    places = bits + halvings + GUARD_BITS
+    lowest, low_error = _exp_series(low, halvings - exponent, places)
+    highest, high_error = _exp_series(high, halvings - exponent, places)
+    low, high, exponent = lowest - low_error, highest + high_error, -places
+    for _ in range(halvings):  # Squaring undoes a halving. Both ends are positive.
+        dropped = 2 * high.bit_length() - places
+        low, high, exponent = low**2 >> dropped, (high**2 >> dropped) + 1, 2 * exponent + dropped
+    return low, high, exponent
+
+
+def _exp_series(numerator: int, shift: int, places: int) -> tuple[int, int]:
+    """e^r for r = numerator/2^shift within ±1/2, and the most that it is off either way."""
+    # A term is the one before times at most ±1/2, so it is off by under 1 + 1/2 + 1/4 + ... = 2.
+    # The first term that rounds to 0 is within ±2, so the terms left out sum to within ±4.
+    total, term, count = 0, 1 << places, 0
+    while term:
+        total, count = total + term, count + 1
+        term = (term * numerator >> shift) // count
+    return total, 2 * count + 4
+
+
+def enclose_pi(bits: int) -> Enclosure:
+    """π = 2 + 2·(1/3) + 2·(1/3)(2/5) + 2·(1/3)(2/5)(3/7) + ..., to about `bits` bits."""
+    # A term is under half the one before, so the error is as for e^r, but never upwards.
+    low, term, count = 0, 2 << bits, 0
+    while term:
+        low, count = low + term, count + 1
+        term = term * count // (2 * count + 1)
+    return low, low + 2 * count + 4, -bits
