@@ -17,7 +17,7 @@ from ssaref.core.errors import SsarefError
 if TYPE_CHECKING:
     from ssaref.conformance.cases.case import Case
     from ssaref.conformance.check import Check
-    from ssaref.conformance.invocation import Subject
+    from ssaref.conformance.transport.launching import Subject
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Suite(pytest.Collector):
 
     def collect(self) -> Iterator[CaseTest]:
         from ssaref.conformance.check import Check
-        from ssaref.conformance.invocation import Options
+        from ssaref.conformance.options import Options
 
         flags = {name: self.config.getoption(f"ssaref_{name}") for name in ("effort", "seed")}
         given = {name: value for name, value in flags.items() if value is not None}
@@ -63,7 +63,7 @@ class Suite(pytest.Collector):
             self.check = Check(self.tests.simulator, Options(**self.tests.options | given))
             self.config.add_cleanup(self.check.cleanup.close)
             try:
-                self.check.start()
+                self.check.plan()
             finally:
                 self.teardown()  # Its tests may never be selected.
         except SsarefError as error:
@@ -86,16 +86,13 @@ class CaseTest(pytest.Item):
         from ssaref.report.text import printable
         from ssaref.report.verdict_text import finding_text
 
-        if reason := self.check.session.reason_to_end():
-            pytest.fail(reason, pytrace=False)
-        attempt = self.check.session.run(self.case)
-        if attempt.trouble:
-            pytest.fail(printable(f"no usable answer: {attempt.trouble}"), pytrace=False)
+        attempt, (verdict, problems) = self.check.decide_case(self.case)
+        findings = map(finding_text, self.check.findings([attempt]))
+        text = printable("\n\n".join([*findings, *problems]))
+        if verdict != "conforms":
+            pytest.fail(text, pytrace=False)
         if attempt.declined is not None:
             pytest.skip(printable(f"unsupported: {attempt.declined}"))
-        text = printable("\n\n".join(map(finding_text, self.check.findings([attempt]))))
-        if attempt.outcome == "failed" or (text and self.check.options.strict):
-            pytest.fail(text, pytrace=False)
         if text:
             self.warn(UserWarning(text))
 

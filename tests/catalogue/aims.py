@@ -100,7 +100,6 @@ budget-over           .                          budget-0                   v023
 budget-under          .                          budget-1                   v024-budget-1
 budget-zero           .                          budget-0                   v023-budget-0
 budget-as-horizon     .                          budget-0                   v023-budget-0
-absorbed-as-horizon   .                          three-stops                stop-order
 horizon-as-absorbed   .                          one-run                    v001-one-wait
 signed-counts         count-2-31                 count-2-31                 v040-word-sizes
 unsigned-counts       count-2-32                 count-2-32                 v040-word-sizes

@@ -3,6 +3,7 @@
 import numpy as np
 
 from tests.catalogue.entries import LOGS, REPLAY, SAMPLES, STATISTICAL, by_name, entry
+from tests.catalogue.mistakes import renamed
 from tests.catalogue.quirks import Quirk
 
 
@@ -39,6 +40,13 @@ CORRECT = by_name(
         "STOP-1",
         Quirk.BUDGET_FIRST,
         modes=LOGS,
+    ),
+    entry(
+        "absorbed-as-horizon",
+        "Calls absorption `horizon`",
+        "STOP-1",
+        modes=LOGS,
+        status=renamed(absorbed="horizon"),
     ),
     entry(
         "earlier-channel",

@@ -178,8 +178,6 @@ _STOPS = by_name(
           modes=LOGS, budget=lambda budget: budget or -1),
     entry("budget-as-horizon", "A spent budget is called `horizon`", "STATUS-2 STATUS-3 STEP-2",
           modes=LOGS, status=m.renamed(budget="horizon")),
-    entry("absorbed-as-horizon", "Absorption is called `horizon`", "STATUS-1 STATUS-3",
-          modes=LOGS, status=m.renamed(absorbed="horizon")),
     entry("horizon-as-absorbed", "The horizon is called `absorbed`", "STATUS-1 STATUS-3",
           modes=LOGS, status=m.renamed(horizon="absorbed")),
 )

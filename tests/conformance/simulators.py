@@ -4,6 +4,8 @@ import random
 import sys
 from bisect import bisect_right
 
+import numpy as np
+
 from tests.support import ROOT
 
 STARTER = ROOT / "reference" / "ssaref" / "starters" / "adapter.py"
@@ -25,6 +27,13 @@ def on_grid(model, times, seed, speed=1.0):
     events = direct(model, times[-1], seed, speed)
     states, moments = [model.initial, *(state for _, state in events)], [t for t, _ in events]
     return [states[bisect_right(moments, time)] for time in times]
+
+
+def slightly_fast(model, times, runs, rng):
+    """Right only where the rates are constant, apart from a clock that is 0.3% fast."""
+    rates = [1.003 * rate for rate in model.propensities(model.initial)]
+    gains = rng.poisson(np.outer(np.diff(times, prepend=0), rates), (runs, len(times), len(rates)))
+    return model.initial + gains.cumsum(axis=1) @ model.changes
 
 
 def altered(folder, code, *replacements):

@@ -9,8 +9,9 @@ import numpy as np
 import pytest
 
 from ssaref import IllPosedError
+from ssaref.conformance.judges.alpha import Share
 from ssaref.conformance.judges.events.event_judge import EventJudge
-from ssaref.conformance.judges.events.replies import path_steps
+from ssaref.conformance.judges.events.event_replies import path_steps
 from ssaref.conformance.judges.events.statuses import StatusJudge
 from ssaref.conformance.judges.samples import sample_judge as sample_judge
 from ssaref.conformance.judges.samples.sample_judge import SampleJudge
@@ -37,7 +38,7 @@ def judged(model, samples, alpha=1e-6):
     judge = SampleJudge(model, TIMES, seed=1)
     for batch in np.array_split(samples, 3):
         judge.add(batch)
-    return judge.symptoms(alpha)
+    return judge.symptoms(Share(alpha))
 
 
 @pytest.fixture(params=["master equation", "ranks"])
@@ -85,7 +86,7 @@ def test_a_wrong_clock_shows_near_a_steady_state(species):
             states.append(generator.binomial(states[-1], stay) + arrivals)
         judge = SampleJudge(model, times, seed=1)
         judge.add(np.stack(states, axis=1))
-        return judge.symptoms(1e-6)
+        return judge.symptoms(Share(1e-6))
 
     assert symptoms(1) == []
     assert symptoms(1.4)
@@ -129,7 +130,7 @@ def test_a_pass_states_the_clock_error_that_it_rules_out():
     judge = SampleJudge(DECAY, TIMES, seed=1)
     judge.add(decays(3000))
     # 90,000 molecules, most of which decay, can show about 6/√60000 = 2.4%.
-    assert judge.sensitivity(1e-6).clock == 0.05
+    assert judge.sensitivity(Share(1e-6)).clock == 0.05
 
 
 def poisson_paths(runs, horizon, rate=3.0):
@@ -144,7 +145,7 @@ def poisson_paths(runs, horizon, rate=3.0):
 def judged_paths(model, paths, horizon, alter=lambda steps: steps):
     judge = EventJudge(model, horizon)
     judge.add(alter(path_steps(model, paths, horizon, None)))
-    return judge.symptoms(1e-6)
+    return judge.symptoms(Share(1e-6))
 
 
 def test_short_runs_are_not_biased_by_the_last_wait():

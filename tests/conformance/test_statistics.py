@@ -12,6 +12,7 @@ from ssaref.conformance.judges.samples.poisson_oracle import LARGEST_TABLED_MEAN
 from ssaref.conformance.judges.statistics.evidence import count_evidence, excluded_error
 from ssaref.conformance.judges.statistics.histograms import score_evidence
 from ssaref.conformance.judges.statistics.independence import (
+    MOST_KEPT,
     fingerprints,
     lag_signal,
     repeat_signal,
@@ -71,7 +72,7 @@ def test_the_excluded_error_is_near_the_best_possible():
 
 def test_lags_find_a_period_and_not_fair_tosses():
     tosses = np.random.default_rng(1).choice([-1.0, 1.0], 5000)
-    assert lag_signal(tosses, None).evidence < 0
+    assert lag_signal(tosses, None).evidence < log(MOST_KEPT)
     signal = lag_signal(np.concatenate([tosses, tosses[:200]]), lambda *found: found)
     assert signal.evidence > 100
     assert signal.describe() == (5000, 200, 200)

@@ -12,10 +12,8 @@ import pytest
 
 import ssaref
 from ssaref.conformance.cases.experiments import MOST_RUNS
+from ssaref.conformance.cases.planning import seed_stream, suite_cases, with_seeds
 from ssaref.conformance.cases.probes import PROBES
-from ssaref.conformance.cases.replay import replay_cases
-from ssaref.conformance.cases.suite import Suite
-from ssaref.conformance.session import Session
 from ssaref.protocol.export import model_message
 from ssaref.protocol.messages import HelloReply, SamplesRequest
 from ssaref.protocol.schemas import schema_files
@@ -26,9 +24,7 @@ SCHEMAS = ROOT / "spec" / "schemas"
 
 def cases(effort, *modes):
     hello = HelloReply(modes=list(modes), budget=True)
-    suite = Suite(hello, 1e-6)
-    suite.add_probes(effort)
-    return [*replay_cases(hello, effort, None), *suite.cases]
+    return list(suite_cases(hello, effort))
 
 
 @pytest.mark.parametrize(
@@ -54,8 +50,11 @@ def test_every_effort_has_every_case():
 
 def test_seeds_are_in_range_and_far_apart():
     """[KIT-7]"""
-    session = Session(None, cases("deep", "samples", "events", "replay"), seed=5)
-    seeds = np.sort([seed for own in session.seeds.values() for seed in own])
+    stream = seed_stream(5)
+    planned = [with_seeds(case, stream) for case in cases("deep", "samples", "events", "replay")]
+    everything = [each for case in planned for each in (case, *case.substitutes) if each.task]
+    assert all(len(case.seeds) == case.task.seed_count(case.model) for case in everything)
+    seeds = np.sort([seed for case in everything for seed in case.seeds])
     assert seeds[0] >= 1
     assert seeds[-1] + MOST_RUNS < 2**31
     assert np.diff(seeds).min() > MOST_RUNS

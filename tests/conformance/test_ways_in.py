@@ -10,10 +10,13 @@ import numpy as np
 import pytest
 
 import ssaref
-from tests.conformance.simulators import altered, direct, on_grid, outcomes
+from ssaref.conformance.check import Check
+from ssaref.conformance.options import Options
+from tests.conformance.simulators import altered, direct, on_grid, outcomes, slightly_fast
 from tests.support import ROOT, build, command, model_text
 
 FEW = ["one-run", "short-runs", "two-channels", "absorbed", "falling-rate", "infection", "pooled"]
+BULK = ["long-waits", "rare-channels", "precision", "long-path", "pooled"]
 FAST_CLOCK = ("exponential / total", "exponential / total / 1.5")
 
 
@@ -126,30 +129,61 @@ def test_a_function_with_other_parameters_is_refused():
 
 
 def test_an_error_too_fine_for_one_case_shows_in_the_pool():
-    def fast(model, times, runs, rng):
-        rates = [1.003 * rate for rate in model.propensities(model.initial)]
-        gains = rng.poisson(
-            np.outer(np.diff(times, prepend=0), rates), (runs, len(times), len(rates))
-        )
-        return model.initial + gains.cumsum(axis=1) @ model.changes
-
-    bulk = ["long-waits", "rare-channels", "precision", "long-path", "pooled"]
-    [finding] = ssaref.check(fast, cases=bulk).findings
+    [finding] = ssaref.check(slightly_fast, cases=BULK).findings
     assert (finding.clause, finding.case) == ("STEP-3", "samples/pooled")
 
 
-def test_each_case_is_a_pytest_test(tmp_path):
-    (tmp_path / "test_mine.py").write_text(
+def run_pytest(folder, source, *arguments):
+    (folder / "test_mine.py").write_text(
         f"import functools, sys, ssaref\nsys.path.append({str(ROOT)!r})\n"
-        "from tests.conformance.simulators import direct\n"
-        "test_right = ssaref.conformance_tests(direct, cases=['decay', 'race'])\n"
-        "test_wrong = ssaref.conformance_tests(functools.partial(direct, speed=2), cases='decay')\n"
+        f"from tests.conformance.simulators import *\n{source}\n"
     )
-    line = [sys.executable, "-m", "pytest", "-v", "--ssaref-effort", "quick"]
-    printed = subprocess.run(line, cwd=tmp_path, capture_output=True, text=True).stdout
+    line = [sys.executable, "-m", "pytest", "-v", *arguments]
+    return subprocess.run(line, cwd=folder, capture_output=True, text=True)
+
+
+def test_each_case_is_a_pytest_test(tmp_path):
+    source = (
+        "test_right = ssaref.conformance_tests(direct, cases=['decay', 'race'])\n"
+        "test_wrong = ssaref.conformance_tests(functools.partial(direct, speed=2), cases='decay')"
+    )
+    printed = run_pytest(tmp_path, source, "--ssaref-effort", "quick").stdout
     assert "test_right::events/race PASSED" in printed
     assert "1 failed, 2 passed" in printed
     assert "Fault [STEP-3]" in printed
+
+
+def test_pytest_is_not_green_when_every_case_is_declined(tmp_path):
+    """[KIT-5]"""
+    result = run_pytest(
+        tmp_path,
+        "def never(model, times, seed): raise NotImplementedError('no models')\n"
+        "def picky(model, times, seed):\n"
+        "    return (never if model.channels[1:] else on_grid)(model, times, seed)\n"
+        "test_never = ssaref.conformance_tests(never, cases=['decay', 'race'])\n"
+        "test_picky = ssaref.conformance_tests(picky, cases=['decay', 'race'], effort='quick')",
+    )
+    assert "2 failed, 1 passed, 1 skipped" in result.stdout
+    assert "declined: no models" in result.stdout
+
+
+def test_the_pooled_test_alone_still_adds_up_the_other_cases(tmp_path):
+    source = f"test_fast = ssaref.conformance_tests(slightly_fast, cases={BULK})"
+    result = run_pytest(tmp_path, source, "-k", "pooled")
+    assert "1 failed, 4 deselected" in result.stdout
+
+
+def test_no_result_depends_on_the_order_of_the_cases():
+    def report(arrange):
+        options = Options(effort="quick", cases=FEW)
+        with Check(partial(on_grid, speed=1.1), options) as checking:
+            checking.plan()
+            for case in arrange(checking.cases):
+                checking.attempt(case)
+            return checking.report()
+
+    assert report(list).verdict == "fails"
+    assert report(list) == report(reversed)
 
 
 @pytest.mark.parametrize("function", [direct, on_grid])

@@ -141,7 +141,6 @@ FAULTY = {
     "16-bit budget": (Direct(is_spent=lambda s: s.n >= s.budget % 2**16), causes.FALSE_BUDGET),
     "budget as horizon": (statuses(budget="horizon"), causes.BUDGET_AS_HORIZON),
     "horizon as absorbed": (statuses(horizon="absorbed"), causes.FALSE_ABSORBED),
-    "absorbed as horizon": (statuses(absorbed="horizon"), causes.ABSORBED_AS_HORIZON),
     "least wait": (waits(lambda e, total: max(e / total, 1e-30)), causes.SHORT_WAITS),
     "least E": (waits(lambda e, total: e and max(e, 1e-20) / total), causes.SHORT_WAITS),
     "greatest E": (waits(lambda e, total: min(e, 745) / total), causes.WAIT_TAIL),

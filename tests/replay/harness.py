@@ -1,36 +1,55 @@
-"""Running cases against a simulator in this process."""
+"""Running cases through the pipeline, against a simulator in this process."""
 
-import random
+from fractions import Fraction
 
-from ssaref.conformance.cases.replay import replay_cases
-from ssaref.conformance.transport.failures import BrokenError
-from ssaref.protocol.messages import HelloReply
+from ssaref.conformance.attempts import attempt_case
+from ssaref.conformance.cases import planning
+from ssaref.conformance.explain.blame import blamed_symptoms
+from ssaref.conformance.explain.shrinking import shrunk
+from ssaref.conformance.judges.alpha import whole_run
+from ssaref.conformance.transport.failures import CrashError
+from ssaref.protocol.messages import REPLY_TYPES, HelloReply, UnsupportedError
 
 
-class Examiner:
-    def __init__(self, simulator, seed=0):
-        self.simulator, self.generator, self.requests = simulator, random.Random(seed), []
+class LocalClient:
+    def __init__(self, simulator):
+        self.simulator, self.requests, self.warnings = simulator, [], []
 
-    def ask(self, request, reply_type):
+    def ask(self, request, *limits):
         self.requests.append(request)
         try:
-            return reply_type(**self.simulator.answer(request))
+            return REPLY_TYPES[type(request)](**self.simulator.answer(request))
         except StopIteration:
-            raise BrokenError("out of draws") from None
+            raise CrashError("out of draws") from None
 
-    def next_seed(self):
-        return self.generator.randrange(1, 2**31)
+    def stop(self):
+        pass
+
+    def attempt(self, case):
+        return attempt_case(self, case, whole_run(1e-6))
+
+    def symptoms(self, case):
+        """What the kit would report. A case that is declined or broken raises its reason."""
+        attempt = self.attempt(case)
+        if not attempt.is_answered:
+            raise attempt.failure or UnsupportedError(attempt.declined)
+        return blamed_symptoms(shrunk(attempt, self.attempt))
 
 
-def cases_for(simulator, effort="quick", own=None, also=(), **hello):
-    modes = [*simulator.modes, *also]
-    return replay_cases(HelloReply(modes=modes, budget=simulator.has_budget, **hello), effort, own)
+def cases_for(simulator, effort="quick", own=None, seed=0, **offers):
+    hello = HelloReply(modes=list(simulator.modes), budget=simulator.has_budget, **offers)
+    if own:
+        cases = planning.model_cases(hello, effort, own[0], {"whole": Fraction(own[1])})
+    else:
+        cases = planning.suite_cases(hello, effort)
+    seeds = planning.seed_stream(seed)
+    return [planning.with_seeds(case, seeds) for case in cases]
 
 
-def symptoms(simulator, cases, seed=0):
+def symptoms(simulator, cases):
     """Each symptom with its case, as it is found."""
     for case in cases:
-        for symptom in case.run(Examiner(simulator, seed)):
+        for symptom in LocalClient(simulator).symptoms(case):
             yield case, symptom
 
 

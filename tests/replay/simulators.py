@@ -217,5 +217,9 @@ CONVENTIONAL = {
     "earlier channel": (Direct(pick=at_most), "PICK-1"),
     "budget first": (Direct(stops=("budget-exhausted", "absorbed", "horizon")), "STOP-1"),
     "horizon second": (Direct(stops=("absorbed", "horizon", "budget-exhausted")), "STOP-1"),
+    "absorbed as horizon": (
+        Direct(status=lambda s, stop: stop.replace("absorbed", "horizon")),
+        "STOP-1",
+    ),
     "horizon first": (Direct(stops=("horizon", "absorbed", "budget-exhausted")), "STOP-1"),
 }

@@ -8,7 +8,7 @@ import pytest
 from ssaref.core.errors import IllPosedError
 from ssaref.protocol.messages import UnsupportedError
 from tests.replay.faults import FAULTY
-from tests.replay.harness import Examiner, cases_for, first_fault, symptoms
+from tests.replay.harness import LocalClient, cases_for, first_fault, symptoms
 from tests.replay.simulators import CONVENTIONAL, CORRECT, Direct
 from tests.support import build
 
@@ -95,10 +95,10 @@ def test_cancellation_widens_the_allowance_only_as_far_as_it_must():
 
 
 def test_only_the_users_model_is_sent():
-    examiner = Examiner(Direct())
-    for case in own_cases(examiner.simulator, INFECTION):
-        case.run(examiner)
-    assert {tuple(request.model.initial) for request in examiner.requests} == {(4, 1, 0)}
+    client = LocalClient(Direct())
+    for case in own_cases(client.simulator, INFECTION):
+        client.symptoms(case)
+    assert {tuple(request.model.initial) for request in client.requests} == {(4, 1, 0)}
 
 
 @pytest.mark.parametrize("count", [3, 4])

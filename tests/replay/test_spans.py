@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from ssaref.analysis.allowances import Allowances
 from ssaref.analysis.domains.rounding_intervals import span_of
-from ssaref.conformance.judges.replay.allowance import Allowances
 from ssaref.core.errors import LimitError
 from ssaref.core.model.expressions import Apply, Count, apply, evaluator
 from ssaref.formats.models.formula_parser import parse_formula

@@ -5,17 +5,19 @@ from operator import mul
 import pytest
 
 from ssaref.conformance import causes
-from ssaref.conformance.cases.replay import replay_cases, replay_sensitivity
-from ssaref.conformance.session import case_result
+from ssaref.conformance.attempts import Attempt
+from ssaref.conformance.cases.planning import suite_cases
+from ssaref.conformance.sensitivity import replay_sensitivity
 from ssaref.conformance.transport.failures import NonsenseError
 from ssaref.protocol.messages import HelloReply
 from tests.replay.faults import FAULTY, event_cap, rates_changed, waits
-from tests.replay.harness import Examiner, cases_for, first_fault, symptoms
+from tests.replay.harness import LocalClient, cases_for, first_fault, symptoms
 from tests.replay.simulators import CONVENTIONAL, CORRECT, Direct
 
 
-def short_cases(simulator, effort="quick"):
-    return [case for case in cases_for(simulator, effort) if case.id != "replay/long-path"]
+def short_cases(simulator, effort="quick", seed=0):
+    cases = cases_for(simulator, effort, seed=seed)
+    return [case for case in cases if case.id != "replay/long-path"]
 
 
 def named(simulator, name):
@@ -26,7 +28,7 @@ def named(simulator, name):
 def test_rounding_is_neither_a_fault_nor_a_convention(name):
     """[KIT-3]"""
     simulator = CORRECT[name]
-    assert list(symptoms(simulator, short_cases(simulator, "standard"), seed=len(name))) == []
+    assert list(symptoms(simulator, short_cases(simulator, "standard", len(name)))) == []
 
 
 @pytest.mark.parametrize("name", CONVENTIONAL)
@@ -132,28 +134,31 @@ def test_a_state_of_the_wrong_length_is_nonsense():
 
 
 def test_budgets_go_only_to_a_simulator_that_offers_them():
-    examiner = Examiner(CORRECT["terse"])
-    for case in short_cases(examiner.simulator):
-        case.run(examiner)
-    assert {request.budget for request in examiner.requests} == {None}
+    client = LocalClient(CORRECT["terse"])
+    for case in short_cases(client.simulator):
+        client.symptoms(case)
+    assert {request.budget for request in client.requests} == {None}
 
 
 @pytest.mark.parametrize(("modes", "most"), [([], 1_200_000), (["samples"], 100_000)])
 def test_the_quick_effort_keeps_to_its_events(modes, most):
-    cases = replay_cases(HelloReply(modes=["replay", *modes], budget=True), "quick", None)
+    planned = suite_cases(HelloReply(modes=["replay", *modes], budget=True), "quick")
+    cases = [case for case in planned if case.mode == "replay"]
     assert len({case.id for case in cases}) == len(cases)
     assert sum(case.events for case in cases) <= most
 
 
 def test_a_simulator_without_these_modes_gets_no_cases():
-    assert replay_cases(HelloReply(modes=["samples"]), "quick", None) == []
+    assert {case.mode for case in suite_cases(HelloReply(modes=["samples"]), "quick")} == {
+        "samples"
+    }
 
 
 @pytest.mark.parametrize("sign", [-1, 1])
 def test_the_errors_that_a_pass_rules_out_are_caught(sign):
     cases = named(Direct(), "v001") + named(Direct(), "uneven-sums")
-    assert replay_sensitivity([case_result(case, "skipped", "", []) for case in cases]) is None
-    bounds = replay_sensitivity([case_result(case, "passed", "", []) for case in cases])
+    assert replay_sensitivity([Attempt(case, declined="") for case in cases]) is None
+    bounds = replay_sensitivity([Attempt(case) for case in cases])
     assert bounds.clock < 1e-14
     assert bounds.channel < 1e-12
     assert first_fault(waits(lambda e, total: e / total * (1 + sign * bounds.clock)), cases)

@@ -12,7 +12,7 @@ from ssaref.conformance import causes
 from ssaref.conformance.transport.failures import NonsenseError
 from ssaref.protocol.messages import EndpointSeed, UnsupportedError
 from tests.replay.faults import FAULTY, reverse_scan
-from tests.replay.harness import Examiner, cases_for
+from tests.replay.harness import LocalClient, cases_for
 from tests.replay.simulators import CORRECT, Direct
 from tests.support import build
 
@@ -63,7 +63,7 @@ def outcomes(simulator, name="", **options):
     for case in cases_for(simulator, endpoint_seeds=SEEDS, **options):
         try:
             if name in case.id:
-                results[case.id.removeprefix("witness/")] = case.run(Examiner(simulator))
+                results[case.id.removeprefix("witness/")] = LocalClient(simulator).symptoms(case)
         except UnsupportedError as reason:
             results[case.id.removeprefix("witness/")] = str(reason)
     return results
@@ -133,7 +133,7 @@ def test_a_fault_at_an_endpoint_is_found_on_its_seed_alone(simulator, seed, caus
 def test_a_seed_that_reaches_no_endpoint_is_not_counted_as_a_pass():
     [*_, case] = cases_for(Seeded(), endpoint_seeds=[EndpointSeed(5, STEP)])
     with pytest.raises(UnsupportedError, match="neither a 0 nor a 1"):
-        case.run(Examiner(Seeded()))
+        LocalClient(Seeded()).symptoms(case)
 
 
 @pytest.mark.parametrize(

@@ -49,7 +49,7 @@ def check(
 ) -> None:
     """Test whether a simulator conforms to the direct method."""
     from ssaref.conformance.check import Check
-    from ssaref.conformance.invocation import Options
+    from ssaref.conformance.options import Options
 
     is_command = "--" in sys.argv
     if not is_command and len(simulator) > 1:

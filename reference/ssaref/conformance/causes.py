@@ -241,11 +241,6 @@ FALSE_ABSORBED = Cause(
     "The total is compared with a tolerance or has drifted, or the statuses are mixed up.",
     is_basic=True,
 )
-ABSORBED_AS_HORIZON = Cause(
-    "STATUS-1",
-    "An absorbed path reports the horizon",
-    "A total rate of 0 ends the loop, but the status is set as if T had.",
-)
 STOP_ORDER = Cause(
     "STOP-1",
     "The stops are tested in another order",

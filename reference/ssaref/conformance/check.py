@@ -1,29 +1,39 @@
-"""`ssaref.check`: the whole suite on one simulator."""
+"""`ssaref.check`: the pipeline from a simulator to a report.
+
+Its stages are plan (cases/), ask (asking.py), judge (judges/), verdict (verdict.py) and explain
+(explain/). Each hands plain data to the next.
+"""
 
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from fnmatch import fnmatchcase
+from functools import partial
 from typing import Any, Literal, Self
 
 from ssaref.arguments import positive_number
-from ssaref.conformance import verdict
+from ssaref.conformance.attempts import Attempt, attempt_case, attempt_pool
+from ssaref.conformance.cases import planning
 from ssaref.conformance.cases.case import Case
-from ssaref.conformance.cases.own_model import choose_horizons, own_trials
-from ssaref.conformance.cases.replay import replay_cases, replay_sensitivity
-from ssaref.conformance.cases.suite import Suite
-from ssaref.conformance.explain.grouping import Group, group
+from ssaref.conformance.cases.own_model import choose_horizons
+from ssaref.conformance.containment import confirmed, reason_to_end
+from ssaref.conformance.explain.findings import explain
 from ssaref.conformance.explain.scripts import confirming_script
+from ssaref.conformance.explain.shrinking import shrunk
 from ssaref.conformance.explain.untested import untested
-from ssaref.conformance.invocation import Options, Subject, launcher, repeating
-from ssaref.conformance.results import CaseResult, Finding, Report, Sensitivity, Simulator
-from ssaref.conformance.session import Attempt, Session, case_result
+from ssaref.conformance.judges.alpha import case_share, whole_run
+from ssaref.conformance.options import Options, repeating
+from ssaref.conformance.results import Finding, Report, Simulator, current_versions
+from ssaref.conformance.sensitivity import rules_out
 from ssaref.conformance.transport.client import Client
-from ssaref.conformance.transport.failures import BrokenError, HangError
-from ssaref.core.errors import InputError
+from ssaref.conformance.transport.failures import BrokenError
+from ssaref.conformance.transport.launching import Subject, launcher
+from ssaref.conformance.verdict import Decision, decide, is_tested, nothing_tested
 from ssaref.formats.models.loading import as_model
 from ssaref.protocol.export import model_message
-from ssaref.protocol.messages import HelloReply, SamplesRequest, SimulationRequest
+from ssaref.protocol.messages import HelloReply
+
+# For the progress bar, a case costs about as much as this many events before it has any.
+_EVENTS_PER_CASE = 20_000
 
 
 def check(simulator: Subject, **options: Any) -> Report:
@@ -41,7 +51,7 @@ class Check:
     """A check in progress. Use it in a `with` block, which stops the simulator."""
 
     def __init__(self, subject: Subject, options: Options) -> None:
-        self.options = options
+        self.options, self.alpha = options, whole_run(options.alpha)
         self.model = None if options.model is None else as_model(options.model)
         horizon = None if options.horizon is None else positive_number("horizon", options.horizon)
         if self.model:
@@ -50,11 +60,11 @@ class Check:
         self.cleanup = ExitStack()
         launch, self.subject = launcher(subject, self.cleanup)
         self.client = Client(launch, options.timeout and float(options.timeout))
-        self.problems: list[str] = []
         self.hello = HelloReply(modes=[], name=shlex.join(self.subject).removeprefix("-- "))
-        self.suite = Suite(self.hello, options.alpha)
-        self.cases: list[Case] = []
-        self.session = Session(self.client, [], options.seed)
+        self.planned: list[Case] = []
+        self.cases: list[Case] = []  # those of the planned cases that the user selected
+        self.attempts: dict[str, Attempt] = {}
+        self.problems: list[str] = []
 
     def __enter__(self) -> Self:
         return self
@@ -63,104 +73,94 @@ class Check:
         with self.cleanup:
             self.client.stop(politely=error_type is None)
 
-    def start(self) -> None:
+    def plan(self) -> None:
         """Greet the simulator, and choose the cases for what it offers."""
-        options = self.options
         try:
             self.hello = self.client.hello()
         except BrokenError as error:
             self.problems.append(f"the simulator did not answer hello: {error}")
             return
-        self.suite, own = Suite(self.hello, options.alpha), None
-        if model := self.model:
-            own = model, max(self.horizons.values())
-            modes, effort = self.suite.pools, options.effort
-            self.suite.add_own({m: own_trials(model, self.horizons, m, effort) for m in modes})
+        if self.model:
+            cases = planning.model_cases(self.hello, self.options.effort, self.model, self.horizons)
         else:
-            self.suite.add_probes(options.effort)
-        everything = [*replay_cases(self.hello, options.effort, own), *self.suite.cases]
-        if not everything:
+            cases = planning.suite_cases(self.hello, self.options.effort)
+        seeds = planning.seed_stream(self.options.seed)
+        self.planned = [planning.with_seeds(case, seeds) for case in cases]
+        if not self.planned:
             self.problems.append("the simulator offers none of samples, events and replay")
-        for pattern in options.patterns:
-            if everything and not any(_matches(case, pattern) for case in everything):
-                raise InputError(f"no case for this simulator matches {pattern!r}")
-        patterns = options.patterns or ["*"]
-        self.cases = [case for case in everything if any(_matches(case, p) for p in patterns)]
-        self.session = Session(self.client, everything, options.seed)
+        self.cases = planning.select(self.planned, self.options.patterns)
+
+    def attempt(self, case: Case) -> Attempt:
+        """Ask and judge a case, once. A pooled case first runs the cases that it adds up."""
+        if case.id not in self.attempts and not self.problems:
+            if case.task:
+                self.attempts[case.id] = self._run(case)
+            else:
+                members = [self.attempt(c) for c in self.cases if c.mode == case.mode and c.task]
+                self.attempts[case.id] = attempt_pool(
+                    case, members, case_share(self.alpha, self.planned, case)
+                )
+            self.problems += filter(None, [reason_to_end(list(self.attempts.values()))])
+        return self._attempt_so_far(case)
 
     def run_all(self, advance: Callable[[float, str], None] = lambda share, words: None) -> None:
-        self.start()
-        weights = [case.events + 20_000 for case in self.cases]
+        self.plan()
+        weights = [case.events + _EVENTS_PER_CASE for case in self.cases]
         for index, case in enumerate(self.cases):
             advance(sum(weights[:index]) / sum(weights), case.id)
-            self.session.run(case)
-            if reason := self.session.reason_to_end():
-                self.problems.append(reason)
+            self.attempt(case)
+        for identifier, attempt in (attempts := dict(self.attempts)).items():
+            self.attempts[identifier] = confirmed(self.client, attempt, list(attempts.values()))
+
+    def decide_case(self, case: Case) -> tuple[Attempt, Decision]:
+        """The verdict on one case alone, whichever others have been run.
+
+        A case that tested nothing needs another that did: as a control, if it crashed, and to show
+        that not everything is declined.
+        """
+        attempt, others = self.attempt(case), []
+        for other in () if is_tested(attempt) else self.cases:
+            others.append(self.attempt(other))
+            if is_tested(others[-1]):
                 break
-        self.session.confirm_troubles()
+        attempt = confirmed(self.client, attempt, others)
+        problems = [] if case.id in self.attempts else self.problems
+        problems = problems or nothing_tested([attempt, *others])
+        return attempt, decide([attempt], problems, self.options.strict)
 
     def report(self, status: Literal["complete", "interrupted"] = "complete") -> Report:
-        options, attempts = self.options, self.session.attempts
-        problems = [_problem(attempt) for attempt in attempts if attempt.outcome == "broken"]
-        problems += self.problems + ["the run was interrupted"] * (status == "interrupted")
+        options, attempts = self.options, list(map(self._attempt_so_far, self.cases))
+        problems = self.problems + ["the run was interrupted"] * (status == "interrupted")
+        verdict, problems = decide(attempts, problems or nothing_tested(attempts), options.strict)
         results = [attempt.result() for attempt in attempts]
-        results += [case_result(case, "skipped", "", []) for case in self.cases[len(attempts) :]]
-        findings = self.findings(attempts, with_scripts=status == "complete")
-        decision, problems = verdict.decide(findings, results, problems, options.strict)
         return Report(
-            verdict=decision,
+            verdict=verdict,
             status=status,
-            findings=findings,
+            findings=self.findings(attempts, may_ask=status == "complete"),
             simulator=Simulator(self.hello.name, self.hello.version, self.hello.modes),
-            versions=verdict.versions(),
+            versions=current_versions(),
             seed=options.seed,
             alpha=options.alpha,
             effort=options.effort,
             strict=options.strict,
             command=repeating(self.subject, options, options.patterns),
             cases=results,
-            rules_out=self._rules_out(results) if decision == "conforms" else [],
+            rules_out=rules_out(attempts, self.model, self.alpha) if verdict == "conforms" else [],
             not_tested=untested(self.hello, results, self.model, options.patterns),
             problems=problems,
         )
 
-    def _rules_out(self, results: list[CaseResult]) -> list[Sensitivity]:
-        by_replay = replay_sensitivity(results, self.model)
-        return ([by_replay] if by_replay else []) + self.suite.rules_out()
+    def findings(self, attempts: Sequence[Attempt], may_ask: bool = True) -> list[Finding]:
+        """Explain attempts. With `may_ask`, ask the simulator for smaller cases and scripts."""
+        command = partial(repeating, self.subject, self.options)
+        if may_ask:
+            attempts = [shrunk(attempt, self._run) for attempt in attempts]
+        if may_ask and self.hello.scripts:
+            return explain(attempts, command, partial(confirming_script, self.client))
+        return explain(attempts, command)
 
-    def findings(self, attempts: list[Attempt], with_scripts: bool = True) -> list[Finding]:
-        by_case = {attempt.case.id: attempt for attempt in attempts}
-        groups = group([(a.case, symptom) for a in attempts for symptom in a.symptoms])
-        return [self._finding(entry, by_case[entry.case.id], with_scripts) for entry in groups]
+    def _run(self, case: Case) -> Attempt:
+        return attempt_case(self.client, case, case_share(self.alpha, self.planned, case))
 
-    def _finding(self, entry: Group, attempt: Attempt, with_script: bool) -> Finding:
-        case, request = entry.case, entry.symptom.request or (attempt.last and attempt.last[0])
-        patterns = [case.selector or case.id, *filter(None, [attempt.control])]
-        command = repeating(self.subject, self.options, patterns)
-        found = verdict.finding(entry.symptom, case.id, case.model, _setting(request), command)
-        found.other_cases = entry.others
-        if request and with_script and self.hello.scripts:
-            found.script = confirming_script(self.client, request, entry.symptom)
-        return found
-
-
-def _matches(case: Case, pattern: str) -> bool:
-    """A pattern may give a whole id, or just the mode or the name."""
-    return any(fnmatchcase(text, pattern) for text in (case.id, *case.id.split("/", 1)))
-
-
-def _problem(attempt: Attempt) -> str:
-    advice = "; if it is only slow, raise --timeout" * isinstance(attempt.trouble, HangError)
-    return f"{attempt.case.id}: {attempt.trouble}{advice}"
-
-
-def _setting(request: SimulationRequest | None) -> str:
-    if request is None:
-        return "every case of this mode"
-    runs, budget = getattr(request, "runs", 1), getattr(request, "budget", None)
-    horizon = request.times[-1] if isinstance(request, SamplesRequest) else request.horizon
-    parts = [f"{runs:,} run{'s' * (runs > 1)} to T = {horizon:.15g}"]
-    parts += [f"{len(request.times):,} grid times"] if isinstance(request, SamplesRequest) else []
-    parts += [] if budget is None else [f"budget {budget}"]
-    parts += [f"simulator's seed {request.seed}"] if hasattr(request, "seed") else []
-    return ", ".join(parts)
+    def _attempt_so_far(self, case: Case) -> Attempt:
+        return self.attempts.get(case.id) or Attempt(case, declined="")

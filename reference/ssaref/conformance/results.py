@@ -1,8 +1,12 @@
 """The result of a check or an audit. This is also the stored format, so fields are only added."""
 
+import platform
+from importlib.metadata import version
 from typing import Literal
 
 from msgspec import Struct
+
+from ssaref import __version__
 
 REPORT_FORMAT = 1
 
@@ -96,3 +100,8 @@ class Report(Struct, kw_only=True):
     rules_out: list[Sensitivity] = []
     not_tested: list[str] = []
     problems: list[str] = []  # why there is no verdict, where there is none
+
+
+def current_versions() -> dict[str, str]:
+    libraries = {name: version(name) for name in ("numpy", "scipy", "mpmath")}
+    return {"ssaref": __version__, "python": platform.python_version(), **libraries}

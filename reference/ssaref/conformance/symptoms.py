@@ -1,6 +1,7 @@
 """What the judges find: symptoms, and the kinds of mistake that cause them."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ssaref.conformance.results import Chart, Severity
 from ssaref.core.model import Model
@@ -16,6 +17,13 @@ class Cause:
     likely: str  # the mistake in a program that usually does this
     # A basic mistake spoils most cases, so it also accounts for the faults in later ones.
     is_basic: bool = False
+
+
+class Position(NamedTuple):
+    """Where in the output something impossible is. Runs count from 0, and events from 1."""
+
+    run: int
+    event: int | None = None
 
 
 @dataclass(frozen=True)
@@ -35,3 +43,11 @@ class Symptom:
     # The request that shows it, if that is not the case's last.
     request: SimulationRequest | None = None
     model: Model | None = None  # of that request, if it is not the case's
+    position: Position | None = None
+
+    @property
+    def located_subject(self) -> str:
+        if self.position is None:
+            return self.subject
+        run, event = self.position
+        return f"{self.subject} {'' if event is None else f'event {event} '}of run {run}"

@@ -1,61 +1,40 @@
-"""From symptoms to findings, and from findings to a verdict. `check` and `audit` share this."""
+"""The verdict stage. `check`, `audit` and pytest share it, and it precedes any explanation."""
 
-import platform
-from importlib.metadata import version
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from ssaref import __version__
-from ssaref.conformance.results import CaseResult, Finding, Verdict
-from ssaref.conformance.symptoms import Symptom
-from ssaref.core.errors import InputError
-from ssaref.core.model import Model
-from ssaref.formats.models.toml_writer import toml_text
-
-DEFAULT_ALPHA = 1e-6
-DEFAULT_SEED = 1
-_LEAST_ALPHA = 1e-100
+from ssaref.conformance.attempts import Attempt
+from ssaref.conformance.results import Verdict
+from ssaref.conformance.transport.failures import HangError
 
 
-def false_alarm_rate(alpha: float) -> float:
-    if not isinstance(alpha, int | float) or not _LEAST_ALPHA <= alpha < 1:
-        raise InputError(f"alpha must be at least {_LEAST_ALPHA} and below 1, not {alpha!r}")
-    return float(alpha)
+class Decision(NamedTuple):
+    verdict: Verdict
+    problems: list[str]  # that stand in the way of a pass
 
 
-def finding(symptom: Symptom, case: str, model: Model, setting: str, command: str) -> Finding:
-    cause = symptom.cause
-    return Finding(
-        severity=symptom.severity,
-        clause=cause.clause,
-        summary=f"{cause.title}: {symptom.subject}",
-        expected=symptom.expected,
-        observed=symptom.observed,
-        likely_cause=cause.likely,
-        case=case,
-        model=toml_text(symptom.model or model),
-        setting=setting,
-        # Too small a bound to hold in a double is still bounded by this.
-        p_value=None if symptom.p_value is None else max(symptom.p_value, 1e-300),
-        command=command,
-        chart=symptom.chart,
-    )
+def decide(attempts: Sequence[Attempt], problems: Sequence[str], strict: bool) -> Decision:
+    """`problems` are those of the run as a whole. [implements KIT-1, KIT-2, KIT-5]"""
+    broken = [_failure_text(attempt) for attempt in attempts if attempt.outcome == "broken"]
+    failing = ("failed", "convention") if strict else ("failed",)
+    if any(attempt.outcome in failing for attempt in attempts):
+        return Decision("fails", [*broken, *problems])
+    return Decision("inconclusive" if broken or problems else "conforms", [*broken, *problems])
 
 
-def decide(
-    findings: list[Finding], cases: list[CaseResult], problems: list[str], strict: bool
-) -> tuple[Verdict, list[str]]:
-    """The verdict, with the problems that stand in the way of a pass.
-    [implements KIT-1, KIT-2, KIT-5]"""
-    if not problems and not any(
-        case.events and case.outcome in ("passed", "convention", "failed") for case in cases
-    ):
-        problems = ["nothing could be tested: no case with events in it was answered"]
-        reasons = dict.fromkeys(case.detail for case in cases if case.outcome == "unsupported")
-        problems += [f"declined: {reason}" for reason in list(reasons)[:3]]
-    if any(strict or entry.severity == "fault" for entry in findings):
-        return "fails", problems
-    return "inconclusive" if problems else "conforms", problems
+def is_tested(attempt: Attempt) -> bool:
+    return attempt.case.events > 0 and attempt.outcome in ("passed", "convention", "failed")
 
 
-def versions() -> dict[str, str]:
-    libraries = {name: version(name) for name in ("numpy", "scipy", "mpmath")}
-    return {"ssaref": __version__, "python": platform.python_version(), **libraries}
+def nothing_tested(attempts: Sequence[Attempt]) -> list[str]:
+    """The problems of a run in which no event was judged, or none. [implements KIT-5]"""
+    if any(map(is_tested, attempts)):
+        return []
+    reasons = {each.declined: None for each in attempts if each.outcome == "unsupported"}
+    declined = [f"declined: {reason}" for reason in reasons]
+    return ["nothing could be tested: no case with events in it was answered", *declined[:3]]
+
+
+def _failure_text(attempt: Attempt) -> str:
+    advice = "; if it is only slow, raise --timeout" * isinstance(attempt.failure, HangError)
+    return f"{attempt.case.id}: {attempt.failure}{advice}"

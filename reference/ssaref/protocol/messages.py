@@ -151,5 +151,15 @@ class Refusal(Reply):
     error: str | None = None
 
 
+REPLY_TYPES: dict[type[Struct], type[Reply]] = {
+    HelloRequest: HelloReply,
+    SamplesRequest: SamplesReply,
+    EventsRequest: EventsReply,
+    ReplayRequest: PathReply,
+    WitnessRequest: WitnessReply,
+    ScriptRequest: ScriptReply,
+}
+
+
 class UnsupportedError(Exception):
     """The simulator openly declines a request."""

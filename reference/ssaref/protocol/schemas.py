@@ -9,26 +9,17 @@ import msgspec
 from ssaref.formats.files import write_text
 from ssaref.protocol import messages
 
-_REPLIES = {
-    "hello": messages.HelloReply,
-    "samples": messages.SamplesReply,
-    "events": messages.EventsReply,
-    "replay": messages.PathReply,
-    "witness": messages.WitnessReply,
-    "script": messages.ScriptReply,
-}
-
 
 def schema_files() -> dict[str, str]:
     """The text of each schema, by the name of its file."""
     schemas = {"request": msgspec.json.schema(messages.Request)}
-    for op, reply in _REPLIES.items():
+    for request, reply in messages.REPLY_TYPES.items():
         (answer, refusal), definitions = msgspec.json.schema_components([reply, messages.Refusal])
         reasons = [
             {"required": [key], "properties": {key: {"type": "string"}}}
             for key in ("unsupported", "error")
         ]
-        schemas[f"{op}-reply"] = {
+        schemas[f"{request.__struct_config__.tag}-reply"] = {
             "anyOf": [answer, refusal | {"anyOf": reasons}],
             "$defs": definitions,
         }

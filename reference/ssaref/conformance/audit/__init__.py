@@ -3,12 +3,17 @@
 from collections.abc import Sequence
 
 from ssaref.arguments import Number, positive_number, stream_index, whole_number
-from ssaref.conformance import verdict
+from ssaref.conformance.attempts import Attempt
 from ssaref.conformance.audit.event_logs import EventLog
-from ssaref.conformance.audit.judging import Judged, judge_events, judge_samples
-from ssaref.conformance.explain.grouping import diagnosis
-from ssaref.conformance.judges.process_tuning import economically
-from ssaref.conformance.results import CaseResult, Finding, Outcome, Report, Simulator
+from ssaref.conformance.audit.table_judging import judge_events, judge_samples
+from ssaref.conformance.cases.case import Case
+from ssaref.conformance.explain.findings import explain
+from ssaref.conformance.judges.alpha import DEFAULT_ALPHA, whole_run
+from ssaref.conformance.judges.judgement import Judgement
+from ssaref.conformance.judges.process_tuning import tuned_for_judging
+from ssaref.conformance.randomness import DEFAULT_SEED
+from ssaref.conformance.results import Report, Simulator, current_versions
+from ssaref.conformance.verdict import decide
 from ssaref.core.errors import InputError, LimitError
 from ssaref.formats.models.loading import ModelSource, as_model
 from ssaref.formats.tables.table import TableSource, open_table
@@ -26,9 +31,9 @@ def audit(
     events: TableSource = None,
     samples: TableSource = None,
     horizon: Number | None = None,
-    alpha: float = verdict.DEFAULT_ALPHA,
+    alpha: float = DEFAULT_ALPHA,
     strict: bool = False,
-    seed: int = verdict.DEFAULT_SEED,
+    seed: int = DEFAULT_SEED,
     runs: int | None = None,
     columns: Sequence[str] = (),
     exact_times: bool = False,
@@ -45,7 +50,7 @@ def audit(
         raise InputError("events need the horizon, the time up to which each run was simulated")
     if samples is not None and runs is not None:
         raise InputError("the number of runs is only for events: samples have rows for every run")
-    model, alpha = as_model(model), verdict.false_alarm_rate(alpha)
+    model, share = as_model(model), whole_run(alpha)
     seed, runs = stream_index("seed", seed), None if runs is None else whole_number("runs", runs, 1)
     end = None if horizon is None else positive_number("horizon", horizon)
     if end and not _LEAST_HORIZON <= end <= _MOST_HORIZON:
@@ -54,49 +59,34 @@ def audit(
 
     mode, source = ("events", events) if samples is None else ("samples", samples)
     opened = open_table(model, source, for_events=mode == "events", header=header)
-    with economically(), opened as table:
+    with tuned_for_judging(), opened as table:
         if table.empty and (mode == "samples" or not (len(table.batches) or runs)):
             raise InputError(f"{table.empty[0]}: has no rows")
         if mode == "events" and end:
             judged = judge_events(
-                EventLog(model, table, float(end), exact_times), runs, alpha, seed
+                EventLog(model, table, float(end), exact_times), runs, share, seed
             )
         else:
-            judged = judge_samples(model, table, end, exact_times, alpha, seed)
+            judged = judge_samples(model, table, end, exact_times, share, seed)
 
-    conventions = [symptom for symptom in judged.symptoms if symptom.severity == "convention"]
-    findings = [
-        verdict.finding(symptom, f"{mode}/table", model, judged.setting, "")
-        for symptom in diagnosis(judged.symptoms, None) + conventions
-    ]
-    case = _case(mode, judged, findings)
-    problems = [] if judged.events else ["nothing could be tested: every run stopped at time 0"]
-    decision, problems = verdict.decide(findings, [case], problems, strict)
+    # From here an audit is a check of one case.
+    case = Case(
+        f"{mode}/table", judged.setting, (*_CLAUSES[mode], "RAND-6"), model, judged.events, None
+    )
+    untestable = None if judged.events else "nothing could be tested: every run stopped at time 0"
+    attempt = Attempt(case, Judgement(judged.symptoms), declined=untestable)
+    verdict, problems = decide([attempt], [untestable] if untestable else [], strict)
     more = f" and {len(table.names) - 1:,} more" * (len(table.names) > 1)
     return Report(
-        verdict=decision,
-        findings=findings,
+        verdict=verdict,
+        findings=explain([attempt]),
         simulator=Simulator(f"{table.names[0]}{more} ({judged.setting})", modes=[mode]),
-        versions=verdict.versions(),
+        versions=current_versions(),
         seed=seed,
-        alpha=alpha,
+        alpha=share.alpha,
         strict=strict,
-        cases=[case],
-        rules_out=judged.rules_out if decision == "conforms" else [],
+        cases=[attempt.result()],
+        rules_out=judged.rules_out if verdict == "conforms" else [],
         not_tested=judged.not_tested,
         problems=problems,
-    )
-
-
-def _case(mode: str, judged: Judged, findings: list[Finding]) -> CaseResult:
-    outcome: Outcome = "passed" if judged.events else "skipped"
-    if findings:
-        outcome = "failed" if findings[0].severity == "fault" else "convention"
-    return CaseResult(
-        id=f"{mode}/table",
-        mode=mode,
-        title=judged.setting,
-        clauses=[*_CLAUSES[mode], "RAND-6"],
-        outcome=outcome,
-        events=judged.events,
     )

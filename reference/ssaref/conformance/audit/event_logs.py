@@ -6,9 +6,9 @@ from itertools import chain
 
 import numpy as np
 
+from ssaref.analysis.structure import any_in_row, change_matrix, out_of_bounds
 from ssaref.array_types import Flags, Floats, Integers
 from ssaref.conformance.judges.events.steps import Steps
-from ssaref.conformance.judges.states import any_in_row, changes_of, out_of_bounds
 from ssaref.conformance.judges.statistics.independence import fingerprints
 from ssaref.core.model import Model
 from ssaref.formats.tables.cells import NO_LABEL, UNKNOWN_CHANNEL
@@ -37,7 +37,7 @@ class EventLog:
     def __init__(self, model: Model, table: Table, horizon: float, is_exact: bool) -> None:
         self.table, self.horizon, self.is_exact = table, horizon, is_exact
         self.initial = np.array(model.initial, np.float64)
-        self.changes = changes_of(model)
+        self.changes = change_matrix(model)
         self.null_channels = 1 + np.flatnonzero(~self.changes.any(axis=1))
         # A log without channels may or may not have rows for the events that change nothing. The
         # path has the same law without those channels, so they and any such rows are left out.

@@ -12,6 +12,7 @@ import numpy as np
 
 from ssaref.array_types import Integers
 from ssaref.conformance.audit.event_logs import EventLog
+from ssaref.conformance.randomness import kit_generator
 from ssaref.core.errors import InputError, LimitError
 
 MAX_MISSING_RUNS = 10**7
@@ -25,14 +26,14 @@ class Missing:
     numbers: Integers
     others: Integers | None  # None where they keep their own
     is_drawn: bool = False
-    # Files that happen to have no empty one among them are treated as if those were left out. The
-    # data chose between two tests, so each gets half of α.
-    share_of_alpha: float = 1
+    # Whether any file is empty depends on the data, and decides how the runs are counted. The log
+    # then has two possible readings, which must share α.
+    readings: int = 1
 
 
 def missing_runs(log: EventLog, stated: int | None, seed: int) -> Missing:
     """The runs to add to a log. `stated` is the number of runs in all, if the user gave it."""
-    empty_files, random = log.table.empty, np.random.default_rng(seed)
+    empty_files, random = log.table.empty, kit_generator(seed)
     none = Missing(np.zeros(0, np.int64), None)
     chance = exp(-log.initial_rate * log.horizon)
     if stated is None and not empty_files and (chance < _NEGLIGIBLE_CHANCE or chance == 1):
@@ -65,8 +66,8 @@ def missing_runs(log: EventLog, stated: int | None, seed: int) -> Missing:
     is_missing = np.arange(shown + int(count)) < count
     random.shuffle(is_missing)
     is_drawn = stated is None and not empty_files
-    share = 1 if stated is not None else 0.5
-    return Missing(np.flatnonzero(is_missing), np.flatnonzero(~is_missing), is_drawn, share)
+    readings = 1 if stated is not None else 2
+    return Missing(np.flatnonzero(is_missing), np.flatnonzero(~is_missing), is_drawn, readings)
 
 
 def _refuse_empty(name: str, reason: str) -> None:

@@ -1,40 +1,42 @@
-"""What every kind of case has in common: it asks a simulator things, and returns symptoms."""
+"""A case: one test of a simulator, as plain data."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Protocol, TypeVar
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
 
-from ssaref.conformance.symptoms import Cause, Symptom
+from ssaref.conformance.symptoms import Cause
 from ssaref.core.model import Model
-from ssaref.protocol.messages import Reply, SimulationRequest
-
-AnyReply = TypeVar("AnyReply", bound=Reply)
+from ssaref.protocol.messages import SimulationRequest
 
 
-class Examiner(Protocol):
-    """What a case may use while it runs."""
+class Task(Protocol):
+    """What a case asks of a simulator. The requests depend on nothing that the simulator says."""
 
-    def ask(self, request: SimulationRequest, reply_type: type[AnyReply]) -> AnyReply:
-        """The simulator's reply. Raises UnsupportedError or BrokenError, which end the case."""
+    def seed_count(self, model: Model) -> int: ...
 
-    def next_seed(self) -> int:
-        """A seed far from all others in the run. It depends only on the run's seed and the case."""
+    def requests(self, model: Model, seeds: Sequence[int]) -> Iterator[SimulationRequest]: ...
 
 
 @dataclass(frozen=True)
 class Case:
-    """One test of a simulator."""
+    """A case with no task makes no requests: it judges a saved table, or other cases' counts."""
 
     id: str  # "MODE/NAME"
     title: str
     clauses: tuple[str, ...]  # that a pass is evidence for
     model: Model
     events: int  # about how many it asks for
-    run: Callable[[Examiner], list[Symptom]]
+    task: Task | None
     aim: Cause | None = None  # the mistake that it was built to catch
-    seeds: int = 16  # the most that it takes
-    selector: str = ""  # the --case pattern that repeats it, if that is not its id
+    # Causes to report in place of those that the tests name, since plainer cases test for those.
+    meanings: Mapping[Cause, Cause] = field(default_factory=dict)
+    # Smaller cases that cover the same ground, to run if the simulator declines this one.
+    substitutes: tuple["Case", ...] = ()
+    seeds: tuple[int, ...] = ()
 
     @property
     def mode(self) -> str:
         return self.id.partition("/")[0]
+
+    def requests(self) -> Iterator[SimulationRequest]:
+        return self.task.requests(self.model, self.seeds) if self.task else iter(())

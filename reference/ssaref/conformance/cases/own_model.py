@@ -1,8 +1,10 @@
-"""Trials on the user's own model: horizons at which it is informative, and runs to suit."""
+"""Cases on the user's own model: horizons at which it is informative, and runs to suit."""
 
 from fractions import Fraction
 
-from ssaref.conformance.cases.experiments import Trial
+from ssaref.conformance.cases.case import Case
+from ssaref.conformance.cases.experiments import Experiment
+from ssaref.conformance.cases.statistical_cases import experiment_case
 from ssaref.core.direct import direct_method
 from ssaref.core.draws import seeded
 from ssaref.core.errors import LimitError
@@ -24,7 +26,10 @@ _PILOTS = 3
 
 
 def choose_horizons(model: Model, given: Fraction | None) -> dict[str, Fraction]:
-    """When the quickest of a few exact paths has had so many events, or all have ended."""
+    """For each of the lengths, the time by which one of a few exact paths has had so many events.
+
+    If no path is that long, the horizon is the time of their last event.
+    """
     budget = max(200, min(_LENGTHS["long"], 50_000 // max(len(model.channels), 1)))
     far = given or Fraction(10) ** 250
     paths = [
@@ -45,14 +50,12 @@ def choose_horizons(model: Model, given: Fraction | None) -> dict[str, Fraction]
     return horizons | ({"whole": given} if given else {})
 
 
-def own_trials(
-    model: Model, horizons: dict[str, Fraction], mode: str, effort: str
-) -> list[tuple[str, str, Trial]]:
-    """A name, a title and a trial for each horizon at which the model can be afforded."""
+def own_cases(model: Model, horizons: dict[str, Fraction], mode: str, effort: str) -> list[Case]:
+    """A case for each horizon whose paths are short enough for the effort."""
     # Wide models cost a simulator more for each event.
     share = len(horizons) * max(1, len(model.channels) / 16)
     events, width = _EVENTS[mode][effort] / share, len(model.species) + 2
-    trials: list[tuple[str, str, Trial]] = []
+    cases: list[Case] = []
     for name, horizon in horizons.items():
         try:
             mean = _mean_events(model, horizon, 32, 32 * events / _LEAST_RUNS)
@@ -67,7 +70,7 @@ def own_trials(
             # blamed on the simulator.
             mean = _mean_events(model, horizon, 2 * runs, 20 * events)
         except LimitError:
-            if name != "whole" and trials:
+            if name != "whole" and cases:
                 continue
             raise LimitError(
                 f"{model.source}: its paths to T = {float(horizon):g} have too many events for "
@@ -75,8 +78,9 @@ def own_trials(
             ) from None
         runs = max(_LEAST_RUNS, min(runs, int(events / (mean + 1))))
         title = f"The model to T = {float(horizon):g}"
-        trials.append((name, title, Trial(mode, model, horizon, runs, mean, _POINTS)))
-    return trials
+        experiment = Experiment(mode, horizon, runs, mean, _POINTS, states_sensitivity=True)
+        cases.append(experiment_case(name, title, model, experiment))
+    return cases
 
 
 def _mean_events(model: Model, horizon: Fraction, runs: int, most: float) -> float:

@@ -3,11 +3,16 @@
 import math
 
 from ssaref.conformance import causes
-from ssaref.conformance.judges.replay.replay_judge import Divergence, Judge, Kind
+from ssaref.conformance.judges.replay.replay_judge import (
+    NEAR_ONE,
+    Difference,
+    Divergence,
+    ReplayJudge,
+    lost_event,
+)
 from ssaref.conformance.symptoms import Cause
 from ssaref.core.path import Event, Status, Step
 
-NEAR_ONE = 1 - 2.0**-50
 RARE_SHARE = 1e-6
 LARGE_COUNT = 2**24
 # Where the wait is right, so are the rates. Only these aims can then explain a wrong event.
@@ -17,10 +22,10 @@ _SCAN_AIMS = (
     *(causes.CHANGE_VECTOR, causes.NEGATIVE_ZERO, causes.BLURRED_BOUNDARY),
 )
 _CERTAIN = {
-    Kind.OVER_BUDGET: causes.BUDGET,
-    Kind.EVENT_AT_HORIZON: causes.TIE_AT_HORIZON,
-    Kind.EARLIER_CHANNEL: causes.EARLIER_CHANNEL,
-    Kind.STOP_ORDER: causes.STOP_ORDER,
+    Difference.OVER_BUDGET: causes.BUDGET,
+    Difference.EVENT_AT_HORIZON: causes.TIE_AT_HORIZON,
+    Difference.EARLIER_CHANNEL: causes.EARLIER_CHANNEL,
+    Difference.STOP_ORDER: causes.STOP_ORDER,
 }
 _FALSE_STATUS: dict[Status | None, Cause] = {
     Status.ABSORBED: causes.FALSE_ABSORBED,
@@ -29,35 +34,35 @@ _FALSE_STATUS: dict[Status | None, Cause] = {
 }
 
 
-def diagnose(judge: Judge, divergence: Divergence, aim: Cause | None) -> tuple[Cause, str]:
+def diagnose(judge: ReplayJudge, divergence: Divergence, aim: Cause | None) -> tuple[Cause, str]:
     """The cause, and any remark on how the observed step comes about."""
     kind, index = divergence.kind, divergence.index
-    is_at_end_of_scan = judge.script.draws[index][1] >= NEAR_ONE
-    if kind in (Kind.WRONG_WAIT, Kind.EARLY_STOP) and (cause := lost_event(judge, divergence)):
+    is_at_end_of_scan = judge.replay.draws[index][1] >= NEAR_ONE
+    if kind in (Difference.WRONG_WAIT, Difference.EARLY_STOP) and (cause := lost_event(divergence)):
         return cause, "the clock moved on, but this step's event is lost"
     match kind:
-        case Kind.WRONG_WAIT:
+        case Difference.WRONG_WAIT:
             return _wait_cause(judge, divergence, aim)
-        case Kind.WRONG_JUMP:
+        case Difference.WRONG_JUMP:
             return _jump_cause(judge, divergence, aim, is_at_end_of_scan)
-        case Kind.EMPTY_CHANNEL:
+        case Difference.EMPTY_CHANNEL:
             blames_scan = judge.is_on_time(index, divergence.allowance)
             return (causes.ZERO_RATE if blames_scan else aim or causes.ZERO_RATE), ""
-        case Kind.WRONG_CHANNEL if is_at_end_of_scan:
+        case Difference.WRONG_CHANNEL if is_at_end_of_scan:
             return causes.END_OF_SCAN, ""
-        case Kind.WRONG_CHANNEL:
+        case Difference.WRONG_CHANNEL:
             cause = causes.RARE_CHANNEL if _is_rare(divergence.step) else causes.SCAN
             return _aim_among(aim, _SCAN_AIMS) or cause, ""
-        case Kind.PAST_HORIZON:
+        case Difference.PAST_HORIZON:
             return _aim_among(aim, (causes.NEAR_HORIZON,)) or causes.PAST_HORIZON, ""
-        case Kind.EARLY_STOP if judge.status == Status.BUDGET_EXHAUSTED:
+        case Difference.EARLY_STOP if judge.status == Status.BUDGET_EXHAUSTED:
             return causes.FALSE_BUDGET, ""
-        case Kind.EARLY_STOP if is_at_end_of_scan and aim is None:
+        case Difference.EARLY_STOP if is_at_end_of_scan and aim is None:
             return causes.END_OF_SCAN, ""
-        case Kind.EARLY_STOP:
+        case Difference.EARLY_STOP:
             is_absorbed = judge.status == Status.ABSORBED
             return aim or (causes.FALSE_ABSORBED if is_absorbed else causes.PAST_HORIZON), ""
-        case Kind.WRONG_STATUS:
+        case Difference.WRONG_STATUS:
             return _FALSE_STATUS[judge.status], ""
     return _CERTAIN[kind], ""
 
@@ -72,27 +77,8 @@ def _is_rare(step: Step) -> bool:
     return isinstance(outcome, Event) and step.rates[outcome.channel - 1] / total < RARE_SHARE
 
 
-def lost_event(judge: Judge, divergence: Divergence) -> Cause | None:
-    """The cause, if a U at an end of its range moved the clock and fired nothing."""
-    index, draws = divergence.index, judge.script.draws
-    start, waited = judge.before(index)[0], 0.0
-    is_logged = index < len(judge.events)
-    for number in range(index, len(draws)):
-        waited += draws[number][0]
-        earliest, latest = divergence.allowance.arrival(start, waited, judge.e_error)
-        if number > index and (
-            earliest <= judge.events[index][0] <= latest
-            if is_logged
-            else latest >= judge.script.horizon and judge.status != Status.ABSORBED
-        ):
-            return causes.END_OF_SCAN if draws[index][1] else causes.START_OF_SCAN
-        if 0 < draws[number][1] < NEAR_ONE:
-            break
-    return None
-
-
 def _jump_cause(
-    judge: Judge, divergence: Divergence, aim: Cause | None, is_at_end_of_scan: bool
+    judge: ReplayJudge, divergence: Divergence, aim: Cause | None, is_at_end_of_scan: bool
 ) -> tuple[Cause, str]:
     time, channel, counts = judge.events[divergence.index]
     is_unchanged = tuple(counts) == divergence.step.state
@@ -100,19 +86,19 @@ def _jump_cause(
         return causes.FRACTIONAL, ""
     if is_at_end_of_scan and (is_unchanged or (channel or 0) > len(judge.model.channels)):
         return causes.END_OF_SCAN, ""
-    if is_unchanged and time in (0, judge.script.horizon):
+    if is_unchanged and time in (0, judge.replay.horizon):
         return causes.ILLEGAL_JUMP, "a reply holds only events, and no row for time 0 or T"
     is_large = max(map(abs, divergence.step.state)) >= LARGE_COUNT
     cause = causes.WRAPPED_COUNTS if is_large else causes.ILLEGAL_JUMP
     return _aim_among(aim, _JUMP_AIMS) or cause, ""
 
 
-def _wait_cause(judge: Judge, divergence: Divergence, aim: Cause | None) -> tuple[Cause, str]:
+def _wait_cause(judge: ReplayJudge, divergence: Divergence, aim: Cause | None) -> tuple[Cause, str]:
     """Try the usual wrong formulas for the wait, to see if one gives the observed time."""
-    index, step, draws = divergence.index, divergence.step, judge.script.draws
+    index, step, draws = divergence.index, divergence.step, judge.replay.draws
     start, time = judge.before(index)[0], judge.events[index][0]
     (e, u), total = draws[index], float(sum(step.rates))
-    if step.outcome == Status.HORIZON and time == judge.script.horizon:
+    if step.outcome == Status.HORIZON and time == judge.replay.horizon:
         return causes.PAST_HORIZON, "the event is moved back to T"
     chosen = float(max(step.rates[channel - 1] for channel in judge.channels_of(index)))
     wrong_draw = causes.WRONG_DRAW

@@ -3,8 +3,10 @@
 import math
 from collections.abc import Sequence
 
+from ssaref.conformance import causes
+from ssaref.conformance.cases.replay.witness_cases import LONGEST_WAIT
 from ssaref.conformance.explain.divergence_causes import diagnose
-from ssaref.conformance.judges.replay.replay_judge import CONVENTIONS, Divergence, Judge
+from ssaref.conformance.judges.replay.replay_judge import Divergence, ReplayJudge
 from ssaref.conformance.results import Chart, Series
 from ssaref.conformance.symptoms import Cause, Symptom
 from ssaref.core.exact.rationals import rounded_text
@@ -16,11 +18,12 @@ MOST_LISTED = 6
 CHART_EVENTS = 20
 
 
-def symptom(judge: Judge, divergence: Divergence, aim: Cause | None) -> Symptom:
+def divergence_symptom(divergence: Divergence, aim: Cause | None) -> Symptom:
     """Expected beside observed, with all that is needed to redo the step by hand."""
-    index, step, model = divergence.index, divergence.step, judge.model
+    judge, index, step = divergence.judge, divergence.index, divergence.step
+    model = judge.model
     cause, remark = diagnose(judge, divergence, aim)
-    e, u = judge.script.draws[index]
+    e, u = judge.replay.draws[index]
     rates = _listed([rounded_text(rate) for rate in step.rates[: MOST_LISTED + 1]])
     place = f"step {index + 1:,}, from t = {judge.before(index)[0]!r}"
     if len(model.species) <= MOST_LISTED:
@@ -32,12 +35,20 @@ def symptom(judge: Judge, divergence: Divergence, aim: Cause | None) -> Symptom:
     else:
         observed = _stop_text(judge.status)
         measure = '[len(reply["events"]), reply.get("status")]'
-    return Symptom(
-        cause,
+    texts = (
         f"{subject}, E = {e!r} and U = {u!r}",
         _expected_text(judge, step),
         f"{observed}; {remark}" if remark else observed,
-        severity="convention" if divergence.kind in CONVENTIONS else "fault",
+    )
+    if divergence.cause == causes.FROZEN:
+        subject = f"{subject} and T = {judge.replay.horizon}, where the generator gives V = 0"
+        texts = subject, "a finite wait", f"no event for over {LONGEST_WAIT} mean waits"
+    return Symptom(
+        divergence.cause or cause,
+        *texts,
+        severity=divergence.severity,
+        request=judge.request,
+        model=model,
         chart=_chart(judge, divergence),
         measure=measure,
     )
@@ -47,14 +58,14 @@ def _row(event: Event) -> EventRow:
     return float(event.time), event.channel, list(event.state)
 
 
-def _expected_text(judge: Judge, step: Step) -> str:
+def _expected_text(judge: ReplayJudge, step: Step) -> str:
     if isinstance(step.outcome, Event):
         return _event_text(judge.model, step, _row(step.outcome))
     reason = "every rate is 0"
     if step.outcome == Status.BUDGET_EXHAUSTED:
-        reason = f"the budget is {judge.script.budget}"
+        reason = f"the budget is {judge.replay.budget}"
     elif step.outcome == Status.HORIZON:
-        reason = f"the event would fall at {step.end} and T is {judge.script.horizon!r}"
+        reason = f"the event would fall at {step.end} and T is {judge.replay.horizon!r}"
     return f"{_stop_text(step.outcome)}, since {reason}"
 
 
@@ -79,7 +90,7 @@ def _listed(items: Sequence[str]) -> str:
     return ", ".join([*items[:MOST_LISTED], *["..."] * (len(items) > MOST_LISTED)])
 
 
-def _chart(judge: Judge, divergence: Divergence) -> Chart | None:
+def _chart(judge: ReplayJudge, divergence: Divergence) -> Chart | None:
     """The last steps that agree, and then both outcomes, for a species that tells them apart."""
     index, step = divergence.index, divergence.step
     first = max(0, index - CHART_EVENTS)
@@ -90,7 +101,7 @@ def _chart(judge: Judge, divergence: Divergence) -> Chart | None:
     ends = list(zip(expected[-1][2], observed[-1][2], step.state, strict=True))
     species = max(range(len(ends)), key=lambda i: (ends[i][0] != ends[i][1], len(set(ends[i]))))
     last = max(expected[-1][0], observed[-1][0])
-    end = last + (last - start) / 4 if last > start else judge.script.horizon
+    end = last + (last - start) / 4 if last > start else judge.replay.horizon
     series = [
         Series(
             [*(time for time, _, _ in rows), end],

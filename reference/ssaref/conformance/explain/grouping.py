@@ -1,56 +1,34 @@
-"""From symptoms to causes: which symptom speaks for a case, and which cases share a cause.
+"""Which of the failed cases share a cause."""
 
-Nothing here decides whether a simulator fails. It only decides how a failure is explained.
-"""
+from dataclasses import dataclass, field
 
-from dataclasses import dataclass, field, replace
-
-from ssaref.conformance import causes
-from ssaref.conformance.cases.case import Case
+from ssaref.conformance.attempts import Attempt
 from ssaref.conformance.explain.confounders import exposed_to
 from ssaref.conformance.results import Severity
 from ssaref.conformance.symptoms import Cause, Symptom
-
-# Probes with these aims are plain enough that a test of the waits knows best what is wrong.
-_PLAIN_AIMS = (causes.RARE_CHANNEL, causes.EVENT_CAP, causes.APPROXIMATION)
-_OF_THE_WAITS = (causes.WAIT_LAW, causes.ONE_DRAW, causes.MEMORY)
-# No wrong rate can make these.
-_MALFORMED = (causes.START, causes.ILLEGAL_JUMP, causes.FRACTIONAL, causes.TIME_ORDER)
-
-
-def diagnosis(symptoms: list[Symptom], aim: Cause | None) -> list[Symptom]:
-    """The one fault, if any, that best explains a case's symptoms, which come strongest first."""
-    fault = next((symptom for symptom in symptoms if symptom.severity == "fault"), None)
-    if fault is None:
-        return []
-    if (
-        aim is None
-        or aim is causes.SHARED_RUNS  # The tests of independence name that themselves.
-        or fault.cause is causes.EVENT_CAP
-        or (aim in _PLAIN_AIMS and fault.cause in _OF_THE_WAITS)
-        or (aim.is_basic and fault.cause in _MALFORMED)
-    ):
-        return [fault]
-    # The plainer cases have passed, or will take this one over. So blame what this one adds.
-    return [replace(fault, cause=aim)]
+from ssaref.protocol.messages import SimulationRequest
 
 
 @dataclass
 class Group:
     """The first and so the plainest case to show a cause, and the others that share it."""
 
-    place: int  # in the run
-    case: Case
+    place: int  # in the plan
+    attempt: Attempt
     symptom: Symptom
     members: list[str] = field(default_factory=list)
 
     @property
     def others(self) -> list[str]:
-        return [name for name in dict.fromkeys(self.members) if name != self.case.id]
+        return [name for name in dict.fromkeys(self.members) if name != self.attempt.case.id]
+
+    @property
+    def request(self) -> SimulationRequest | None:
+        return self.symptom.request or self.attempt.transcript.last
 
 
-def group(observations: list[tuple[Case, Symptom]]) -> list[Group]:
-    """Gather symptoms, given in the order of the run, by their likely cause."""
+def group(observations: list[tuple[Attempt, Symptom]]) -> list[Group]:
+    """Gather symptoms, given in the order of the plan, by their likely cause."""
     groups: list[Group] = []
     basic: dict[str, tuple[int, Group]] = {}  # the first basic fault of each mode, and its place
     by_probe: dict[str, Group] = {}
@@ -61,7 +39,8 @@ def group(observations: list[tuple[Case, Symptom]]) -> list[Group]:
 
     # A slight error can show in any probe, whatever its aim, so those wait for a better account.
     numbered = sorted(enumerate(observations), key=lambda entry: _is_incidental(*entry[1]))
-    for place, (case, symptom) in numbered:
+    for place, (attempt, symptom) in numbered:
+        case = attempt.case
         owner, probe = with_cause(symptom.severity, symptom.cause), case.id.partition("/")[2]
         if symptom.severity == "fault":
             if case.mode in basic and (basic[case.mode][0] < place or symptom.is_slight):
@@ -70,9 +49,9 @@ def group(observations: list[tuple[Case, Symptom]]) -> list[Group]:
             leans_on = exposed_to(symptom.model or case.model)
             owner = owner or by_probe.get(probe) or with_cause("fault", case.aim, *leans_on)
         if owner is None:
-            groups.append(owner := Group(place, case, symptom))
+            groups.append(owner := Group(place, attempt, symptom))
         elif place < owner.place and symptom.cause == owner.symptom.cause:
-            owner.place, owner.case, owner.symptom = place, case, symptom
+            owner.place, owner.attempt, owner.symptom = place, attempt, symptom
         owner.members.append(case.id)
         if symptom.severity == "fault":
             by_probe.setdefault(probe, owner)
@@ -81,5 +60,5 @@ def group(observations: list[tuple[Case, Symptom]]) -> list[Group]:
     return sorted(groups, key=lambda entry: (entry.symptom.severity != "fault", entry.place))
 
 
-def _is_incidental(case: Case, symptom: Symptom) -> bool:
-    return symptom.is_slight and case.aim is not None
+def _is_incidental(attempt: Attempt, symptom: Symptom) -> bool:
+    return symptom.is_slight and attempt.case.aim is not None

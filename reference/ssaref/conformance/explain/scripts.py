@@ -2,12 +2,11 @@
 
 from contextlib import suppress
 
-from ssaref.conformance.symptoms import Symptom
+from ssaref.conformance.explain.grouping import Group
 from ssaref.conformance.transport.client import Client
 from ssaref.conformance.transport.failures import BrokenError
 from ssaref.protocol.messages import (
     SamplesRequest,
-    ScriptReply,
     ScriptRequest,
     SimulationRequest,
     UnsupportedError,
@@ -20,10 +19,13 @@ _IMPORTS = {
 }
 
 
-def confirming_script(client: Client, request: SimulationRequest, symptom: Symptom) -> str:
+def confirming_script(client: Client, entry: Group) -> str:
     """The adapter's program for a request, then lines that print what it got and what is right."""
+    request, symptom = entry.request, entry.symptom
+    if request is None:
+        return ""
     with suppress(BrokenError, UnsupportedError):
-        program = client.ask(ScriptRequest(request), ScriptReply).script.strip()
+        program = client.ask(ScriptRequest(request)).script.strip()
         if symptom.measure:
             shown = f'print("Observed:", {symptom.measure})'
         else:
@@ -34,7 +36,7 @@ def confirming_script(client: Client, request: SimulationRequest, symptom: Sympt
             program,
             "",
             *(line for call, line in _IMPORTS.items() if call in symptom.measure),
-            f'print("Measured:", {symptom.subject!r})',
+            f'print("Measured:", {symptom.located_subject!r})',
             f'print("Expected:", {symptom.expected!r})',
             shown,
         ]

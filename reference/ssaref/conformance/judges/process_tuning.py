@@ -8,7 +8,7 @@ from ssaref.master.limits import one_thread
 
 
 @contextmanager
-def economically() -> Iterator[None]:
+def tuned_for_judging() -> Iterator[None]:
     """Pause the cycle collector, and keep BLAS to one thread.
 
     A reply is millions of small lists, which Python would scan over and over. Our matrix products

@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ssaref.array_types import Flags, Floats
+from ssaref.analysis.structure import any_in_row, change_matrix
+from ssaref.array_types import Floats
 from ssaref.conformance import causes
 from ssaref.conformance.symptoms import Cause, Symptom
 from ssaref.core.errors import LimitError
@@ -19,15 +20,6 @@ class IllegalError(Exception):
 
     def __init__(self, symptom: Symptom) -> None:
         self.symptom = symptom
-
-
-def changes_of(model: Model) -> Floats:
-    """The change vectors, channel by species."""
-    changes = np.zeros((len(model.channels), len(model.species)))
-    for row, channel in zip(changes, model.channels, strict=True):
-        for index, amount in channel.change:
-            row[index] = amount
-    return changes
 
 
 def count_text(count: float) -> str:
@@ -45,19 +37,6 @@ def state_text(model: Model, state: Floats) -> str:
     return "(" + ", ".join(parts + ["..."] * (len(shown) < len(state))) + ")"
 
 
-def out_of_bounds(model: Model, states: Floats) -> Flags:
-    """Which rows are outside the state set."""
-    low = [-np.inf if species.low is None else species.low for species in model.species]
-    high = [np.inf if species.high is None else species.high for species in model.species]
-    is_outside = (states < np.array(low, dtype=float)) | (states > np.array(high, dtype=float))
-    return any_in_row(is_outside)
-
-
-def any_in_row(flags: Flags) -> Flags:
-    """NumPy is slow along a short axis, and nearly always nothing is set."""
-    return np.asarray(flags.any(axis=-1)) if flags.any() else np.zeros(flags.shape[:-1], dtype=bool)
-
-
 def require_whole(
     model: Model, states: Floats, symptom: Callable[[int, Cause, str, str, str], Symptom]
 ) -> None:
@@ -67,7 +46,7 @@ def require_whole(
         raise IllegalError(symptom(row, causes.FRACTIONAL, "the state at", "whole counts", seen))
     for row in np.flatnonzero(any_in_row(np.abs(states) >= EXACT_COUNTS))[:1]:
         # No run has 2^35 events, so such a count is either out of reach or the model's own doing.
-        reach = max(map(abs, model.initial)) + 2**35 * np.abs(changes_of(model)).max(initial=0)
+        reach = max(map(abs, model.initial)) + 2**35 * np.abs(change_matrix(model)).max(initial=0)
         if reach >= EXACT_COUNTS:
             raise LimitError(f"{model.source}: counts of 2^53 or more cannot be judged")
         seen = state_text(model, states[row])

@@ -1,14 +1,17 @@
 """Talking to a simulator: typed requests and replies, and a fresh process after any trouble."""
 
+from typing import Any, cast
+
 import msgspec
 
-from ssaref.conformance.cases.case import AnyReply
 from ssaref.conformance.transport.failures import BrokenError, CrashError, NonsenseError
 from ssaref.conformance.transport.processes import Launch, Process
 from ssaref.protocol.messages import (
+    REPLY_TYPES,
     HelloReply,
     HelloRequest,
     Refusal,
+    Reply,
     Request,
     UnsupportedError,
 )
@@ -38,18 +41,14 @@ class Client:
         self.stop()
         self.process = Process(self.launch)
         try:
-            return self.ask(HelloRequest(), HelloReply, 2 * BASE_SECONDS)
+            return cast(HelloReply, self.ask(HelloRequest(), 2 * BASE_SECONDS))
         except UnsupportedError as reason:
             self.stop()
             raise NonsenseError(f"it declined to say hello: {reason}") from None
 
     def ask(
-        self,
-        request: Request,
-        reply_type: type[AnyReply],
-        seconds: float = BASE_SECONDS,
-        most_bytes: int = BASE_BYTES,
-    ) -> AnyReply:
+        self, request: Request, seconds: float = BASE_SECONDS, most_bytes: int = BASE_BYTES
+    ) -> Any:
         """The reply. Raises UnsupportedError, or stops the process and raises BrokenError."""
         if self.process is None:
             self.hello()
@@ -57,12 +56,12 @@ class Client:
         line = msgspec.json.encode(request) + b"\n"
         try:
             answer = self.process.exchange(line, self.timeout or seconds, most_bytes)
-            return self._decode(answer, reply_type)
+            return self._decode(answer, REPLY_TYPES[type(request)])
         except (BrokenError, KeyboardInterrupt):
             self.stop()
             raise
 
-    def _decode(self, line: bytes, reply_type: type[AnyReply]) -> AnyReply:
+    def _decode(self, line: bytes, reply_type: type[Reply]) -> Reply:
         try:
             line = _without_foreign_fields(line)
             envelope = msgspec.json.decode(line, type=Refusal)

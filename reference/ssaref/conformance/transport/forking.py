@@ -10,10 +10,8 @@ from collections.abc import Callable
 from typing import IO, Any, cast
 
 from ssaref.conformance.transport.processes import MARK, Child, Launch
-from ssaref.protocol.function_adapter import FunctionAdapter, function_name
+from ssaref.protocol.function_adapter import FunctionAdapter
 from ssaref.protocol.serving import serve
-
-__all__ = ["function_name", "launch_functions"]
 
 
 def launch_functions(functions: list[Callable[..., Any]]) -> Launch:

@@ -14,7 +14,16 @@ from ssaref.core.model.expressions import species_in
 from ssaref.formats.models.toml_reader import parse_toml_model
 
 # A reaction with its rate: a number is a mass-action constant, and a text is a literal propensity.
-ChannelText = tuple[str, float | str]
+ChannelText = tuple[str, float | Fraction | str]
+
+
+def text_model(name: str, species: Mapping[str, int], channels: Sequence[ChannelText]) -> Model:
+    """A model from initial counts by name, and channels written as in a TOML file."""
+    lines = ["[species]", *(f"{each} = {count}" for each, count in species.items())]
+    for reaction, rate in channels:
+        key = "propensity" if isinstance(rate, str) else "constant"
+        lines += ["[[channels]]", f'reaction = "{reaction}"', f'{key} = "{rate}"']
+    return parse_toml_model("\n".join(lines), name)
 
 
 @dataclass(frozen=True)
@@ -28,26 +37,21 @@ class Probe:
     channels: Sequence[ChannelText]
     end: float  # the horizon
     runs: int
-    events: float | None = None  # at least the mean in a run; None if the total rate is constant
+    events: float | None = None  # a bound on the mean in a run; None if the total rate is constant
     points: int = 3
     modes: tuple[str, ...] = ("samples", "events")
     budget: int | None = None
-    growth: float = 1  # the power of the effort's factor by which the runs grow
+    growth: float = 1  # The runs are multiplied by the effort's factor to this power.
     requests: int = 1  # the fewest to spread the runs over
     is_separable: bool = False  # each channel makes a model by itself
-    # The counts at which the rates stop changing, where the law before that is out of reach.
+    # The counts at which the rates stop changing. Give them if the law until then cannot be solved.
     settled: Mapping[str, int] = field(default_factory=dict)
-    # What a test's own cause means here, given that the probes before this one have passed.
-    meanings: Mapping[Cause, Cause] = field(default_factory=dict)
+    meanings: Mapping[Cause, Cause] = field(default_factory=dict)  # as in Case
     fallback: Probe | None = None  # to run instead if the simulator declines this one
 
     @cached_property
     def model(self) -> Model:
-        lines = ["[species]", *(f"{name} = {count}" for name, count in self.species.items())]
-        for reaction, rate in self.channels:
-            key = "propensity" if isinstance(rate, str) else "constant"
-            lines += ["[[channels]]", f'reaction = "{reaction}"', f'{key} = "{rate}"']
-        return parse_toml_model("\n".join(lines), self.name)
+        return text_model(self.name, self.species, self.channels)
 
     @cached_property
     def horizon(self) -> Fraction:
@@ -59,8 +63,10 @@ class Probe:
             return self.events
         return float(sum(self.model.propensities(self.model.initial)) * self.horizon)
 
-    def parts(self) -> list[Probe]:
-        """One probe for each channel, with only the species that it needs."""
+    def substitutes(self) -> list[Probe]:
+        """The fallback, or a probe for each channel with only the species that it needs."""
+        if not self.is_separable or len(self.channels) == 1:
+            return [self.fallback] if self.fallback else []
         parts = []
         for text, channel in zip(self.channels, self.model.channels, strict=True):
             used = (
@@ -77,7 +83,7 @@ def meters(
     """A probe that measures each of several rates at one state.
 
     Each entry is (catalysts, rate). Its channel leaves the catalysts as they are and adds one to a
-    species of its own, so that count is Poisson and every event informs. Rates should be near 1.
+    species of its own, so that count is Poisson and every event is seen. Rates should be near 1.
     """
     channels = [
         (f"{side} -> {side} + N{number}" if side else f"-> N{number}", rate)

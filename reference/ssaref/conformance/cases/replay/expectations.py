@@ -5,6 +5,7 @@ from fractions import Fraction
 from math import frexp, ldexp
 from typing import NamedTuple
 
+from ssaref.analysis.allowances import allowances_of
 from ssaref.conformance.cases.replay.vector import Vector
 from ssaref.core.direct import select_channel, take_step
 from ssaref.core.exact.times import Time
@@ -17,7 +18,7 @@ RULES = {
 }
 
 
-class Outcome(NamedTuple):
+class ExactPath(NamedTuple):
     """A finished path."""
 
     events: list[Event]
@@ -26,7 +27,7 @@ class Outcome(NamedTuple):
 
 def exact_steps(vector: Vector, convention: str | None = None) -> list[Step]:
     """The procedure on a vector's draws, with the ties of one clause settled the other way."""
-    model, horizon = vector.subject.model, Fraction(vector.horizon)
+    model, horizon = vector.model, Fraction(vector.horizon)
     steps: list[Step] = []
     time, state = Time(), model.initial
     for count, (e, u) in enumerate(vector.draws):
@@ -53,18 +54,18 @@ def _conventional_channel(step: Step, horizon: Fraction, u: Fraction, clause: st
     return 0
 
 
-def outcome(steps: list[Step]) -> Outcome:
+def exact_path(steps: list[Step]) -> ExactPath:
     status = steps[-1].outcome
     assert isinstance(status, Status)
     events = [step.outcome for step in steps if isinstance(step.outcome, Event)]
-    return Outcome(events, status)
+    return ExactPath(events, status)
 
 
-def conventions(vector: Vector, steps: list[Step]) -> Iterator[tuple[str, Outcome]]:
+def conventions(vector: Vector, steps: list[Step]) -> Iterator[tuple[str, ExactPath]]:
     """Each other result that is legal and has a true status, after the clause that it bends."""
-    expected = outcome(steps)
+    expected = exact_path(steps)
     for clause in ("STOP-2", "PICK-1"):
-        other = outcome(exact_steps(vector, clause))
+        other = exact_path(exact_steps(vector, clause))
         if [event.channel for event in other.events] != [e.channel for e in expected.events]:
             yield clause, other
     last, count = steps[-1], len(expected.events)
@@ -75,7 +76,7 @@ def conventions(vector: Vector, steps: list[Step]) -> Iterator[tuple[str, Outcom
     }
     for status, holds in applies.items():
         if holds and status != expected.status:
-            yield "STOP-1", Outcome(expected.events, status)
+            yield "STOP-1", ExactPath(expected.events, status)
 
 
 def time_tolerance(vector: Vector, steps: list[Step]) -> float | None:
@@ -84,10 +85,11 @@ def time_tolerance(vector: Vector, steps: list[Step]) -> float | None:
     A vector with a tolerance is decisive: its doubles give the same channels and the same status
     in every binary64 direct method that has none of the conventions.
     """
-    script, earliest, latest, widest = vector.script(), 0.0, 0.0, 0.0
-    is_clock_exact = script.horizon == vector.horizon
-    for step, (e, u), exact in zip(steps, script.draws, vector.draws, strict=False):
-        allowance = vector.subject.allowances.at(step.state)
+    replay, earliest, latest, widest = vector.replay(), 0.0, 0.0, 0.0
+    allowances = allowances_of(vector.model)
+    is_clock_exact = replay.horizon == vector.horizon
+    for step, (e, u), exact in zip(steps, replay.draws, vector.draws, strict=False):
+        allowance = allowances.at(step.state)
         if allowance is None or allowance.may_be_negative:
             return None
         if step.end is None:
@@ -95,7 +97,7 @@ def time_tolerance(vector: Vector, steps: list[Step]) -> float | None:
         earliest, latest = allowance.arrival(earliest, e)[0], allowance.arrival(latest, e)[1]
         is_clock_exact &= allowance.is_exact and e == exact[0] and _is_double(step.end.fraction())
         is_exact_tie = is_clock_exact and step.end == Fraction(vector.horizon)
-        if earliest <= script.horizon <= latest and not is_exact_tie:
+        if earliest <= replay.horizon <= latest and not is_exact_tie:
             return None
         if isinstance(step.outcome, Event):
             is_exact_pick = allowance.is_exact and u == exact[1]

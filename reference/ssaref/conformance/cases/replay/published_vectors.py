@@ -6,20 +6,17 @@ binary64, and so is every event time. At a tie, the total rate is a power of two
 
 from collections.abc import Mapping
 from fractions import Fraction
-from typing import Any
 
 from ssaref.conformance import causes
-from ssaref.conformance.cases.probes import Probe
+from ssaref.conformance.cases.probes.probe import text_model
 from ssaref.conformance.cases.replay.vector import Vector
-from ssaref.conformance.judges.replay.given_draws import Subject
+from ssaref.core.model import Model
 
 
-def _model(name: str, species: Mapping[str, int], *channels: tuple[str, float | str]) -> Subject:
+def _model(name: str, species: Mapping[str, int], *channels: tuple[str, float | str]) -> Model:
     """A number is a mass-action constant, which means exactly that double."""
-    exact: list[Any] = [
-        (reaction, rate if isinstance(rate, str) else Fraction(rate)) for reaction, rate in channels
-    ]
-    return Subject(Probe(name, name, None, species, exact, end=1, runs=1).model)
+    exact = [(side, rate if isinstance(rate, str) else Fraction(rate)) for side, rate in channels]
+    return text_model(name, species, exact)
 
 
 _AB, _ZAB = {"A": 0, "B": 0}, {"Z": 0, "A": 0, "B": 0}

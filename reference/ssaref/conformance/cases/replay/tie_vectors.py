@@ -7,8 +7,8 @@ from fractions import Fraction
 from itertools import accumulate, count, pairwise
 from math import floor, nextafter
 
+from ssaref.analysis.allowances import allowances_of
 from ssaref.conformance.cases.replay.vector import Vector
-from ssaref.conformance.judges.replay.given_draws import Subject
 from ssaref.core.errors import IllPosedError
 from ssaref.core.exact.rationals import Rational, brief_text
 from ssaref.core.model import Model, State
@@ -46,14 +46,14 @@ class _Place:
         ]
 
 
-def tie_vectors(subject: Subject) -> list[Vector]:
+def tie_vectors(model: Model) -> list[Vector]:
     """The vectors, less any with a number that no double holds."""
     vectors = []
-    for number, place in enumerate(_chosen_places(subject), start=1):
-        where = f"at {subject.model.state_text(place.state)}"
+    for number, place in enumerate(_chosen_places(model), start=1):
+        where = f"at {model.state_text(place.state)}"
         if len(where) > MOST_STATE_TEXT:
             where = f"at step {len(place.route) + 1}"
-        for vector in _vectors_at(subject, place):
+        for vector in _vectors_at(model, place):
             numbers = [vector.horizon, *(e for e, _ in vector.given if e)]
             if all(sys.float_info.min < number < sys.float_info.max for number in numbers):
                 title = f"{vector.title}, {where}"
@@ -61,12 +61,12 @@ def tie_vectors(subject: Subject) -> list[Vector]:
     return vectors
 
 
-def _chosen_places(subject: Subject) -> list[_Place]:
+def _chosen_places(model: Model) -> list[_Place]:
     """The first states with each set of empty channels, that absorb, or with exact ties."""
     patterns: dict[tuple[bool, ...], _Place] = {}
-    absorbing, exact = [], []
-    for place in _places(subject.model):
-        allowance = subject.allowances.at(place.state)
+    absorbing, exact, allowances = [], [], allowances_of(model)
+    for place in _places(model):
+        allowance = allowances.at(place.state)
         if not any(place.rates):
             absorbing.append(place)
         elif allowance and allowance.is_exact:
@@ -110,15 +110,15 @@ def _power_of_two_above(value: Rational) -> Fraction:
     return Fraction(2) ** (value.numerator.bit_length() - value.denominator.bit_length() + 1)
 
 
-def _vectors_at(subject: Subject, place: _Place) -> Iterator[Vector]:
+def _vectors_at(model: Model, place: _Place) -> Iterator[Vector]:
     route, steps = list(place.route), len(place.route)
     if not place.total:
         horizon = _power_of_two_above(place.time) if place.time else Fraction(1)
         route.append((Fraction(1), Fraction(1, 2)))
         bug = "A crash, a hang or a wrong status on absorption"
-        yield Vector("absorbed", "STATUS-1", "Every rate is 0", bug, subject, horizon, route)
+        yield Vector("absorbed", "STATUS-1", "Every rate is 0", bug, model, horizon, route)
         title, bug = "The budget runs out on absorption", "The budget tested before absorption"
-        yield Vector("budget-absorbed", "STOP-1", title, bug, subject, horizon, route, steps)
+        yield Vector("budget-absorbed", "STOP-1", title, bug, model, horizon, route, steps)
         return
     horizon = _power_of_two_above(2 * (place.time + 1 / place.total))
     to_horizon = (horizon - place.time) * place.total
@@ -127,10 +127,10 @@ def _vectors_at(subject: Subject, place: _Place) -> Iterator[Vector]:
 
     def step(words: tuple[str, str, str, str], e: Rational, u: Rational, *channels: int) -> Vector:
         """One more draw, and then one that passes T whichever of these channels has fired."""
-        successors = (subject.model.jump(place.state, channel) for channel in channels)
-        fastest = max(sum(subject.model.propensities(state)) for state in successors)
+        successors = (model.jump(place.state, channel) for channel in channels)
+        fastest = max(sum(model.propensities(state)) for state in successors)
         last = (_power_of_two_above(max(horizon * fastest, Fraction(1))), Fraction(1, 2))
-        return Vector(*words, subject, horizon, [*route, (e, u), last])
+        return Vector(*words, model, horizon, [*route, (e, u), last])
 
     yield step(("u-zero", "PICK-2", "U = 0", "A first channel of rate 0 fires"), 1, 0, first)
     words = ("u-one", "PICK-3", "U = 1", "The scan runs off the end")

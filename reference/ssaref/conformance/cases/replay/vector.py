@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
-from ssaref.conformance.judges.replay.given_draws import SPARE_DRAWS, Script, Subject
+from ssaref.conformance.cases.replay.given_draws import SPARE_DRAWS, Replay
 from ssaref.conformance.symptoms import Cause
 from ssaref.core.exact.rationals import Rational
+from ssaref.core.model import Model
 
 
 @dataclass(frozen=True)
@@ -17,7 +18,7 @@ class Vector:
     clause: str
     title: str
     catches: str  # the bug that it is aimed at
-    subject: Subject
+    model: Model
     horizon: Rational | float
     given: Sequence[tuple[Rational | float, Rational | float]]  # (E, U)
     budget: int | None = None
@@ -27,7 +28,7 @@ class Vector:
     def draws(self) -> list[tuple[Fraction, Fraction]]:
         return [(Fraction(e), Fraction(u)) for e, u in (*self.given, *SPARE_DRAWS)]
 
-    def script(self) -> Script:
+    def replay(self) -> Replay:
         """The same with each number as its nearest double."""
         draws = [(float(e), float(u)) for e, u in self.draws]
-        return Script(self.subject, float(self.horizon), draws, self.budget)
+        return Replay(self.model, float(self.horizon), draws, self.budget)

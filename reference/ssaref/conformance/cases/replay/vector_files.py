@@ -11,11 +11,11 @@ from ssaref.conformance.cases.replay import expectations
 from ssaref.conformance.cases.replay.published_vectors import VECTORS
 from ssaref.conformance.cases.replay.tie_vectors import tie_vectors
 from ssaref.conformance.cases.replay.vector import Vector
-from ssaref.conformance.judges.replay.given_draws import Subject
 from ssaref.core.errors import InputError, located
 from ssaref.formats.files import FilePath, make_folder, reading, write_text
 from ssaref.formats.models.loading import ModelSource, as_model
 from ssaref.formats.models.toml_writer import number_text, toml_text
+from ssaref.protocol.export import model_message
 from ssaref.protocol.messages import ModelMessage, StatusText
 
 VECTORS_FORMAT = 1
@@ -83,18 +83,14 @@ class VectorSet(Struct):
 
 def vectors(model: ModelSource | None = None, out: FilePath | None = None) -> VectorSet:
     """The published vectors, or those for a model's own ties; also written to the folder `out`."""
-    if model is None:
-        chosen = VECTORS
-        subjects = {vector.subject: vector.subject.model.source for vector in chosen}
-    else:
-        subject = Subject(as_model(model))
-        subjects = {subject: OWN_MODEL}
-        chosen = tie_vectors(subject)
-    messages = {name: subject.message for subject, name in subjects.items()}
-    records = [_record(vector, subjects[vector.subject]) for vector in chosen]
+    own = None if model is None else as_model(model)
+    chosen = tie_vectors(own) if own else VECTORS
+    models = {OWN_MODEL: own} if own else {vector.model.source: vector.model for vector in chosen}
+    messages = {name: model_message(each) for name, each in models.items()}
+    records = [_record(vector, OWN_MODEL if own else vector.model.source) for vector in chosen]
     result = VectorSet(VECTORS_FORMAT, records, messages)
     if out is not None:
-        files = {_model_file(name): toml_text(subject.model) for subject, name in subjects.items()}
+        files = {_model_file(name): toml_text(each) for name, each in models.items()}
         files |= {record.draws_file: _draws_text(record) for record in records}
         schema = json_text(msgspec.json.schema(VectorSet))
         _write(Path(out), files | {SCHEMA: schema, INDEX: json_text(result)})
@@ -106,7 +102,7 @@ def _model_file(name: str) -> str:
 
 
 def _record(vector: Vector, model_name: str) -> VectorRecord:
-    script, steps = vector.script(), expectations.exact_steps(vector)
+    replay, steps = vector.replay(), expectations.exact_steps(vector)
     tolerance = expectations.time_tolerance(vector, steps)
     return VectorRecord(
         id=vector.id,
@@ -114,10 +110,10 @@ def _record(vector: Vector, model_name: str) -> VectorRecord:
         title=vector.title,
         catches=vector.catches,
         model=model_name,
-        horizon=script.horizon,
+        horizon=replay.horizon,
         budget=vector.budget,
-        draws=list(script.draws),
-        expected=ExpectedPath(*_path_fields(expectations.outcome(steps))),
+        draws=list(replay.draws),
+        expected=ExpectedPath(*_path_fields(expectations.exact_path(steps))),
         conventions=[
             Convention(*_path_fields(other), clause, expectations.RULES[clause])
             for clause, other in expectations.conventions(vector, steps)
@@ -134,7 +130,7 @@ def _record(vector: Vector, model_name: str) -> VectorRecord:
 
 
 def _path_fields(
-    path: expectations.Outcome,
+    path: expectations.ExactPath,
 ) -> tuple[StatusText, list[tuple[float, int, list[int]]]]:
     events = [
         (float(time.fraction()), channel, list(state)) for time, channel, state in path.events

@@ -9,11 +9,11 @@ import random
 from collections import Counter
 from collections.abc import Iterator
 
+from ssaref.analysis.allowances import Allowance, Allowances, allowances_of
 from ssaref.analysis.domains.rounding_intervals import ZERO
-from ssaref.conformance.judges.replay.allowance import Allowance
-from ssaref.conformance.judges.replay.given_draws import SPARE_DRAWS, Pair, Script, Subject
+from ssaref.conformance.cases.replay.given_draws import SPARE_DRAWS, Pair, Replay
 from ssaref.core.errors import IllPosedError
-from ssaref.core.model import State
+from ssaref.core.model import Model, State
 from ssaref.protocol.messages import UnsupportedError
 
 MARGIN = 2.0**-44
@@ -23,21 +23,21 @@ MOST_TRIES = 20
 
 
 def walk(
-    subject: Subject,
+    model: Model,
     horizon: float,
     events: int,
     generator: random.Random,
     is_steered: bool,
     has_endpoints: bool = False,
-) -> Script:
+) -> Replay:
     """A path of at most so many events, with a horizon that is brought forward to end it there.
 
     An ordinary walk follows the model's law. A steered one takes the channels in turn, however
     rare, puts off absorption, and shortens its waits to make room for all its events. U is 0 or 1
     only with `has_endpoints`, so that a fault there does not spoil a case that has another aim.
     """
-    model, time, state = subject.model, 0.0, subject.model.initial
-    allowance = initial_allowance(subject)
+    allowances, time, state = allowances_of(model), 0.0, model.initial
+    allowance = initial_allowance(allowances)
     draws: list[Pair] = []
     fired: Counter[int] = Counter()
     while allowance.total != ZERO:
@@ -47,7 +47,7 @@ def walk(
         arrival, move = time + e / total, None
         if len(draws) < events and arrival < horizon * (1 - MARGIN):
             order = _preference(allowance, fired if is_steered else None, generator)
-            for move in _moves(subject, state, allowance, arrival, order, is_steered):
+            for move in _moves(allowances, state, allowance, arrival, order, is_steered):
                 if not is_steered or move[2].total != ZERO:
                     break
         if move is None:
@@ -60,13 +60,14 @@ def walk(
         draws.append((e, generator.choice([low, high, max(low, _below(high)), (low + high) / 2])))
         time, state = arrival, model.jump(state, channel)
         fired[channel] += 1
-    return Script(subject, horizon, draws + SPARE_DRAWS)
+    return Replay(model, horizon, draws + SPARE_DRAWS)
 
 
-def initial_allowance(subject: Subject) -> Allowance:
+def initial_allowance(allowances: Allowances) -> Allowance:
     """The allowance at the start, without which no path of the model can be judged."""
-    subject.model.propensities(subject.model.initial)  # An ill-posed model is the user's error.
-    allowance = subject.allowances.at(subject.model.initial)
+    model = allowances.model
+    model.propensities(model.initial)  # An ill-posed model is the user's error.
+    allowance = allowances.at(model.initial)
     if allowance is None:
         raise UnsupportedError(
             "at the initial state, binary64 may go out of range or lose the total rate to "
@@ -75,11 +76,11 @@ def initial_allowance(subject: Subject) -> Allowance:
     return allowance
 
 
-def is_safe(subject: Subject, allowance: Allowance | None) -> bool:
+def is_safe(allowances: Allowances, allowance: Allowance | None) -> bool:
     """Whether every correct simulator can go on from a state with this allowance."""
     if allowance is None:
         return False
-    return not allowance.may_be_negative or initial_allowance(subject).may_be_negative
+    return not allowance.may_be_negative or initial_allowance(allowances).may_be_negative
 
 
 def _preference(
@@ -97,7 +98,7 @@ def _preference(
 
 
 def _moves(
-    subject: Subject,
+    allowances: Allowances,
     state: State,
     allowance: Allowance,
     arrival: float,
@@ -107,17 +108,17 @@ def _moves(
     """Each channel that some U is sure to pick, with those U and the allowance after it."""
     for channel in channels:
         low, high = _sure_interval(allowance, channel)
-        after = subject.model.jump(state, channel)
+        after = allowances.model.jump(state, channel)
         try:
-            subject.model.propensities(after)
+            allowances.model.propensities(after)
         except IllPosedError:
             if is_steered:  # It may be far from anywhere that the model's paths go.
                 continue
             raise
-        following = subject.allowances.at(after)
+        following = allowances.at(after)
         if following is None or following.total.high * arrival > STIFFEST:
             continue
-        if low < _below(high) and is_safe(subject, following):
+        if low < _below(high) and is_safe(allowances, following):
             yield channel, (low, high), following
 
 

@@ -6,12 +6,13 @@ import numpy as np
 
 from ssaref.array_types import Flags
 from ssaref.conformance import causes
+from ssaref.conformance.judges.alpha import Share, significant
 from ssaref.conformance.judges.events import rate_tests, wait_tests
 from ssaref.conformance.judges.events.event_legality import Kinds, event_symptom, legal_steps
 from ssaref.conformance.judges.events.steps import Steps
 from ssaref.conformance.judges.events.waits import Waits
 from ssaref.conformance.judges.states import IllegalError
-from ssaref.conformance.judges.statistics.evidence import significant
+from ssaref.conformance.judges.statistics.evidence import Signal
 from ssaref.conformance.judges.statistics.exposure import Exposure, sensitivity
 from ssaref.conformance.results import Sensitivity
 from ssaref.conformance.symptoms import Symptom
@@ -19,7 +20,6 @@ from ssaref.core.model import Model
 
 # Rows are taken a few at a time so that the tables of rates stay in the processor's cache.
 _CELLS_AT_ONCE = 2**18
-_FAMILIES = 2 * rate_tests.FAMILIES + wait_tests.FAMILIES
 
 
 class EventJudge:
@@ -73,22 +73,22 @@ class EventJudge:
             for test in (tests, self.shape, self.independence):
                 test.add(waits)
 
-    def symptoms(self, alpha: float) -> list[Symptom]:
-        """What is wrong, strongest first. A right log has a fault with probability at most α."""
+    def symptoms(self, share: Share, *other_signals: Signal) -> list[Symptom]:
+        """What is wrong, strongest first."""
         if self.illegal:
             return [self.illegal]
         signals = [signal for tests in self.rate_tests.values() for signal in tests.signals()]
-        signals += [*self.shape.signals(), *self.independence.signals()]
-        return significant(signals, _FAMILIES, alpha) + ([self.tie] if self.tie else [])
+        signals += [*self.shape.signals(), *self.independence.signals(), *other_signals]
+        return significant(signals, "events", share) + ([self.tie] if self.tie else [])
 
     def exposure(self) -> Exposure:
         exposures = [tests.exposure() for tests in self.rate_tests.values()]
         return max(exposures, key=lambda entry: entry.table[0, 1], default=Exposure())
 
-    def sensitivity(self, alpha: float) -> Sensitivity:
+    def sensitivity(self, share: Share) -> Sensitivity:
         """The errors in the clock, and in any one channel, that these steps rule out."""
         totals = self.exposure()
-        return sensitivity("events", totals.table[0], totals.by_channel, alpha)
+        return sensitivity("events", totals.table[0], totals.by_channel, share.level)
 
 
 def _rows(steps: Steps, chosen: slice | Flags) -> Steps:

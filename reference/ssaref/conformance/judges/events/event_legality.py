@@ -6,19 +6,13 @@ from functools import cached_property
 import numpy as np
 
 from ssaref.analysis.rate_tables import rate_table
+from ssaref.analysis.structure import any_in_row, change_matrix, out_of_bounds
 from ssaref.array_types import Flags, Floats, Integers
 from ssaref.conformance import causes
 from ssaref.conformance.judges.events.steps import Steps
-from ssaref.conformance.judges.states import (
-    IllegalError,
-    any_in_row,
-    changes_of,
-    out_of_bounds,
-    require_whole,
-    state_text,
-)
+from ssaref.conformance.judges.states import IllegalError, require_whole, state_text
 from ssaref.conformance.judges.statistics.independence import Fingerprints, fingerprints
-from ssaref.conformance.symptoms import Cause, Symptom
+from ssaref.conformance.symptoms import Cause, Position, Symptom
 from ssaref.core.errors import IllPosedError
 from ssaref.core.model import Model
 
@@ -40,7 +34,7 @@ class Kinds:
 
     @cached_property
     def changes(self) -> Floats:
-        return changes_of(self.model)[[members[0] - 1 for members in self.members]]
+        return change_matrix(self.model)[[members[0] - 1 for members in self.members]]
 
     @cached_property
     def _lookup(self) -> tuple[Fingerprints, Integers]:
@@ -124,8 +118,8 @@ def event_symptom(
     """A symptom of one event, which a script shows with the event before it."""
     run, index = steps.run[row], steps.index[row]
     measure = f'reply["paths"][{run}]["events"][{max(index - 1, 0)}:{index + 1}]'
-    subject = f"{what} event {index + 1} of run {run}"
-    return Symptom(cause, subject, expected, observed, measure=measure)
+    position = Position(int(run), int(index) + 1)
+    return Symptom(cause, what, expected, observed, measure=measure, position=position)
 
 
 def _unknown_jump(kinds: Kinds, steps: Steps, row: int) -> Symptom:

@@ -78,7 +78,6 @@ _CIRCUMSTANCES = (
         lambda index: f"at total rates just under 2^{(index + 32) % 64 - 32} (or 2^64 times on)",
     ),
 )
-FAMILIES = 3 + 2 * len(_CIRCUMSTANCES)
 
 
 class _Sums:

@@ -6,7 +6,7 @@ from ssaref.analysis.rate_tables import rate_table
 from ssaref.array_types import Flags
 from ssaref.conformance import causes
 from ssaref.conformance.judges.states import state_text
-from ssaref.conformance.judges.statistics.evidence import Signal, Tally, at_most, figure, strongest
+from ssaref.conformance.judges.statistics.evidence import Signal, at_most, figure, strongest
 from ssaref.conformance.results import Severity
 from ssaref.conformance.symptoms import Cause, Symptom
 from ssaref.core.model import Model
@@ -21,7 +21,6 @@ class StatusJudge:
         self.certain: dict[Cause, Symptom] = {}
         # A path with B events may say `horizon` only if its next event would have passed T.
         self.claims, self.chances = 0.0, 0.0
-        self.tests_horizon_first = False
 
     def add(self, paths: list[PathReply]) -> None:
         start = (0.0, None, self.model.initial)
@@ -54,23 +53,18 @@ class StatusJudge:
 
         left = self.horizon - np.array([time for time, _, _ in ends])
         self.claims += float(np.sum(is_spent & is_live & says_horizon))
-        self.tests_horizon_first |= bool(np.any(is_spent & ~is_live & says_horizon))
         with np.errstate(over="ignore"):
             self.chances += float(np.exp(-total * left)[is_spent & is_live].sum())
 
     def signal(self) -> Signal:
-        """If the horizon wins over the budget at an absorbing state, it must do so elsewhere."""
+        """Whether more live paths on a spent budget say `horizon` than T can account for."""
 
         def describe(_: int, observed: float, __: float) -> Symptom:
-            too_few = observed < self.chances
             return Symptom(
-                causes.ABSORBED_AS_HORIZON if too_few else causes.BUDGET_AS_HORIZON,
+                causes.BUDGET_AS_HORIZON,
                 f"the live runs with {self.budget} event(s) and the status horizon",
                 f"about {self.chances:.3g} if the horizon is tested first, or else none",
-                figure(observed) + ", yet absorbed runs on that budget do say horizon" * too_few,
+                figure(observed),
             )
 
-        slack = self.chances * 1e-9
-        exactly = Tally(self.claims, self.chances, expected_slack=slack)
-        tally = exactly if self.tests_horizon_first else at_most(self.claims, self.chances + slack)
-        return strongest(tally, describe)
+        return strongest(at_most(self.claims, self.chances * (1 + 1e-9)), describe)

@@ -21,8 +21,6 @@ from ssaref.conformance.judges.statistics.silences import Silences
 from ssaref.conformance.results import Chart, Series
 from ssaref.conformance.symptoms import Symptom
 
-FAMILIES = 5
-
 _LEVELS = np.concatenate(
     [10.0 ** np.arange(-7, -1.1, 0.5), np.arange(1, 20) / 10, np.arange(2, 21)]
 )

@@ -4,26 +4,31 @@ Each step starts from the time and the state that the simulator itself reported.
 not build up, and a path that rounding or a convention has sent another way is still checked.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 from fractions import Fraction
 from math import isfinite
 from operator import itemgetter
 
+from ssaref.analysis.allowances import Allowance, allowances_of
 from ssaref.analysis.domains.rounding_intervals import SLACK, ZERO
-from ssaref.conformance.judges.replay.allowance import Allowance
-from ssaref.conformance.judges.replay.given_draws import Script
+from ssaref.conformance import causes
+from ssaref.conformance.cases.replay.given_draws import Replay
+from ssaref.conformance.results import Severity
+from ssaref.conformance.symptoms import Cause
 from ssaref.conformance.transport.failures import NonsenseError
 from ssaref.core.direct import take_step
 from ssaref.core.errors import IllPosedError
 from ssaref.core.exact.times import Time
 from ssaref.core.model import State
 from ssaref.core.path import Event, Status, Step
-from ssaref.protocol.messages import EventRow, StatusText
+from ssaref.protocol.messages import PathReply, ReplayRequest, WitnessReply, WitnessRequest
+
+NEAR_ONE = 1 - 2.0**-50
 
 
-class Kind(Enum):
+class Difference(Enum):
     """The ways in which a step can differ from the procedure's."""
 
     WRONG_JUMP = auto()  # This and the next seven are faults. [implements KIT-1]
@@ -40,33 +45,41 @@ class Kind(Enum):
 
 
 # [implements KIT-2]
-CONVENTIONS = frozenset({Kind.EVENT_AT_HORIZON, Kind.EARLIER_CHANNEL, Kind.STOP_ORDER})
+CONVENTIONS = frozenset(
+    {Difference.EVENT_AT_HORIZON, Difference.EARLIER_CHANNEL, Difference.STOP_ORDER}
+)
 
 
 @dataclass(frozen=True)
 class Divergence:
     """What the engine did after `index` events, where the simulator did something else."""
 
-    kind: Kind
+    judge: "ReplayJudge"
+    kind: Difference
     index: int
     step: Step
     allowance: Allowance
+    cause: Cause | None = None  # where the judge knows it for certain
+
+    @property
+    def severity(self) -> Severity:
+        return "convention" if self.kind in CONVENTIONS else "fault"
 
 
-class Judge:
-    """One reply to one script. `e_error` is how far the simulator's own E may be from ours."""
+class ReplayJudge:
+    """The reply to one replay. `e_error` is how far the simulator's own E may be from ours."""
 
     def __init__(
         self,
-        script: Script,
-        events: Sequence[EventRow],
-        status: StatusText | None,
+        replay: Replay,
+        request: ReplayRequest | WitnessRequest,
+        reply: PathReply | WitnessReply,
         e_error: float = 0,
     ) -> None:
-        self.script, self.events, self.e_error = script, events, e_error
-        self.status = None if status is None else Status(status)
-        self.model, self.allowances = script.subject.model, script.subject.allowances
-        if set(map(len, map(itemgetter(2), events))) - {len(self.model.species)}:
+        self.replay, self.request, self.e_error = replay, request, e_error
+        self.events, self.status = reply.events, reply.status and Status(reply.status)
+        self.model, self.allowances = replay.model, allowances_of(replay.model)
+        if set(map(len, map(itemgetter(2), self.events))) - {len(self.model.species)}:
             raise NonsenseError(f"each state must have {len(self.model.species)} counts")
         self._by_change: dict[tuple[tuple[int, float], ...], list[int]] = {}
         for number, channel in enumerate(self.model.channels, start=1):
@@ -80,7 +93,7 @@ class Judge:
         for index in range(len(self.events) + 1) if indices is None else indices:
             time, state = self.before(index)
             allowance = self.allowances.at(state)
-            if allowance is None or index >= len(self.script.draws) or not isfinite(time):
+            if allowance is None or index >= len(self.replay.draws) or not isfinite(time):
                 return
             try:
                 step = self.exact_step(index)
@@ -91,8 +104,8 @@ class Judge:
             else:
                 kinds = self._judge_event(index, allowance, step)
             for kind in kinds:
-                yield Divergence(kind, index, step, allowance)
-                if kind in (Kind.WRONG_JUMP, Kind.EMPTY_CHANNEL):
+                yield Divergence(self, kind, index, step, allowance)
+                if kind in (Difference.WRONG_JUMP, Difference.EMPTY_CHANNEL):
                     return
 
     def before(self, index: int) -> tuple[float, State]:
@@ -104,10 +117,10 @@ class Judge:
 
     def exact_step(self, index: int) -> Step:
         time, state = self.before(index)
-        e, u = self.script.draws[index]
+        e, u = self.replay.draws[index]
         draws = iter([(Fraction(e), Fraction(u))])
-        horizon, start = Fraction(self.script.horizon), Time() + Fraction(max(time, 0))
-        return take_step(self.model, draws, horizon, self.script.budget, start, state, index)
+        horizon, start = Fraction(self.replay.horizon), Time() + Fraction(max(time, 0))
+        return take_step(self.model, draws, horizon, self.replay.budget, start, state, index)
 
     def channels_of(self, index: int) -> list[int]:
         """The channels that fit an event's change of state, and its channel if it names one."""
@@ -121,42 +134,42 @@ class Judge:
         """Whether an event comes after the wait E/λ, give or take rounding."""
         if allowance.total == ZERO:
             return False
-        e = self.script.draws[index][0]
+        e = self.replay.draws[index][0]
         earliest, latest = allowance.arrival(self.before(index)[0], e, self.e_error)
         return earliest <= self.events[index][0] <= latest
 
-    def _judge_event(self, index: int, allowance: Allowance, step: Step) -> Iterator[Kind]:
-        time, horizon = self.events[index][0], self.script.horizon
-        u = self.script.draws[index][1]
+    def _judge_event(self, index: int, allowance: Allowance, step: Step) -> Iterator[Difference]:
+        time, horizon = self.events[index][0], self.replay.horizon
+        u = self.replay.draws[index][1]
         channels = self.channels_of(index)
         if not channels:
-            yield Kind.WRONG_JUMP
+            yield Difference.WRONG_JUMP
         elif all(allowance.rates[channel - 1] == ZERO for channel in channels):
-            yield Kind.EMPTY_CHANNEL  # [checks PICK-2]
-        elif index == self.script.budget:
-            yield Kind.OVER_BUDGET  # [checks STEP-2]
+            yield Difference.EMPTY_CHANNEL  # [checks PICK-2]
+        elif index == self.replay.budget:
+            yield Difference.OVER_BUDGET  # [checks STEP-2]
         else:
             if not self.is_on_time(index, allowance):
-                yield Kind.WRONG_WAIT  # [checks STEP-3]
+                yield Difference.WRONG_WAIT  # [checks STEP-3]
             if time > horizon:
-                yield Kind.PAST_HORIZON  # [checks PATH-2]
+                yield Difference.PAST_HORIZON  # [checks PATH-2]
             elif time == horizon and self._clock_is_exact(index):
-                yield Kind.EVENT_AT_HORIZON  # [checks STOP-2]
+                yield Difference.EVENT_AT_HORIZON  # [checks STOP-2]
             if isinstance(step.outcome, Event) and step.outcome.channel in channels:
                 return
             picked = [channel for channel in channels if allowance.may_pick(channel, u)]
             if not picked:
-                yield Kind.WRONG_CHANNEL  # [checks STEP-4]
+                yield Difference.WRONG_CHANNEL  # [checks STEP-4]
             elif allowance.is_exact and all(allowance.boundary(j).high == u < 1 for j in picked):
-                yield Kind.EARLIER_CHANNEL  # [checks PICK-1]
+                yield Difference.EARLIER_CHANNEL  # [checks PICK-1]
 
-    def _judge_stop(self, index: int, time: float, allowance: Allowance) -> Iterator[Kind]:
+    def _judge_stop(self, index: int, time: float, allowance: Allowance) -> Iterator[Difference]:
         """The path may end where a stop applies, with the status of that stop. [checks STOP-1]"""
-        horizon, e = self.script.horizon, self.script.draws[index][0]
+        horizon, e = self.replay.horizon, self.replay.draws[index][0]
         is_absorbed = allowance.total == ZERO
         applies = {
             Status.ABSORBED: is_absorbed,
-            Status.BUDGET_EXHAUSTED: index == self.script.budget,
+            Status.BUDGET_EXHAUSTED: index == self.replay.budget,
             # A program that tests the horizon first finds an infinite wait at an absorbing state.
             Status.HORIZON: is_absorbed or allowance.arrival(time, e, self.e_error)[1] >= horizon,
         }
@@ -164,9 +177,9 @@ class Judge:
         if self.status == Status.HORIZON and time * (1 + SLACK) >= horizon:
             return  # After an event at T, a loop may end before it tests anything else.
         if not stops:
-            yield Kind.EARLY_STOP
+            yield Difference.EARLY_STOP
         elif self.status not in (None, stops[0]):
-            yield Kind.STOP_ORDER if self.status in stops else Kind.WRONG_STATUS
+            yield Difference.STOP_ORDER if self.status in stops else Difference.WRONG_STATUS
 
     def _clock_is_exact(self, last: int) -> bool:
         """Whether each time up to this event's is exact, and could not have been rounded."""
@@ -178,3 +191,23 @@ class Judge:
             if step.end != Fraction(self.events[index][0]):
                 return False
         return True
+
+
+def lost_event(divergence: Divergence) -> Cause | None:
+    """The cause, if a U at an end of its range moved the clock and fired nothing."""
+    judge = divergence.judge
+    index, draws = divergence.index, judge.replay.draws
+    start, waited = judge.before(index)[0], 0.0
+    is_logged = index < len(judge.events)
+    for number in range(index, len(draws)):
+        waited += draws[number][0]
+        earliest, latest = divergence.allowance.arrival(start, waited, judge.e_error)
+        if number > index and (
+            earliest <= judge.events[index][0] <= latest
+            if is_logged
+            else latest >= judge.replay.horizon and judge.status != Status.ABSORBED
+        ):
+            return causes.END_OF_SCAN if draws[index][1] else causes.START_OF_SCAN
+        if 0 < draws[number][1] < NEAR_ONE:
+            break
+    return None

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
-from math import log
 
 import numpy as np
 
 from ssaref.array_types import Floats
 from ssaref.conformance import causes
+from ssaref.conformance.judges.alpha import Share, best_of
 from ssaref.conformance.judges.samples.increments import TOLERANCE, IncrementTests, StateIndex
 from ssaref.conformance.judges.samples.oracle import (
     Observable,
@@ -134,7 +134,7 @@ class SolvedOracle:
         slack = size * self.errors[:, None]
         return strongest(Tally(self.counts, size * self.probabilities, size, slack), describe)
 
-    def excluded_clock_error(self, alpha: float) -> float | None:
+    def excluded_clock_error(self, share: Share) -> float | None:
         """The least listed error that the samples reject, up and down, with all larger ones.
 
         A clock that is off by e gives the law of the time t × (1 + e).
@@ -156,8 +156,8 @@ class SolvedOracle:
                         histogram.values, quantity.of(states), probabilities[time]
                     )
                     rivals.append(replace(histogram, probabilities=chances, error=errors[time]))
-            signals = histogram_signals(rivals, causes.STATE_LAW)
-            return any(signal.evidence >= log(len(signals) / alpha) for signal in signals)
+            signals = best_of(histogram_signals(rivals, causes.STATE_LAW))
+            return any(map(share.rejects, signals))
 
         excluded = None
         for error in _CLOCK_ERRORS:

@@ -5,12 +5,13 @@ amount counts their events, so every event informs. [checks LAW-2, LAW-4]
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
 from scipy.special import pdtr
 
+from ssaref.analysis.structure import species_read
 from ssaref.array_types import Flags, Floats
 from ssaref.conformance import causes
 from ssaref.conformance.judges.samples.oracle import Summary, at, common_step, toss
@@ -22,7 +23,6 @@ from ssaref.conformance.results import Chart, Series
 from ssaref.conformance.symptoms import Symptom
 from ssaref.core.exact.rationals import rounded_text
 from ssaref.core.model import Model, State
-from ssaref.core.model.expressions import species_in
 
 # Assumed of SciPy's Poisson distribution function, and tested against mpmath, up to this mean.
 POISSON_ERROR = 1e-9
@@ -37,18 +37,6 @@ class Counter:
     amount: int
     channels: list[int]
     rate: Fraction
-
-
-def live_part(model: Model, state: State) -> Model | None:
-    """The model less the channels that are idle at a state, if no rate can change from there."""
-    rates = model.propensities(state)
-    live = [channel for channel, rate in zip(model.channels, rates, strict=True) if rate]
-    read = set().union(*(species_in(channel.propensity) for channel in model.channels))
-    for index, amount in (entry for channel in live for entry in channel.change):
-        species = model.species[index]
-        if index in read or (species.high if amount > 0 else species.low) is not None:
-            return None
-    return replace(model, channels=tuple(live))
 
 
 def find_counters(model: Model, state: State) -> tuple[list[Counter], bool]:
@@ -74,7 +62,7 @@ class CounterOracle:
     def __init__(self, model: Model, times: Sequence[Fraction], state: State) -> None:
         self.model, self.times = model, times
         self.counters = find_counters(model, state)[0]
-        self.read = sorted(set().union(*(species_in(c.propensity) for c in model.channels)))
+        self.read = sorted(species_read(model))
         self.settled = np.array(state, dtype=np.float64)[self.read]
         self.step = common_step(times)
         # In units of the horizon, since a rate or a time alone may be near the range of a double.

@@ -7,14 +7,16 @@ from functools import cached_property
 
 import numpy as np
 
+from ssaref.analysis.structure import any_in_row, constant_rate_part
 from ssaref.array_types import Flags, Floats
 from ssaref.conformance import causes
+from ssaref.conformance.judges.alpha import Share, significant
 from ssaref.conformance.judges.samples.master_oracle import SolvedOracle
 from ssaref.conformance.judges.samples.oracle import Oracle
-from ssaref.conformance.judges.samples.poisson_oracle import CounterOracle, find_counters, live_part
+from ssaref.conformance.judges.samples.poisson_oracle import CounterOracle, find_counters
 from ssaref.conformance.judges.samples.sample_legality import SampleLegality
-from ssaref.conformance.judges.states import IllegalError, any_in_row
-from ssaref.conformance.judges.statistics.evidence import Signal, figure, significant
+from ssaref.conformance.judges.states import IllegalError
+from ssaref.conformance.judges.statistics.evidence import Signal, figure
 from ssaref.conformance.judges.statistics.exposure import Exposure, sensitivity
 from ssaref.conformance.judges.statistics.independence import (
     MOST_KEPT,
@@ -23,29 +25,28 @@ from ssaref.conformance.judges.statistics.independence import (
     lag_signal,
     repeat_signal,
 )
+from ssaref.conformance.randomness import kit_generator
 from ssaref.conformance.results import Sensitivity
 from ssaref.conformance.symptoms import Symptom
 from ssaref.core.errors import LimitError
 from ssaref.core.model import Model, State
 
 MAX_LAW_WORK = 2 * 10**9
-# The oracles have at most nine together, and there are three of independence.
-_FAMILIES = 12
 
 
 class SampleJudge:
     """Give it runs in any number of batches, then ask for its symptoms.
 
-    `times` rise from 0. The seed is for the lots that break ties. `settled` is a state at which the
-    rates stop changing; if it is given, only the grid steps after that are judged.
+    `times` rise from 0. The seed breaks ties between ranks at random. `settled` is a state at
+    which the rates stop changing; if it is given, only the grid steps after that are judged.
     """
 
     def __init__(
         self, model: Model, times: Sequence[Fraction], seed: int, settled: State | None = None
     ) -> None:
         self.model, self.times, self.seed, self.settled = model, times, seed, settled
-        self.random = np.random.default_rng(seed)
-        self.live = live_part(model, model.initial)
+        self.random = kit_generator(seed)
+        self.live = constant_rate_part(model, model.initial)
         self.legality = SampleLegality(self.live or model, times)
         self.illegal: Symptom | None = None
         self.runs, self.bias = 0, 0.0
@@ -77,18 +78,15 @@ class SampleJudge:
         return RankOracle(self.model, self.times, self.seed)
 
     def add(self, samples: Floats) -> None:
-        """Counts by run, then time, then species."""
+        """Counts by run, then time, then species. A symptom numbers the runs as in this batch."""
         if self.illegal or not len(samples):
             return
         samples = np.asarray(samples, dtype=np.float64)
         try:
-            self.legality.require(samples, self.runs)
+            self.legality.require(samples)
         except IllegalError as error:
             self.illegal = error.symptom
-        else:
-            self.add_legal(samples)
-
-    def add_legal(self, samples: Floats) -> None:
+            return
         tosses, self.bias, logs = self.oracle.add(samples, self.random)
         if self.second_oracle:
             self.second_oracle.add(samples, self.random)
@@ -102,15 +100,15 @@ class SampleJudge:
             )
         self.runs += len(samples)
 
-    def symptoms(self, alpha: float) -> list[Symptom]:
-        """What is wrong, strongest first. Right samples have any with probability at most α."""
+    def symptoms(self, share: Share) -> list[Symptom]:
+        """What is wrong, strongest first."""
         if self.illegal:
             return [self.illegal]
         if not self.whole_runs:
             return []
         signals = [*self.oracle.signals(), *self._independence()]
         signals += self.second_oracle.signals() if self.second_oracle else []
-        return significant(signals, _FAMILIES, alpha)
+        return significant(signals, "samples", share)
 
     def _independence(self) -> list[Signal]:
         """Between runs, and between the steps of one. [checks RAND-6, LAW-3]"""
@@ -141,9 +139,9 @@ class SampleJudge:
         """The events that the samples count, if they count any."""
         return self.oracle.exposure() if isinstance(self.oracle, CounterOracle) else Exposure()
 
-    def sensitivity(self, alpha: float) -> Sensitivity:
+    def sensitivity(self, share: Share) -> Sensitivity:
         """The errors in the clock, and in any one channel, that these samples rule out."""
         if isinstance(self.oracle, SolvedOracle):
-            return Sensitivity("samples", self.oracle.excluded_clock_error(alpha), None)
+            return Sensitivity("samples", self.oracle.excluded_clock_error(share), None)
         totals = self.exposure()
-        return sensitivity("samples", totals.table[0], totals.by_channel, alpha)
+        return sensitivity("samples", totals.table[0], totals.by_channel, share.level)

@@ -1,14 +1,14 @@
-"""The one inequality behind every statistical test.
+"""E-values and Ville's inequality, on which every statistical test rests.
 
 If S is a sum of observations and Ψ(θ) bounds the sum of their conditional log-moment-generating
 functions, then exp(θS − Ψ(θ)) is a supermartingale that starts at 1, and so is any fixed mixture of
 these over θ. By Ville's inequality it ever reaches 1/α with probability at most α, whenever the
-data happen to stop. We call the logarithm of that mixture the evidence.
+data happen to stop. The mixture is an e-value, and we call its logarithm the evidence.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from math import exp, inf, log
+from math import inf, log
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -93,11 +93,12 @@ def _surprise(columns: list[Floats]) -> Floats:
 
 @dataclass(frozen=True)
 class Signal:
-    """The strongest evidence in a family of tests, less the log of the family's size."""
+    """The strongest evidence in a family of tests."""
 
     evidence: float
+    tests: int  # how many the family has, which is fixed before the data are seen
     describe: Callable[[], Symptom]
-    # Where it is significant, 1 speaks ahead of stronger signals and −1 behind weaker ones.
+    # If it is significant, 1 lists it ahead of stronger signals, and −1 behind weaker ones.
     precedence: int = 0
 
 
@@ -105,11 +106,11 @@ class Signal:
 Describe = Callable[[int, float, float], Symptom]
 
 
-def strongest(tally: Tally, describe: Describe, family_size: int | None = None) -> Signal:
-    """Test every count of a tally. Give `family_size` if the data chose which counts are in it."""
+def strongest(tally: Tally, describe: Describe) -> Signal:
+    """Test every count of a tally, as one family."""
     columns = tally.columns()
     if not len(columns[0]):
-        return Signal(-inf, lambda: describe(0, 0, 0))
+        return Signal(-inf, 1, lambda: describe(0, 0, 0))
     index = int(np.argmax(_surprise(columns)))
     observed, expected, trials, *slacks = (float(column[index]) for column in columns)
     evidence = count_evidence(observed, expected, trials, *slacks)
@@ -118,31 +119,7 @@ def strongest(tally: Tally, describe: Describe, family_size: int | None = None) 
         is_slight = abs(observed - expected) < SLIGHT * min(expected, trials - expected)
         return replace(describe(index, observed, expected), is_slight=is_slight)
 
-    return Signal(evidence - log(family_size or len(columns[0])), symptom)
-
-
-def best_of(signals: Iterable[Signal]) -> list[Signal]:
-    """Merge families that are fixed in advance into one, or into none if there are none."""
-    listed = list(signals)
-    if not listed:
-        return []
-    best = max(listed, key=lambda signal: signal.evidence)
-    return [Signal(best.evidence - log(len(listed)), best.describe)]
-
-
-def significant(signals: list[Signal], families: int, alpha: float) -> list[Symptom]:
-    """The symptoms that pass α, strongest first. `families` is fixed before the data are seen.
-
-    List the simplest explanations first: among nearly equal signals, that order is kept.
-    """
-    assert len(signals) <= families
-    nearly_best = 0.8 * max((signal.evidence for signal in signals), default=0)
-    ranked = sorted(signals, key=lambda s: (-s.precedence, -min(s.evidence, nearly_best)))
-    return [
-        replace(signal.describe(), p_value=exp(log(families) - signal.evidence))
-        for signal in ranked
-        if signal.evidence >= log(families) - log(alpha)
-    ]
+    return Signal(evidence, len(columns[0]), symptom)
 
 
 def excluded_error(row: Floats, alpha: float) -> float | None:

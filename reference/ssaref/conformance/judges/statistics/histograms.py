@@ -6,12 +6,12 @@ from math import inf
 import numpy as np
 
 from ssaref.array_types import Floats, Integers
+from ssaref.conformance.judges.alpha import best_of
 from ssaref.conformance.judges.statistics.evidence import (
     SLIGHT,
     THETAS,
     Signal,
     Tally,
-    best_of,
     figure,
     mixture,
     strongest,
@@ -116,10 +116,10 @@ def _moment(histogram: Histogram, cause: Cause, power: int) -> Signal:
         )
 
     if deviation == 0:
-        return Signal(-inf, describe)
+        return Signal(-inf, 1, describe)
     scores = np.clip((values - mean) / deviation, -_SCORE_LIMIT, _SCORE_LIMIT) ** power
     return Signal(
-        score_evidence(scores, probabilities, histogram.counts, histogram.error), describe
+        score_evidence(scores, probabilities, histogram.counts, histogram.error), 1, describe
     )
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from math import inf, log
+from math import inf
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,7 +38,7 @@ def lag_signal(
     """
     size = len(tosses)
     if size < 2:
-        return Signal(-inf, lambda: describe(0, 0, 0))
+        return Signal(-inf, 1, lambda: describe(0, 0, 0))
     length = 1 << (2 * size - 1).bit_length()
     spectrum = np.fft.rfft(tosses, length)
     products = np.fft.irfft(spectrum * spectrum.conj(), length)[1:size]
@@ -47,7 +47,7 @@ def lag_signal(
     pairs, unread = len(paired), float(np.sum(paired == 0))
     agree = float(np.sum(paired > 0)) + unread / 2
     evidence = count_evidence(agree, pairs / 2, pairs, pairs * bias, unread / 2)
-    return Signal(evidence - log(MOST_KEPT), lambda: describe(lag, agree, pairs))
+    return Signal(evidence, MOST_KEPT, lambda: describe(lag, agree, pairs))
 
 
 def fingerprints(rows: Floats) -> Fingerprints:

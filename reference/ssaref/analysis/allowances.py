@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import takewhile
 from typing import TypeVar
 
@@ -75,6 +75,7 @@ class Allowances:
     """The allowances of one model. A rate's span is kept for each value of the counts it reads."""
 
     def __init__(self, model: Model) -> None:
+        self.model = model
         self._formulas = [without_choose(channel.propensity) for channel in model.channels]
         self._inputs = [sorted(species_in(formula)) for formula in self._formulas]
         self._spans: dict[tuple[int, ...], Span] = {}
@@ -103,3 +104,7 @@ class Allowances:
         if key not in self._spans:
             self._spans[key] = rounding_intervals.span_of(self._formulas[index], state)
         return self._spans[key]
+
+
+# Planning and judging a case ask about the same states, so they share what has been worked out.
+allowances_of = lru_cache(maxsize=4)(Allowances)

@@ -1,6 +1,5 @@
 """Putting a table through the judge for its mode."""
 
-import re
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import chain
@@ -11,6 +10,7 @@ from ssaref.conformance.audit.event_logs import EventLog
 from ssaref.conformance.audit.grids import Grid, possible_grids
 from ssaref.conformance.audit.missing_runs import Missing, missing_runs
 from ssaref.conformance.audit.sample_tables import whole_runs
+from ssaref.conformance.judges.alpha import Share, table_share
 from ssaref.conformance.judges.events.event_judge import EventJudge
 from ssaref.conformance.judges.samples.oracle import common_step
 from ssaref.conformance.results import Sensitivity
@@ -21,14 +21,12 @@ from ssaref.core.model import Model
 from ssaref.formats.tables.rows import BATCH_NUMBERS
 from ssaref.formats.tables.table import Table
 
-# How the judges name the step or the sample that is certainly wrong.
-_POSITION = re.compile(r"(?:event (\d+) )?of run (\d+)$")
 # A rounding of this share of the mean wait hides some faults.
 _COARSE = 1e-3
 
 
 @dataclass(frozen=True)
-class Judged:
+class TableJudgement:
     """What a judge made of a table."""
 
     symptoms: list[Symptom]
@@ -38,7 +36,7 @@ class Judged:
     not_tested: list[str]
 
 
-def judge_events(log: EventLog, runs: int | None, alpha: float, seed: int) -> Judged:
+def judge_events(log: EventLog, runs: int | None, share: Share, seed: int) -> TableJudgement:
     """Every jump, wait and channel of a log, with the runs that it leaves out."""
     missing = missing_runs(log, runs, seed)
     size = max(BATCH_NUMBERS // 4 // len(log.initial), 1)
@@ -56,22 +54,23 @@ def judge_events(log: EventLog, runs: int | None, alpha: float, seed: int) -> Ju
         raise InputError(log.early_close)
 
     def placed(symptom: Symptom) -> Symptom:
-        if not (found := _POSITION.search(symptom.subject)):
+        if symptom.position is None:
             return symptom
-        run = int(found[2]) - int(np.searchsorted(missing.numbers, int(found[2])))
-        return _at(symptom, f"the row at {log.place(run, int(found[1]))}")
+        run, event = symptom.position
+        run -= int(np.searchsorted(missing.numbers, run))
+        return _at(symptom, f"the row at {log.place(run, event or 1)}")
 
-    alpha *= missing.share_of_alpha
-    symptoms = list(map(placed, judge.symptoms(alpha)))
+    share = table_share(share, missing.readings)
+    symptoms = list(map(placed, judge.symptoms(share)))
     count = log.runs + len(missing.numbers) * (not missing.is_drawn)
     # Reading stops at a step that is certainly wrong, so the counts would be too low.
     setting = "runs" if judge.illegal else f"{_many(log.events, 'event')} in {_many(count, 'run')}"
-    return Judged(
+    return TableJudgement(
         symptoms,
         f"{setting} to T = {log.horizon:g}",
         log.events or int(bool(symptoms) or count > log.runs_cut_short),
         # Runs that were drawn from the right law would vouch for it.
-        [] if judge.illegal or missing.is_drawn else [judge.sensitivity(alpha)],
+        [] if judge.illegal or missing.is_drawn else [judge.sensitivity(share)],
         _untested_in_events(log, missing, error > _COARSE * length),
     )
 
@@ -96,8 +95,8 @@ def _untested_in_events(log: EventLog, missing: Missing, is_coarse: bool) -> lis
 
 
 def judge_samples(
-    model: Model, table: Table, end: Fraction | None, is_exact: bool, alpha: float, seed: int
-) -> Judged:
+    model: Model, table: Table, end: Fraction | None, is_exact: bool, share: Share, seed: int
+) -> TableJudgement:
     """A sample table, which fails only if it does on every grid that its times may stand for.
 
     One of those is the simulator's, so trying the others adds no false alarm. [implements KIT-4]
@@ -107,7 +106,7 @@ def judge_samples(
         grids = possible_grids(printed, end, is_exact)
     tried = []
     for grid in grids:
-        tried.append(_judge_on_grid(model, table, grid, alpha, seed))
+        tried.append(_judge_on_grid(model, table, grid, share, seed))
         if not tried[-1].symptoms:
             break
     judged = max(tried, key=_p_value)
@@ -117,11 +116,13 @@ def judge_samples(
     return judged
 
 
-def _p_value(judged: Judged) -> float:
+def _p_value(judged: TableJudgement) -> float:
     return (judged.symptoms[0].p_value or 0) if judged.symptoms else 1
 
 
-def _judge_on_grid(model: Model, table: Table, grid: Grid, alpha: float, seed: int) -> Judged:
+def _judge_on_grid(
+    model: Model, table: Table, grid: Grid, share: Share, seed: int
+) -> TableJudgement:
     """Every run. All of the table is read, since a malformed run voids any verdict."""
     from ssaref.conformance.judges.samples.sample_judge import SampleJudge
 
@@ -135,25 +136,24 @@ def _judge_on_grid(model: Model, table: Table, grid: Grid, alpha: float, seed: i
         states[:, lead:] = rows.state.reshape(len(states), len(printed), -1)
         judge.add(states)
         if judge.illegal and not illegal:
-            found = _POSITION.search(judge.illegal.subject)
-            assert found
-            place = table.place(rows, (int(found[2]) - count) * len(printed))
+            assert judge.illegal.position
+            place = table.place(rows, judge.illegal.position.run * len(printed))
             illegal = _at(judge.illegal, f"of the run that starts at {place}")
         count += len(states)
-    symptoms = [illegal] if illegal else judge.symptoms(alpha)
+    symptoms = [illegal] if illegal else judge.symptoms(share)
     points = _many(len(grid), "time" if common_step(times) else "uneven time")
-    return Judged(
+    return TableJudgement(
         symptoms,
         f"{_many(count, 'run')} at {points} to T = {rounded_text(times[-1], 12)}",
         1,
-        [] if symptoms else [judge.sensitivity(alpha)],
+        [] if symptoms else [judge.sensitivity(share)],
         ["Single events, statuses and budgets, and any other model: `ssaref check` tests those."],
     )
 
 
 def _at(symptom: Symptom, place: str) -> Symptom:
     """Name a file and a line, since the judges' run numbers are not the table's."""
-    return replace(symptom, subject=_POSITION.sub(lambda _: place, symptom.subject))
+    return replace(symptom, subject=f"{symptom.subject} {place}", position=None)
 
 
 def _many(count: int, noun: str) -> str:

@@ -1,0 +1,45 @@
+"""The ask stage: putting a case's requests to the simulator, within limits of time and size."""
+
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from ssaref.conformance.transport.client import BASE_BYTES, BASE_SECONDS, Client
+from ssaref.protocol.messages import SamplesRequest, SimulationRequest
+
+
+@dataclass
+class Transcript:
+    """What is kept of the exchanges of one case."""
+
+    last: SimulationRequest | None = None
+    seconds: float = 0.0  # spent waiting for the simulator
+    warnings: list[str] = field(default_factory=list)
+
+
+def ask(
+    client: Client, requests: Iterable[SimulationRequest], events: int, transcript: Transcript
+) -> Iterator[tuple[Any, Any]]:
+    """Each request with its reply, for a case of about so many events.
+
+    Raises UnsupportedError or BrokenError where a request gets no usable reply.
+    """
+    for request in requests:
+        transcript.last, start = request, time.monotonic()
+        client.warnings = transcript.warnings
+        try:
+            reply = client.ask(request, *_limits(request, events))
+        finally:
+            transcript.seconds += time.monotonic() - start
+            transcript.warnings = client.warnings
+        yield request, reply
+
+
+def _limits(request: SimulationRequest, case_events: int) -> tuple[float, int]:
+    """Generous seconds and bytes for a reply, from the size of the request."""
+    runs, channels = getattr(request, "runs", 1), len(request.model.channels)
+    events = case_events if runs == 1 else min(case_events, 10**6)
+    rows = runs * len(request.times) if isinstance(request, SamplesRequest) else events + runs
+    seconds = BASE_SECONDS + events * (1 + channels / 32) / 1e4 + runs / 100 + channels / 4
+    return round(seconds), BASE_BYTES + 2 * rows * (64 + 26 * len(request.model.species))

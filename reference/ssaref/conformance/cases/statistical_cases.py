@@ -1,0 +1,93 @@
+"""The cases of the samples and events modes, and how large each is at each effort."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from math import ceil
+
+from ssaref.conformance.cases.case import Case
+from ssaref.conformance.cases.experiments import Experiment
+from ssaref.conformance.cases.probes import PROBES, Probe, bulk
+from ssaref.conformance.symptoms import Cause
+from ssaref.core.model import Model
+from ssaref.protocol.messages import HelloReply
+
+STATISTICAL_MODES = ("events", "samples")
+
+
+@dataclass(frozen=True)
+class EffortSizes:
+    """A factor for the runs of the probes, and the events of each bulk probe."""
+
+    factor: float
+    precision: int
+    rare_channels: int
+    long_path: int
+    long_waits: int = 0  # An event log shows its long waits in every case.
+
+
+# The long paths pass the round numbers and the powers of two at which simulators tend to stop.
+SIZES = {
+    ("quick", "samples"): EffortSizes(1, 100_000, 200_000, 2_200_000, 50_000),
+    ("quick", "events"): EffortSizes(1, 50_000, 150_000, 2_200_000),
+    ("standard", "samples"): EffortSizes(10, 1_600_000, 2_500_000, 5_200_000, 1_300_000),
+    ("standard", "events"): EffortSizes(2.5, 500_000, 520_000, 2_200_000),
+    ("deep", "samples"): EffortSizes(50, 25_000_000, 20_000_000, 21_000_000, 10_000_000),
+    ("deep", "events"): EffortSizes(25, 50_000_000, 20_000_000, 4_400_000),
+}
+EFFORTS = ("quick", "standard", "deep")
+
+_CLAUSES: dict[str, tuple[str, ...]] = {
+    "samples": ("STEP-0", "STEP-3", "PATH-1", "LAW-1", "LAW-4"),
+    "events": ("STEP-0", "STEP-3", "STEP-5", "PATH-2", "LAW-1", "LAW-3"),
+}
+
+
+def probe_cases(hello: HelloReply, mode: str, effort: str) -> Iterator[Case]:
+    """A case for each probe of a mode, from the plainest to the largest."""
+    sizes = SIZES[effort, mode]
+    # At the quick effort, two modes have to share the events for a long path.
+    sharers = len({*STATISTICAL_MODES} & {*hello.modes}) if effort == "quick" else 1
+    probes = [
+        *(probe for probe in PROBES if mode in probe.modes),
+        *([bulk.long_waits(sizes.long_waits)] if sizes.long_waits else []),
+        bulk.rare_channels(sizes.rare_channels),
+        bulk.precision(mode, sizes.precision),
+        bulk.long_path(mode, sizes.long_path // sharers),
+    ]
+    for probe in probes:
+        if probe.budget is None or hello.budget:
+            yield _probe_case(probe, mode, sizes.factor)
+
+
+def _probe_case(probe: Probe, mode: str, factor: float) -> Case:
+    experiment = Experiment(
+        mode,
+        probe.horizon,
+        ceil(probe.runs * factor**probe.growth),
+        probe.events_per_run,
+        probe.points,
+        probe.budget,
+        probe.requests,
+        tuple({**probe.species, **probe.settled}.values()) if probe.settled else None,
+    )
+    case = experiment_case(probe.name, probe.title, probe.model, experiment, probe.cause)
+    substitutes = tuple(_probe_case(other, mode, factor) for other in probe.substitutes())
+    return replace(case, meanings=probe.meanings, substitutes=substitutes)
+
+
+def experiment_case(
+    name: str, title: str, model: Model, experiment: Experiment, aim: Cause | None = None
+) -> Case:
+    clauses = (aim.clause,) if aim else _CLAUSES[experiment.mode]
+    if aim is None and len(model.channels) > 1:
+        clauses += ("STEP-4", "LAW-2")
+    if experiment.budget is not None:
+        clauses = ("STEP-2", "STATUS-2", "STOP-1")
+    events = round(experiment.runs * experiment.events_per_run)
+    return Case(f"{experiment.mode}/{name}", title, clauses, model, events, experiment, aim)
+
+
+def pooled_case(last: Case) -> Case:
+    """The case that adds up the events of a mode. A finding shows the `last` case's model."""
+    title = "The events of every case, added up"
+    return Case(f"{last.mode}/pooled", title, ("STEP-3", "LAW-2"), last.model, 0, None)

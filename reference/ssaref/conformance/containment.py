@@ -1,0 +1,64 @@
+"""Simulators that crash or hang: when to give up, and when such a failure is a fault."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ssaref.conformance.asking import Transcript, ask
+from ssaref.conformance.attempts import Attempt
+from ssaref.conformance.transport.client import Client
+from ssaref.conformance.transport.failures import BrokenError, CrashError, HangError, NonsenseError
+from ssaref.protocol.messages import UnsupportedError
+
+_MOST_BROKEN_IN_A_ROW = 3
+_MOST_HANGS = 5
+# Slowness is no fault. A hang is a wait this many times what other cases suggest is needed.
+_HANG_FACTOR = 5
+
+
+def reason_to_end(attempts: Sequence[Attempt]) -> str | None:
+    """Why no more cases should be run, if there is a reason. [implements KIT-6]"""
+    failures = [attempt.failure for attempt in attempts if attempt.transcript.last]
+    recent = failures[-_MOST_BROKEN_IN_A_ROW:]
+    if len(recent) == _MOST_BROKEN_IN_A_ROW and all(recent):
+        return f"the run ended after {_MOST_BROKEN_IN_A_ROW} broken cases in a row"
+    if sum(isinstance(failure, HangError) for failure in failures) >= _MOST_HANGS:
+        return f"the run ended after {_MOST_HANGS} cases with no reply in time"
+    return None
+
+
+def confirmed(client: Client, attempt: Attempt, others: Sequence[Attempt]) -> Attempt:
+    """The attempt, as a fault if its crash or hang repeats while another case is answered.
+
+    [implements KIT-1]
+    """
+    answered = [other for other in others if other.transcript.last and other.is_answered]
+    if not answered or not isinstance(attempt.failure, CrashError | HangError):
+        return attempt
+    if isinstance(attempt.failure, HangError) and not _was_time_enough(attempt, answered):
+        return attempt
+    control = min(answered, key=lambda other: (other.case.events, other.case.id))
+    is_fault = not _answers(client, attempt) and _answers(client, control)
+    return replace(attempt, control=control.case.id) if is_fault else attempt
+
+
+def _answers(client: Client, attempt: Attempt) -> bool:
+    """Whether the simulator now answers the last request of a case."""
+    assert attempt.transcript.last
+    try:
+        next(ask(client, [attempt.transcript.last], attempt.case.events, Transcript()))
+    except (BrokenError, UnsupportedError) as error:
+        return isinstance(error, UnsupportedError | NonsenseError)
+    return True
+
+
+def _was_time_enough(attempt: Attempt, answered: list[Attempt]) -> bool:
+    def work(entry: Attempt) -> float:
+        request = entry.transcript.last
+        rows = getattr(request, "runs", 1) * len(getattr(request, "times", "0"))
+        return 1 + entry.case.events + rows
+
+    # The work of an event may grow with the channels times the species.
+    model = attempt.case.model
+    needed = work(attempt) * max(1, len(model.channels) * len(model.species) / 4)
+    pace = min(other.transcript.seconds * max(1, needed / work(other)) for other in answered)
+    return _HANG_FACTOR * pace < attempt.transcript.seconds

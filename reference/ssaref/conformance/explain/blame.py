@@ -1,0 +1,57 @@
+"""Which symptom speaks for a case, and which cause it is given."""
+
+from dataclasses import replace
+
+from ssaref.conformance import causes
+from ssaref.conformance.attempts import Attempt
+from ssaref.conformance.explain.divergence_text import divergence_symptom
+from ssaref.conformance.judges.replay.replay_judge import Divergence
+from ssaref.conformance.symptoms import Cause, Symptom
+from ssaref.conformance.transport.failures import HangError
+
+# Probes with these aims are plain enough that a test of the waits knows best what is wrong.
+_PLAIN_AIMS = (causes.RARE_CHANNEL, causes.EVENT_CAP, causes.APPROXIMATION)
+_OF_THE_WAITS = (causes.WAIT_LAW, causes.ONE_DRAW, causes.MEMORY)
+# No wrong rate can make these.
+_MALFORMED = (causes.START, causes.ILLEGAL_JUMP, causes.FRACTIONAL, causes.TIME_ORDER)
+
+
+def blamed_symptoms(attempt: Attempt) -> list[Symptom]:
+    """The fault that best explains an attempt, or its conventions."""
+    case, deviations = attempt.case, attempt.judgement.deviations
+    if attempt.control:
+        return [_failure_symptom(attempt)]
+    symptoms = [
+        divergence_symptom(each, case.aim) if isinstance(each, Divergence) else each
+        for each in deviations
+    ]
+    fault = next((symptom for symptom in symptoms if symptom.severity == "fault"), None)
+    if fault is None or isinstance(deviations[0], Divergence):
+        return symptoms
+    # In a statistical case, what looks like a convention beside a fault is usually part of it.
+    cause = _likeliest_cause(fault.cause, case.aim)
+    return [replace(fault, cause=case.meanings.get(cause, cause))]
+
+
+def _likeliest_cause(named: Cause, aim: Cause | None) -> Cause:
+    """The cause that the test names, or the one that the case was aimed at."""
+    if (
+        aim is None
+        or aim is causes.SHARED_RUNS  # The tests of independence name that themselves.
+        or named is causes.EVENT_CAP
+        or (aim in _PLAIN_AIMS and named in _OF_THE_WAITS)
+        or (aim.is_basic and named in _MALFORMED)
+    ):
+        return named
+    # The plainer cases have passed, or will take this one over. So blame what this one adds.
+    return aim
+
+
+def _failure_symptom(attempt: Attempt) -> Symptom:
+    case = attempt.case
+    verb = "hangs" if isinstance(attempt.failure, HangError) else "crashes"
+    clause = case.aim.clause if case.aim else case.clauses[0]
+    likely = case.aim.likely if case.aim else "It cannot handle something in this model."
+    cause = Cause(clause, f"The simulator {verb} on a valid case", likely)
+    expected = "a result, or an open refusal"
+    return Symptom(cause, "its answer, asked for twice", expected, str(attempt.failure))

@@ -1,0 +1,50 @@
+"""Asking again on something smaller, to show a fault more plainly. It never changes a verdict."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from ssaref.conformance.attempts import Attempt
+from ssaref.conformance.cases.case import Case
+from ssaref.conformance.cases.replay.given_draws import SPARE_DRAWS, Replay
+from ssaref.conformance.cases.replay.replay_tasks import Listed
+from ssaref.conformance.judges.replay.replay_judge import Difference, Divergence
+
+# Faults of one step, which may show again on a path that starts just before it.
+_LOCAL = (
+    Difference.WRONG_WAIT,
+    Difference.WRONG_CHANNEL,
+    Difference.WRONG_JUMP,
+    Difference.EMPTY_CHANNEL,
+)
+
+
+def shrunk(attempt: Attempt, run: Callable[[Case], Attempt]) -> Attempt:
+    """An attempt with the same fault on a smaller case, if one is found; or else this one."""
+    case, faults = attempt.case, attempt.judgement.faults
+    if faults and not isinstance(fault := faults[0], Divergence) and not fault.is_slight:
+        parts = (other for other in case.substitutes if other.model is not case.model)
+        return next((each for each in map(run, parts) if each.judgement.faults), attempt)
+    if faults and isinstance(fault, Divergence) and case.mode == "replay":
+        for replay in _restarts(fault):
+            shorter = run(replace(case, model=replay.model, task=Listed([replay])))
+            found = shorter.judgement.faults
+            if found and isinstance(found[0], Divergence) and found[0].kind == fault.kind:
+                deviations = [*attempt.judgement.deviations[:-1], found[0]]
+                return replace(attempt, judgement=replace(shorter.judgement, deviations=deviations))
+    return attempt
+
+
+def _restarts(fault: Divergence) -> Iterator[Replay]:
+    """The failing step by itself, and then with the event before it, as stale rates need."""
+    judge, index = fault.judge, fault.index
+    if fault.kind not in _LOCAL or judge.replay.budget is not None:
+        return
+    for first in range(index, max(index - 2, 0), -1):
+        start, state = judge.before(first)
+        species = zip(judge.model.species, state, strict=True)
+        model = replace(judge.model, species=tuple(replace(s, initial=n) for s, n in species))
+        draws, total = judge.replay.draws[first : index + 1], fault.allowance.total.low
+        wait = draws[-1][0] / total if total else 0
+        span = max(judge.before(index)[0] + wait, judge.events[index][0]) - start
+        if 0 < 2 * span < float("inf"):
+            yield Replay(model, 2 * span, [*draws, *SPARE_DRAWS[1:]])

@@ -1,0 +1,94 @@
+"""How α, the chance of a false alarm, is divided among all the tests of a run.
+
+Every division is a Bonferroni split, fixed before the data are seen: the run among its cases, a
+case among its families of tests, and a family among its members. [implements KIT-4]
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from math import exp, log
+
+from ssaref.conformance.cases.case import Case
+from ssaref.conformance.cases.experiments import Experiment
+from ssaref.conformance.judges.statistics.evidence import Signal
+from ssaref.conformance.symptoms import Symptom
+from ssaref.core.errors import InputError
+
+DEFAULT_ALPHA = 1e-6
+_LEAST_ALPHA = 1e-100
+# The most families of tests that each judge runs on one case. Raise it when you add one.
+FAMILIES = {"samples": 12, "events": 26, "pooled": 2}
+
+
+@dataclass(frozen=True)
+class Share:
+    """One of so many equal parts of a run's α."""
+
+    alpha: float
+    parts: int = 1
+
+    @property
+    def level(self) -> float:
+        return self.alpha / self.parts
+
+    def split(self, parts: int) -> "Share":
+        return Share(self.alpha, self.parts * parts)
+
+    def rejects(self, signal: Signal) -> bool:
+        return _corrected(signal) >= -log(self.level)
+
+    def p_value(self, signal: Signal) -> float:
+        """A bound that is corrected for the whole run, so it compares directly with α."""
+        return self.parts * exp(-_corrected(signal))
+
+
+def whole_run(alpha: float) -> Share:
+    if not isinstance(alpha, int | float) or not _LEAST_ALPHA <= alpha < 1:
+        raise InputError(f"alpha must be at least {_LEAST_ALPHA} and below 1, not {alpha!r}")
+    return Share(float(alpha))
+
+
+def case_share(run: Share, cases: Sequence[Case], case: Case) -> Share:
+    """Half of α goes to the pooled cases, which need the most power, and half to the others.
+
+    `cases` are all those planned, selected or not. Replay needs no share, since it is certain.
+    """
+    if case.task is None:
+        return run.split(2 * sum(other.task is None for other in cases))
+    # The substitutes of a case together count as one more case.
+    experiments = [other for other in cases if isinstance(other.task, Experiment)]
+    return run.split(2 * max(1, sum(1 + bool(other.substitutes) for other in experiments)))
+
+
+def substitute_share(share: Share, case: Case) -> Share:
+    """The share of each substitute of a case that has `share`."""
+    return share.split(len(case.substitutes))
+
+
+def table_share(run: Share, readings: int) -> Share:
+    """The share of an audit whose data choose which of so many readings of them is tested."""
+    return run.split(readings)
+
+
+def best_of(signals: Iterable[Signal]) -> list[Signal]:
+    """Merge families into one, by splitting its share among them. No families give none."""
+    listed = list(signals)
+    merged = [replace(signal, tests=signal.tests * len(listed)) for signal in listed]
+    return [max(merged, key=_corrected)] if merged else []
+
+
+def significant(signals: Sequence[Signal], judge: str, share: Share) -> list[Symptom]:
+    """The symptoms of the signals that a case's share rejects, strongest first.
+
+    List the simplest explanations first: among nearly equal signals, that order is kept.
+    """
+    assert len(signals) <= FAMILIES[judge]
+    family = share.split(FAMILIES[judge])
+    rejected = list(filter(family.rejects, signals))
+    nearly_best = 0.8 * max(map(_corrected, rejected), default=0)
+    rejected.sort(key=lambda signal: (-signal.precedence, -min(_corrected(signal), nearly_best)))
+    return [replace(signal.describe(), p_value=family.p_value(signal)) for signal in rejected]
+
+
+def _corrected(signal: Signal) -> float:
+    return signal.evidence - log(signal.tests)

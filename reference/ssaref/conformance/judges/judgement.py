@@ -1,0 +1,20 @@
+"""What the judge stage makes of one case."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ssaref.array_types import Floats
+from ssaref.conformance.judges.replay.replay_judge import Divergence
+from ssaref.conformance.results import Sensitivity
+from ssaref.conformance.symptoms import Symptom
+
+
+@dataclass(frozen=True)
+class Judgement:
+    deviations: Sequence[Symptom | Divergence] = ()  # strongest first
+    event_counts: Floats | None = None  # the table of an Exposure, for the pooled case
+    rules_out: Sensitivity | None = None
+
+    @property
+    def faults(self) -> list[Symptom | Divergence]:
+        return [deviation for deviation in self.deviations if deviation.severity == "fault"]
