@@ -19,7 +19,7 @@ mean-wait             one-run                    one-run                    v001
 fixed-step            one-run                    one-run                    v001-one-wait
 lattice               pair-on-fine-grid?         one-run                    v003-total-rate
 uniform-wait          one-run                    one-run                    v001-one-wait
-wait-shape            short-runs                 distinct-runs              v001-one-wait
+wait-shape            long-waits                 distinct-runs              v001-one-wait
 short-tail            long-waits                 precision                  v032-e-large
 no-short-waits        missed                     precision                  v030-e-zero
 least-wait            huge-rates                 huge-rates                 v030-e-zero
@@ -44,7 +44,7 @@ short-scan            70-channels                520-changes                70-c
 one-draw              two-channels               two-channels               v003-total-rate?
 one-draw-at-times     race                       distinct-runs              two-channels?
 u-becomes-v           two-channels               two-channels               v001-one-wait
-repeated-e            many-runs                  distinct-runs              climb?
+repeated-e            long-waits                 distinct-runs              climb?
 repeated-u            precision?                 distinct-runs              sweep
 15-bit-uniforms       rare-channels              decay?                     .
 15-bit-channel        rare-channels              missed                     v043-rare-channels

@@ -29,17 +29,18 @@ def blamed_symptoms(attempt: Attempt) -> list[Symptom]:
     if fault is None or isinstance(deviations[0], Divergence):
         return symptoms
     # In a statistical case, what looks like a convention beside a fault is usually part of it.
-    cause = _likeliest_cause(fault.cause, case.aim)
+    cause = _likeliest_cause(fault, case.aim)
     return [replace(fault, cause=case.meanings.get(cause, cause))]
 
 
-def _likeliest_cause(named: Cause, aim: Cause | None) -> Cause:
+def _likeliest_cause(fault: Symptom, aim: Cause | None) -> Cause:
     """The cause that the test names, or the one that the case was aimed at."""
+    named = fault.cause
     if (
         aim is None
         or aim is causes.SHARED_RUNS  # The tests of independence name that themselves.
         or named is causes.EVENT_CAP
-        or (aim in _PLAIN_AIMS and named in _OF_THE_WAITS)
+        or (aim in _PLAIN_AIMS and (named in _OF_THE_WAITS or fault.is_slight))
         or (aim.is_basic and named in _MALFORMED)
     ):
         return named
