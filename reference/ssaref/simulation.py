@@ -90,7 +90,7 @@ def _source(seed: int | None, run: int, draws: Draws | None, method: str) -> Ite
     if not isinstance(draws, Iterable):
         raise InputError(f"draws must be a file, pairs or named columns, not {draws!r}")
     pairs = _checked(draws, method)
-    # Draws that are all there are checked at once. An iterator may have no end.
+    # A collection is checked whole now. An iterator may never end, so it is checked as it is used.
     return sources.given(list(pairs) if isinstance(draws, Sized) else pairs)
 
 
@@ -98,15 +98,11 @@ def _checked(draws: Any, method: str) -> Iterator[Any]:
     forms = sources.FORMS[method]
     names = next(iter(forms))
     if hasattr(draws, "keys"):  # A dict or a data frame.
-        titles = {str(title).strip().upper(): title for title in draws}  # As in a file.
-        if len(titles) < len(list(draws)):
-            raise InputError("two columns of the draws have the same name, apart from its case")
-        found = [form for form in forms if set(form) <= set(titles)]
-        if len(found) != 1:
-            wanted = ", or else ".join(" and ".join(form) for form in forms)
-            raise InputError(f"the draws of the {method} method need the columns {wanted}")
-        names = found[0]
-        draws = zip_longest(*(draws[titles[name]] for name in names))
+        from ssaref.formats.tables.draw_files import draw_columns
+
+        titles = list(draws)
+        names, columns = draw_columns(titles, method)
+        draws = zip_longest(*(draws[titles[column]] for column in columns))
     for number, pair in enumerate(draws, start=1):
         with located(f"draw {number}"):
             if isinstance(pair, str) or not isinstance(pair, Collection) or len(pair) != 2:

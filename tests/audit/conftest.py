@@ -15,7 +15,7 @@ def write(tmp_path):
 
 @pytest.fixture
 def small_blocks(monkeypatch):
-    """Put the boundaries of blocks and batches everywhere, as in a very large table."""
-    monkeypatch.setattr("ssaref.formats.tables.text_reader.BLOCK_CHARACTERS", 300)
+    """Put the boundaries of chunks and batches everywhere, as in a very large table."""
+    monkeypatch.setattr("ssaref.formats.tables.text_reader.CHUNK_CHARACTERS", 300)
     monkeypatch.setattr("ssaref.formats.tables.rows.BATCH_NUMBERS", 100)
     monkeypatch.setattr("ssaref.formats.tables.rows._SAMPLE_EVERY", 3)

@@ -49,7 +49,7 @@ def test_the_header_says_what_the_first_number_is(write):
         ("", "is empty"),
         ("0.5,0.5\n", "has no header line that names E or V, U"),
         ("E,W\n1,1\n", "line 1: the header has no column for U"),
-        ("U1,U2\n1,1\n", "line 1: the direct method needs the header E,U or V,U"),
+        ("U1,U2\n1,1\n", "line 1: .*direct method need the columns E and U, or else V and U"),
         ("E,V,U\n1,1,1\n", "both E and V"),
         ("E,U,u\n1,1,1\n", "more than one column U"),
         ("E,U\n1,0\n\n-1,0\n", "line 4: E is -1, but must be at least 0"),

@@ -8,24 +8,21 @@ from typing import NamedTuple
 from ssaref.core.errors import InputError
 
 
-class Adapter(NamedTuple):
+class BuiltInAdapter(NamedTuple):
     """How to start an adapter, and what it needs."""
 
-    arguments: tuple[str, ...]  # Its module in this package, then any options.
+    module: str  # In this package. The extra that installs the simulator has the same name.
     imports: str  # The simulator's own module.
-    extra: str
+    options: tuple[str, ...] = ()
 
 
 ADAPTERS = {
-    "gillespy2-cpp": Adapter(("gillespy2", "cpp"), "gillespy2", "gillespy2"),
-    "gillespy2-numpy": Adapter(("gillespy2", "numpy"), "gillespy2", "gillespy2"),
-    "roadrunner": Adapter(("roadrunner",), "roadrunner", "roadrunner"),
-    "copasi": Adapter(("copasi",), "basico", "copasi"),
-    "rebop": Adapter(("rebop",), "rebop", "rebop"),
-    "bngsim": Adapter(("bngsim",), "bngsim", "bngsim"),
-    "bioscrape": Adapter(("bioscrape",), "bioscrape", "bioscrape"),
-    "stochpy": Adapter(("stochpy",), "stochpy", "stochpy"),
-    "ssaref": Adapter(("direct",), "ssaref", ""),
+    "gillespy2-cpp": BuiltInAdapter("gillespy2", "gillespy2", ("cpp",)),
+    "gillespy2-numpy": BuiltInAdapter("gillespy2", "gillespy2", ("numpy",)),
+    "roadrunner": BuiltInAdapter("roadrunner", "roadrunner"),
+    "copasi": BuiltInAdapter("copasi", "basico"),
+    **{name: BuiltInAdapter(name, name) for name in ("rebop", "bngsim", "bioscrape", "stochpy")},
+    "ssaref": BuiltInAdapter("direct", "ssaref"),
 }
 NAMES = tuple(ADAPTERS)
 
@@ -37,12 +34,12 @@ def command(name: str) -> list[str]:
             f"there is no built-in adapter {name!r}; there are {', '.join(NAMES)}. "
             "To check a program of your own, use: ssaref check -- COMMAND"
         )
-    (module, *options), imports, extra = ADAPTERS[name]
+    module, imports, options = ADAPTERS[name]
     if find_spec(imports) is None:
         raise InputError(
-            f'{name} is not installed. In a clone of ssaref, run: pip install ".[{extra}]"'
+            f'{name} is not installed. In a clone of ssaref, run: pip install ".[{module}]"'
         )
     if name == "gillespy2-cpp" and not shutil.which("g++"):
         raise InputError(f"{name} compiles each model with g++, which is not on PATH")
-    # With -P, a file in the working directory cannot stand in for the simulator.
+    # With -P, a file in the working directory cannot shadow the simulator's module.
     return [sys.executable, "-P", "-m", f"{__name__}.{module}", *options]

@@ -41,14 +41,14 @@ def logs(
         initial = {
             each.getSBMLId(): each.getInitialValue() for each in model.getModel().getMetabolites()
         }
-        COPASI.CCopasiMessage.clearDeque()  # The SBML import remarks on missing units.
+        COPASI.CCopasiMessage.clearDeque()  # Drop its notice about missing units.
         # These are the calls inside run_time_course, which spends far longer on its DataFrame.
         for run in range(runs):
             # Only the first run seeds the generator.
             task.getMethod().getParameter("Use Random Seed").setBoolValue(run == 0)
             if not task.initializeRaw(task.OUTPUT_UI):
                 raise UnsupportedError(messages())
-            COPASI.CCopasiMessage.clearDeque()  # It remarks that no report file was named.
+            COPASI.CCopasiMessage.clearDeque()  # Drop its notice that no report file was named.
             if not task.processRaw(True):
                 raise UnsupportedError(messages())
             if COPASI.CCopasiMessage.size():

@@ -1,7 +1,5 @@
 """ssaref's own direct method, behind the same protocol as any other simulator."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from fractions import Fraction
 from functools import lru_cache
 
@@ -11,22 +9,13 @@ from ssaref.core.path import Path
 from ssaref.formats.models.loading import loads
 from ssaref.protocol import messages
 from ssaref.protocol.messages import PathReply, Reply, Request, UnsupportedError
-from ssaref.protocol.serving import serve
+from ssaref.protocol.serving import refusing, serve
 from ssaref.simulation import simulate
 
 model_of = lru_cache(maxsize=4)(loads)
 
 
-@contextmanager
-def refusing() -> Iterator[None]:
-    """ssaref's errors are all open refusals of a model or of a job's size."""
-    try:
-        yield
-    except SsarefError as refusal:
-        raise UnsupportedError(str(refusal)) from None
-
-
-@refusing()
+@refusing(SsarefError)
 def answer(request: Request) -> Reply:
     match request:
         case messages.HelloRequest():

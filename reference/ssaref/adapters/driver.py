@@ -1,8 +1,8 @@
 """What the adapters of outside simulators share.
 
-Such an adapter is a few plain functions, each named after the op that it answers. Each takes, by
-name, the fields of the request that it needs, and returns the reply as lists and dictionaries. So
-the same source answers a request and, with literal arguments, is the script that repeats it.
+Such an adapter is a few plain functions, each named after the op that it answers. Each takes the
+fields of the request that it needs as keyword arguments, and returns the reply as lists and
+dictionaries. So its source, with a call on literal arguments, is also a standalone script.
 """
 
 import inspect
@@ -12,7 +12,7 @@ from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import cache
 from importlib.metadata import version
-from math import factorial, isclose, prod
+from math import factorial, prod
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -20,6 +20,7 @@ from msgspec.structs import asdict
 
 from ssaref.adapters.standalone import script
 from ssaref.protocol import messages
+from ssaref.protocol.marker_rows import without_markers
 from ssaref.protocol.messages import ModelMessage, Reply, Request, UnsupportedError
 from ssaref.protocol.serving import serve
 
@@ -29,11 +30,6 @@ Counts = dict[str, int]
 Reaction = tuple[Counts, Counts, float | None, str]
 
 MOST_LISTED = 10**6
-_REPLIES: dict[str, type[Reply]] = {
-    "samples": messages.SamplesReply,
-    "events": messages.EventsReply,
-    "witness": messages.WitnessReply,
-}
 
 
 def drive(
@@ -48,7 +44,7 @@ def drive(
 ) -> None:
     """Serve `operations`, which may also take `settings` by name.
 
-    `refusals` are the exceptions by which the simulator declines a model, and `dialect` respells a
+    `refusals` are the exceptions by which the simulator declines a model, and `dialect` rewrites a
     formula in the simulator's syntax.
     """
     offered = {operation.__name__: operation for operation in operations}
@@ -64,28 +60,19 @@ def drive(
             raise UnsupportedError(f"{name} does not offer {op}")
         if getattr(asked, "budget", None) is not None:
             raise UnsupportedError(f"{name} has no event budget")
-        arguments = _arguments(offered[op], asked, dialect, settings)
+        wanted = inspect.signature(offered[op]).parameters
+        fields = {**asdict(asked), **asdict(asked.model), **settings}
+        if "reactions" in wanted:
+            fields["initial"], fields["reactions"] = _reaction_list(asked.model, dialect)
+        arguments = {field: fields[field] for field in wanted}
         if asked is not request:
             return messages.ScriptReply(script(offered[op], arguments))
         try:
-            return _REPLIES[op](**offered[op](**arguments))
+            return messages.REPLY_TYPES[type(asked)](**offered[op](**arguments))
         except refusals as refusal:
             raise UnsupportedError(f"{type(refusal).__name__}: {refusal}") from None
 
     serve(answer)
-
-
-def _arguments(
-    operation: Callable[..., Answer],
-    request: messages.SimulationRequest,
-    dialect: Callable[[str], str],
-    settings: dict[str, str],
-) -> dict[str, Any]:
-    wanted = inspect.signature(operation).parameters
-    fields = {**asdict(request), **asdict(request.model), **settings}
-    if "reactions" in wanted:
-        fields["initial"], fields["reactions"] = _reaction_list(request.model, dialect)
-    return {name: fields[name] for name in wanted}
 
 
 def _reaction_list(
@@ -105,14 +92,16 @@ def _reaction_list(
         if channel.propensity is None:
             raise UnsupportedError(f"the rate of {channel.name} is given only as SBML")
         formula = re.sub(r"\b[A-Za-z]\w*", lambda m: names.get(m[0], m[0]), channel.propensity)
-        reactants, products = side(channel.reactants), side(channel.products)
-        reactions.append((reactants, products, _unhalved(channel), dialect(formula)))
+        sides = side(channel.reactants), side(channel.products)
+        reactions.append((*sides, _constant_without_factorials(channel), dialect(formula)))
     return dict(zip(names.values(), model.initial, strict=True)), reactions
 
 
-def _unhalved(channel: messages.ChannelMessage) -> float | None:
-    """The constant for mass action that has no 1/n! for nX, if a double can hold it.
-    [implements IN-9]"""
+def _constant_without_factorials(channel: messages.ChannelMessage) -> float | None:
+    """The constant for a simulator whose mass action does not divide by n! for nX.
+
+    It is None where a double cannot hold it, so that the formula is used. [implements IN-9]
+    """
     if channel.constant is None:
         return None
     constant = float(Fraction(channel.constant) / prod(map(factorial, channel.reactants)))
@@ -127,14 +116,8 @@ def listed(side: Counts) -> list[str]:
 
 
 def logged_events(rows: list[list[float]], horizon: float) -> list[Any]:
-    """The events in a log of [time, *counts], without its opening row or closing ones at T."""
-    end = len(rows)
-    # A closing row's time may be t + (T − t), rounded, and then one at T itself may follow.
-    while end > 1 and rows[end - 1][1:] == rows[end - 2][1:]:
-        if not isclose(rows[end - 1][0], horizon, rel_tol=1e-13):
-            break
-        end -= 1
-    return [[row[0], None, row[1:]] for row in rows[1:end]]
+    """The events in a log of [time, *counts], which opens with the initial state."""
+    return without_markers([[row[0], None, row[1:]] for row in rows], rows[0][1:], horizon)
 
 
 @cache

@@ -38,8 +38,8 @@ class CompiledSolver(gillespy2.SSACSolver):  # type: ignore[misc]
             self.output_directory = scratch().name
             shutil.rmtree(Path(scratch().name, "gillespy2_template"), ignore_errors=True)
             # In a virtual environment, GillesPy2 finds SCons only if it is on PATH.
-            if (scripts := sysconfig.get_path("scripts")) not in os.get_exec_path():
-                os.environ["PATH"] = os.pathsep.join([scripts, *os.get_exec_path()])
+            if (programs := sysconfig.get_path("scripts")) not in os.get_exec_path():
+                os.environ["PATH"] = os.pathsep.join([programs, *os.get_exec_path()])
         try:
             return super()._build(*arguments)
         except gillespy2.BuildError as failure:

@@ -26,7 +26,7 @@ def logs(
     generator = np.random.default_rng(seed)
     table = system.run(initial, horizon, steps, rng=generator)
     yield np.column_stack([table["time"], *(table[name] for name in initial)])
-    # The other runs are the call inside `run`, which spends far longer on building its Dataset.
+    # Later runs make the call inside `run` directly, since building its Dataset takes far longer.
     for word in generator.integers(2**64 - 1, size=runs - 1, dtype=np.uint64):
         times, counts = system.gillespie.run(horizon, steps, params={}, seed=word)
         yield np.column_stack([times, *(counts[name] for name in initial)])
@@ -52,7 +52,7 @@ def events(
 
 
 def dialect(formula: str) -> str:
-    """rebop has ^ for pow, and no leading minus."""
+    """A formula in rebop's syntax, which has ^ for pow, and no unary minus."""
     tokens, brackets = [], []
     for token in re.split(r"(\bpow\(|[(),])", re.sub(r"(^|\(|, )-", r"\g<1>0 - ", formula)):
         if token.endswith("("):

@@ -10,7 +10,7 @@ from functools import partial
 from itertools import islice
 
 from ssaref import __version__
-from ssaref.adapters.direct import model_of, path_reply, refusing
+from ssaref.adapters.direct import model_of, path_reply
 from ssaref.arguments import positive_number
 from ssaref.core.draws import TrialDraw, seeded_pairs
 from ssaref.core.errors import SsarefError
@@ -18,13 +18,13 @@ from ssaref.core.path import Path, collect
 from ssaref.core.sequential import sequential_method
 from ssaref.protocol import messages
 from ssaref.protocol.messages import Reply, Request, UnsupportedError
-from ssaref.protocol.serving import serve
+from ssaref.protocol.serving import refusing, serve
 
 # About ten seconds of work for one request.
 MOST_TRIALS = 500_000
 
 
-@refusing()
+@refusing(SsarefError)
 def answer(dt: Fraction, request: Request) -> Reply:
     match request:
         case messages.HelloRequest():
@@ -46,7 +46,7 @@ def _paths(
     model, used = model_of(sbml), 0
 
     def draws(run: int) -> Iterator[TrialDraw]:
-        """The run's draws, until the request is on course for too many trials."""
+        """The run's draws, which end early if at this pace the request needs too many trials."""
         nonlocal used
         allowed = MOST_TRIALS * min(runs, run + 1 + runs // 20) // runs
         for pair in islice(seeded_pairs(seed, run), max(allowed - used, 0)):
@@ -58,15 +58,11 @@ def _paths(
         yield collect(model, horizon, sequential_method(model, draws(run), horizon, dt, budget))
 
 
-def main() -> None:
+if __name__ == "__main__":
     parser = argparse.ArgumentParser("python -m ssaref.adapters.sequential")
     parser.add_argument("--dt", required=True, help="the step: an exact decimal or fraction")
     try:
-        dt = positive_number("dt", parser.parse_args().dt)
+        step = positive_number("dt", parser.parse_args().dt)
     except SsarefError as error:
         parser.error(str(error))
-    serve(partial(answer, dt))
-
-
-if __name__ == "__main__":
-    main()
+    serve(partial(answer, step))

@@ -1,4 +1,4 @@
-"""A call of an adapter's function as a program that does not need ssaref."""
+"""Turning a call of an adapter's function into a script that runs without ssaref."""
 
 import ast
 import inspect
@@ -14,14 +14,9 @@ def script(function: Callable[..., Any], arguments: dict[str, Any]) -> str:
     parts = list(dict.fromkeys(_source_of(function.__name__, function.__module__)))
     imports = sorted(part for part in parts if part.startswith(("import ", "from ")))
     definitions = [part for part in parts if part not in imports]
-    call = [f"    {name}={_literal(value)}," for name, value in arguments.items()]
-    return "\n\n\n".join(
-        [
-            "\n".join(imports),
-            *definitions,
-            "\n".join([f"reply = {function.__name__}(", *call, ")\n"]),
-        ]
-    )
+    call = "".join(f"    {name}={_literal(value)},\n" for name, value in arguments.items())
+    last = f"reply = {function.__name__}(\n{call})\n"
+    return "\n\n\n".join(["\n".join(imports), *definitions, last])
 
 
 def _literal(value: Any) -> str:
@@ -31,7 +26,7 @@ def _literal(value: Any) -> str:
 
 
 def _source_of(name: str, module: str) -> Iterator[str]:
-    """The statement that gives a module's global its value, after those that it depends on."""
+    """The statement that defines a module's global, preceded by those that it depends on."""
     lines, statements = _globals(module)
     match statements.get(name):
         case None:  # A local or a built-in.
@@ -44,10 +39,9 @@ def _source_of(name: str, module: str) -> Iterator[str]:
             for node in ast.walk(statement):
                 if isinstance(node, ast.Name) and node.id != name:
                     yield from _source_of(node.id, module)
-            start = min(
-                node.lineno for node in [statement, *getattr(statement, "decorator_list", [])]
-            )
-            while lines[start - 2].startswith("#"):
+            decorators = getattr(statement, "decorator_list", [])
+            start = min(node.lineno for node in [statement, *decorators])
+            while lines[start - 2].startswith("#"):  # Keep the comment above it.
                 start -= 1
             yield "\n".join(lines[start - 1 : statement.end_lineno])
 

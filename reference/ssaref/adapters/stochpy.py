@@ -12,8 +12,8 @@ import numpy as np
 from ssaref.adapters.driver import Answer, Counts, Reaction, drive, scratch
 from ssaref.protocol.messages import UnsupportedError
 
-# It draws this many uniforms for waits, then as many for channels.
-BLOCK = 1000
+# StochPy draws this many uniforms for waits, then as many for channels.
+DRAWN_AT_ONCE = 1000
 
 
 def psc_text(initial: Counts, reactions: list[Reaction]) -> str:
@@ -32,7 +32,7 @@ def load(initial: Counts, reactions: list[Reaction], seed: int) -> Any:
     # On import, StochPy fills a folder in the home directory and empties another.
     folder = os.environ["HOME"] = scratch().name
     plt.switch_backend("agg")
-    with redirect_stdout(io.StringIO()):  # Its banner.
+    with redirect_stdout(io.StringIO()):  # Hide its banner.
         import stochpy
     Path(folder, "model.psc").write_text(psc_text(initial, reactions))
     try:
@@ -65,7 +65,7 @@ def events(
         log = simulator.data_stochsim
         states = log.species[:, [log.species_labels.index(name) for name in initial]].tolist()
         rows = zip(log.time.ravel().tolist(), log.fired_reactions.tolist(), states, strict=True)
-        # The opening and closing rows have no channel.
+        # StochPy itself marks the rows that are not events, with the channel 0.
         paths.append({"events": [list(row) for row in rows if row[1] != 0]})
     return {"paths": paths}
 
@@ -73,9 +73,9 @@ def events(
 def witness(
     initial: Counts, reactions: list[Reaction], horizon: float, seed: int, count: int
 ) -> Answer:
-    blocks = np.random.RandomState(seed).random((count // BLOCK + 1, 2, BLOCK))
+    uniforms = np.random.RandomState(seed).random((count // DRAWN_AT_ONCE + 1, 2, DRAWN_AT_ONCE))
     [path] = events(initial, reactions, horizon, 1, seed)["paths"]
-    return {**path, "draws": blocks.transpose(0, 2, 1).reshape(-1, 2)[:count].tolist()}
+    return {**path, "draws": uniforms.transpose(0, 2, 1).reshape(-1, 2)[:count].tolist()}
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Whole files in and out, with errors fit for a user."""
+"""Reading and writing whole files, with errors that are fit to show to a user."""
 
 import os
 import shutil
@@ -12,18 +12,28 @@ FilePath = str | os.PathLike[str]
 
 
 @contextmanager
+def os_errors_as(problem: str) -> Iterator[None]:
+    """Turn an OSError into an InputError. A closed pipe is left for the command line to handle."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise InputError(f"{problem}: {error.strerror or error}") from None
+
+
+@contextmanager
 def reading() -> Iterator[None]:
     """Turn a failure to read text into an InputError. The caller adds the file's name."""
     try:
-        yield
-    except OSError as error:
-        raise InputError(f"cannot be read: {error.strerror or error}") from None
+        with os_errors_as("cannot be read"):
+            yield
     except UnicodeDecodeError:
         raise InputError("is not UTF-8 text; it must be a text file, so save it as UTF-8") from None
 
 
 def read_text(path: FilePath, most_megabytes: int) -> str:
-    """The text of a file that is within a limit on size. [implements EXACT-5]"""
+    """The text of a file, which is refused if it is too large. [implements EXACT-5]"""
     most = most_megabytes * 10**6
     with reading(), open(path, encoding="utf-8-sig") as file:
         text = file.read(most + 1)
@@ -39,7 +49,7 @@ def replacing(path: FilePath) -> Iterator[Path]:
     It exists on entry, so a path that cannot be written is refused before any work is done.
     """
     target = Path(path)
-    try:
+    with os_errors_as(f"{target}: cannot be written"):
         if target.is_dir():
             raise InputError(f"{target}: is a folder, and a file name is needed")
         if target.exists() and not target.is_file():
@@ -55,10 +65,6 @@ def replacing(path: FilePath) -> Iterator[Path]:
             scratch.replace(final)
         finally:
             scratch.unlink(missing_ok=True)
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        raise InputError(f"{target}: cannot be written: {error.strerror or error}") from None
 
 
 def write_text(path: FilePath, text: str) -> None:
@@ -68,8 +74,6 @@ def write_text(path: FilePath, text: str) -> None:
 
 
 def make_folder(path: FilePath) -> None:
-    """Create a folder to write into, unless it is there."""
-    try:
+    """Create a folder to write into, unless it already exists."""
+    with os_errors_as(f"{path}: cannot be used as a folder"):
         Path(path).mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"{path}: cannot be used as a folder: {error.strerror}") from None

@@ -1,35 +1,30 @@
-"""A model as the protocol carries it."""
+"""Turning a model into the message that the protocol sends."""
 
 import keyword
 import re
 import sys
+from collections.abc import Iterator
+from fractions import Fraction
 
 from ssaref.core.errors import LimitError
 from ssaref.core.exact.rationals import Rational
 from ssaref.core.model import Amounts, Model
-from ssaref.core.model.expressions import Apply, Count, Expression
+from ssaref.core.model.expressions import Apply, Expression
 from ssaref.formats.models.sbml_writer import sbml_text
 from ssaref.formats.models.toml_writer import formula_text
 from ssaref.protocol.messages import ChannelMessage, ModelMessage
 
-_PLAIN_OPERATORS = {
-    "add",
-    "subtract",
-    "negate",
-    "multiply",
-    "divide",
-    "power",
-    "min",
-    "max",
-    "choose",
-}
+# The operators that the protocol's formulas can express.
+_PLAIN = {"add", "subtract", "negate", "multiply", "divide", "power", "min", "max", "choose"}
 
 
 def model_message(model: Model) -> ModelMessage:
     """The model with each number as its nearest double, and with names that are safe in code."""
     if any(abs(count) >= 2**53 for count in model.initial):
         raise LimitError(f"{model.source}: the protocol carries counts only below 2^53")
-    if not all(_fits_doubles(channel.propensity) for channel in model.channels):
+    parts = (part for channel in model.channels for part in _parts(channel.propensity))
+    sizes = (max(part, -part) for part in parts if isinstance(part, int | Fraction) and part)
+    if not all(sys.float_info.min <= size <= sys.float_info.max for size in sizes):
         raise LimitError(f"{model.source}: a rate has a number outside the range of a double")
     names = _safe_names(model.names)
 
@@ -39,23 +34,19 @@ def model_message(model: Model) -> ModelMessage:
             vector[index] = amount
         return vector
 
-    channels = [
-        ChannelMessage(
-            name=channel.name or f"channel{number}",
-            reactants=dense(channel.reactants),
-            products=dense(channel.products),
-            propensity=formula_text(channel.propensity, names, _double_text)
-            if _is_plain(channel.propensity)
-            else None,
-            constant=None if channel.constant is None else float(channel.constant),
-        )
-        for number, channel in enumerate(model.channels, start=1)
-    ]
+    channels = []
+    for number, channel in enumerate(model.channels, start=1):
+        rate, name = channel.propensity, channel.name or f"channel{number}"
+        is_plain = all(part.operator in _PLAIN for part in _parts(rate) if isinstance(part, Apply))
+        text = formula_text(rate, names, _double_text) if is_plain else None
+        constant = None if channel.constant is None else float(channel.constant)
+        sides = dense(channel.reactants), dense(channel.products)
+        channels.append(ChannelMessage(name, *sides, text, constant))
     return ModelMessage(names, list(model.initial), channels, sbml_text(model, names))
 
 
 def _safe_names(names: tuple[str, ...]) -> list[str]:
-    """Replies go by position, so a name such as `lambda` can be changed on the way out."""
+    """Replace names such as `lambda`. That is safe, since replies list species by position."""
     taken, safe = set(names), []
     for index, name in enumerate(names, start=1):
         is_reserved = keyword.iskeyword(name) or name in ("pow", "min", "max")
@@ -68,22 +59,13 @@ def _safe_names(names: tuple[str, ...]) -> list[str]:
 
 
 def _double_text(value: Rational) -> str:
-    return (
-        str(value)
-        if value.denominator == 1 and abs(value.numerator) < 2**31
-        else repr(float(value))
-    )
+    is_small_integer = value.denominator == 1 and abs(value.numerator) < 2**31
+    return str(value) if is_small_integer else repr(float(value))
 
 
-def _is_plain(formula: Expression) -> bool:
-    if not isinstance(formula, Apply):
-        return True
-    return formula.operator in _PLAIN_OPERATORS and all(map(_is_plain, formula.operands))
-
-
-def _fits_doubles(formula: Expression) -> bool:
-    if isinstance(formula, Apply):
-        return all(map(_fits_doubles, formula.operands))
-    if isinstance(formula, Count) or formula == 0:
-        return True
-    return sys.float_info.min <= max(formula, -formula) <= sys.float_info.max
+def _parts(formula: Expression) -> Iterator[Expression]:
+    """A formula and everything inside it."""
+    waiting = [formula]
+    while waiting:
+        yield (part := waiting.pop())
+        waiting += part.operands if isinstance(part, Apply) else ()

@@ -1,4 +1,4 @@
-"""Answering the protocol with plain Python functions. Their parameters' names say what they do."""
+"""An adapter for a user's Python functions. The names of the parameters decide each one's mode."""
 
 import inspect
 import math
@@ -11,21 +11,12 @@ import msgspec
 import numpy as np
 
 from ssaref.core.errors import InputError
-from ssaref.protocol.messages import (
-    EventsReply,
-    EventsRequest,
-    HelloReply,
-    HelloRequest,
-    ModelMessage,
-    PathReply,
-    ReplayRequest,
-    Reply,
-    Request,
-    SamplesReply,
-    SamplesRequest,
-    UnsupportedError,
-)
+from ssaref.protocol import messages
+from ssaref.protocol.marker_rows import without_markers
+from ssaref.protocol.messages import PathReply, Reply, Request, UnsupportedError
+from ssaref.protocol.serving import refusing
 
+# The arguments that a function may ask for in each mode.
 _GIVEN = {
     "samples": {"times", "horizon", "seed", "rng", "runs"},
     "events": {"horizon", "budget", "seed", "rng", "runs"},
@@ -35,9 +26,9 @@ _FORMS = "f(model, times, seed), f(model, horizon, seed) or f(model, horizon, dr
 
 
 class PlainModel:
-    """The protocol's model, by attribute or by key, with what a short simulator needs."""
+    """The protocol's model, readable by attribute or by key, with helpers for a simulator."""
 
-    def __init__(self, message: ModelMessage) -> None:
+    def __init__(self, message: messages.ModelMessage) -> None:
         self._message = message
         self.species, self.channels, self.sbml = message.species, message.channels, message.sbml
         self.changes = [
@@ -84,12 +75,8 @@ class FunctionAdapter:
             parameters = list(inspect.signature(function).parameters.values())[1:]
             names = {parameter.name for parameter in parameters}
             mode = "replay" if "draws" in names else "samples" if "times" in names else "events"
-            needed = {
-                p.name for p in parameters if p.default is p.empty and p.kind < p.VAR_POSITIONAL
-            }
-            needed |= {
-                p.name for p in parameters if p.default is p.empty and p.kind == p.KEYWORD_ONLY
-            }
+            named = (p for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD))
+            needed = {p.name for p in named if p.default is p.empty}
             if needed - _GIVEN[mode] or not names & {"times", "horizon"} or mode in self.modes:
                 raise InputError(
                     f"{function_name(function)}: the parameters of a function to check must be "
@@ -97,34 +84,29 @@ class FunctionAdapter:
                 )
             self.modes[mode] = function, names & _GIVEN[mode]
 
+    @refusing(NotImplementedError)
     def answer(self, request: Request) -> Reply:
-        if isinstance(request, HelloRequest):
-            logs = [names for mode, (_, names) in self.modes.items() if mode != "samples"]
-            has_budget = bool(logs) and all("budget" in names for names in logs)
-            return HelloReply(modes=list(self.modes), name=self.name, budget=has_budget)
-        try:
-            return self._simulate(request)
-        except NotImplementedError as reason:
-            raise UnsupportedError(str(reason)) from None
-
-    def _simulate(self, request: Request) -> Reply:
-        if isinstance(request, SamplesRequest):
-            values = {"times": request.times, "horizon": request.times[-1]}
-            return SamplesReply([_states(run) for run in self._runs("samples", request, values)])
-        assert isinstance(request, EventsRequest | ReplayRequest)
-        limits = {"horizon": request.horizon, "budget": request.budget}
-        if isinstance(request, EventsRequest):
-            return EventsReply(
-                [_path(run, request) for run in self._runs("events", request, limits)]
-            )
-        draws = {"draws": request.draws}
-        return _path(self._call("replay", PlainModel(request.model), limits | draws), request)
+        match request:
+            case messages.SamplesRequest(model, times, runs, seed):
+                results = self._runs("samples", model, runs, seed, times=times, horizon=times[-1])
+                return messages.SamplesReply([_states(run) for run in results])
+            case messages.EventsRequest(model, horizon, budget, runs, seed):
+                results = self._runs("events", model, runs, seed, horizon=horizon, budget=budget)
+                return messages.EventsReply([_path(run, model.initial, horizon) for run in results])
+            case messages.ReplayRequest(model, horizon, budget, draws):
+                values = {"horizon": horizon, "budget": budget, "draws": draws}
+                result = self._call("replay", PlainModel(model), values)
+                return _path(result, model.initial, horizon)
+        assert isinstance(request, messages.HelloRequest)
+        logs = [names for mode, (_, names) in self.modes.items() if mode != "samples"]
+        has_budget = bool(logs) and all("budget" in names for names in logs)
+        return messages.HelloReply(modes=list(self.modes), name=self.name, budget=has_budget)
 
     def _runs(
-        self, mode: str, request: SamplesRequest | EventsRequest, values: Mapping[str, Any]
+        self, mode: str, message: messages.ModelMessage, runs: int, seed: int, **values: Any
     ) -> Iterable[Any]:
-        model, seed, runs = PlainModel(request.model), request.seed, request.runs
-        values = {**values, "runs": runs, "seed": seed, "rng": np.random.default_rng(seed)}
+        model = PlainModel(message)
+        values |= {"runs": runs, "seed": seed, "rng": np.random.default_rng(seed)}
         if "runs" in self.modes[mode][1]:
             yield from self._call(mode, model, values)
         else:
@@ -144,11 +126,8 @@ def _copy(state: Any) -> Any:
 def _states(result: Any) -> Any:
     if isinstance(result, np.ndarray):
         return result.tolist()
-    if (
-        isinstance(result, Mapping)
-        or not isinstance(result, Iterable)
-        or hasattr(result, "columns")
-    ):
+    is_table = isinstance(result, Mapping) or hasattr(result, "columns")
+    if is_table or not isinstance(result, Iterable):
         raise TypeError("a run's samples must be a list or an array, with a state for each time")
     return [_copy(state) for state in result]
 
@@ -159,8 +138,8 @@ def _event(row: Any) -> Any:
     return row[0], row[1] if len(row) == 3 else None, _copy(row[-1])
 
 
-def _path(result: Any, request: EventsRequest | ReplayRequest) -> PathReply:
-    """From any of the forms in docs/check.md."""
+def _path(result: Any, initial: list[int], horizon: float) -> PathReply:
+    """A path that a function returned, in any of the forms that docs/check.md lists."""
     status = None
     if isinstance(result, Mapping):
         result, status = result["events"], result.get("status")
@@ -168,11 +147,4 @@ def _path(result: Any, request: EventsRequest | ReplayRequest) -> PathReply:
         raise TypeError("a path must be a list of (time, state) or of (time, channel, state)")
     if isinstance(result, tuple) and result and all(isinstance(t, Real) for t in result[0]):
         result = zip(*result, strict=True)  # It is given as columns.
-    events = [_event(row) for row in result]
-    # As in a table, a path may open with its initial state and close with an unchanged one at T.
-    if events and events[0][:2] == (0, None) and events[0][2] == request.model.initial:
-        del events[0]
-    before = events[-2][2] if len(events) > 1 else request.model.initial
-    if events and events[-1][:2] == (request.horizon, None) and events[-1][2] == before:
-        del events[-1]
-    return PathReply(events, status)
+    return PathReply(without_markers([_event(row) for row in result], initial, horizon), status)

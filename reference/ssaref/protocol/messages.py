@@ -13,7 +13,7 @@ EventRow = tuple[float, float | None, list[float]]
 
 
 class ChannelMessage(Struct):
-    """A channel. `constant` is null unless it is mass action: constant × ways, with 1/2 for 2X."""
+    """A channel. `constant` is null, or the mass-action c, where 2X has the rate c·X(X−1)/2."""
 
     name: str
     reactants: list[int]
@@ -23,7 +23,7 @@ class ChannelMessage(Struct):
 
 
 class ModelMessage(Struct):
-    """A model, twice over: as lists and formulas, and as SBML."""
+    """A model in two forms: as lists and formulas, and as SBML."""
 
     species: list[str]
     initial: list[int]
@@ -112,7 +112,7 @@ class HelloReply(Reply):
 
 
 class SamplesReply(Reply):
-    """Counts by run, then time, then species."""
+    """Counts, indexed by run, then time, then species."""
 
     samples: list[list[list[float]]]
 

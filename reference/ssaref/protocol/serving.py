@@ -25,7 +25,7 @@ def serve(
 ) -> None:
     """Answer each line of `source` with a line on `sink`, by default standard input and output.
 
-    Meanwhile, all else that the process prints or warns of goes into the replies' warnings.
+    Anything else that the process prints, and any Python warning, goes into the reply's warnings.
     """
     with ExitStack() as stack:
         # Private copies, since a simulator may write to descriptor 1 or prompt on descriptor 0.
@@ -39,6 +39,15 @@ def serve(
             if line.strip():
                 sink.write(_reply_line(answer, line, printed))
                 sink.flush()
+
+
+@contextmanager
+def refusing(kind: type[Exception]) -> Iterator[None]:
+    """Decline a request, and do not fail it, on this kind of exception. Also a decorator."""
+    try:
+        yield
+    except kind as reason:
+        raise UnsupportedError(str(reason)) from None
 
 
 def _reply_line(
@@ -81,9 +90,9 @@ def _bounded(lines: list[str]) -> list[str]:
 
 @contextmanager
 def _captured_output() -> Iterator[Callable[[], list[str]]]:
-    """Collect standard output and error. Gives a function that takes the lines so far.
+    """Collect standard output and error. Yield a function that removes and returns the lines.
 
-    They go to a file: a pipe would fill up and block compiled code that holds Python's lock.
+    They go to a file: a pipe would fill up and block compiled code that holds the GIL.
     """
     c_library = ctypes.CDLL(None if os.name == "posix" else "ucrtbase")
 

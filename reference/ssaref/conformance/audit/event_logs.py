@@ -1,4 +1,4 @@
-"""From the rows of an event table to the steps that the judge reads."""
+"""Turning the rows of an event table into the steps that the judge reads."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -14,21 +14,22 @@ from ssaref.core.model import Model
 from ssaref.formats.tables.cells import NO_LABEL, UNKNOWN_CHANNEL
 from ssaref.formats.tables.rows import Rows
 from ssaref.formats.tables.table import Table
+from ssaref.protocol.marker_rows import is_marker_time
 
-# Times that are known as closely as this, relative to their size, were printed in full.
+# A time with a relative rounding error below this was printed in full.
 _IN_FULL = 1e-13
 _NEGLIGIBLE_CHANCE = 1e-12
 
 
 @dataclass(frozen=True)
-class Marked:
-    """Rows, with the part that each plays in its run."""
+class MarkedRows:
+    """Rows, with flags for the role of each in its run."""
 
     rows: Rows
-    before: Floats  # the state
+    before: Floats  # the state before each row
     is_first: Flags
     is_last: Flags
-    is_event: Flags  # The others open or close a run.
+    is_event: Flags  # The other rows are markers, which open or close a run.
 
 
 class EventLog:
@@ -39,8 +40,8 @@ class EventLog:
         self.initial = np.array(model.initial, np.float64)
         self.changes = change_matrix(model)
         self.null_channels = 1 + np.flatnonzero(~self.changes.any(axis=1))
-        # A log without channels may or may not have rows for the events that change nothing. The
-        # path has the same law without those channels, so they and any such rows are left out.
+        # Without a channel column, a log may or may not have rows for events that change nothing.
+        # Such channels do not affect the law of the state, so they and their rows are left out.
         self.drops_null_events = len(self.null_channels) > 0 and not table.has_channels
         if self.drops_null_events:
             channels = (c if c.change else replace(c, propensity=0) for c in model.channels)
@@ -50,8 +51,8 @@ class EventLog:
         self.runs = self.events = self.runs_cut_short = 0
         self.early_close = ""  # says where a run was first closed before the horizon
 
-    def marked(self) -> Iterator[Marked]:
-        """Each row once. The last of a batch waits for the next, which shows if its run goes on."""
+    def marked(self) -> Iterator[MarkedRows]:
+        """Every row, once. A batch's last row is held until the next shows if its run goes on."""
         edge = Rows.blank(1, len(self.initial))
         edge.source[:] = -1
         window = edge
@@ -62,11 +63,12 @@ class EventLog:
             if len(window) > 2:
                 yield self._mark(window)
 
-    def _mark(self, window: Rows) -> Marked:
+    def _mark(self, window: Rows) -> MarkedRows:
+        """Mark all but the first and last rows of the window, which only give context."""
         is_null = np.isin(window.channel, self.null_channels)
         is_opening = (window.time == 0) & ~is_null
         is_opening[is_opening] = (window.state[is_opening] == self.initial).all(axis=1)
-        # Joined files repeat their labels, or have none, so a return to the start is a new run.
+        # Joined files may repeat their labels, so a return to the start also begins a run.
         is_unlabelled_opening = is_opening & (window.label == NO_LABEL)
         starts = window.key[1:] != window.key[:-1]
         starts |= is_opening[1:] & ((window.time[:-1] > 0) | is_unlabelled_opening[:-1])
@@ -78,18 +80,19 @@ class EventLog:
         is_other_start[is_other_start] = ~self._may_be_event(rows[is_other_start])
         before[is_other_start] = rows.state[is_other_start]
 
-        is_blank = ~any_in_row(rows.state != before) & ~is_null[1:-1]
-        is_at_end = rows.time + rows.error >= self.horizon
-        names_none = ~(rows.channel >= 1)
-        is_marker = (rows.time == 0) | is_at_end | (is_last & names_none) | self.drops_null_events
-        is_event = ~(is_blank & is_marker)
+        is_unchanged = ~any_in_row(rows.state != before) & ~is_null[1:-1]
+        # An unchanged last row that names no channel closes its run even before the horizon.
+        may_be_marker = is_marker_time(rows.time, self.horizon, rows.error)
+        may_be_marker |= (is_last & ~(rows.channel >= 1)) | self.drops_null_events
+        is_event = ~(is_unchanged & may_be_marker)
 
         is_back = ~is_first & (rows.label == NO_LABEL) & (rows.time < window.time[:-2])
         is_back[is_back] = self._is_jump(rows.state[is_back] - self.initial)
         is_back[is_back] = ~self._is_jump(rows.state[is_back] - before[is_back])
-        problem = "a new run seems to start here; add a run column, or begin each run at time 0"
-        self.table.refuse_any(rows, is_back, lambda _: problem)
-        return Marked(rows, before, is_first, is_last, is_event)
+        for row in np.flatnonzero(is_back):
+            advice = "add a run column, or begin each run at time 0"
+            raise self.table.refusal(rows, row, f"a new run seems to start here; {advice}")
+        return MarkedRows(rows, before, is_first, is_last, is_event)
 
     def _is_jump(self, changes: Floats) -> Flags:
         return np.isin(fingerprints(changes), fingerprints(self.changes))
@@ -101,7 +104,8 @@ class EventLog:
 
     def steps(self, numbers: Integers | None = None) -> Iterator[Steps]:
         """Every wait of every run. Run k of the table is given the number `numbers[k]`, or k."""
-        count, time, error = 0, 0.0, 0.0  # of the open run's events, and of the last of them
+        # Carried between batches: the current run's number of events, and the last one's time.
+        count, time, error = 0, 0.0, 0.0
         for marked in self.marked():
             self._refuse_unreadable_channels(marked)
             self._note_early_close(marked)
@@ -125,7 +129,7 @@ class EventLog:
             previous, after = latest[row + closes], rows.state[row]
             start = np.where(index > 0, times[previous], 0)
             start_error = np.where(index > 0, errors[previous], 0)
-            # After an event past the horizon, the time does not also go backwards.
+            # After an event past the horizon, the last wait must not be faulted as negative too.
             close = np.where(start - start_error > self.horizon, start, self.horizon)
             run = self.runs - 1 + np.cumsum(is_first)[row]
             yield Steps(
@@ -146,7 +150,7 @@ class EventLog:
             self.runs_cut_short += int(marked.is_last.sum() - is_whole.sum())
 
     def place(self, run: int, event: int) -> str:
-        """Where an event, from 1, of run k is. If there is none such, where the run ends."""
+        """The file and line of a run's event, counted from 1, or else of the run's last row."""
         for marked in self.marked():
             in_run = np.cumsum(marked.is_first) == run + 1
             events = np.flatnonzero(in_run & marked.is_event)
@@ -171,23 +175,24 @@ class EventLog:
             end_error=zeros,
         )
 
-    def _refuse_unreadable_channels(self, marked: Marked) -> None:
+    def _refuse_unreadable_channels(self, marked: MarkedRows) -> None:
         rows, count = marked.rows, len(self.changes)
-        problem = f"the channel is neither a number from 1 to {count} nor the name of one channel"
-        is_unknown = marked.is_event & (rows.channel == UNKNOWN_CHANNEL)
-        self.table.refuse_any(rows, is_unknown, lambda _: problem)
+        for row in np.flatnonzero(marked.is_event & (rows.channel == UNKNOWN_CHANNEL)):
+            problem = f"is neither a number from 1 to {count} nor the name of one channel"
+            raise self.table.refusal(rows, row, f"the channel {problem}")
 
         is_zero = marked.is_event & (rows.channel == 0) & (count > 0)
         if is_zero.any():
             is_zero &= (rows.state - marked.before == self.changes[0]).all(axis=1)
             problem = "the channel is 0 where the first one fired; number the channels from 1"
-            self.table.refuse_any(rows, is_zero, lambda _: problem)
+            for row in np.flatnonzero(is_zero):
+                raise self.table.refusal(rows, row, problem)
 
-    def _note_early_close(self, marked: Marked) -> None:
-        """A run that can still move, and is closed before the horizon, had another horizon."""
+    def _note_early_close(self, marked: MarkedRows) -> None:
+        """A run that closes early without being absorbed was simulated to another horizon."""
         rows = marked.rows
         is_early = marked.is_last & ~marked.is_event & (rows.is_cut_short == 0)
-        is_early &= (rows.time > 0) & (rows.time + rows.error < self.horizon)
+        is_early &= (rows.time > 0) & ~is_marker_time(rows.time, self.horizon, rows.error)
         if self.early_close or self.drops_null_events or not is_early.any():
             return
         rows = rows[is_early]

@@ -1,4 +1,4 @@
-"""The times that a simulator was asked for, from their printed values."""
+"""Recovering the grid of times that a simulator was asked for from its printed, rounded times."""
 
 from collections.abc import Iterator
 from fractions import Fraction
@@ -13,16 +13,16 @@ from ssaref.formats.tables.printed_times import rounding_errors
 
 Grid = list[Fraction]
 
-# What adding up a step in doubles may do to a grid time, relative to the last.
+# How far adding up steps in doubles may move a time, as a share of the last time.
 DRIFT = 1e-10
-# So few times, which may have moved by more than this share of a step, can look even by chance.
+# This few times can look evenly spaced by chance, if rounded by more than this share of a step.
 _FEW, _COARSE = 6, 0.1
-# Grids are one if no time differs by more than this share of the step that leads to it.
+# Two grids count as the same if no time differs by more than this share of the step before it.
 _SAME = 1e-4
 
 
 def possible_grids(printed: Floats, horizon: Fraction | None, is_exact: bool) -> list[Grid]:
-    """The grids that rising times may have been rounded from, the likeliest first.
+    """The grids that these increasing times may have been rounded from, the likeliest first.
 
     `0, 0.3, 0.7, 1` may be thirds, or may be meant as they stand, and nothing in them says which.
     """
@@ -54,7 +54,7 @@ def _are_same(grid: Grid, other: Grid) -> bool:
 
 
 def _even_from_zero(printed: Floats, errors: Floats, horizon: Fraction | None) -> Grid | None:
-    """Multiples of one step, if they fit: up to `horizon`, or to the simplest end that does."""
+    """An evenly spaced grid, if one fits. It ends at `horizon`, or at the simplest end."""
     points = np.arange(len(printed)) + (printed[0] > 0)
     last, is_later = int(points[-1]), points > 0
     low = float(((printed - errors)[is_later] * last / points[is_later]).max())
@@ -68,7 +68,7 @@ def _even_from_zero(printed: Floats, errors: Floats, horizon: Fraction | None) -
 
 
 def _regular_between_ends(times: Grid, printed: Floats, errors: Floats) -> Iterator[Grid]:
-    """Equal steps, and equal ratios, from the first time after 0 to the last, where they fit."""
+    """The linear and the logarithmic grid from the first time after 0 to the last, if they fit."""
     zeros = int(times[0] == 0)
     count = len(times) - zeros
     for spacing in (np.linspace, np.geomspace) if count > 2 else ():
@@ -78,7 +78,7 @@ def _regular_between_ends(times: Grid, printed: Floats, errors: Floats) -> Itera
 
 
 def _simplest_end(printed: Fraction, steps: int, low: float, high: float) -> Fraction:
-    """The end of the grid that is quickest to write, by itself or by its step."""
+    """The end from `low` to `high` that is shortest to write, or whose step is."""
     least, most = Fraction(low), Fraction(high)
     ends = [_simplest_between(least, most), _simplest_between(least / steps, most / steps) * steps]
     ends += [printed] * (least <= printed <= most)
@@ -94,7 +94,7 @@ def _simplest_between(low: Fraction, high: Fraction) -> Fraction:
 
 
 def _complexity(number: Fraction) -> int:
-    """A decimal counts as its significant digits, and any other fraction as top times bottom."""
+    """A decimal's significant digits as an integer, or else numerator times denominator."""
     if Fraction(text := rounded_text(number)) == number:
         return int(text.partition("e")[0].replace(".", "").strip("0"))
     return number.numerator * number.denominator

@@ -1,4 +1,4 @@
-"""From the rows of a sample table to whole runs that share their times."""
+"""Grouping the rows of a sample table into whole runs, which must all have the same times."""
 
 from collections.abc import Iterator
 
@@ -7,24 +7,37 @@ import numpy as np
 from ssaref.arguments import MAX_POINTS
 from ssaref.array_types import Floats, Integers
 from ssaref.conformance.audit.grids import DRIFT
-from ssaref.core.errors import InputError, LimitError
+from ssaref.core.errors import LimitError
 from ssaref.formats.tables.cells import NO_LABEL
 from ssaref.formats.tables.rows import Rows
 from ssaref.formats.tables.table import Table
+from ssaref.formats.wording import counted
 
 
 def whole_runs(table: Table) -> Iterator[tuple[Floats, Rows]]:
-    """The printed times, with batches of runs that each have a row for each time, in order."""
+    """Pairs of the printed times and a batch of runs, each with a row for every time in order."""
     first: Rows | None = None
     for rows, starts in _runs(table):
         sizes = np.diff(starts, append=len(rows))
         if first is None:
             first = _first_run(table, rows[: int(sizes[0])])
-        _require_size(table, rows[starts], sizes, first)
+        for run in np.flatnonzero(sizes != len(first)):
+            problem = (
+                f"the run that starts here has {counted(sizes[run], 'row')}, but the one at "
+                f"{table.place(first, 0)} has {len(first):,}; all need the same times"
+            )
+            raise table.refusal(rows, starts[run], problem)
         if not (np.diff(rows.time.reshape(len(starts), -1)) > 0).all():
             order = np.argsort(rows.time.reshape(len(starts), -1), kind="stable")
             rows = rows[(order + starts[:, None]).ravel()]
-        _require_times(table, rows, first)
+        distance = np.abs(rows.time.reshape(-1, len(first)) - first.time)
+        for row in np.flatnonzero(distance > DRIFT * first.time[-1]):
+            point = row % len(first)
+            problem = (
+                f"the time is {float(rows.time[row])!r} where {table.place(first, point)} has "
+                f"{float(first.time[point])!r}; every run needs the same times"
+            )
+            raise table.refusal(rows, row, problem)
         yield first.time, rows
 
 
@@ -33,7 +46,7 @@ def _runs(table: Table) -> Iterator[tuple[Rows, Integers]]:
     rest: Rows | None = None
     for batch in table.batches:
         rows = batch if rest is None else rest + batch
-        # Joined files repeat their labels, or have none, so the first time again starts a run.
+        # Joined files may repeat their labels, so a return to the first time also starts a run.
         is_new = np.append(True, rows.key[1:] != rows.key[:-1])
         first_time = rows.time[is_new][np.cumsum(is_new) - 1]
         starts = np.flatnonzero(rows.time == first_time)
@@ -50,34 +63,12 @@ def _runs(table: Table) -> Iterator[tuple[Rows, Integers]]:
 
 def _first_run(table: Table, rows: Rows) -> Rows:
     rows = rows[np.argsort(rows.time, kind="stable")]
-    is_bad = ~(np.isfinite(rows.time) & (rows.time >= 0))
-    table.refuse_any(rows, is_bad, lambda row: f"a sample cannot be at t = {rows.time[row]:g}")
-    is_repeat = np.diff(rows.time, prepend=-1) == 0
-    problem = "the run has two rows at t = {:g}; remove one, or print the times with more digits"
-    table.refuse_any(rows, is_repeat, lambda row: problem.format(rows.time[row]))
+    for row in np.flatnonzero(~(np.isfinite(rows.time) & (rows.time >= 0))):
+        raise table.refusal(rows, row, f"a sample cannot be at t = {rows.time[row]:g}")
+    for row in np.flatnonzero(np.diff(rows.time, prepend=-1) == 0):
+        advice = "remove one, or print the times with more digits"
+        raise table.refusal(rows, row, f"the run has two rows at t = {rows.time[row]:g}; {advice}")
     if rows.time[-1] == 0:
         hint = "; if runs are interleaved, name their column run" * bool(rows.label[0] == NO_LABEL)
-        raise InputError(f"{table.place(rows, 0)}: the run has no time after 0{hint}")
+        raise table.refusal(rows, 0, f"the run has no time after 0{hint}")
     return rows
-
-
-def _require_size(table: Table, openings: Rows, sizes: Integers, first: Rows) -> None:
-    def problem(run: int) -> str:
-        return (
-            f"the run that starts here has {sizes[run]:,} row{'s' * int(sizes[run] > 1)}, but "
-            f"the one at {table.place(first, 0)} has {len(first):,}; all need the same times"
-        )
-
-    table.refuse_any(openings, sizes != len(first), problem)
-
-
-def _require_times(table: Table, rows: Rows, first: Rows) -> None:
-    def problem(row: int) -> str:
-        point = row % len(first)
-        return (
-            f"the time is {float(rows.time[row])!r} where {table.place(first, point)} has "
-            f"{float(first.time[point])!r}; every run needs the same times"
-        )
-
-    distance = np.abs(rows.time.reshape(-1, len(first)) - first.time)
-    table.refuse_any(rows, (distance > DRIFT * first.time[-1]).ravel(), problem)

@@ -1,23 +1,22 @@
-"""What the cells of an event or sample table mean."""
+"""Turning the cells of an event or sample table into numbers."""
 
 import re
 from collections.abc import Callable, Sequence
-from typing import NoReturn
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ssaref.array_types import Floats
+from ssaref.array_types import Flags, Floats
 from ssaref.core.errors import InputError
 from ssaref.core.model import Model
 from ssaref.formats.tables.printed_times import rounding_errors
 from ssaref.formats.tables.rows import Rows
-from ssaref.formats.tables.text_reader import Block, as_numpy
+from ssaref.formats.tables.text_reader import Chunk, as_numpy
 
 NO_LABEL = -(2.0**52)  # for a table without a run column
 UNKNOWN_CHANNEL = -np.inf  # a word that names no channel
-FIRST_TEXT_LABEL = 2.0**52  # Labels that are not whole numbers below this are counted from here.
+FIRST_TEXT_LABEL = 2.0**52  # A run label that is not a whole number gets a number from here up.
 
 _MISSING = ("", "na", "nan", "n/a", "#n/a", "<na>", "null", "none", "-")
 _CUT_SHORT = ("budget-exhausted", "interrupted", "error")
@@ -26,37 +25,35 @@ _THOUSANDS = re.compile(r"[-+]?\d{1,3}[\s,.']\d{3}\b")
 _GROUPED = r'^[ \t"]*[-+]?[1-9]\d{0,2}[%s]\d{3}[ \t"]*$'
 
 
-class Interpreter:
-    """Turns blocks into rows. It remembers the run labels that are text."""
+class CellReader:
+    """Turns chunks into rows. It remembers the run labels that are text."""
 
     def __init__(self, model: Model, names: Sequence[str], unit: str, for_events: bool) -> None:
         self._model, self._names, self._unit, self._for_events = model, names, unit, for_events
         self._text_labels: dict[str, float] = {}
 
-    def rows(self, block: Block) -> Rows:
-        columns, cells = block.columns, block.cells
-        rows = Rows.blank(len(block.line), len(columns.species))
-        rows.source[:], rows.line[:] = block.source, block.line
+    def rows(self, chunk: Chunk) -> Rows:
+        columns, cells = chunk.columns, chunk.cells
+        rows = Rows.blank(len(chunk.line), len(columns.species))
+        rows.source[:], rows.line[:] = chunk.source, chunk.line
         if columns.status is not None:
             rows.is_cut_short[:] = _by_value(cells[columns.status], _is_cut_short, numeric=False)
-            if not self._for_events and rows.is_cut_short.any():
+            if not self._for_events:
                 problem = "the run stopped before its last time; leaving it out would bias the rest"
-                self._refuse(block, int(rows.is_cut_short.argmax()), problem)
-        rows.time[:] = times = self._numbers(block, columns.time, "the time")
-        self._refuse_thousands_in_times(block, times)
+                self._refuse_any(chunk, rows.is_cut_short > 0, problem)
+        rows.time[:] = times = self._numbers(chunk, columns.time, "the time")
+        self._refuse_thousands_in_times(chunk, times)
         rows.label[:], rows.channel[:] = NO_LABEL, np.nan
-        for index, (name, column) in enumerate(
-            zip(self._model.names, columns.species, strict=True)
-        ):
-            rows.state[:, index] = counts = _tidied(self._numbers(block, column, name))
-            self._refuse_lost_digits(block, index, counts)
-            self._refuse_thousands(block, column)
+        for index, column in enumerate(columns.species):
+            counts = self._numbers(chunk, column, self._model.names[index])
+            rows.state[:, index] = counts = _tidied(counts)
+            self._refuse_lost_digits(chunk, index, counts)
+            self._refuse_thousands(chunk, column)
         if columns.run is not None:
-            rows.label[:] = labels = _by_value(cells[columns.run], self._label)
-            if np.isnan(labels).any():
-                self._refuse(block, int(np.isnan(labels).argmax()), "the run is missing")
+            rows.label[:] = _by_value(cells[columns.run], self._label)
+            self._refuse_any(chunk, np.isnan(rows.label), "the run is missing")
         if self._for_events:
-            rows.error[:] = rounding_errors(times, block.source)
+            rows.error[:] = rounding_errors(times, chunk.source)
             if columns.channel is not None:
                 rows.channel[:] = _by_value(cells[columns.channel], self._channel)
         return rows
@@ -73,8 +70,8 @@ class Interpreter:
 
         return relabel
 
-    def _numbers(self, block: Block, column: int, name: str) -> Floats:
-        cells = block.cells[column]
+    def _numbers(self, chunk: Chunk, column: int, name: str) -> Floats:
+        cells = chunk.cells[column]
         numbers = _floats(cells)
         if numbers is None:
             cells = pc.utf8_trim(cells.cast(pa.string()), ' \t"\xa0')
@@ -85,25 +82,21 @@ class Interpreter:
                 cell = cells[row].as_py() or ""
                 problem = "missing" if cell.lower() in _MISSING else f"{cell[:40]!r}, not a number"
                 hint = "; write it without thousands separators" * bool(_THOUSANDS.match(cell))
-                self._refuse(block, row, f"{name} is {problem}{hint}")
-        if np.isnan(numbers).any():
-            self._refuse(block, int(np.isnan(numbers).argmax()), f"{name} is missing")
+                raise self._refusal(chunk, row, f"{name} is {problem}{hint}")
+        self._refuse_any(chunk, np.isnan(numbers), f"{name} is missing")
         return numbers
 
-    def _refuse_thousands(self, block: Block, column: int) -> None:
-        """A count such as 1,250 has a decimal mark only if the times have the same one."""
-        cells, times = block.cells[column], block.cells[block.columns.time]
-        if not _is_text(cells) or not _is_text(times):
-            return
-        if not _holds(cells, ",") and not _holds(times, ","):
-            return
-        for mark in ",.":
-            if _holds(cells, mark) and not _holds(times, mark):
-                self._refuse_grouped(block, cells, mark)
+    def _refuse_thousands(self, chunk: Chunk, column: int) -> None:
+        """The mark in a count such as 1,250 is a decimal mark only if the times use it too."""
+        cells, times = chunk.cells[column], chunk.cells[chunk.columns.time]
+        if _is_text(cells) and _is_text(times) and (_holds(cells, ",") or _holds(times, ",")):
+            for mark in ",.":
+                if _holds(cells, mark) and not _holds(times, mark):
+                    self._refuse_grouped(chunk, cells, mark)
 
-    def _refuse_thousands_in_times(self, block: Block, times: Floats) -> None:
-        """Beside 500, and no mark in any other place, the times 1,500 and 1.500 are ambiguous."""
-        cells = block.cells[block.columns.time]
+    def _refuse_thousands_in_times(self, chunk: Chunk, times: Floats) -> None:
+        """After 500, the time 1,500 or 1.500 is ambiguous unless another time has decimals."""
+        cells = chunk.cells[chunk.columns.time]
         if not _is_text(cells) or ((times > 0) & (times < 1)).any():
             return
         for mark in ",.":
@@ -113,19 +106,19 @@ class Interpreter:
                 # As decimals they would make the times fall, as from 500 to 1.5.
                 falls = (times[1:] < times[:-1]) & (times[1:] > 0)
                 if grouped.true_count == marked.true_count and falls.any():
-                    self._refuse_grouped(block, cells, mark)
+                    self._refuse_grouped(chunk, cells, mark)
 
-    def _refuse_grouped(self, block: Block, cells: pa.Array, mark: str) -> None:
-        for row in pc.indices_nonzero(pc.match_substring_regex(cells, _GROUPED % mark))[:1]:
-            problem = f"the {mark!r} in {cells[row.as_py()].as_py()!r} may separate thousands"
-            self._refuse(block, row.as_py(), f"{problem}; write numbers without such separators")
+    def _refuse_grouped(self, chunk: Chunk, cells: pa.Array, mark: str) -> None:
+        for row in pc.indices_nonzero(pc.match_substring_regex(cells, _GROUPED % mark)).to_pylist():
+            problem = f"the {mark!r} in {cells[row].as_py()!r} may separate thousands"
+            raise self._refusal(chunk, row, f"{problem}; write numbers without such separators")
 
-    def _refuse_lost_digits(self, block: Block, species: int, counts: Floats) -> None:
+    def _refuse_lost_digits(self, chunk: Chunk, species: int, counts: Floats) -> None:
         """A count such as 1.23457e+06 may have been rounded, which would look like a wrong jump.
 
         R writes exact round numbers in that way too, but only where it is the shorter form.
         """
-        cells, largest = block.cells[block.columns.species[species]], np.abs(counts).max()
+        cells, largest = chunk.cells[chunk.columns.species[species]], np.abs(counts).max()
         if not (_is_text(cells) and 10 <= largest < np.inf):
             return
         digits = len(str(int(largest)))
@@ -141,7 +134,7 @@ class Interpreter:
             amounts = (dict(channel.change).get(species, 0) for channel in self._model.channels)
             if any(amount % 10 for amount in amounts):
                 problem = f"{self._model.names[species]} is {cell!r}, which has too few digits"
-                self._refuse(block, row, f"{problem}; write counts in full")
+                raise self._refusal(chunk, row, f"{problem}; write counts in full")
 
     def _label(self, cell: str) -> float:
         if cell.lower() in _MISSING:
@@ -160,9 +153,13 @@ class Interpreter:
                 return found[0] if len(found) == 1 else UNKNOWN_CHANNEL
         return np.nan if cell.lower() in _MISSING else UNKNOWN_CHANNEL
 
-    def _refuse(self, block: Block, row: int, problem: str) -> NoReturn:
-        place = f"{self._names[block.source[row]]}: {self._unit} {block.line[row]}"
-        raise InputError(f"{place}: {problem}")
+    def _refuse_any(self, chunk: Chunk, is_bad: Flags, problem: str) -> None:
+        if is_bad.any():
+            raise self._refusal(chunk, int(is_bad.argmax()), problem)
+
+    def _refusal(self, chunk: Chunk, row: int, problem: str) -> InputError:
+        place = f"{self._names[chunk.source[row]]}: {self._unit} {chunk.line[row]}"
+        return InputError(f"{place}: {problem}")
 
 
 def natural_order(name: str) -> tuple[int, str]:
@@ -171,7 +168,7 @@ def natural_order(name: str) -> tuple[int, str]:
 
 
 def _tidied(counts: Floats) -> Floats:
-    """A count that went through a concentration may come back as 2.9999999999999996."""
+    """Round a count like 2.9999999999999996, which comes of converting a concentration."""
     whole = np.rint(counts)
     if (whole == counts).all():
         return counts
@@ -185,7 +182,7 @@ def _is_text(cells: pa.Array) -> bool:
 
 
 def _holds(cells: pa.Array, mark: str) -> bool:
-    """Whether any cell of a whole column has the mark, by one search of their joined text."""
+    """Whether any cell has the mark. It searches the column's buffer, so give it no slice."""
     return mark.encode() in cells.buffers()[2].to_pybytes()
 
 
@@ -207,7 +204,7 @@ def _first_bad(cells: pa.Array) -> int:
 
 
 def _by_value(cells: pa.Array, meaning: Callable[[str], float], numeric: bool = True) -> Floats:
-    """The meaning of each cell, worked out once for each value. A whole number may mean itself."""
+    """Apply `meaning` once to each distinct cell. If `numeric`, whole numbers need no call."""
     coded = pc.dictionary_encode(cells, null_encoding="encode")
     values = _floats(coded.dictionary) if numeric else None
     if values is None or not ((np.abs(values) < FIRST_TEXT_LABEL) & (values % 1 == 0)).all():

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ssaref.core.errors import InputError
 
-# The names that each role goes by, best first, as `_bare` leaves them.
+# The names that a column may have for each role, best first, in the form that `_bare` gives.
 ROLES = {
     "time": ("time", "t", "times", "timepoint", "simtime", "modeltime", "eventtime"),
     "run": (
@@ -22,8 +22,8 @@ _DECORATED = re.compile(r"\[(.+)\](?:_\d+)?|(.+)\.ParticleNumber|X\.(.+)\.")
 
 
 @dataclass(frozen=True)
-class Columns:
-    """Positions in a row. Only an optional column is None."""
+class ColumnPositions:
+    """The position of each column in a row, or None for an optional column that is absent."""
 
     time: int
     run: int | None
@@ -43,8 +43,8 @@ def lacking(species: Sequence[str], names: Sequence[str]) -> list[str]:
     return ["time"] * ("time" not in roles) + [name for name in species if name not in counts]
 
 
-def find_columns(species: Sequence[str], names: Sequence[str]) -> Columns:
-    """The columns under a header. Those that are not needed are ignored."""
+def find_columns(species: Sequence[str], names: Sequence[str]) -> ColumnPositions:
+    """The columns that a header names. Those that are not needed are ignored."""
     if absent := lacking(species, names):
         raise InputError(f"there is no column for {', '.join(absent)}")
     roles, counts = _assign(species, names)
@@ -54,14 +54,16 @@ def find_columns(species: Sequence[str], names: Sequence[str]) -> Columns:
         if column not in taken and name in used_names:
             raise InputError(f"there is more than one column {name!r}")
     run, channel, status = map(roles.get, ("run", "channel", "status"))
-    return Columns(roles["time"], run, channel, status, tuple(counts[name] for name in species))
+    return ColumnPositions(
+        roles["time"], run, channel, status, tuple(counts[name] for name in species)
+    )
 
 
 def _assign(species: Sequence[str], names: Sequence[str]) -> tuple[dict[str, int], dict[str, int]]:
     """The column of each role and each species that has one.
 
-    A species has first claim on its exact name. Where a role has that name too, the order is that
-    of our own tables: run, time, channel, the species, status.
+    A column with a species' exact name belongs to that species. If a role has that name too, and
+    there are two such columns, they are taken in the order run, time, channel, species, status.
     """
     free = dict(enumerate(names))
     counts: dict[str, int] = {}

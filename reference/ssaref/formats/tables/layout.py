@@ -7,26 +7,27 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from ssaref.core.errors import InputError, LimitError
+from ssaref.formats.wording import MOST_LISTED, counted
 
-HEAD_LINES = 1000  # The header is among the first so many lines.
+HEAD_LINES = 1000  # The header is among this many lines at the top.
 SPACES = " "  # As a separator: any run of spaces and tabs.
 SEPARATORS = (";", ",", "\t", "|", SPACES)
 # A comment, a row of empty cells or a ruled line. Python and Arrow both read this pattern.
 NO_DATA = r'^(?:[ \t"]*(?:#|%|//)|[-=+:,;|`" \t\r\n]*$)'
 
-# People leave these off the end of a row where there is nothing to say.
+# A row may end before these columns, since people omit them when they are empty.
 _OPTIONAL_NAMES = {"", "channel", "status", "note", "notes", "comment"}
 _NO_DATA = re.compile(NO_DATA)
 _COMMENT_MARK = re.compile(r"^\s*(?:[#%]+|//)")
 _NUMBER = re.compile(r"[-+]?[.,]?\d[-+.,/\da-fpx]*", re.IGNORECASE)
 
-# Given a line's cells, the columns that it would lack as a header.
+# Given the cells of a line, the required columns that it would lack if it were the header.
 Lacking = Callable[[tuple[str, ...]], Sequence[str]]
 
 
 @dataclass(frozen=True)
-class Layout:
-    """The columns of a table."""
+class TableLayout:
+    """How one text file is laid out."""
 
     separator: str
     names: tuple[str, ...]  # one for each cell of a row; "" where the header gives none
@@ -34,45 +35,41 @@ class Layout:
     padding: int = 0  # how many empty cells follow the named ones in the first row
 
     def is_data(self, line: str) -> bool:
-        return not _NO_DATA.match(line) and line.rstrip("\n") not in self.heading
+        return not _NO_DATA.match(line) and line not in self.heading
 
     def cells(self, line: str) -> tuple[str, ...]:
         """One cell for each name."""
         cells, width = _split(line, self.separator), len(self.names)
         left_off = {name.lower() for name in self.names[len(cells) :]}
         if any(cells[width:]) or not left_off <= _OPTIONAL_NAMES:
-            problem = f"has {len(cells)} cell{'s' * (len(cells) != 1)}, but the table has {width}"
+            problem = f"has {counted(len(cells), 'cell')}, but the table has {width}"
             if self.separator == "," and len(cells) > width:
                 problem += "; with decimal commas, separate the cells with semicolons or tabs"
             raise InputError(problem)
         return cells[:width] + ("",) * (width - len(cells))
 
 
-def find_layout(head: Sequence[str], lacking: Lacking, names: Sequence[str] = ()) -> Layout:
-    """The layout of the table whose first lines are `head`. `names` stand in for its header.
+def find_layout(head: Sequence[str], lacking: Lacking, names: Sequence[str] = ()) -> TableLayout:
+    """The layout of the table whose first lines are `head`. Any `names` replace its header.
 
     A title can look like a header, so the header is the last one that fits a row below it.
     """
-    headers: list[Layout] = []
+    headers: list[TableLayout] = []
     for number, line in enumerate(head, start=1):
         if not _NO_DATA.match(line):
-            given = [Layout(",", tuple(names), _heading(head, number - 1))] if names else []
+            given = [TableLayout(",", tuple(names), tuple(head[: number - 1]))] if names else []
             for header in given or reversed(headers):
                 if layout := _fitted(header, line):
                     return layout
         for separator, cells in [] if names else _as_header(line):
             if not lacking(cells):
-                headers.append(Layout(separator, cells, _heading(head, number)))
+                headers.append(TableLayout(separator, cells, tuple(head[:number])))
                 break
     if names:
         raise InputError(f"has no row with the {len(names)} columns that were named")
     if headers:
         return headers[-1]
     raise InputError(_no_header(head, lacking))
-
-
-def _heading(head: Sequence[str], lines: int) -> tuple[str, ...]:
-    return tuple(line.rstrip("\n") for line in head[:lines])
 
 
 def _split(line: str, separator: str) -> tuple[str, ...]:
@@ -89,7 +86,7 @@ def _split(line: str, separator: str) -> tuple[str, ...]:
 
 @lru_cache
 def _as_header(line: str) -> list[tuple[str, tuple[str, ...]]]:
-    """The line's names under each separator that it holds, less any empty ones at the end."""
+    """The names in a line for each possible separator, without empty names at the end."""
     line = _COMMENT_MARK.sub("", line)
     readings = []
     for separator in SEPARATORS:
@@ -101,22 +98,22 @@ def _as_header(line: str) -> list[tuple[str, tuple[str, ...]]]:
     return readings
 
 
-def _fitted(header: Layout, line: str) -> Layout | None:
+def _fitted(header: TableLayout, line: str) -> TableLayout | None:
     """The layout in which the line is a row of numbers under the header, if there is one.
 
-    NumPy writes the header as it is given, so the rows may have another separator.
+    NumPy writes a header just as the user typed it, so the rows may have another separator.
     """
     for separator in (header.separator, *SEPARATORS):
         cells, names = _split(line, separator), header.names
         if sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) < 2:
             continue
         if separator == "\t" and len(cells) > len(names) and "" in cells[:-1]:
-            continue  # Tabs that align, and do not separate.
-        # R's write.table names its rows, and gives that column no name.
+            continue  # These tabs align the columns, so several make one separator.
+        # R's write.table adds a column of row names, which has no name in the header.
         is_row_name = line.startswith('"1"') or (cells[0] == "1" and separator != "," and cells[-1])
         if len(cells) == len(names) + 1 and is_row_name:
             names = ("", *names)
-        layout = Layout(separator, names, header.heading, max(len(cells) - len(names), 0))
+        layout = TableLayout(separator, names, header.heading, max(len(cells) - len(names), 0))
         try:
             layout.cells(line)
         except InputError:
@@ -128,7 +125,7 @@ def _fitted(header: Layout, line: str) -> Layout | None:
 
 
 def _no_header(head: Sequence[str], lacking: Lacking) -> str:
-    """Say what the line that is most like a header lacks."""
+    """The message for a missing header: what the likeliest line lacks."""
     wanted = lacking(())
     fewest, problem = len(wanted), f"has no header line that names {_listed(wanted)}"
     for number, line in enumerate(head, start=1):
@@ -140,4 +137,5 @@ def _no_header(head: Sequence[str], lacking: Lacking) -> str:
 
 
 def _listed(names: Sequence[str]) -> str:
-    return ", ".join(names[:8]) + (f" and {len(names) - 8} more" if len(names) > 8 else "")
+    more = len(names) - MOST_LISTED
+    return ", ".join(names[:MOST_LISTED]) + (f" and {more} more" if more > 0 else "")

@@ -1,23 +1,22 @@
 """How far printing may have moved the times in a table, judged from their values.
 
-Any format, whether it keeps so many decimals or so many significant digits, keeps the same number
-of digits for all numbers with the same power of ten. The longest such number in a file shows at
-most that many, even if zeros were dropped or added afterwards. So half a unit in its last place
-bounds the rounding, and is tight unless there are very few numbers.
+Whether a format fixes the decimals or the significant digits, it prints equally many digits for all
+numbers in one decade. The number with the most digits in that decade of a file has at most that
+many, even if zeros were dropped or added later. So half a unit in its last place bounds the
+rounding. The bound is tight unless there are very few numbers.
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ssaref.array_types import Floats
+from ssaref.array_types import Floats, Integers
 
-_DIGITS = 15  # A double holds any decimal with so many.
-_HALF_UNITS = 5 * 10.0 ** -np.arange(_DIGITS + 2)  # of a number from 1 to 10, by its digits
+_DIGITS = 15  # A double holds any decimal with this many digits.
+_HALF_UNITS = 5 * 10.0 ** -np.arange(_DIGITS + 2)  # for a number from 1 to 10, by digits kept
 _SMALLEST, _LARGEST = 1e-290, 1e290
 
 
-def rounding_errors(times: Floats, source: NDArray[np.int64]) -> Floats:
-    """A bound on the rounding of each time. `source` says which file it is from, in order."""
+def rounding_errors(times: Floats, source: Integers) -> Floats:
+    """A bound on the rounding of each time. `source` has their files' indices, in rising order."""
     size = np.abs(times)
     is_usual = (size > _SMALLEST) & (size < _LARGEST)
     file = source - source[:1]
@@ -31,7 +30,7 @@ def rounding_errors(times: Floats, source: NDArray[np.int64]) -> Floats:
     return errors
 
 
-def _errors(size: Floats, file: NDArray[np.int64], files: int) -> Floats:
+def _errors(size: Floats, file: Integers, files: int) -> Floats:
     if not len(size):
         return size
     decade = np.floor(np.log10(size * (1 + 1e-15))).astype(np.int64)
@@ -52,8 +51,8 @@ def _errors(size: Floats, file: NDArray[np.int64], files: int) -> Floats:
     return errors + np.spacing(size) + _single_precision_errors(size, errors, file, files)
 
 
-def _digits(scaled: Floats) -> NDArray[np.int64]:
-    """The significant digits of numbers scaled to have 15 before the point, or 16 if more."""
+def _digits(scaled: Floats) -> Integers:
+    """Count the significant digits, up to 16, of numbers scaled to have 15 before the point."""
     whole = np.rint(scaled)
     digits = np.full(len(scaled), _DIGITS)
     rest = whole
@@ -68,10 +67,8 @@ def _digits(scaled: Floats) -> NDArray[np.int64]:
     return digits
 
 
-def _single_precision_errors(
-    size: Floats, errors: Floats, file: NDArray[np.int64], files: int
-) -> Floats:
-    """What to add for a file whose times may all have been float32 before they were printed."""
+def _single_precision_errors(size: Floats, errors: Floats, file: Integers, files: int) -> Floats:
+    """The further error in a file whose times may all have been float32 before printing."""
     with np.errstate(over="ignore", invalid="ignore"):
         single = size.astype(np.float32)
         distance, gap = np.abs(size - single), np.spacing(single).astype(np.float64)

@@ -1,27 +1,33 @@
-"""Rows of event or sample tables as numbers, and their regrouping by run in bounded memory."""
+"""The rows of event or sample tables as numbers, and their sorting by run in bounded memory."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from itertools import pairwise
 from typing import IO
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ssaref.array_types import Floats
-
-Keys = NDArray[np.complex128]
+from ssaref.array_types import Flags, Floats, Integers
 
 BATCH_NUMBERS = 2**19
 _SAMPLE_EVERY = 256
-_FIELDS = 7  # that come before the state
+_FIELDS = 7  # columns before the state
 
 
-@dataclass(frozen=True)
 class Rows:
-    """A matrix with a row for each row of a table. The properties are views of its columns."""
+    """A matrix with a row for each row of a table. The other attributes are views of it."""
 
-    matrix: Floats
+    def __init__(self, matrix: Floats) -> None:
+        self.matrix = matrix
+        self.source = matrix[:, 0]  # the index of the file
+        self.label = matrix[:, 1]  # the run's number within its file
+        # Both of those as one key for a run, since NumPy orders complex numbers as pairs.
+        self.key = matrix[:, :2].view(np.complex128)[:, 0]
+        self.line = matrix[:, 2]
+        self.time = matrix[:, 3]
+        self.error = matrix[:, 4]  # how far printing may have moved the time
+        self.channel = matrix[:, 5]  # from 1, or NaN
+        self.is_cut_short = matrix[:, 6]  # 1 if the status says that the run stopped early here
+        self.state = matrix[:, _FIELDS:]
 
     @staticmethod
     def blank(count: int, species: int) -> "Rows":
@@ -30,64 +36,24 @@ class Rows:
     def __len__(self) -> int:
         return len(self.matrix)
 
-    def __getitem__(self, which: slice | NDArray[np.int64] | NDArray[np.bool_]) -> "Rows":
+    def __getitem__(self, which: slice | Integers | Flags) -> "Rows":
         return Rows(self.matrix[which])
 
     def __add__(self, other: "Rows") -> "Rows":
         return Rows(np.concatenate([self.matrix, other.matrix]))
 
-    @property
-    def source(self) -> Floats:
-        """The index of the file."""
-        return self.matrix[:, 0]
 
-    @property
-    def label(self) -> Floats:
-        """The run's number within its file."""
-        return self.matrix[:, 1]
-
-    @property
-    def key(self) -> Keys:
-        """Source and label as one number, since NumPy orders complex numbers as pairs."""
-        return self.matrix[:, :2].view(np.complex128)[:, 0]
-
-    @property
-    def line(self) -> Floats:
-        return self.matrix[:, 2]
-
-    @property
-    def time(self) -> Floats:
-        return self.matrix[:, 3]
-
-    @property
-    def error(self) -> Floats:
-        """How far printing may have moved the time."""
-        return self.matrix[:, 4]
-
-    @property
-    def channel(self) -> Floats:
-        """From 1, or NaN."""
-        return self.matrix[:, 5]
-
-    @property
-    def is_cut_short(self) -> Floats:
-        """1 where the status says that the run ended here, before the horizon."""
-        return self.matrix[:, 6]
-
-    @property
-    def state(self) -> Floats:
-        return self.matrix[:, _FIELDS:]
-
-
+# The libraries do not keep memory bounded. On 10⁷ rows, the sorts of Arrow, DuckDB and Polars each
+# took several times the memory of this one, and more CPU time.
 class RowStore:
     """An external sort by run, which keeps the order of the rows within each run."""
 
     def __init__(self, scratch: IO[bytes], species: int) -> None:
         self._scratch, self._width = scratch, _FIELDS + species
-        self._bounds = [0]  # of the blocks, in rows
-        self._samples: list[Keys] = []
+        self._bounds = [0]  # the row at which each chunk starts, then the number of rows
+        self._samples = [np.zeros(0, np.complex128)]  # of the keys
         self._random = np.random.default_rng(0)
-        self._cuts: list[NDArray[np.int64]] = []  # for each block, where each range of keys starts
+        self._cuts: list[Integers] = []  # for each chunk, where each range of keys starts
 
     def __len__(self) -> int:
         return self._bounds[-1]
@@ -95,22 +61,22 @@ class RowStore:
     def add(self, rows: Rows) -> None:
         self._write(len(self), rows)
         self._bounds.append(len(self) + len(rows))
-        # At random, since interleaved runs have a period. It decides only the size of batches.
+        # Even spacing could match the period of interleaved runs. Only batch sizes depend on this.
         chosen = self._random.integers(len(rows), size=len(rows) // _SAMPLE_EVERY + 1)
         self._samples.append(rows.key[chosen])
 
     def sort(self, relabel: Callable[[Floats], Floats]) -> None:
-        """Sort each block by the final labels, and cut it into ranges of keys.
+        """Sort each chunk by the final labels, and cut it into ranges of keys.
 
-        Every so many rows a key is chosen, and it is a range by itself. So any other range, over
-        all blocks, is about the size of a batch, however long the runs are.
+        The pivots are sampled keys, about a batch of rows apart. Each is a range by itself, so
+        every range either fits in a batch or is a single run, which needs no sorting.
         """
-        samples = np.concatenate([np.zeros(0, np.complex128), *self._samples])
+        samples = np.concatenate(self._samples)
         samples.imag = relabel(samples.imag)
         step = max(BATCH_NUMBERS // self._width // _SAMPLE_EVERY, 1)
-        chosen = np.unique(np.sort(samples)[step::step])
+        pivots = np.unique(np.sort(samples)[step::step])
         for start, stop in pairwise(self._bounds):
-            rows = self._read(start, stop)
+            rows = Rows(self._read(start, stop))
             labels = relabel(rows.label)
             is_relabelled = (labels != rows.label).any()
             rows.label[:] = labels
@@ -118,7 +84,7 @@ class RowStore:
             if is_relabelled or ordered is not rows:
                 self._write(start, ordered)
             keys = ordered.key.copy()
-            edges = np.stack([keys.searchsorted(chosen), keys.searchsorted(chosen, "right")], 1)
+            edges = np.stack([keys.searchsorted(pivots), keys.searchsorted(pivots, "right")], 1)
             self._cuts.append(start + np.concatenate([[0], edges.ravel(), [len(rows)]]))
 
     def __iter__(self) -> Iterator[Rows]:
@@ -126,16 +92,13 @@ class RowStore:
         waiting: list[Floats] = []
         size = 0
         for index, (starts, stops) in enumerate(pairwise(np.transpose(self._cuts))):
-            is_one_run = index % 2 == 1
-            for block in np.flatnonzero(starts < stops):
-                waiting.append(self._read(starts[block], stops[block]).matrix)
+            is_one_run, chunks = index % 2 == 1, np.flatnonzero(starts < stops)
+            for chunk in chunks:
+                waiting.append(self._read(starts[chunk], stops[chunk]))
                 size += waiting[-1].size
-                if is_one_run and size >= BATCH_NUMBERS // 2:
+                if size >= BATCH_NUMBERS // 2 and (is_one_run or chunk == chunks[-1]):
                     yield _by_run(Rows(np.concatenate(waiting)))
                     waiting, size = [], 0
-            if size >= BATCH_NUMBERS // 2:
-                yield _by_run(Rows(np.concatenate(waiting)))
-                waiting, size = [], 0
         if waiting:
             yield _by_run(Rows(np.concatenate(waiting)))
 
@@ -143,18 +106,17 @@ class RowStore:
         self._scratch.seek(start * self._width * 8)
         self._scratch.write(rows.matrix.data)
 
-    def _read(self, start: int, stop: int) -> Rows:
+    def _read(self, start: int, stop: int) -> Floats:
         matrix = np.empty((stop - start, self._width))
         self._scratch.seek(int(start) * self._width * 8)
         self._scratch.readinto(matrix.data)  # type: ignore[attr-defined]
-        return Rows(matrix)
+        return matrix
 
 
 def _by_run(rows: Rows) -> Rows:
-    keys = rows.key
-    if (keys[:-1] <= keys[1:]).all():
+    if (rows.key[:-1] <= rows.key[1:]).all():
         return rows
-    # Small integers are sorted by radix, which is much quicker.
+    # NumPy uses radix sort for 16-bit integers, which is much quicker.
     columns = [column - column.min() for column in (rows.label, rows.source)]
     narrow = [c.astype(np.uint16) if c.max() < 2**16 else c for c in columns]
     return Rows(rows.matrix.take(np.lexsort(narrow), axis=0))

@@ -1,4 +1,4 @@
-"""Text tables, cut into blocks of cells. Small files share a block, and a large one has many."""
+"""Reading text tables in chunks. Small files share a chunk, and a large one is split."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -11,30 +11,31 @@ import pyarrow.compute as pc
 import pyarrow.csv
 from numpy.typing import NDArray
 
+from ssaref.array_types import Integers
 from ssaref.core.errors import InputError, LimitError, located
 from ssaref.formats.files import reading
-from ssaref.formats.tables.columns import Columns, find_columns, lacking
-from ssaref.formats.tables.layout import HEAD_LINES, NO_DATA, SPACES, Layout, find_layout
+from ssaref.formats.tables.columns import ColumnPositions, find_columns, lacking
+from ssaref.formats.tables.layout import HEAD_LINES, NO_DATA, SPACES, TableLayout, find_layout
 
-BLOCK_CHARACTERS = 2**21
+CHUNK_CHARACTERS = 2**21
 MAX_LINE_CHARACTERS = 2**20
 _NEWLINE, _SPACE = b"\n "
 
 
 @dataclass(frozen=True)
-class Block:
-    """Some rows, with where each came from."""
+class Chunk:
+    """The cells of some rows, with the file and line that each row came from."""
 
-    columns: Columns
+    columns: ColumnPositions
     cells: dict[int, pa.Array]  # for each column that is used
-    source: NDArray[np.int64]  # the index of the file
-    line: NDArray[np.int64]
+    source: Integers  # the index of the file
+    line: Integers
 
 
-class _Piece(NamedTuple):
-    """Whole lines from below a header."""
+class _Passage(NamedTuple):
+    """Consecutive lines of one file, from below its header."""
 
-    layout: Layout
+    layout: TableLayout
     source: int
     first_line: int
     text: bytes
@@ -42,29 +43,29 @@ class _Piece(NamedTuple):
 
 
 class TextReader:
-    """Reads files that have columns for the same species. `header` stands in for their own."""
+    """Reads files that have columns for these species. A `header` replaces their own."""
 
     def __init__(self, paths: Sequence[str], species: Sequence[str], header: Sequence[str]) -> None:
         self._paths, self._header = paths, header
         if header and (absent := lacking(species, header)):
-            raise InputError(f"the columns that were named have none for {', '.join(absent)}")
-        # Thousands of files usually have one header between them.
+            raise InputError(f"the column names that were given lack {', '.join(absent)}")
+        # Thousands of files often have the same header.
         self._lacking = lru_cache(HEAD_LINES)(partial(lacking, species))
         self._columns = lru_cache(partial(find_columns, species))
 
-    def blocks(self) -> Iterator[Block]:
-        waiting: list[_Piece] = []
+    def chunks(self) -> Iterator[Chunk]:
+        waiting: list[_Passage] = []
         size = 0
-        for piece in self._pieces():
-            if waiting and (size >= BLOCK_CHARACTERS or _shape(piece) != _shape(waiting[0])):
-                yield self._block(waiting)
+        for passage in self._passages():
+            if waiting and (size >= CHUNK_CHARACTERS or _shape(passage) != _shape(waiting[0])):
+                yield self._chunk(waiting)
                 waiting, size = [], 0
-            waiting.append(piece)
-            size += len(piece.text)
+            waiting.append(passage)
+            size += len(passage.text)
         if waiting:
-            yield self._block(waiting)
+            yield self._chunk(waiting)
 
-    def _pieces(self) -> Iterator[_Piece]:
+    def _passages(self) -> Iterator[_Passage]:
         for source, path in enumerate(self._paths):
             with located(path), reading(), open(path, encoding="utf-8-sig") as file:
                 layout, line = None, 1
@@ -74,32 +75,32 @@ class TextReader:
                         text = text.split("\n", len(layout.heading))[-1]
                         line += len(layout.heading)
                     if lines := text.count("\n"):
-                        yield _Piece(layout, source, line, text.encode(), lines)
+                        yield _Passage(layout, source, line, text.encode(), lines)
                     line += lines
 
-    def _layout(self, text: str) -> Layout:
+    def _layout(self, text: str) -> TableLayout:
         layout = find_layout(text.split("\n", HEAD_LINES)[:-1], self._lacking, self._header)
         with located(f"line {len(layout.heading)}"):
             self._columns(layout.names)
         return layout
 
-    def _block(self, pieces: list[_Piece]) -> Block:
-        layout = pieces[0].layout
+    def _chunk(self, passages: list[_Passage]) -> Chunk:
+        layout = passages[0].layout
         columns = self._columns(layout.names)
-        sizes = np.array([piece.lines for piece in pieces])
-        source = np.repeat([piece.source for piece in pieces], sizes)
-        shifts = np.array([piece.first_line for piece in pieces]) - (np.cumsum(sizes) - sizes)
+        sizes = np.array([passage.lines for passage in passages])
+        source = np.repeat([passage.source for passage in passages], sizes)
+        shifts = np.array([passage.first_line for passage in passages]) - (np.cumsum(sizes) - sizes)
         line = np.arange(len(source)) + np.repeat(shifts, sizes)
 
-        lines = _lines(b"".join(piece.text for piece in pieces))
-        repeats = {f"{text}\n" for piece in pieces for text in piece.layout.heading}
+        lines = _lines(b"".join(passage.text for passage in passages))
+        repeats = {f"{text}\n" for passage in passages for text in passage.layout.heading}
         heading = _lines("".join(repeats).encode())
         no_data = pc.or_(pc.match_substring_regex(lines, NO_DATA), pc.is_in(lines, heading))
         if no_data.true_count:
             kept = pc.indices_nonzero(pc.invert(no_data))
             lines, source, line = lines.take(kept), source[as_numpy(kept)], line[as_numpy(kept)]
 
-        cells = _split_together(lines, layout, columns.used)
+        cells = _split_all(lines, layout, columns.used)
         if cells is None:
             rows = []
             for index, text in enumerate(lines.to_pylist()):
@@ -109,44 +110,44 @@ class TextReader:
                     place = f"{self._paths[source[index]]}: line {line[index]}"
                     raise InputError(f"{place}: {error}") from None
             cells = {at: pa.array([row[at] for row in rows], pa.string()) for at in columns.used}
-        return Block(columns, cells, source, line)
+        return Chunk(columns, cells, source, line)
 
 
 def as_numpy(numbers: pa.Array) -> NDArray[Any]:
-    """Arrow's own conversion imports pandas if it can, which takes as long as a million rows."""
+    """Avoid Arrow's own conversion: it imports pandas, which costs as much as a million rows."""
     if numbers.null_count or not len(numbers):
         return np.asarray(numbers)
     return np.from_dlpack(numbers)
 
 
-def _shape(piece: _Piece) -> tuple[str, tuple[str, ...]]:
-    return piece.layout.separator, piece.layout.names
+def _shape(passage: _Passage) -> tuple[str, tuple[str, ...]]:
+    return passage.layout.separator, passage.layout.names
 
 
 def _whole_lines(file: TextIO) -> Iterator[str]:
-    """The text in parts that end with a newline. A blank file has none."""
-    text = file.read(BLOCK_CHARACTERS)
-    if len(text) < BLOCK_CHARACTERS and not text.strip():
+    """The text in parts that end with a newline. A blank file has no parts."""
+    text = file.read(CHUNK_CHARACTERS)
+    if len(text) < CHUNK_CHARACTERS and not text.strip():
         return
-    while len(text) == BLOCK_CHARACTERS:
+    while len(text) == CHUNK_CHARACTERS:
         rest = file.readline(MAX_LINE_CHARACTERS)
         if len(rest) == MAX_LINE_CHARACTERS:
             raise LimitError(f"has a line past the limit of {MAX_LINE_CHARACTERS:,} characters")
         yield (text + rest).removesuffix("\n") + "\n"
-        text = file.read(BLOCK_CHARACTERS)
+        text = file.read(CHUNK_CHARACTERS)
     if text:
         yield text.removesuffix("\n") + "\n"
 
 
 def _lines(text: bytes) -> pa.Array:
-    """The lines, each with its newline, so that any selection of them is again one text."""
+    """The lines, each with its newline, so that the buffer of any selection is again CSV."""
     ends = np.flatnonzero(np.frombuffer(text, np.uint8) == _NEWLINE) + 1
     offsets = np.concatenate([[0], ends]).astype(np.int32)
     return pa.StringArray.from_buffers(len(ends), pa.py_buffer(offsets), pa.py_buffer(text))
 
 
-def _split_together(lines: pa.Array, layout: Layout, used: list[int]) -> dict[int, pa.Array] | None:
-    """Split all the lines at once. None leaves ragged or oddly quoted ones to `Layout.cells`."""
+def _split_all(lines: pa.Array, layout: TableLayout, used: list[int]) -> dict[int, pa.Array] | None:
+    """Split all the lines at once. The result is None if any is ragged or oddly quoted."""
     text = lines.buffers()[2][: pc.sum(pc.binary_length(lines), min_count=0).as_py()]
     names = [str(column) for column in range(len(layout.names) + layout.padding)]
     padding = names[len(layout.names) :]
@@ -169,7 +170,7 @@ def _split_together(lines: pa.Array, layout: Layout, used: list[int]) -> dict[in
 
 
 def _squeezed(text: pa.Buffer) -> bytes:
-    """Aligned columns, with one space between cells and none at the ends of a line."""
+    """Reduce aligned columns to one space between cells, and none at the ends of a line."""
     codes = np.frombuffer(text.to_pybytes().replace(b"\t", b" "), np.uint8)
     is_kept = codes != _SPACE
     is_kept[1:] |= is_kept[:-1] & (codes[:-1] != _NEWLINE)
