@@ -1,1 +1,1 @@
-"""Model files: reading and writing TOML and SBML."""
+"""Model files: reading and writing. A new format plugs into the table in loading.py."""

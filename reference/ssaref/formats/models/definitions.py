@@ -7,9 +7,9 @@ from ssaref.core.model.expressions import Expression
 
 
 class Definitions:
-    """Works out each name once, when it is first asked for, so an unused one may lack a value.
+    """Evaluates each name once, when it is first asked for, so an unused one may lack a value.
 
-    What `needs` lists for a name is worked out before `define` is called on it, and without
+    The names that `needs` lists are evaluated before `define` is called. That is done without
     recursion, so a chain of definitions may be of any length.
     """
 
@@ -18,7 +18,7 @@ class Definitions:
     ) -> None:
         self._needs, self._define = needs, define
         self._known: dict[str, Expression] = {}
-        self._waiting: dict[str, Iterator[str]] = {}  # Each is waiting for the one after it.
+        self._waiting: dict[str, Iterator[str]] = {}  # A stack: each name needs the next.
 
     def look_up(self, name: str) -> Expression:
         if name not in self._known:

@@ -1,6 +1,6 @@
 """Reading a formula such as `beta * S * I`.
 
-Python's own parser will not do: it reserves names such as `lambda`, and rounds decimals.
+Python's own parser is unsuitable: it reserves names such as `lambda`, and rounds decimals.
 """
 
 import re
@@ -18,12 +18,12 @@ from ssaref.formats.wording import unknown
 NAME = r"[^\W\d]\w*"
 _NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 _TOKEN = re.compile(rf"(?P<number>{_NUMBER})|(?P<name>{NAME})|\*\*|[<>=!]=|\S")
-_COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
+COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 _CHAINED = {"+": "add", "-": "subtract", "*": "multiply", "/": "divide"}
 _MOST_NESTED_SUBTRACTIONS = 16
-# Signs as a word processor or a typeset paper has them.
+# The signs that text pasted from a paper or a word processor may contain.
 _TYPESET = str.maketrans("−–×·⋅∗÷", "--****/")
-# What to write for a token of some other language.
+# Advice for tokens that other languages have and formulas do not.
 _ADVICE = {
     ",": "a decimal has a point, and no separators",
     "%": "write remainder(x, y)",
@@ -31,7 +31,7 @@ _ADVICE = {
     "=": "write == for a test",
     "[": "use round brackets, and a species' bare name for its count",
     **dict.fromkeys(("if", "?"), "write piecewise(value, test, otherwise)"),
-    **dict.fromkeys(("&", "|", "and", "or", *_COMPARISONS), "join tests like and(1 < X, X < 5)"),
+    **dict.fromkeys(("&", "|", "and", "or", *COMPARISONS), "join tests like and(1 < X, X < 5)"),
 }
 
 # Each function with its least and greatest number of arguments.
@@ -52,7 +52,7 @@ FUNCTIONS: dict[str, tuple[Callable[..., Expression], int, int]] = {
 
 
 def parse_formula(text: str, names: Mapping[str, Expression]) -> Expression:
-    """The formula that a text spells, with each name replaced by its meaning. [implements IN-8]"""
+    """The formula in a text, with each name replaced by its meaning. [implements IN-8]"""
     if len(text) > 20 * MAX_TERMS:
         raise LimitError(f"a formula is longer than the limit of {20 * MAX_TERMS} characters")
     parser = _Parser(text.translate(_TYPESET), names)
@@ -62,7 +62,7 @@ def parse_formula(text: str, names: Mapping[str, Expression]) -> Expression:
 
 
 def names_in(text: str) -> list[str]:
-    """The names that a formula reads, less the functions that it calls."""
+    """The names that a formula reads, without those of the functions that it calls."""
     tokens = list(islice(_TOKEN.finditer(text), 20 * MAX_TERMS))
     following = [*(token[0] for token in tokens[1:]), ""]
     pairs = zip(tokens, following, strict=False)
@@ -70,7 +70,7 @@ def names_in(text: str) -> list[str]:
 
 
 def _from_the_left(formula: Expression, rest: list[tuple[str, Expression]]) -> Expression:
-    """A chain in the user's order of operations, which matters to a simulator that rounds."""
+    """Combine a chain like a - b + c in the order typed, which matters if a simulator rounds."""
     for sign, run in groupby(rest, key=itemgetter(0)):
         operator, operands = _CHAINED[sign], [operand for _, operand in run]
         if sign in "+*":
@@ -113,7 +113,7 @@ class _Parser:
 
     def comparison(self) -> Expression:
         left = self.sum()
-        return apply(self.take(), left, self.sum()) if self.peek() in _COMPARISONS else left
+        return apply(self.take(), left, self.sum()) if self.peek() in COMPARISONS else left
 
     def sum(self) -> Expression:
         first, rest = self.product(), []
@@ -121,7 +121,7 @@ class _Parser:
             rest.append((self.take(), self.product()))
         if sum(sign == "-" for sign, _ in rest) <= _MOST_NESTED_SUBTRACTIONS:
             return _from_the_left(first, rest)
-        # A long chain must not be a deep one. Even in floating point, a − b is a + (−b).
+        # Flatten it, to stay within the limit on depth. Even in floating point, a − b is a + (−b).
         return apply("add", first, *(x if sign == "+" else apply("negate", x) for sign, x in rest))
 
     def product(self) -> Expression:

@@ -1,14 +1,22 @@
 """Finding and loading a model, whichever its format."""
 
 import os
+import re
+from collections.abc import Callable
+from importlib import import_module
 from pathlib import Path
 
 from ssaref.core.errors import InputError, LimitError, located
 from ssaref.core.model import Model
 from ssaref.formats.files import FilePath, read_text
-from ssaref.formats.models.toml_reader import parse_toml_model
 from ssaref.formats.wording import unknown
 
+# To add a format, add a row: a pattern for how its text starts, its module in this folder, and the
+# function there that takes (text, source) and returns a Model. The first row that matches is used.
+FORMATS = [
+    (r"\s*<", "sbml_reader", "parse_sbml_model"),
+    (r"", "toml_reader", "parse_toml_model"),
+]
 MAX_MODEL_MEGABYTES = 50
 EXAMPLE_PREFIX = "example:"
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -17,7 +25,7 @@ ModelSource = Model | FilePath
 
 
 def load(path: FilePath) -> Model:
-    """Read a TOML or SBML model from a file, or one that ships, like `example:infection`."""
+    """Read a TOML or SBML model from a file, or a built-in example like `example:infection`."""
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"a model is a file's name or comes from load or loads; got {path!r:.60}")
     source = os.fspath(path)
@@ -39,16 +47,13 @@ def loads(text: str, source: str = "the model") -> Model:
     with located(source):
         if not text.strip():
             raise InputError("is empty")
+        _, module, function = next(row for row in FORMATS if re.match(row[0], text))
+        reader = import_module(f"ssaref.formats.models.{module}")  # Late, since libSBML is large.
+        parse: Callable[[str, str], Model] = getattr(reader, function)
         try:
-            if not text.lstrip().startswith("<"):
-                return parse_toml_model(text, source)
-            from ssaref.formats.models.sbml_reader import parse_sbml_model
-
-            return parse_sbml_model(text, source)
+            return parse(text, source)
         except RecursionError:
-            raise LimitError(
-                "nests its tables or definitions past the limit of the stack"
-            ) from None
+            raise LimitError("its nesting is past the limit of Python's stack") from None
 
 
 def as_model(model: ModelSource) -> Model:

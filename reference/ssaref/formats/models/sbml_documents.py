@@ -1,4 +1,4 @@
-"""Parsing an SBML document, and refusing by name what the direct method does not have."""
+"""Parsing an SBML document, and refusing each feature that the direct method lacks."""
 
 import re
 from dataclasses import dataclass
@@ -14,10 +14,10 @@ from ssaref.core.exact.rationals import MAX_NUMBER_LENGTH
 MAX_XML_DEPTH = 250
 MAX_OPERANDS = 10_000
 
-# The text is already decoded, so what its declaration says of the encoding is of no account.
+# The text is already decoded, so the encoding in its XML declaration must be overridden.
 _DECLARATION = re.compile(r"\A\s*(?:<\?xml\s[^>]*\?>)?")
 
-# Faults in annotations, notes and SBO terms, which have no bearing on a path.
+# Errors in annotations, notes and SBO terms, which do not affect a simulation.
 _COSMETIC = {*range(10401, 10405), *range(10801, 10806), libsbml.InvalidSBOTermSyntax}
 
 _FREE_TEXT = ("annotation", "annotation-xml", "notes")
@@ -33,7 +33,7 @@ _NUMBERS = {
 
 @dataclass(slots=True)
 class _Element:
-    """An open XML element. A number's text has a bar in the place of each child."""
+    """An open XML element. In the text of a number, | stands for each child, such as <sep/>."""
 
     name: str
     attributes: dict[str, str]
@@ -61,8 +61,7 @@ def parse_document(text: str) -> Any:
 
 
 def _check_shape(text: str) -> None:
-    """Refuse what would crash libSBML, or what it would misread, before it sees it.
-    [implements EXACT-5]"""
+    """Refuse XML that libSBML would crash on or misread. [implements EXACT-5]"""
     parser = expat.ParserCreate()
     stack = [_Element("", {})]
 

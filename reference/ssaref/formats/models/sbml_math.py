@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping
-from fractions import Fraction
+from functools import cache
 from itertools import pairwise
 from typing import Any
 
@@ -12,60 +12,24 @@ from ssaref.core.errors import InputError, LimitError
 from ssaref.core.exact import irrationals
 from ssaref.core.exact.rationals import Rational, parse_rational, simplest
 from ssaref.core.model.expressions import MAX_DEPTH, Expression, apply
+from ssaref.core.model.operators import BINARY, FOLDED, LAZY, UNARY
+from ssaref.formats.models.formula_parser import COMPARISONS
+from ssaref.formats.models.mathml_names import MATHML_NAMES
 
 # The name under which a formula asks for the time. No SBML identifier can clash with it.
 TIME = "the time"
 
-# For a whole model: functions that call each other can double in size at every line.
+# The most MathML nodes in a model. Nested function calls can double their number at each level.
 MAX_VISITS = 400_000
 
-# Each with its value on no operands, if it has one.
-ANY_ARITY = {
-    libsbml.AST_PLUS: ("add", 0),
-    libsbml.AST_TIMES: ("multiply", 1),
-    libsbml.AST_LOGICAL_AND: ("and", 1),
-    libsbml.AST_LOGICAL_OR: ("or", 0),
-    libsbml.AST_LOGICAL_XOR: ("xor", 0),
-    libsbml.AST_FUNCTION_MIN: ("min", None),
-    libsbml.AST_FUNCTION_MAX: ("max", None),
-    libsbml.AST_FUNCTION_PIECEWISE: ("piecewise", None),
-}
-ONE_OPERAND = {
-    libsbml.AST_MINUS: "negate",
-    libsbml.AST_FUNCTION_ABS: "abs",
-    libsbml.AST_FUNCTION_FLOOR: "floor",
-    libsbml.AST_FUNCTION_CEILING: "ceil",
-    libsbml.AST_FUNCTION_FACTORIAL: "factorial",
-    libsbml.AST_FUNCTION_EXP: "exp",
-    libsbml.AST_FUNCTION_LN: "ln",
-    libsbml.AST_LOGICAL_NOT: "not",
-}
-TWO_OPERANDS = {
-    libsbml.AST_MINUS: "subtract",
-    libsbml.AST_DIVIDE: "divide",
-    libsbml.AST_POWER: "power",
-    libsbml.AST_FUNCTION_POWER: "power",
-    libsbml.AST_FUNCTION_QUOTIENT: "quotient",
-    libsbml.AST_FUNCTION_REM: "remainder",
-}
-RELATIONS = {
-    libsbml.AST_RELATIONAL_LT: "<",
-    libsbml.AST_RELATIONAL_LEQ: "<=",
-    libsbml.AST_RELATIONAL_GT: ">",
-    libsbml.AST_RELATIONAL_GEQ: ">=",
-    libsbml.AST_RELATIONAL_EQ: "==",
-    libsbml.AST_RELATIONAL_NEQ: "!=",
-}
+_OPERATORS = {name: operator for operator, name in MATHML_NAMES.items()}
+_WITHOUT_OPERANDS = {"add": 0, "multiply": 1, "and": 1, "or": 0, "xor": 0}
 _CONSTANTS: dict[int, Callable[[], Rational]] = {
     libsbml.AST_CONSTANT_TRUE: lambda: 1,
     libsbml.AST_CONSTANT_FALSE: lambda: 0,
     libsbml.AST_CONSTANT_E: lambda: irrationals.exp(1),
     libsbml.AST_CONSTANT_PI: irrationals.pi,
     libsbml.AST_NAME_AVOGADRO: lambda: 602214179 * 10**15,  # The value that Level 3 fixes.
-}
-_UNSUPPORTED = {
-    libsbml.AST_FUNCTION_DELAY: "delay",
-    libsbml.AST_FUNCTION_RATE_OF: "rateOf",
 }
 
 LookUp = Callable[[str], Expression]
@@ -113,8 +77,23 @@ class Translator:
         operands = [self.translate(child, look_up, depth + 1) for child in _operands(node)]
         if kind != libsbml.AST_FUNCTION:
             return _operation(node, operands)
-        body, arguments = _bind(node.getName(), operands, self.definitions)
-        return self.translate(body, arguments, depth + 1)
+        return self._call(node.getName(), operands, depth)
+
+    def _call(self, name: str, operands: list[Expression], depth: int) -> Expression:
+        """A function definition's body, with the operands in the place of its arguments."""
+        function = self.definitions.get(name)
+        if function is None or function.getBody() is None:
+            raise InputError(f"the function {name!r} has no definition")
+        if function.getNumArguments() != len(operands):
+            raise InputError(f"the function {name} takes {function.getNumArguments()} argument(s)")
+        arguments = {function.getArgument(i).getName(): value for i, value in enumerate(operands)}
+
+        def argument(used: str) -> Expression:
+            if used not in arguments:
+                raise InputError(f"the function {name} uses {used}, which is not its argument")
+            return arguments[used]
+
+        return self.translate(function.getBody(), argument, depth + 1)
 
 
 def _children(node: Any) -> list[Any]:
@@ -142,46 +121,34 @@ def _number(node: Any) -> Expression:
     return from_double(node.getReal())
 
 
+@cache
+def _mathml_name(kind: int) -> Any:
+    """The standard name for a kind of node. A file may give a csymbol any name of its own."""
+    node = libsbml.ASTNode(kind)
+    return node.getName() or node.getOperatorName()
+
+
 def _operation(node: Any, operands: list[Expression]) -> Expression:
-    kind, count = node.getType(), len(operands)
-    if kind in ANY_ARITY:
-        operator, empty = ANY_ARITY[kind]
-        if operands:
-            return apply(operator, *operands, *([0] if operator == "xor" else []))
-        if empty is not None:
-            return empty
-    if kind in RELATIONS and count >= 2:
-        tests = [apply(RELATIONS[kind], *pair) for pair in pairwise(operands)]
-        return tests[0] if count == 2 else apply("and", *tests)
-    if kind in ONE_OPERAND and count == 1:
-        return apply(ONE_OPERAND[kind], *operands)
-    if kind in TWO_OPERANDS and count == 2:
-        return apply(TWO_OPERANDS[kind], *operands)
-    if kind == libsbml.AST_FUNCTION_ROOT and count in (1, 2):
-        exponent = apply("divide", 1, operands[0]) if count == 2 else Fraction(1, 2)
-        return apply("power", operands[-1], exponent)
-    if kind == libsbml.AST_FUNCTION_LOG and count in (1, 2):
-        return apply("log", operands[-1], operands[0] if count == 2 else 10)
-    if kind == libsbml.AST_LOGICAL_IMPLIES and count == 2:
-        return apply("or", apply("not", operands[0]), operands[1])
-    name = _UNSUPPORTED.get(kind) or node.getName() or node.getOperatorName()
+    name, count = _mathml_name(node.getType()), len(operands)
+    operator = _OPERATORS.get(name, name)
+    match operator, count:
+        case _, 0 if operator in _WITHOUT_OPERANDS:
+            return _WITHOUT_OPERANDS[operator]
+        case "subtract", 1:
+            return apply("negate", *operands)
+        case "xor", _:
+            return apply("xor", *operands, 0)
+        case "root", 1 | 2:
+            degree = operands[0] if count == 2 else 2
+            return apply("power", operands[-1], apply("divide", 1, degree))
+        case "log", 1 | 2:
+            return apply("log", operands[-1], operands[0] if count == 2 else 10)
+        case "implies", 2:
+            return apply("or", apply("not", operands[0]), operands[1])
+    if operator in COMPARISONS and count > 2:
+        return apply("and", *(apply(operator, *pair) for pair in pairwise(operands)))
+    is_fixed_arity = (count == 1 and operator in UNARY) or (count == 2 and operator in BINARY)
+    if is_fixed_arity or (count > 0 and (operator in FOLDED or operator in LAZY)):
+        return apply(operator, *operands)
+    name = name or node.getName()
     raise InputError(f"the function {name} of {count} argument(s) is not supported")
-
-
-def _bind(
-    name: str, operands: list[Expression], definitions: Mapping[str, Any]
-) -> tuple[Any, LookUp]:
-    """The body of a function definition, and the meaning of its arguments in this call."""
-    definition = definitions.get(name)
-    if definition is None or definition.getBody() is None:
-        raise InputError(f"the function {name!r} has no definition")
-    if definition.getNumArguments() != len(operands):
-        raise InputError(f"the function {name} takes {definition.getNumArguments()} argument(s)")
-    arguments = {definition.getArgument(i).getName(): value for i, value in enumerate(operands)}
-
-    def look_up(argument: str) -> Expression:
-        if argument not in arguments:
-            raise InputError(f"the function {name} uses {argument}, which is not its argument")
-        return arguments[argument]
-
-    return definition.getBody(), look_up

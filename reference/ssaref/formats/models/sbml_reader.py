@@ -1,4 +1,4 @@
-"""Models in SBML Levels 2 and 3. A species' amount is its count, whatever its units."""
+"""Reading a model from SBML Level 2 or 3. A species' amount is its count, whatever its units."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -14,7 +14,7 @@ from ssaref.formats.wording import unknown
 
 def parse_sbml_model(text: str, source: str = "the model") -> Model:
     """The model that an SBML text describes."""
-    document = parse_document(text)  # Held to the end, since it owns every element.
+    document = parse_document(text)  # Keep it alive: its elements are freed with it.
     symbols = Symbols(document.getModel())
     species = tuple(Species(name, count) for name, count in symbols.initial_counts.items())
     if not species:
@@ -37,7 +37,7 @@ def _channel(reaction: Any, symbols: Symbols) -> Channel:
 
 
 def _side(references: Iterable[Any], symbols: Symbols) -> Amounts:
-    """One side of a reaction, less the species that reactions do not change."""
+    """One side of a reaction, without the species that reactions do not change."""
     amounts: Counter[int] = Counter()
     for reference in references:
         name = reference.getSpecies()

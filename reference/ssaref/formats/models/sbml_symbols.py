@@ -5,7 +5,7 @@ substance units or its compartment has no dimensions, and otherwise for its conc
 """
 
 from collections.abc import Iterable, Mapping
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 from ssaref.core.errors import InputError, located
@@ -51,10 +51,11 @@ class Symbols:
         self._translator = Translator(_by_id(model.getListOfFunctionDefinitions()))
         self.at_start = Definitions(partial(_needs, self._start_math), self._at_start).look_up
         self.in_run = Definitions(partial(_needs, self._run_math), self._in_run).look_up
+        self.initial_counts = self._initial_counts()
+        self.indices = {name: index for index, name in enumerate(self.initial_counts)}
 
-    @cached_property
-    def initial_counts(self) -> dict[str, int]:
-        """The species of the state: all but those set by a rule or fixed at what is no count."""
+    def _initial_counts(self) -> dict[str, int]:
+        """The species in the state: not those set by a rule, or fixed at an invalid count."""
         counts = {}
         for name, species in self.species.items():
             if name not in self.rules:
@@ -64,14 +65,10 @@ class Symbols:
                         counts[name] = whole_value(amount)
         return counts
 
-    @cached_property
-    def indices(self) -> dict[str, int]:
-        return {name: index for index, name in enumerate(self.initial_counts)}
-
     def amount_in_run(self, name: str) -> Expression:
         """A species' amount at any state."""
         if name in self.rules:
-            return self._amount(name, self.in_run(name), self.in_run)
+            return self._by_volume("multiply", name, self.in_run(name), self.in_run)
         if is_fixed(self.species[name]):
             return self._amount_at_start(name)
         return Count(self.indices[name])
@@ -96,12 +93,12 @@ class Symbols:
             return stated_value(self._elements[name])
         if self._is_concentration(name) and species.isSetInitialConcentration():
             return from_double(species.getInitialConcentration())
-        return self._quantity(name, self._amount_at_start(name), self.at_start)
+        return self._by_volume("divide", name, self._amount_at_start(name), self.at_start)
 
     def _amount_at_start(self, name: str) -> Expression:
         species = self.species[name]
         if name in self._start_math:
-            return self._amount(name, self.at_start(name), self.at_start)
+            return self._by_volume("multiply", name, self.at_start(name), self.at_start)
         if species.isSetInitialAmount():
             return from_double(species.getInitialAmount())
         if not species.isSetInitialConcentration():
@@ -116,7 +113,7 @@ class Symbols:
             return self._defined(name, self._run_math[name], self.in_run)
         if name not in self.species:
             return self.at_start(name)
-        quantity = self._quantity(name, self.amount_in_run(name), self.in_run)
+        quantity = self._by_volume("divide", name, self.amount_in_run(name), self.in_run)
         if self.species[name].getConstant() and species_in(quantity):
             raise InputError(
                 f"the constant species {name} is in a compartment whose size varies, so its amount "
@@ -129,17 +126,11 @@ class Symbols:
         with located(f"line {element.getLine()}: {kind} {name}"):
             return self.formula(element, look_up)
 
-    def _quantity(self, name: str, amount: Expression, look_up: LookUp) -> Expression:
-        """What a species' identifier stands for, given its amount."""
+    def _by_volume(self, operator: str, name: str, value: Expression, scope: LookUp) -> Expression:
+        """Convert between a species' amount and its value in formulas, if the two differ."""
         if not self._is_concentration(name):
-            return amount
-        return apply("divide", amount, look_up(self.species[name].getCompartment()))
-
-    def _amount(self, name: str, quantity: Expression, look_up: LookUp) -> Expression:
-        """The inverse of `_quantity`."""
-        if not self._is_concentration(name):
-            return quantity
-        return apply("multiply", quantity, look_up(self.species[name].getCompartment()))
+            return value
+        return apply(operator, value, scope(self.species[name].getCompartment()))
 
     def _is_concentration(self, name: str) -> bool:
         species = self.species[name]

@@ -1,4 +1,4 @@
-"""A model as plain SBML Level 3: amounts in one compartment of size 1, and literal rate laws.
+"""Writing a model as SBML Level 3: amounts in one compartment of size 1, and literal rate laws.
 
 It is not written with libSBML, which keeps only 15 digits of a number.
 """
@@ -10,30 +10,15 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 from ssaref.core.exact.rationals import Rational
 from ssaref.core.model import Amounts, Model
 from ssaref.core.model.expressions import Apply, Count, Expression, species_in
+from ssaref.formats.models.mathml_names import MATHML_NAMES
 from ssaref.formats.models.toml_writer import without_choose
-
-# The other operators have the same name in MathML.
-_MATHML = {
-    "add": "plus",
-    "subtract": "minus",
-    "negate": "minus",
-    "multiply": "times",
-    "ceil": "ceiling",
-    "remainder": "rem",
-    "<": "lt",
-    "<=": "leq",
-    ">": "gt",
-    ">=": "geq",
-    "==": "eq",
-    "!=": "neq",
-}
 
 
 def sbml_text(model: Model, names: Sequence[str]) -> str:
     """The model with its species under these names, which must be SBML identifiers."""
     root = Element("sbml", xmlns="http://www.sbml.org/sbml/level3/version2/core", level="3")
     root.set("version", "2")
-    writer = _Writer(names)
+    writer = _SbmlWriter(names)
     body = SubElement(root, "model", id=writer.fresh("model"), substanceUnits="item")
     body.attrib |= {"extentUnits": "item", "timeUnits": "second", "volumeUnits": "litre"}
     cell = writer.fresh("cell")
@@ -65,7 +50,7 @@ def sbml_text(model: Model, names: Sequence[str]) -> str:
     return '<?xml version="1.0" encoding="UTF-8"?>\n' + tostring(root, encoding="unicode")
 
 
-class _Writer:
+class _SbmlWriter:
     def __init__(self, names: Sequence[str]) -> None:
         self.names, self.taken = names, set(names)
         self.numbers: dict[str, count[int]] = {}
@@ -84,7 +69,7 @@ class _Writer:
 
     def mathml(self, formula: Expression, is_coefficient: bool = False) -> Element:
         if isinstance(formula, Count):
-            return _leaf("ci", self.names[formula.index])
+            return _node("ci", text=self.names[formula.index])
         if not isinstance(formula, Apply):
             return self.number(formula, is_coefficient)
         operator = formula.operator
@@ -95,24 +80,19 @@ class _Writer:
             return _node("piecewise", *(_node(tags[len(p) - 1], *p) for p in pieces))
         if operator == "log":
             operands = [_node("logbase", operands[1]), operands[0]]
-        return _node("apply", Element(_MATHML.get(operator, operator)), *operands)
+        return _node("apply", Element(MATHML_NAMES.get(operator, operator)), *operands)
 
     def number(self, value: Rational, is_coefficient: bool) -> Element:
         """Rate constants become parameters, as in the models that people write."""
         if value.denominator == 1 and abs(value.numerator) < 2**31 and not is_coefficient:
-            return _leaf("cn", str(value), type="integer")
+            return _node("cn", text=str(value), type="integer")
         name = self.fresh("k")
         SubElement(self.parameters, "parameter", id=name, value=repr(float(value)), constant="true")
-        return _leaf("ci", name)
+        return _node("ci", text=name)
 
 
-def _leaf(tag: str, text: str, **attributes: str) -> Element:
+def _node(tag: str, *children: Element, text: str | None = None, **attributes: str) -> Element:
     element = Element(tag, attributes)
     element.text = text
-    return element
-
-
-def _node(tag: str, *children: Element) -> Element:
-    element = Element(tag)
     element.extend(children)
     return element

@@ -1,4 +1,4 @@
-"""Models in TOML."""
+"""Reading a model from TOML."""
 
 import re
 import tomllib
@@ -27,9 +27,8 @@ Names = Mapping[str, Expression]
 
 
 def parse_toml_model(text: str, source: str = "the model") -> Model:
-    """The model that a TOML text describes. Decimals never pass through a float.
-    [implements EXACT-3]"""
-    # Python takes a time quadratic in its length to read an integer.
+    """The model in a TOML text. Decimals never pass through a float. [implements EXACT-3]"""
+    # Checked first, since Python takes quadratic time to read a long integer.
     if re.search(rf"(?<!\w)[0-9]\w{{{MAX_NUMBER_LENGTH}}}", text):
         raise LimitError(f"a number is longer than the limit of {MAX_NUMBER_LENGTH} characters")
     try:
@@ -58,7 +57,7 @@ def parse_toml_model(text: str, source: str = "the model") -> Model:
 
 
 def _quoted_line(text: str, message: str) -> str:
-    """The line that tomllib names, in which a character such as a no-break space then shows."""
+    """Quote the bad line, with a hint. tomllib gives its number only as part of the message."""
     match = re.search(r"at line (\d+), column", message)
     lines = text.split("\n")
     if not match and "at end of document" not in message:
@@ -167,9 +166,7 @@ def _channel(table: dict[str, Any], indices: Mapping[str, int], names: Names) ->
         raise InputError('needs a reaction, like reaction = "S + I -> 2 I"')
     with located("reaction"):
         reactants, products = _reaction(reaction, indices)
-    if "propensity" not in table and "constant" not in table:
-        raise InputError("needs either a propensity or a constant")
-    if "propensity" in table and "constant" in table:
+    if ("propensity" in table) == ("constant" in table):
         raise InputError("needs either a propensity or a constant, and not both")
     if "propensity" in table:
         with located("propensity"):
