@@ -10,7 +10,7 @@ from fractions import Fraction
 import pytest
 
 import ssaref
-from ssaref.report.figures import styled_figure
+from ssaref.report.figures import figure_file
 from ssaref.report.law_plots import draw_law
 from tests.law.oracles import mp
 from tests.support import build, command, model_text
@@ -83,9 +83,9 @@ def test_no_column_of_a_csv_file_is_named_twice(tmp_path, name):
     assert f"its own column {name}" in result.stderr
 
 
-def test_a_plot_gives_each_species_its_own_scale():
+def test_a_plot_gives_each_species_its_own_scale(tmp_path):
     model = build({"X": 10**18, "Y": 0}, ("X -> Y", "piecewise(1, Y < 2, 0)"))
-    with styled_figure() as figure:
+    with figure_file(tmp_path / "law.svg") as figure:
         draw_law(figure, ssaref.law(model, 1))
         with pytest.raises(ssaref.LimitError, match="unit of time"):
             draw_law(figure, ssaref.law(build({"X": 1}), "1e400"))

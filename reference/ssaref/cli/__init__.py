@@ -32,12 +32,10 @@ def _show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-def _overview(
-    version: Annotated[
-        bool,
-        typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version."),
-    ] = False,
-) -> None:
+_VERSION = typer.Option("--version", callback=_show_version, help="Print the version.")
+
+
+def _overview(version: Annotated[bool, _VERSION] = False) -> None:
     """The exact Gillespie direct method, and a conformance kit for other simulators."""
 
 
@@ -54,9 +52,9 @@ def main() -> None:
     # Only the command asked for is loaded, which keeps start-up short.
     for name in [name for name in COMMANDS if name in sys.argv[1:2]] or COMMANDS:
         app.command(name)(_guarded(getattr(import_module(f"ssaref.cli.{name}"), name)))
-    if sys.argv[1:2] != ["check"]:  # A simulator would inherit it.
-        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # We use one, and idle ones spin.
-    # Being told to end is handled like Ctrl-C, so that no partial file or simulator is left behind.
+    if sys.argv[1:2] != ["check"]:  # The simulator under test would inherit this setting.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Idle BLAS threads waste CPU time.
+    # SIGTERM is handled like Ctrl-C, so that no partial file or simulator is left behind.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     sys.set_int_max_str_digits(0)  # Our own limit on numbers is in bits, and is higher.
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -9,13 +9,13 @@ from typer import Argument, Option
 from ssaref.cli.options import Json, ModelFile
 from ssaref.cli.verdict_output import Alpha, Html, Junit, KitSeed, Strict, delivering
 
-# A shell's glob can be too long to be worth repeating in a report.
+# A command longer than this, as from a glob, is left out of the report.
 _MOST_WORDS_REPEATED = 40
 
 
 def audit(
     model_file: ModelFile,
-    # An option takes one value, so the rest of a glob arrives as arguments.
+    # An option takes one value, so the other files that a glob matches arrive as arguments.
     more_files: Annotated[list[str] | None, Argument(metavar="FILE", hidden=True)] = None,
     events: Annotated[
         list[str] | None, Option(metavar="FILE...", help="Event tables, or a folder of them.")
@@ -24,8 +24,7 @@ def audit(
         list[str] | None, Option(metavar="FILE...", help="Sample tables, or a folder of them.")
     ] = None,
     horizon: Annotated[
-        str | None,
-        Option(metavar="T", help="The time that the runs were simulated to. Events need it."),
+        str | None, Option(metavar="T", help="The end time of the runs. Required with --events.")
     ] = None,
     runs: Annotated[
         int | None, Option(metavar="N", help="How many runs were made, if some have no rows.")

@@ -3,9 +3,9 @@
 import json as json_text
 import os
 import sys
-from contextlib import ExitStack, closing
+from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, NoReturn
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
@@ -14,6 +14,7 @@ from ssaref.cli.progress import progress_bar
 from ssaref.core.errors import InputError
 from ssaref.formats.models.loading import load
 from ssaref.formats.wording import unknown
+from ssaref.report.figures import figure_file
 from ssaref.report.text import printable
 
 if TYPE_CHECKING:
@@ -26,8 +27,8 @@ def ensemble(
     horizon: options.Horizon,
     points: options.Points,
     runs: Annotated[int, Option(metavar="N", help="How many paths.")],
-    seed: Annotated[int, Option(metavar="S", help="Run I is that of `run --seed S --run I`.")],
-    budget: options.Budget = None,
+    seed: Annotated[int, Option(metavar="S", help="Path I matches `run --seed S --run I`.")],
+    budget: options.EventBudget = None,
     jobs: Annotated[
         int | None, Option(metavar="J", help="How many threads. Default: one for each core.")
     ] = None,
@@ -66,7 +67,11 @@ def ensemble(
         job = make_job(model, horizon, points, runs, seed, jobs, budget, scheduler)
         summary = _simulate(job, species, out, plot)
     except KeyboardInterrupt:
-        _leave_interrupted(json)
+        # The unfinished files are already gone. [implements ENS-5]
+        if json:
+            print(json_text.dumps({"status": "interrupted"}), flush=True)
+        print("interrupted: any unfinished file has been removed", file=sys.stderr, flush=True)
+        os._exit(INTERRUPTED)  # A normal exit would wait for a thread that is still compiling.
     if json:
         print(json_text.dumps(summary_document(job, summary, species)))
     else:
@@ -84,12 +89,10 @@ def _simulate(
 
     points = len(job.times)
     watched = {(points - 1, index) for index in species}
-    with ExitStack() as stack:
-        if plot is not None:
+    with figure_file(plot) as figure:
+        if figure:
             from ssaref.report.ensemble_plots import MAX_PANELS, draw, plotted_points
-            from ssaref.report.figures import figure_file
 
-            figure = stack.enter_context(figure_file(plot))
             watched |= {(at, i) for at in plotted_points(points) for i in species[:MAX_PANELS]}
         places = sorted(watched)
         summary = EnsembleSummary(places, points)
@@ -97,26 +100,17 @@ def _simulate(
             results = blocks(
                 job,
                 lambda block: (prepare(block), excerpt(block, places)),
-                lambda runs, events: advance(runs / job.runs, _standing(runs, events)),
+                lambda runs, events: advance(runs / job.runs, _done_text(runs, events)),
             )
             with closing(results):
                 for prepared, part in results:
                     write(prepared)
                     summary.add(part)
-        if plot is not None:
+        if figure:
             draw(figure, job, summary, species)
     return summary
 
 
-def _standing(runs: int, events: int) -> str:
-    """A cluster reports whole blocks of runs, and no events."""
+def _done_text(runs: int, events: int) -> str:
+    """A cluster does not report its number of events."""
     return f"{runs:,} runs" + (f", {events:,} events" if events else "")
-
-
-def _leave_interrupted(json: bool) -> NoReturn:
-    """The partial files are gone. A normal exit would wait for a compiling thread.
-    [implements ENS-5]"""
-    if json:
-        print(json_text.dumps({"status": "interrupted"}), flush=True)
-    print("interrupted: any unfinished file has been removed", file=sys.stderr, flush=True)
-    os._exit(INTERRUPTED)

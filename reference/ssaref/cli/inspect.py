@@ -14,23 +14,15 @@ def inspect(
     model: ModelFile,
     max_states: Annotated[
         int | None,
-        Option(
-            "--max-states",
-            metavar="N",
-            min=1,
-            help="Examine up to N states. Default: as many as take about a second.",
-        ),
+        Option(metavar="N", min=1, help="Examine up to N states. Default: about a second's worth."),
     ] = None,
     states: Annotated[bool, Option("--states", help="List every state examined.")] = False,
     strict: Annotated[
-        bool,
-        Option(
-            "--strict", help="Exit with 1 if the model is ill-posed, or 3 if that is not known."
-        ),
+        bool, Option("--strict", help="Exit with 1 if the model is ill-posed, or 3 if unsure.")
     ] = False,
     as_json: Json = False,
 ) -> None:
-    """Audit a model: reachable states, conservation laws, ill-posed states and numeric hazards."""
+    """Find a model's reachable states, conservation laws, ill-posed states and numeric hazards."""
     from ssaref import inspection
     from ssaref.report.inspection_text import inspection_json, inspection_text
 

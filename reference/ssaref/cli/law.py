@@ -1,6 +1,5 @@
 """`ssaref law`: the distribution of a model's state, with a bound on its error."""
 
-from contextlib import ExitStack
 from typing import Annotated
 
 from typer import Option
@@ -9,6 +8,8 @@ from ssaref.arguments import exact_number
 from ssaref.cli.options import Csv, Horizon, Json, ModelFile, Plot, Points
 from ssaref.cli.progress import progress_bar
 from ssaref.core.errors import InputError
+from ssaref.formats.models.loading import load
+from ssaref.report.figures import figure_file
 
 
 def law(
@@ -33,7 +34,7 @@ def law(
         int | None, Option(metavar="N", help="Solve a small model to within 10^-N.")
     ] = None,
     max_work: Annotated[
-        str | None, Option(metavar="W", help="Refuse a job of more operations. Default: 1e11.")
+        str | None, Option(metavar="W", help="The most operations to allow. Default: 1e11.")
     ] = None,
     as_json: Json = False,
     as_csv: Csv = False,
@@ -47,8 +48,7 @@ def law(
     if all_times and not (marginal or joint):
         raise InputError("--all-times needs --marginal or --joint")
     from ssaref import master
-    from ssaref.formats.models.loading import load
-    from ssaref.report import law_text
+    from ssaref.report.law_text import LawPrinter
 
     loaded = load(model)
     if joint and as_csv and (taken := {"time", "probability"} & set(loaded.names)):
@@ -56,12 +56,7 @@ def law(
             f"{loaded.source}: the table has its own column {min(taken)}, so it cannot hold "
             "a species of that name; rename the species, or ask for --json"
         )
-    with ExitStack() as stack:
-        if plot:
-            from ssaref.report.figures import figure_file
-            from ssaref.report.law_plots import draw_law
-
-            figure = stack.enter_context(figure_file(plot, width=10))
+    with figure_file(plot, width=10) as figure:
         with progress_bar() as advance:
             solved = master.law(
                 loaded,
@@ -73,12 +68,12 @@ def law(
                 max_work=max_work,
                 progress=advance,
             )
-        if plot:
+        if figure:
+            from ssaref.report.law_plots import draw_law
+
             draw_law(figure, solved)
-    write = (
-        law_text.print_json if as_json else law_text.print_csv if as_csv else law_text.print_tables
-    )
-    write(solved, law_text.Wanted(marginal, joint, all_times))
+    printer = LawPrinter(solved, marginal, joint, all_times)
+    (printer.print_json if as_json else printer.print_csv if as_csv else printer.print_tables)()
 
 
 def _counts(options: list[str]) -> dict[str, int]:

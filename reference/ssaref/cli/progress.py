@@ -1,4 +1,4 @@
-"""A progress bar on standard error, shown only to a person who has been kept waiting."""
+"""A progress bar on standard error, shown only on a terminal and after a short delay."""
 
 import sys
 import time
@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 
 DELAY_SECONDS = 0.5
 
-# Called with the share of the work that is done, from 0 to 1, and a few words on where it stands.
+# Called with the share of the work that is done, from 0 to 1, and a few words to show beside it.
 Advance = Callable[[float, str], None]
 
 

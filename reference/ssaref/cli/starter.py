@@ -13,9 +13,7 @@ _OTHER_NAMES = {"py": "python", "js": "javascript", "node": "javascript", "c++":
 
 
 def starter(
-    language: Annotated[
-        str, Argument(metavar="LANGUAGE", help="python, javascript or cpp.", show_default=False)
-    ],
+    language: Annotated[str, Argument(metavar="LANGUAGE", help="python, javascript or cpp.")],
 ) -> None:
     """Print a short, correct simulator that speaks the protocol, to adapt to your own."""
     suffix = _SUFFIXES.get(_OTHER_NAMES.get(language.lower(), language.lower()))

@@ -1,5 +1,6 @@
-"""What a command that streams its result needs: a clean Ctrl-C, and output that can wait."""
+"""Support for streaming a result: a Ctrl-C that ends cleanly, and output that is held back."""
 
+import io
 import signal
 import sys
 import threading
@@ -9,8 +10,7 @@ from pathlib import Path
 from typing import TextIO
 
 from ssaref.cli.progress import Advance, progress_bar
-from ssaref.core.errors import InputError
-from ssaref.formats.files import replacing
+from ssaref.formats.files import os_errors_as, replacing
 
 HELD_CHARACTERS = 2**20
 
@@ -34,7 +34,7 @@ def deferred_interrupt() -> Iterator[threading.Event]:
 @contextmanager
 def destination(path: Path | None) -> Iterator[TextIO]:
     """A file that is written whole or not at all, or else standard output."""
-    try:
+    with os_errors_as("standard output cannot be written"):
         if path is not None:
             with replacing(path) as scratch, scratch.open("w", encoding="utf-8") as file:
                 yield file
@@ -45,40 +45,29 @@ def destination(path: Path | None) -> Iterator[TextIO]:
                 yield file
         else:
             yield sys.stdout
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        raise InputError(f"standard output cannot be written: {error.strerror}") from None
 
 
 class HeldOutput:
     """Holds back the start of a text, so that a short run that fails prints none of it."""
 
     def __init__(self, file: TextIO) -> None:
-        self.file = file
-        self.held: list[str] = []
-        self.size = 0
-        self.is_released = False
+        self.file, self.held, self.is_released = file, io.StringIO(), False
         self._bar = ExitStack()
 
     @contextmanager
     def progress(self) -> Iterator[Advance]:
-        """A progress bar, which gives way if the text starts to flow to a terminal."""
+        """A progress bar, which is removed once the text starts to appear on a terminal."""
         with self._bar:
             yield self._bar.enter_context(progress_bar())
 
     def write(self, text: str) -> None:
-        if self.is_released:
-            self.file.write(text)
-        elif text:
-            self.held.append(text)
-            self.size += len(text)
-            if self.size > HELD_CHARACTERS:
-                self.release()
+        (self.file if self.is_released else self.held).write(text)
+        if self.held.tell() > HELD_CHARACTERS:
+            self.release()
 
     def release(self) -> None:
         self.is_released = True
         if self.file.isatty():
             self._bar.close()
-        self.file.write("".join(self.held))
-        self.held.clear()
+        self.file.write(self.held.getvalue())
+        self.held = io.StringIO()

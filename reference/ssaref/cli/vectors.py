@@ -12,15 +12,10 @@ from ssaref.report.text import printable, table
 def vectors(
     model: Annotated[
         str | None,
-        Argument(
-            metavar="[MODEL]",
-            help="A TOML or SBML file whose own ties to hit. Default: the published vectors.",
-            show_default=False,
-        ),
+        Argument(metavar="[MODEL]", help="Make vectors for this model, not the published ones."),
     ] = None,
     out: Annotated[
-        Path | None,
-        Option("--out", metavar="DIR", help="The folder to write. Without it, they are listed."),
+        Path | None, Option(metavar="DIR", help="The folder to write. Without it, they are listed.")
     ] = None,
     as_json: Json = False,
 ) -> None:

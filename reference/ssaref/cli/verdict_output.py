@@ -1,6 +1,4 @@
-"""What `check`, `audit` and `report` share: their options, and delivering a report."""
-
-from __future__ import annotations
+"""What `check`, `audit` and `report` share: their options, and printing and saving reports."""
 
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -10,26 +8,31 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Exit, Option
 
+from ssaref.cli import INTERRUPTED
 from ssaref.core.errors import InputError
 from ssaref.formats.files import FilePath, replacing
 
 if TYPE_CHECKING:
     from ssaref.conformance.results import Report
 
-Alpha = Annotated[
-    float, Option("--alpha", help="The most chance that a right simulator fails the whole run.")
-]
-KitSeed = Annotated[int, Option("--seed", help="Decides the kit's own random choices.")]
+Alpha = Annotated[float, Option(help="A bound on the chance that a correct simulator fails.")]
+KitSeed = Annotated[int, Option(help="The seed for ssaref's own random choices.")]
 Strict = Annotated[bool, Option("--strict", help="Fail on conventions as well as on faults.")]
-Html = Annotated[Path | None, Option("--html", metavar="FILE", help="Also write a web page.")]
-Junit = Annotated[Path | None, Option("--junit", metavar="FILE", help="Also write JUnit XML.")]
+Html = Annotated[Path | None, Option(metavar="FILE", help="Write a self-contained web page.")]
+Junit = Annotated[Path | None, Option(metavar="FILE", help="Write JUnit XML, for a CI system.")]
 
-# `--html *.csv` makes the first table the output, and leaves it out of the inputs.
+# Without this check, the slip `--html *.csv` would overwrite the first table.
 _INPUT_SUFFIXES = (".json", ".toml", ".csv", ".tsv", ".txt", ".dat")
 
 
-def require_separate(inputs: Sequence[FilePath], html: Path | None, junit: Path | None) -> None:
-    """Refuse a report that would replace the other, or what was to be read: a file or a folder."""
+@contextmanager
+def report_files(
+    html: Path | None, junit: Path | None, inputs: Sequence[FilePath]
+) -> Iterator[Callable[..., None]]:
+    """Yield the function that saves reports. Neither file is written unless both can be.
+
+    Enter it before the work, so that a file that cannot be written is refused at once.
+    """
     for output in filter(None, (html, junit)):
         is_input = output.suffix.lower() in _INPUT_SUFFIXES or any(
             os.path.samefile(path, place)
@@ -41,36 +44,39 @@ def require_separate(inputs: Sequence[FilePath], html: Path | None, junit: Path 
     if html and junit and html.resolve() == junit.resolve():
         raise InputError(f"{html}: is given for both --html and --junit")
 
+    with ExitStack() as stack:
+        page, results = (path and stack.enter_context(replacing(path)) for path in (html, junit))
+
+        def save(*reports: "Report") -> None:
+            if page:
+                from ssaref.report.pages import comparison_page, report_page
+
+                text = comparison_page(reports) if len(reports) > 1 else report_page(*reports)
+                page.write_text(text, encoding="utf-8")
+            if results:
+                from ssaref.report.junit import junit_xml
+
+                results.write_text(junit_xml(*reports), encoding="utf-8")
+            stack.close()
+
+        yield save
+
 
 @contextmanager
 def delivering(
     as_json: bool, html: Path | None, junit: Path | None, inputs: Sequence[FilePath]
-) -> Iterator[Callable[[Report], None]]:
-    """Yield the function that prints and saves a report; then exit with the report's status.
-
-    Enter it before the work, so that a file that cannot be written is refused at once.
-    """
+) -> Iterator[Callable[["Report"], None]]:
+    """Yield the function that saves and prints a report, then exit with the report's status."""
     import msgspec
 
-    from ssaref.cli import INTERRUPTED
     from ssaref.conformance.results import EXIT_STATUS
     from ssaref.report.verdict_text import verdict_text
 
-    require_separate(inputs, html, junit)
     statuses = []
-    with ExitStack() as stack:
-        page, results = (path and stack.enter_context(replacing(path)) for path in (html, junit))
+    with report_files(html, junit, inputs) as save:
 
-        def deliver(report: Report) -> None:
-            if page:
-                from ssaref.report.pages import report_page
-
-                page.write_text(report_page(report), encoding="utf-8")
-            if results:
-                from ssaref.report.junit import junit_xml
-
-                results.write_text(junit_xml(report), encoding="utf-8")
-            stack.close()  # The files are safe before anything can go wrong with the terminal.
+        def deliver(report: "Report") -> None:
+            save(report)  # First, in case printing fails.
             print(msgspec.json.encode(report).decode() if as_json else verdict_text(report))
             is_whole = report.status == "complete"
             statuses.append(EXIT_STATUS[report.verdict] if is_whole else INTERRUPTED)

@@ -15,10 +15,10 @@ from ssaref.core.exact.rationals import Rational, round_ratio
 
 Point = tuple[float, float]
 
-COLUMNS = 400  # A longer series keeps its extremes in each of so many columns.
-MAX_MARKED = 30
-MAX_PAIRS = 80
-MAX_LABEL = 7
+COLUMNS = 400  # A longer series keeps its extremes in each of this many columns.
+MAX_MARKED = 30  # points that get markers
+MAX_PAIRS = 80  # of bars side by side
+MAX_LABEL = 7  # characters
 NARROW = 22  # characters across a plot on a phone
 MAX_TABLE_ROWS = 100
 
@@ -46,7 +46,7 @@ class Axis:
 
 @dataclass(frozen=True)
 class Drawing:
-    """Axes, and for "expected" and "observed" an SVG path and the points to mark on it."""
+    """A chart's axes, and an SVG path and markers for each of "expected" and "observed"."""
 
     x: Axis
     y: Axis

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from ssaref.fast.blocks import Job
 from ssaref.fast.output.summaries import EnsembleSummary
 from ssaref.report.ensemble_text import budget_note
-from ssaref.report.plot_scales import axis_origin
+from ssaref.report.figures import axis_origin
 
 MAX_PANELS = 12
 MAX_TIMES = 201
@@ -17,10 +17,9 @@ BANDS = (("0.05", "0.95", "5% to 95%", 0.15), ("0.25", "0.75", "25% to 75%", 0.3
 
 
 def plotted_points(points: int) -> list[int]:
-    """The indices of evenly spread times, the first and the last among them."""
-    return sorted(
-        set(np.linspace(0, points - 1, min(points, MAX_TIMES)).round().astype(int).tolist())
-    )
+    """The indices of evenly spread times, including the first and the last."""
+    spread = np.linspace(0, points - 1, min(points, MAX_TIMES))
+    return [round(point) for point in spread]
 
 
 def draw(figure: Figure, job: Job, summary: EnsembleSummary, species: Sequence[int]) -> None:

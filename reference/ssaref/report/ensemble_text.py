@@ -14,7 +14,7 @@ MOST_DIGITS = 40
 
 
 def budget_note(job: Job, summary: EnsembleSummary) -> str:
-    """[implements ENS-4]"""
+    """Say how many runs exhausted the budget, if any did. [implements ENS-4]"""
     exhausted = summary.statuses[Status.BUDGET_EXHAUSTED]
     return f"{exhausted:,} of {job.runs:,} runs exhausted the budget" if exhausted else ""
 
@@ -65,7 +65,7 @@ def summary_document(job: Job, summary: EnsembleSummary, species: Sequence[int])
 
 
 def _number(value: Rational | None) -> float | int | None:
-    """JSON has integers of any size, where a double would overflow."""
+    """A double, or an integer where a double would overflow."""
     if value is None:
         return None
     return float(value) if abs(int(value)) < 10**300 else round(value)

@@ -1,38 +1,47 @@
-"""What every plot shares: its style, and how it reaches a file."""
+"""What every plot shares: its style, its file, and the scaling of exact numbers to doubles."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
-from matplotlib import rc_context
-from matplotlib.figure import Figure
+from ssaref.core.errors import InputError, LimitError
+from ssaref.core.exact.rationals import Rational, brief_text
+from ssaref.formats.files import replacing
 
-from ssaref.core.errors import InputError
-from ssaref.formats.files import FilePath, replacing
-
-FORMATS = ("png", "svg", "pdf")
-
-
-@contextmanager
-def styled_figure(width: float = 7.0, height: float = 4.2) -> Iterator[Figure]:
-    """A figure that needs no display, on which a `$` in a user's name is not mathematics."""
-    with rc_context(
-        {
-            "text.parse_math": False,
-            "axes.spines.top": False,
-            "axes.spines.right": False,
-            "legend.frameon": False,
-        }
-    ):
-        yield Figure(figsize=(width, height), dpi=140, layout="constrained")
+LARGEST = 10**300
+NARROW = 10**9  # Values larger than this many times their range are drawn from a shifted origin.
 
 
 @contextmanager
-def figure_file(path: FilePath, width: float = 7.0, height: float = 4.2) -> Iterator[Figure]:
-    """A figure that is saved when the block succeeds. Enter it before any long work."""
-    kind = Path(path).suffix.lower().lstrip(".")
-    if kind not in FORMATS:
+def figure_file(path: Path | None, width: float = 7.0) -> Iterator[Any]:
+    """A Matplotlib figure that is saved if the block succeeds, or None if there is no path.
+
+    Enter it before any long work, so that a bad path is refused at once.
+    """
+    if path is None:
+        yield None
+        return
+    from matplotlib import rc_context
+    from matplotlib.figure import Figure
+
+    kind = path.suffix.lower().lstrip(".")
+    if kind not in ("png", "svg", "pdf"):
         raise InputError(f"{path}: a plot's name must end in .png, .svg or .pdf")
-    with replacing(path) as scratch, styled_figure(width, height) as figure:
+    # With parse_math, a $ in a user's name would start a formula.
+    switches: Any = ("text.parse_math", "axes.spines.top", "axes.spines.right", "legend.frameon")
+    with replacing(path) as scratch, rc_context(dict.fromkeys(switches, False)):
+        figure = Figure(figsize=(width, 4.2), dpi=140, layout="constrained")
         yield figure
         figure.savefig(scratch, format=kind)
+
+
+def axis_origin(name: str, values: Iterable[Rational]) -> tuple[int, str]:
+    """What to subtract from the values so that doubles keep their spread, and the axis's label."""
+    ordered = sorted(values) or [0]
+    low, high = ordered[0], ordered[-1]
+    if low < -LARGEST or high > LARGEST:
+        raise LimitError(f"the values of {name} are too large to plot")
+    if abs(int(low)) <= NARROW * (int(high - low) + 1):
+        return 0, name
+    return int(low), f"{name} {'−' if low > 0 else '+'}\n{brief_text(abs(int(low)))}"

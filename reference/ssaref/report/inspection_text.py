@@ -6,10 +6,11 @@ from itertools import groupby
 
 from ssaref.core.exact.rationals import brief_text
 from ssaref.core.model import State
+from ssaref.formats.wording import counted
 from ssaref.inspection.records import ConservationLaw, Inspection, Witness
 from ssaref.report.text import printable, table
 
-# The text shows so many items of a list. The JSON has them all.
+# The text shows this many items of a list. The JSON has them all.
 MAX_SHOWN = 20
 
 _HEADINGS = {
@@ -35,7 +36,7 @@ def inspection_json(result: Inspection, with_states: bool = False) -> str:
 
 
 def inspection_text(result: Inspection, with_states: bool = False) -> str:
-    size = f"{len(result.species)} species, {_count(len(result.channels), 'channel')}"
+    size = f"{len(result.species)} species, {counted(len(result.channels), 'channel')}"
     sections = [
         [f"{result.model}: {size}"],
         _well_posed(result),
@@ -61,19 +62,19 @@ def _well_posed(result: Inspection) -> list[str]:
     }[result.well_posed]
     lines = [f"Well posed: {answer}", *_witnesses(result, result.ill_posed)]
     if result.ill_posed:
-        lines.append("A run ends at an ill-posed state, so what follows leaves out all beyond one.")
+        lines.append("A run ends at an ill-posed state, so states beyond it are left out below.")
     if result.unproved_channels:
         lines.append(f"Not proved for: {_channels(result, result.unproved_channels)}")
     return lines
 
 
 def _reachable(result: Inspection) -> list[str]:
-    search = result.search
+    search, depth = result.search, counted(result.search.depth, "event")
     if search.stopped_at is None:
-        lines = [f"Reachable states: {search.states:,}, all within {_count(search.depth, 'event')}"]
+        lines = [f"Reachable states: {search.states:,}, all within {depth}"]
     else:
         size = {True: "finitely many, proved", False: "infinitely many, proved", None: "not known"}
-        near = f", including all within {_count(search.depth, 'event')}" if search.depth else ""
+        near = f", including all within {depth}" if search.depth else ""
         lines = [
             f"Reachable states: {size[result.finite]}; the search was cut short",
             f"It examined {search.states:,}{near}.",
@@ -85,7 +86,7 @@ def _reachable(result: Inspection) -> list[str]:
         [species.name, _range(*species.seen), _range(*species.proved)][: len(header)]
         for species in result.species
     ]
-    lines += table(header, rows[:MAX_SHOWN], "<<<"[: len(header)]).splitlines()
+    lines += table(header, rows[:MAX_SHOWN], "<<<").splitlines()
     return lines + _more(len(rows) - MAX_SHOWN)
 
 
@@ -123,7 +124,7 @@ def _never_fire(result: Inspection) -> list[str]:
     if proved:
         lines.append(_channels(result, proved))
     if unseen:
-        lines.append(f"Not seen to fire, but not proved never to: {_channels(result, unseen)}")
+        lines.append(f"Never seen to fire, though they may: {_channels(result, unseen)}")
     return lines
 
 
@@ -154,11 +155,11 @@ def _path(witness: Witness) -> str:
     ]
     kind = "shortest path" if witness.shortest else "a path, perhaps not the shortest"
     noun = "channels" if len(steps) > 1 else "channel"
-    return f"{kind}, {_count(len(witness.path), 'event')}: {noun} {_abridged(steps)}"
+    return f"{kind}, {counted(len(witness.path), 'event')}: {noun} {_abridged(steps)}"
 
 
 def _state(result: Inspection, state: State) -> str:
-    """Of many counts, only those that differ from the initial state's."""
+    """A state. With many species, only the counts that differ from the initial ones show."""
     rows = list(zip(result.species, state, result.states[0], strict=True))
     is_wide = len(rows) > MAX_SHOWN
     pairs = [f"{one.name}={brief_text(n)}" for one, n, start in rows if n != start or not is_wide]
@@ -173,15 +174,9 @@ def _channels(result: Inspection, numbers: Iterable[int]) -> str:
 
 
 def _range(low: int | None, high: int | None) -> str:
-    first, last = (
-        "-inf" if low is None else brief_text(low),
-        "inf" if high is None else brief_text(high),
-    )
+    first = "-inf" if low is None else brief_text(low)
+    last = "inf" if high is None else brief_text(high)
     return first if low is not None and low == high else f"{first} to {last}"
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def _abridged(items: Sequence[str], separator: str = ", ") -> str:

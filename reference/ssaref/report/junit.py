@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from ssaref.conformance.results import CaseResult, Finding, Report
-from ssaref.report.verdict_parts import bound_text, case_findings, run_record, visible
+from ssaref.report.verdict_parts import VERDICTS, bound_text, case_findings, run_record, visible
 
 _COUNTED = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
 
@@ -17,7 +17,7 @@ def junit_xml(*reports: Report) -> str:
     for parent in (root, *root):
         for attribute, tag in _COUNTED.items():
             parent.set(attribute, str(len(parent.findall(f".//{tag}"))))
-    del root.attrib["skipped"]  # Jenkins's schema has it for a suite alone.
+    del root.attrib["skipped"]  # Jenkins's schema allows it only on a suite.
     indent(root)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n'
 
@@ -43,14 +43,14 @@ def _add_suite(root: Element, report: Report) -> None:
     for case_id, unlisted in findings.items():
         test = _add(suite, "testcase", classname=name, name=case_id)
         _add_outcome(test, unlisted.values(), report.strict)
-    # Cases that all passed or were skipped must not hide a verdict that is no pass.
+    # Cases that all passed or were skipped must not hide a failed or missing verdict.
     if report.verdict == "inconclusive" or report.status == "interrupted":
         test = _add(suite, "testcase", classname=name, name="verdict")
-        message = "Interrupted" if report.status == "interrupted" else "No verdict"
+        message = "Interrupted" if report.status == "interrupted" else VERDICTS["inconclusive"]
         _add(test, "error", "\n".join(report.problems), message=message, type="inconclusive")
     elif report.verdict == "fails" and suite.find(".//failure") is None:
         test = _add(suite, "testcase", classname=name, name="verdict")
-        _add(test, "failure", message="Does not conform", type="fault")
+        _add(test, "failure", message=VERDICTS["fails"], type="fault")
 
 
 def _add_outcome(

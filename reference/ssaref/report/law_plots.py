@@ -1,4 +1,4 @@
-"""A law as a figure: for each name, its mean and deviation through time, and its last marginal."""
+"""A plot of a law: for each species or variable, its mean and sd in time, and its marginal at T."""
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -8,7 +8,7 @@ from matplotlib.ticker import MaxNLocator
 from ssaref.core.errors import LimitError
 from ssaref.core.exact.rationals import rounded_text
 from ssaref.master import Law
-from ssaref.report.plot_scales import LARGEST, axis_origin
+from ssaref.report.figures import LARGEST, axis_origin
 
 MAX_NAMES = 10
 FAINT = 1e-4  # Tails under this share of the peak are not drawn.
@@ -40,7 +40,7 @@ def _draw_marginal(axes: Axes, law: Law, name: str) -> None:
     shown = {value: chance for value, chance in defined.items() if chance >= least}
     origin, label = axis_origin(name, shown)
     values, chances = np.array([value - origin for value in shown], float), list(shown.values())
-    # Points stand alone, as a line would suggest a chance for the values between them.
+    # The points are not joined, since the values between them have no probability.
     axes.vlines(values, 0, chances, alpha=0.4, snap=False)
     if len(shown) <= MAX_MARKERS:
         axes.plot(values, chances, "o", markersize=3)

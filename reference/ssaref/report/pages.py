@@ -1,4 +1,4 @@
-"""Results as HTML pages that need no other file, no script and no network."""
+"""Results as HTML pages that need no other file, no JavaScript and no network."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -10,8 +10,9 @@ from markupsafe import Markup
 
 from ssaref import __version__
 from ssaref.conformance.results import Report
-from ssaref.report import charts, verdict_parts
-from ssaref.report.verdict_parts import Evidence
+from ssaref.formats.wording import counted
+from ssaref.report import charts
+from ssaref.report import verdict_parts as parts
 from ssaref.specification import Clause, spec
 
 
@@ -21,8 +22,8 @@ class _Result:
 
     report: Report
     label: str
-    anchor: str  # starts the id of each of its elements
-    evidence: dict[str, Evidence]
+    anchor: str  # the prefix of the ids of its elements
+    tallies: dict[str, parts.ClauseTally]
 
 
 def report_page(report: Report) -> str:
@@ -42,8 +43,8 @@ def _render(template: str, reports: Sequence[Report]) -> str:
         name = report.simulator.name
         label = name if names[name] == 1 else f"{name} ({number})"
         anchor = f"result-{number}-" if len(reports) > 1 else ""
-        results.append(_Result(report, label, anchor, verdict_parts.clause_evidence(report)))
-    mentioned = {clause: None for result in results for clause in result.evidence}
+        results.append(_Result(report, label, anchor, parts.clause_tallies(report)))
+    mentioned = {clause: None for result in results for clause in result.tallies}
     clauses = {one.id: one for one in spec() if one.requirement or one.id in mentioned}
     for unknown in [clause for clause in mentioned if clause not in clauses]:
         text = f"ssaref {__version__} has no such clause."
@@ -63,20 +64,11 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.globals.update(
-        version=__version__,
-        no_evidence=Evidence(),
-        drawing=charts.drawing,
-        value_rows=charts.value_rows,
-        bound_text=verdict_parts.bound_text,
-        case_findings=verdict_parts.case_findings,
-        grouped_warnings=verdict_parts.grouped_warnings,
-        run_record=verdict_parts.run_record,
-    )
+    environment.globals.update(version=__version__, counted=counted, charts=charts, parts=parts)
     return environment
 
 
 def _as_text(value: object) -> object:
     """Jinja escapes markup. This also spells out characters that would hide or reorder text."""
     is_plain = isinstance(value, str) and not isinstance(value, Markup)
-    return verdict_parts.visible(str(value)) if is_plain else value
+    return parts.visible(str(value)) if is_plain else value

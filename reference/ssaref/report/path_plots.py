@@ -1,5 +1,6 @@
 """A plot of one path, in memory that does not grow with the path."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 
 from matplotlib.figure import Figure
@@ -7,23 +8,30 @@ from matplotlib.figure import Figure
 from ssaref.core.errors import LimitError
 from ssaref.core.exact.times import Time
 from ssaref.core.model import Model, State
-from ssaref.core.path import Status
+from ssaref.core.path import Event, Status, Step, Trial
 from ssaref.report.text import printable
 
 MAX_SLICES = 8000
 MAX_LEGEND = 20
 
-# The time of its first event, then the least, the greatest and the last count of each species.
+# A stretch of the path: when it starts, and the least, greatest and last count of each species.
 Slice = tuple[float, State, State, State]
 
 
 class Outline:
-    """A path's events. When they are many, those under a pixel apart merge into their range."""
+    """A path's events. When there are many, those less than a pixel apart are merged."""
 
     def __init__(self, model: Model) -> None:
         self.model = model
         self.slices: list[Slice] = [(0.0, model.initial, model.initial, model.initial)]
         self.width = 0.0
+
+    def following(self, steps: Iterator[Step | Trial]) -> Iterator[Step | Trial]:
+        """Pass the steps on, and add each event."""
+        for step in steps:
+            if isinstance(step.outcome, Event):
+                self.add(step.outcome.time, step.outcome.state)
+            yield step
 
     def add(self, time: Time, state: State) -> None:
         self._append((_drawable(time), state, state, state))
@@ -43,8 +51,7 @@ class Outline:
             self.slices[-1] = (start, low, high, piece[3])
 
     def draw(self, figure: Figure, status: str, end: Time, caveat: str = "") -> None:
-        """Draw up to the time that the path reached, and say if that is short of T.
-        [implements STATUS-2]"""
+        """Draw as far as the path goes, and say if that is short of T. [implements STATUS-2]"""
         axes, names = figure.add_subplot(), self.model.names
         times = [piece[0] for piece in self.slices for _ in range(3)] + [_drawable(end)]
         lines = []

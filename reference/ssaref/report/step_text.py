@@ -1,6 +1,6 @@
-"""What `--explain` says of a step: its exact values, and the clause behind each decision."""
+"""What `--explain` shows for a step: its exact values, and the clause behind each decision."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 from fractions import Fraction
 from itertools import accumulate, pairwise
 from typing import Any
@@ -15,12 +15,15 @@ from ssaref.report.text import printable, table
 MAX_FRACTION_BITS = 256
 MAX_PLAIN_DENOMINATOR = 1000
 
+# In a trial of the random-sequential method, one clause covers all the direct method's stops.
+_IN_A_TRIAL = dict.fromkeys(("STEP-1", "STEP-2", "STEP-3", "STOP-2"), "SEQ-6")
+
 Record = dict[str, Any]
 Decision = tuple[str, str]  # A clause, and what it decided.
 
 
 class Explainer:
-    """Explains the successive steps of one path. It reports decisions and takes none."""
+    """Explains the successive steps of one path. It reports decisions, and never makes one."""
 
     def __init__(self, model: Model, horizon: Fraction, budget: int | None, digits: int) -> None:
         self.model, self.horizon, self.budget, self.digits = model, horizon, budget, digits
@@ -39,14 +42,13 @@ class Explainer:
             "propensities": [exact_text(rate) for rate in rates],
             "total": exact_text(sum(rates)),
         }
-        decisions = self._stops(outcome, self._value_text(sum(rates)))
+        decisions = list(self._stops(outcome, self._value_text(sum(rates))))
         if step.end is not None:
             record |= {"end": step.end.text(self.digits), "exact_end": self._fraction(step.end)}
-            if isinstance(step, Step):
-                decisions += self._direct(step, record)
-            else:
-                decisions += self._sequential(step, record)
-        if isinstance(step, Trial):
+        if isinstance(step, Step):
+            decisions += self._direct(step, record)
+        else:
+            decisions += self._sequential(step, record)
             decisions = [(_IN_A_TRIAL.get(clause, clause), text) for clause, text in decisions]
         if isinstance(outcome, Event):
             self.events += 1
@@ -66,62 +68,58 @@ class Explainer:
             "interval": [f"[{low}, {high})" for low, high in record.get("intervals", [])],
         }
         shown = {title: cells for title, cells in columns.items() if cells}
-        lines = table(list(shown), zip(*shown.values(), strict=True), "<<<<"[: len(shown)])
+        lines = table(list(shown), zip(*shown.values(), strict=True), "<<<<")
         notes = [f"{entry['clause']:<9}{entry['text']}" for entry in record["decisions"]]
         body = "".join(f"  {line}\n" for line in [*lines.splitlines(), *notes])
         kind = "Step" if isinstance(step, Step) else "Trial"
-        time = self._time_text(record["exact_time"], record["time"])
+        time = _time_text(record["exact_time"], record["time"])
         return printable(f"{kind} {self.steps} at t {time}, {model.state_text(step.state)}\n{body}")
 
-    def _stops(self, outcome: object, total: str) -> list[Decision]:
+    def _stops(self, outcome: object, total: str) -> Iterator[Decision]:
         if outcome is Status.ABSORBED:
-            return [("STEP-1", "λ = 0: stop, absorbed")]
-        decisions = [("STEP-1", f"λ = {total}, which is above 0")]
+            yield "STEP-1", "λ = 0: stop, absorbed"
+            return
+        yield "STEP-1", f"λ = {total}, which is above 0"
         if outcome is Status.BUDGET_EXHAUSTED:
-            decisions.append(("STEP-2", f"n = B = {self.budget}: stop, budget-exhausted"))
+            yield "STEP-2", f"n = B = {self.budget}: stop, budget-exhausted"
         elif self.budget is not None:
-            decisions.append(("STEP-2", f"n = {self.events} is below B = {self.budget}"))
-        return decisions
+            yield "STEP-2", f"n = {self.events} is below B = {self.budget}"
 
-    def _direct(self, step: Step, record: Record) -> list[Decision]:
-        assert step.draw is not None
-        assert step.wait is not None
+    def _direct(self, step: Step, record: Record) -> Iterator[Decision]:
+        if step.draw is None or step.wait is None:
+            return
         e, u = step.draw
         given = {"V": exact_text(e.v)} if isinstance(e, NegativeLog) else {}
         record["draw"] = given | {"E": _wait_text(e), "U": exact_text(u)}
         record["wait"] = _wait_text(step.wait)
-        wait = self._time_text(record["wait"], (Time() + step.wait).text(self.digits))
-        decisions = [
-            ("STEP-3", f"E = {record['draw']['E']}, so τ = E/λ {wait}"),
-            self._horizon(step, "t + τ", record),
-        ]
+        wait = _time_text(record["wait"], (Time() + step.wait).text(self.digits))
+        yield "STEP-3", f"E = {record['draw']['E']}, so τ = E/λ {wait}"
+        yield self._horizon(step, "t + τ", record)
         if isinstance(step.outcome, Event):
-            decisions += self._pick("U", u, step.rates, step.outcome.channel, "STEP-4", record)
+            yield from self._pick(step, u, step.outcome.channel, record)
             state = self.model.state_text(step.outcome.state)
-            decisions.append(("STEP-5", f"event {self.events + 1} leads to {state}"))
-        return decisions
+            yield "STEP-5", f"event {self.events + 1} leads to {state}"
 
-    def _sequential(self, trial: Trial, record: Record) -> list[Decision]:
-        record["ways"] = [exact_text(count) for count in trial.ways]
-        decisions = [
-            ("SEQ-5", f"M = {exact_text(sum(trial.ways))}, and the trial lasts dt/M"),
-            self._horizon(trial, "t + dt/M", record),
-        ]
+    def _sequential(self, trial: Trial, record: Record) -> Iterator[Decision]:
+        if trial.end is not None:
+            record["ways"] = [exact_text(count) for count in trial.ways]
+            yield "SEQ-5", f"M = {exact_text(sum(trial.ways))}, and the trial lasts dt/M"
+            yield self._horizon(trial, "t + dt/M", record)
         if trial.draw is None or trial.channel is None or trial.acceptance is None:
-            return decisions
+            return
         u1, u2 = trial.draw
         record["draw"] = {"U1": exact_text(u1), "U2": exact_text(u2)}
         record |= {"channel": trial.channel, "acceptance": exact_text(trial.acceptance)}
-        decisions += self._pick("U1", u1, trial.ways, trial.channel, "SEQ-3", record)
+        yield from self._pick(trial, u1, trial.channel, record)
         relation, result = "≥", "rejected"
         if isinstance(trial.outcome, Event):
             state = self.model.state_text(trial.outcome.state)
             relation, result = "<", f"event {self.events + 1} leads to {state}"
         test = f"U2 = {self._value_text(u2)} {relation} constant × dt = {record['acceptance']}"
-        return [*decisions, ("SEQ-4", f"{test}: {result}")]
+        yield "SEQ-4", f"{test}: {result}"
 
     def _horizon(self, step: Step | Trial, name: str, record: Record) -> Decision:
-        end = f"{name} {self._time_text(record['exact_end'], record['end'])}"
+        end = f"{name} {_time_text(record['exact_end'], record['end'])}"
         horizon = f"T = {self._value_text(self.horizon)}"
         if step.outcome is not Status.HORIZON:
             return "STEP-3", f"{end} is before {horizon}"
@@ -129,30 +127,21 @@ class Explainer:
             return "STOP-2", f"{end} is exactly {horizon}, and is not applied: stop, horizon"
         return "STEP-3", f"{end} is past {horizon}: stop, horizon"
 
-    def _pick(
-        self,
-        name: str,
-        u: Fraction,
-        weights: Sequence[Rational],
-        channel: int,
-        clause: str,
-        record: Record,
-    ) -> list[Decision]:
-        total = sum(weights)
-        edges = [Fraction(partial_sum, total) for partial_sum in accumulate([0, *weights])]
+    def _pick(self, step: Step | Trial, u: Fraction, j: int, record: Record) -> Iterator[Decision]:
+        """Why the uniform number u picked channel j."""
+        name, clause = ("U", "STEP-4") if isinstance(step, Step) else ("U1", "SEQ-3")
+        sums = [0, *accumulate(step.rates if isinstance(step, Step) else step.ways)]
+        edges = [Fraction(partial_sum, sums[-1]) for partial_sum in sums]
         record["intervals"] = list(pairwise(map(exact_text, edges)))
-        low, high = record["intervals"][channel - 1]
-        picked = self.model.channel_text(channel)
+        (low, high), picked = record["intervals"][j - 1], self.model.channel_text(j)
         if u == 1:
-            decisions = [("PICK-3", f"{name} = 1 picks the last positive one: {picked}")]
+            yield "PICK-3", f"{name} = 1 picks the last positive one: {picked}"
         else:
-            value = self._value_text(u)
-            decisions = [(clause, f"{name} = {value} is in [{low}, {high}): {picked}")]
+            yield clause, f"{name} = {self._value_text(u)} is in [{low}, {high}): {picked}"
         if 0 < u < 1 and u in edges:
-            decisions.append(("PICK-1", f"{name} is on a boundary, so the later channel has it"))
-        if passed := [str(j) for j, pair in enumerate(pairwise(edges), start=1) if pair == (u, u)]:
-            decisions.append(("PICK-2", f"an empty interval is never picked: {', '.join(passed)}"))
-        return decisions
+            yield "PICK-1", f"{name} is on a boundary, so the later channel has it"
+        if empty := [str(k) for k, pair in enumerate(pairwise(edges), start=1) if pair == (u, u)]:
+            yield "PICK-2", f"an empty interval is never picked: {', '.join(empty)}"
 
     def _value_text(self, value: Rational) -> str:
         """A rational in full, and as a decimal too if its size cannot be seen at a glance."""
@@ -167,15 +156,11 @@ class Explainer:
             return exact_text(fraction)
         return None
 
-    @staticmethod
-    def _time_text(exact: str | None, rounded: str) -> str:
-        if exact is None:
-            return f"≈ {rounded}"
-        return f"= {exact}" if exact == rounded else f"= {exact} (≈ {rounded})"
 
-
-# The random-sequential method has the direct method's stops under one clause of its own.
-_IN_A_TRIAL = dict.fromkeys(("STEP-1", "STEP-2", "STEP-3", "STOP-2"), "SEQ-6")
+def _time_text(exact: str | None, rounded: str) -> str:
+    if exact is None:
+        return f"≈ {rounded}"
+    return f"= {exact}" if exact == rounded else f"= {exact} (≈ {rounded})"
 
 
 def _wait_text(wait: Wait) -> str:

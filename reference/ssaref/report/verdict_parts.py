@@ -1,4 +1,4 @@
-"""What a result shows, sorted and worded for the page and for JUnit XML."""
+"""The parts of a report that its text, its page and its JUnit XML share."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -9,10 +9,12 @@ from ssaref.conformance.results import CaseResult, Finding, Outcome, Report
 from ssaref.core.exact.rationals import decimal_text
 from ssaref.report.text import printable
 
+VERDICTS = {"conforms": "Conforms", "fails": "Does not conform", "inconclusive": "No verdict"}
+
 
 @dataclass
-class Evidence:
-    """The findings that name one clause, by their numbers, and the cases that bear on it."""
+class ClauseTally:
+    """For one clause: the findings that name it, by number, and the outcomes of its cases."""
 
     findings: dict[int, Finding] = field(default_factory=dict)
     outcomes: Counter[Outcome] = field(default_factory=Counter)
@@ -28,9 +30,9 @@ class Evidence:
         return "unknown" if self.outcomes else "untested"
 
 
-def clause_evidence(report: Report) -> dict[str, Evidence]:
-    """The evidence on each clause that the report mentions."""
-    clauses: defaultdict[str, Evidence] = defaultdict(Evidence)
+def clause_tallies(report: Report) -> dict[str, ClauseTally]:
+    """The tally for each clause that the report mentions."""
+    clauses: defaultdict[str, ClauseTally] = defaultdict(ClauseTally)
     for number, finding in enumerate(report.findings, start=1):
         clauses[finding.clause].findings[number] = finding
     for case in report.cases:
@@ -58,7 +60,7 @@ def grouped_warnings(cases: Iterable[CaseResult]) -> dict[str, list[str]]:
 
 
 def run_record(report: Report) -> dict[str, str]:
-    """What it takes to repeat a run, leaving out what the report does not say."""
+    """The settings and versions that are needed to repeat a run, without any empty ones."""
     record = {
         "simulator": f"{report.simulator.name} {report.simulator.version}".strip(),
         "modes": ", ".join(report.simulator.modes),
@@ -73,7 +75,7 @@ def run_record(report: Report) -> dict[str, str]:
 
 
 def bound_text(bound: float, scale: int = 1) -> str:
-    """An upper bound times `scale`, rounded up to two digits so that it stays one."""
+    """An upper bound times `scale`, rounded up to two digits so that it is still a bound."""
     context = Context(prec=2, rounding=ROUND_CEILING)
     # A bound of 0 has underflowed.
     return decimal_text(context.normalize(Decimal(repr(bound or 1e-300)) * scale))

@@ -7,13 +7,12 @@ from textwrap import TextWrapper, indent, shorten
 
 from ssaref.conformance.results import Finding, Report, Sensitivity
 from ssaref.report.text import printable
-from ssaref.report.verdict_parts import bound_text, grouped_warnings
+from ssaref.report.verdict_parts import VERDICTS, bound_text, grouped_warnings
 
 _WIDTH = 100
 _MOST_MODEL_LINES = 14
 _MOST_CASES_NAMED = 4
 _MOST_WARNINGS = 3
-_HEADLINES = {"conforms": "CONFORMS", "fails": "DOES NOT CONFORM", "inconclusive": "NO VERDICT"}
 
 
 def verdict_text(report: Report) -> str:
@@ -22,10 +21,10 @@ def verdict_text(report: Report) -> str:
 
 def _lines(report: Report) -> Iterator[str]:
     name = _one_line(f"{report.simulator.name} {report.simulator.version}")
-    yield f"{_HEADLINES[report.verdict]}: {name}" + " (interrupted)" * (report.status != "complete")
+    headline = f"{VERDICTS[report.verdict].upper()}: {name}"
+    yield headline if report.status == "complete" else f"{headline} (interrupted)"
     for finding in report.findings:
-        yield ""
-        yield finding_text(finding)
+        yield f"\n{finding_text(finding)}"
     yield from _section("Problems", report.problems)
     yield from _section("Rules out", [line for e in report.rules_out if (line := _rules_out(e))])
     if report.verdict == "conforms":
@@ -36,11 +35,11 @@ def _lines(report: Report) -> Iterator[str]:
     outcomes = Counter(case.outcome for case in report.cases)
     tally = ", ".join(f"{count} {outcome}" for outcome, count in outcomes.most_common())
     effort = f"effort {report.effort}, " if report.effort else ""
-    yield ""
-    yield f"Cases: {tally or 'none'}. Settings: {effort}seed {report.seed}, α = {report.alpha:g}."
+    yield f"\nCases: {tally or 'none'}. Settings: {effort}seed {report.seed}, α = {report.alpha:g}."
 
 
 def finding_text(finding: Finding) -> str:
+    # The stored format has one field for both of these.
     title, _, subject = finding.summary.partition(": ")
     others = finding.other_cases
     named = ", ".join(others[:_MOST_CASES_NAMED]) + ", ..." * (len(others) > _MOST_CASES_NAMED)
@@ -50,7 +49,7 @@ def finding_text(finding: Finding) -> str:
         "Observed": finding.observed
         + ("" if finding.p_value is None else f"; p ≤ {bound_text(finding.p_value)}"),
         "Likely cause": finding.likely_cause,
-        "Case": f"{finding.case}: {finding.setting}".removesuffix(": "),
+        "Case": ": ".join(filter(None, (finding.case, finding.setting))),
         "Also seen in": others and f"{len(others)} more: {named}",
     }
     lines = [f"{finding.severity.capitalize()} [{finding.clause}] {title}"]
@@ -81,8 +80,7 @@ def _rules_out(entry: Sensitivity) -> str:
 
 def _section(title: str, entries: list[str]) -> Iterator[str]:
     if entries:
-        yield ""
-        yield f"{title}:"
+        yield f"\n{title}:"
         yield from (_hanging("  - ", entry) for entry in entries)
 
 
