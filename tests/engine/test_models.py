@@ -147,8 +147,39 @@ def test_an_ill_posed_state_is_named(reaction, rate, problem):
     """The faulty channel is never picked. [IN-3] [IN-4]"""
     model = build({"X": 0}, ("-> X", 1), (reaction, rate), bounds={"X": [0, 5]})
     assert ssaref.simulate(model, 1, draws=[(9, 0)]).status == "horizon"
-    with pytest.raises(ssaref.IllPosedError, match=re.escape(f"(X=1), channel 2 {problem}")):
+    with pytest.raises(
+        ssaref.IllPosedError, match=rf"channel 2 {problem}.*; the state is \(X=1\)$"
+    ):
         ssaref.simulate(model, 1, draws=[(0, 0)] * 3)
+
+
+@pytest.mark.parametrize(
+    ("rate", "text", "counts"),
+    [
+        ("X3 - X700", "-697", "X3=3, X40=40, X700=700, 997"),
+        ("-exp(1)", "about -2.7182818284590452", "X40=40, 999"),
+        ("-X999 / 10^12", "-9.99e-10", "X40=40, X999=999, 998"),
+        (
+            "-" + "-".join(f"X{k}" for k in range(1000)),
+            "-499500",
+            "X0=0, X1=1, X2=2, X3=3, X4=4, X5=5, X6=6, X7=7, 992",
+        ),
+    ],
+    ids=range(4),
+)
+def test_a_message_about_a_large_model_is_short(rate, text, counts):
+    """[IN-3]"""
+    model = build({f"X{k}": k for k in range(1000)}, ("X40 ->", rate))
+    with pytest.raises(ssaref.IllPosedError) as raised:
+        model.propensities(model.initial)
+    assert str(raised.value).partition(": ")[2] == (
+        f"channel 1 has the negative propensity {text}; the state is ({counts} other species)"
+    )
+
+
+def test_a_path_of_a_large_model_prints_briefly():
+    path = ssaref.simulate(build({f"X{k}": k for k in range(1000)}), 1, seed=1)
+    assert repr(path).endswith("X6=6, X7=7, 992 other species) at 1>")
 
 
 def test_ways_are_undefined_at_a_negative_count():

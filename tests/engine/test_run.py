@@ -156,7 +156,7 @@ def test_the_sequential_method_says_that_it_is_approximate(run):
     [
         ("example:infection --horizon 99 --draws draws.csv", "draws.csv: too few draws"),
         ("example:infection --horizon 99 --draws draws.csv --json --explain", "too few draws"),
-        ("m.toml --horizon 99 --seed 1 --json", "m.toml: at the state (X=3), channel 1 has the"),
+        ("m.toml --horizon 99 --seed 1 --json", "m.toml: channel 1 has the"),
         ("m.toml --horizon 99 --seed 1 --csv --plot p.png", "negative propensity"),
         ("m.toml --horizon 99 --seed 1 --out kept.json", "negative propensity"),
         ("absent.toml --horizon 1 --seed 1", "absent.toml: cannot be read"),

@@ -65,13 +65,13 @@ def test_too_many_states_for_digits():
 def test_an_unlikely_ill_posed_state_near_the_start_is_an_error(digits):
     """[CME-7]"""
     model = build({"X": 0}, ("-> X", 1), bounds={"X": [0, 300]})
-    with pytest.raises(IllPosedError, match=r"^the model: at the state \(X=300\), channel 1"):
+    with pytest.raises(IllPosedError, match=r"^the model: channel 1 .* is \(X=300\)$"):
         ssaref.law(model, 1, digits=digits)
 
 
 def test_the_first_ill_posed_state_on_the_way_is_the_one_named():
     model = build({"X": 9000, "Y": 0}, ("X ->", 1), ("Y -> Y", "X - 5000"))
-    with pytest.raises(IllPosedError, match=r"\(X=4999, Y=0\), channel 2"):
+    with pytest.raises(IllPosedError, match=r"channel 2 .* \(X=4999, Y=0\)"):
         ssaref.law(model, 1)
 
 

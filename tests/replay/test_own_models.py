@@ -109,5 +109,5 @@ def test_a_model_that_rounding_leaves_open_is_declined(count):
 
 
 def test_a_model_whose_paths_are_ill_posed_is_the_users_error():
-    with pytest.raises(IllPosedError, match=r"\(X=0\), channel 1"):
+    with pytest.raises(IllPosedError, match=r"channel 1 .* \(X=0\)"):
         first_fault(Direct(), own_cases(Direct(), build({"X": 3}, ("X ->", "5")), 100))

@@ -143,7 +143,7 @@ def test_a_models_dyadic_ties_are_decisive():
 
 
 def test_a_model_that_is_ill_posed_near_its_start_is_refused(tmp_path):
-    with pytest.raises(IllPosedError, match=r"\(X=0\), channel 1"):
+    with pytest.raises(IllPosedError, match=r"channel 1 .* \(X=0\)"):
         ssaref.vectors(build({"X": 1}, ("X ->", "1")), tmp_path / "new")
     assert not (tmp_path / "new").exists()
 

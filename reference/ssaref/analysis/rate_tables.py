@@ -25,6 +25,7 @@ from ssaref.core.errors import LimitError
 from ssaref.core.exact.rationals import Rational, rounded_text
 from ssaref.core.model import Model, State
 from ssaref.core.model.expressions import Apply, Count, Expression, species_in
+from ssaref.core.model.system import ChannelProblem
 
 __all__ = ["RELATIVE_ERROR", "channel_rates", "rate_table"]
 
@@ -102,10 +103,8 @@ def _exact_rate(model: Model, number: int, state: State) -> float:
     rate = model.propensity(state, number)
     value = nearest_double(rate)
     if math.isnan(value):
-        raise LimitError(
-            f"{model.source}: at the state {model.state_text(state)}, {model.channel_text(number)} "
-            f"has the propensity {rounded_text(rate, 3)}, which is outside the range of a double"
-        )
+        text = f"has the propensity {rounded_text(rate, 3)}, which is outside the range of a double"
+        raise LimitError(ChannelProblem(model, state, number, "too-large", text))
     return value
 
 

@@ -37,7 +37,7 @@ def for_trial(u1: Fraction, u2: Fraction) -> TrialDraw:
     return _uniform("U1", u1), _uniform("U2", u2)
 
 
-# The names that each method's given draws may have, with the check of one pair.
+# For each method, the names that a pair of given draws may have, and the check of such a pair.
 FORMS: dict[str, dict[tuple[str, str], Callable[[Fraction, Fraction], Any]]] = {
     "direct": {("E", "U"): from_exponential, ("V", "U"): from_uniform},
     "sequential": {("U1", "U2"): for_trial},
@@ -65,15 +65,13 @@ def seeded(seed: int, run: int = 0) -> Iterator[Draw]:
 
 
 def seeded_pairs(seed: int, run: int = 0) -> Iterator[TrialDraw]:
-    """Successive uniforms, two at a time. They are never 0 or 1.
-    [implements RAND-3, RAND-5, SEQ-2]"""
+    """Successive uniforms in pairs, none of them 0 or 1. [implements RAND-3, RAND-5, SEQ-2]"""
     uniforms = (Fraction(2 * (word >> 12) + 1, 2**53) for word in seeded_words(seed, run))
     return zip(uniforms, uniforms, strict=True)
 
 
 def seeded_words(seed: int, run: int) -> Iterator[int]:
-    """The words of SFC64, from a state that differs for each (seed, run).
-    [implements RAND-5, RAND-6]"""
+    """The output of SFC64. Each (seed, run) starts it differently. [implements RAND-5, RAND-6]"""
     a, b = _mix(seed + GAMMA), _mix(run + 2 * GAMMA)
     c = _mix(a + b + 3 * GAMMA)
     counter, mask = 1, WORD - 1
@@ -86,7 +84,7 @@ def seeded_words(seed: int, run: int) -> Iterator[int]:
 
 
 def _mix(z: int) -> int:
-    """The SplitMix64 finaliser, which is one-to-one on words."""
+    """The SplitMix64 finaliser, which is one-to-one on 64-bit words."""
     z %= WORD
     z = (z ^ (z >> 30)) * MIX_MULTIPLIERS[0] % WORD
     z = (z ^ (z >> 27)) * MIX_MULTIPLIERS[1] % WORD

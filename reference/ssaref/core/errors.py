@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 
 class SsarefError(Exception):
-    """The base of the errors below. The message is complete, and fit to show as it is."""
+    """The base of the errors below. The message is written to be shown to a user as it is."""
 
 
 class InputError(SsarefError):

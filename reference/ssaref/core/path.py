@@ -1,4 +1,4 @@
-"""What the procedures produce: a trace of steps, and the path that it amounts to."""
+"""What the procedures produce: a trace of every step, and the path of its events."""
 
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
@@ -33,7 +33,7 @@ class Event(NamedTuple):
 
 
 class Step(NamedTuple):
-    """One pass through the direct method, with as much as it computed before its outcome."""
+    """One pass through the direct method. What it did not compute before it stopped is None."""
 
     outcome: Event | Status
     time: Time
@@ -58,8 +58,8 @@ class Trial(NamedTuple):
 
 
 def end_time(status: Status | None, last_event_time: Time, horizon: Fraction) -> Time:
-    """How far a path is known. No status means interrupted.
-    [implements STATUS-1, STATUS-2, STATUS-3]"""
+    """The time up to which a path is known. The status of an interrupted path is None."""
+    # [implements STATUS-1, STATUS-2, STATUS-3]
     return Time() + horizon if status in (Status.ABSORBED, Status.HORIZON) else last_event_time
 
 
@@ -88,12 +88,11 @@ class Path:
 
     @property
     def states(self) -> list[State]:
-        """The state from each of `times` on."""
+        """The state that begins at each of `times`."""
         return [self.model.initial, *(event.state for event in self.events)]
 
     def state_at(self, time: Number | Time) -> State:
-        """The state at a time up to `end_time`, with any event at that very time.
-        [implements PATH-1]"""
+        """The state at a time, after any event at exactly that time. [implements PATH-1]"""
         moment = time if isinstance(time, Time) else as_rational(time)
         if moment < 0 or self.end_time < moment:
             raise InputError(f"the path covers the times 0 to {self.end_time}, and not {time}")
@@ -101,16 +100,16 @@ class Path:
         return self.events[passed - 1].state if passed else self.model.initial
 
     def __repr__(self) -> str:
-        final = f"{self.model.state_text(self.final_state)} at {self.end_time}"
+        state = self.model.state_text(self.final_state, range(len(self.final_state)))
         caveat = "" if self.dt is None else f"; {APPROXIMATE_LAW}"  # [implements SEQ-7]
         events = f"{len(self.events)} event{'s' * (len(self.events) != 1)}"
-        return f"<Path: {events}, {self.status}, {final}{caveat}>"
+        return f"<Path: {events}, {self.status}, {state} at {self.end_time}{caveat}>"
 
 
 def collect(
     model: Model, horizon: Fraction, trace: Iterable[Step | Trial], dt: Fraction | None = None
 ) -> Path:
-    """Keep the events of a trace, and its status."""
+    """The path of a trace: its events and its status."""
     events = []
     for step in trace:
         if isinstance(step.outcome, Event):

@@ -1,1 +1,1 @@
-"""Rationals, and real numbers that are refined until a question about them is settled."""
+"""Rationals, and real numbers that are computed as precisely as each question needs."""

@@ -27,7 +27,7 @@ def power(base: Rational, exponent: Rational) -> Rational:
         require_size(bit_size(base) * abs(int(exponent)))
         return _round(_enclose_power, base, exponent)
     whole = exponent.numerator
-    # The first test is cheap and stops 9^9^9^9 before the work; the second is the limit itself.
+    # A lower bound on the size stops 9^9^9^9 before it is computed. `sized` checks the true size.
     require_size((bit_size(root) - 1) * abs(whole))
     return sized(root**whole if whole >= 0 else Fraction(root) ** whole)
 
@@ -53,9 +53,9 @@ def log(value: Rational, base: Rational) -> Rational:
     # Only one such fraction is near the rounded result. Test it, unless its power is far too long.
     guess = (Fraction(ln(value)) / ln(base)).limit_denominator(bit_size(base))
     root, whole = _rational_root(base, guess.denominator), guess.numerator
-    if root is not None and (bit_size(root) - 1) * abs(whole) < bit_size(value):
-        return guess if Fraction(root) ** whole == value else _round(_enclose_log, value, base)
-    return _round(_enclose_log, value, base)
+    if root is None or (bit_size(root) - 1) * abs(whole) >= bit_size(value):
+        return _round(_enclose_log, value, base)
+    return guess if Fraction(root) ** whole == value else _round(_enclose_log, value, base)
 
 
 def pi() -> Rational:

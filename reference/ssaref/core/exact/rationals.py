@@ -1,11 +1,11 @@
-"""Rationals: reading them, writing them and keeping them to a workable size."""
+"""Rationals: reading them, writing them and limiting their size."""
 
 import numbers
 import re
 from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
 from fractions import Fraction
 from functools import lru_cache
-from typing import Any
+from typing import Any, cast
 
 from ssaref.core.errors import InputError, LimitError
 
@@ -26,40 +26,36 @@ def as_rational(value: Number) -> Fraction:
     if isinstance(value, numbers.Rational) and not isinstance(value, bool):
         return Fraction(int(value.numerator), int(value.denominator))
     number = parse_rational(str(value))
-    if isinstance(value, numbers.Real) and not _prints_in_full(value):
+    # A float's text always reads back as that float. The text of an mpmath number may not.
+    if isinstance(value, numbers.Real) and cast(Any, type(value))(str(value)) != value:
         raise InputError(f"{value} is rounded when printed; give it as a string or a Fraction")
     return number
 
 
-def _prints_in_full(value: Any) -> bool:
-    """A float's text always gives it back. That of an mpmath number may not."""
-    return bool(type(value)(str(value)) == value)
-
-
 def parse_rational(text: str) -> Fraction:
-    """The exact value of a decimal, a hex float, or a fraction of two of them.
-    [implements EXACT-3]"""
+    """The exact value of a decimal, a hex float, or a ratio of two such. [implements EXACT-3]"""
     if len(text) > MAX_NUMBER_LENGTH:
         raise LimitError(f"a number is longer than the limit of {MAX_NUMBER_LENGTH} characters")
     top, slash, bottom = text.lower().partition("/")
     numerator = _parse_plain(top.strip())
     denominator = _parse_plain(bottom.strip()) if slash else 1
     if numerator is None or not denominator:
-        raise InputError(f"{text!r} is not a number; write it like 0.25, 2.5e-1 or 1/4")
+        raise InputError(f"{text!r:.80} is not a number; write it like 0.25, 2.5e-1 or 1/4")
     return numerator / denominator if slash else numerator
 
 
 def _parse_plain(text: str) -> Fraction | None:
     if match := _DECIMAL.fullmatch(text):
-        _exponent(match[2])
+        _checked_exponent(match[2])
         return Fraction(Decimal(text))
     if match := _HEX_FLOAT.fullmatch(text):
         sign, whole, part, exponent = match.groups()
-        return int(sign + whole + part, 16) * Fraction(2) ** (_exponent(exponent) - 4 * len(part))
+        unit = Fraction(2) ** (_checked_exponent(exponent) - 4 * len(part))
+        return int(sign + whole + part, 16) * unit
     return None
 
 
-def _exponent(text: str | None) -> int:
+def _checked_exponent(text: str | None) -> int:
     exponent = int(text or 0)
     if abs(exponent) > MAX_EXPONENT:
         raise LimitError(f"the exponent {exponent} is past the limit of ±{MAX_EXPONENT}")
@@ -72,14 +68,13 @@ def bit_size(value: Rational) -> int:
 
 
 def require_size(bits: int) -> None:
-    """Refuse a number that would make exact arithmetic crawl, such as 9^9^9^9.
-    [implements EXACT-5]"""
+    """Refuse a number too long to compute with, such as 9^9^9^9. [implements EXACT-5]"""
     if bits > MAX_BITS:
         raise LimitError(f"a number grows past the limit of {MAX_BITS} bits")
 
 
 def sized(value: Rational) -> Rational:
-    """The value, if it is within the limit on size."""
+    """The value, once its size is checked. This is called often, so the usual case is quick."""
     numerator, denominator = value.as_integer_ratio()
     if numerator.bit_length() > MAX_BITS or denominator.bit_length() > MAX_BITS:
         require_size(bit_size(value))
@@ -92,8 +87,7 @@ def simplest(value: Rational) -> Rational:
 
 
 def round_ratio(numerator: int, denominator: int, digits: int) -> Decimal:
-    """The ratio to so many significant digits, a tie going to the even digit.
-    [implements EXACT-2]"""
+    """The ratio to `digits` significant digits, with ties to even. [implements EXACT-2]"""
     context = _context(digits)
     return context.normalize(context.divide(numerator, denominator))
 
@@ -114,11 +108,14 @@ def rounded_text(value: Rational, digits: int = 17) -> str:
 
 
 def exact_text(value: Rational) -> str:
-    """A rational in full, like 4/9. Decimal is the way round Python's cap on printing an int."""
+    """A rational in full, like 4/9. It goes through Decimal, as `str` refuses a very long int."""
     top, bottom = Decimal(value.numerator), Decimal(value.denominator)
     return f"{top}" if bottom == 1 else f"{top}/{bottom}"
 
 
 def brief_text(value: Rational) -> str:
-    """A rational for a message: in full unless it is very long."""
-    return exact_text(value) if bit_size(value) <= 128 else f"about {rounded_text(value)}"
+    """A rational for a message: in full if it is short, and otherwise as a decimal."""
+    if bit_size(value) <= (128 if value.denominator == 1 else 32):
+        return exact_text(value)
+    rounded = round_ratio(value.numerator, value.denominator, 17)
+    return decimal_text(rounded) if rounded == value else f"about {decimal_text(rounded)}"

@@ -1,8 +1,8 @@
 """Exact waits and times, at a constant cost for each event.
 
 A time is a sum of waits. Kept as one fraction, its denominator would grow with every event. So a
-`Time` is an unevaluated sum with a cheap enclosure, and goes back to its terms only when the
-enclosure leaves a comparison or a digit open.
+`Time` keeps the list of its terms and an enclosure of their sum. It adds up the terms again, more
+precisely, only when the enclosure is too wide to decide a comparison or a printed digit.
 """
 
 from __future__ import annotations
@@ -33,16 +33,16 @@ from ssaref.core.exact.rationals import (
 )
 from ssaref.core.exact.transcendentals import enclose_negative_log
 
-FIRST_BITS = 112
-# A rational sum that is still undecided here is probably a true tie, and is added up exactly.
+FIRST_BITS = 112  # The precision of the enclosure that every time carries.
+# A rational time that this precision cannot decide is probably a tie, so it is added up exactly.
 LAST_RATIONAL_BITS = 4096
 
 # (p, q) stands for p/q, and (p, q, r, s) for p/q × −ln(r/s).
 Term = tuple[int, ...]
 Rounded = TypeVar("Rounded")
 
-# The last format of marshal in which equal terms always give equal bytes.
-_PACKING = 2
+# Terms are stored with `marshal`. In later versions of it, equal terms can give different bytes.
+_MARSHAL_VERSION = 2
 
 
 @dataclass(slots=True)
@@ -56,8 +56,7 @@ class NegativeLog:
         return NegativeLog(self.v, rate if self.divisor == 1 else self.divisor * rate)
 
     def __str__(self) -> str:
-        text = f"−ln({exact_text(self.v)})"
-        divisor = exact_text(self.divisor)
+        text, divisor = f"−ln({exact_text(self.v)})", exact_text(self.divisor)
         if "/" in divisor:
             divisor = f"({divisor})"
         return text if self.divisor == 1 else f"{text}/{divisor}"
@@ -67,10 +66,10 @@ Wait = Fraction | NegativeLog
 
 
 class _Ledger:
-    """The terms of the successive times of one path, which all share it.
+    """The terms of one path, at about 40 bytes each. Each time on the path is a prefix's sum.
 
-    The terms are packed, to about 40 bytes each. The latest sum at each precision is kept, so
-    that refining every time of a path in turn is still linear.
+    `start` and `end` are offsets in bytes. The latest sum at each precision is kept and extended,
+    so that refining every time of a path in turn adds each term only once.
     """
 
     def __init__(self, packed: bytearray) -> None:
@@ -132,14 +131,14 @@ class Time:
         else:
             term = (wait if type(wait) is Fraction else rational_of(wait)).as_integer_ratio()
         ledger = self._ledger
-        if len(ledger.packed) > self._end:  # Another time already continues from this one.
+        if len(ledger.packed) > self._end:  # Another time extends this one, so take a copy.
             ledger = _Ledger(ledger.packed[: self._end])
-        ledger.packed += marshal.dumps(term, _PACKING)
+        ledger.packed += marshal.dumps(term, _MARSHAL_VERSION)
         enclosure = enclosures.add(self._enclosure, _enclose(term, FIRST_BITS))
         return Time(ledger, enclosure, self.is_rational and len(term) == 2)
 
     def compare(self, other: Number | Time) -> int:
-        """The sign of this time less another number. [implements EXACT-1]"""
+        """The sign of this time minus another number. [implements EXACT-1]"""
         if isinstance(other, Time):
             return self._compare_time(other)
         if type(other) is not Fraction:
@@ -157,10 +156,10 @@ class Time:
         return (exact > other) - (exact < other)
 
     def _compare_time(self, other: Time) -> int:
-        """For users. Neither procedure compares two times."""
+        """Only users call this: neither procedure compares two times."""
         if (sign := enclosures.compare_two(self._enclosure, other._enclosure)) is not None:
             return sign
-        if self._end == other._end:
+        if self._end == other._end:  # Times with the same terms are equal.
             with memoryview(other._ledger.packed)[: other._end] as packed:
                 if self._ledger.packed.startswith(packed):
                     return 0
@@ -174,15 +173,15 @@ class Time:
             if sign is not None:
                 return sign
             bits *= 2
-        # Unlike terms can have equal sums, as −ln(1/4)/2 and −ln(1/2) do.
+        # Different terms can have equal sums, as −ln(1/4)/2 and −ln(1/2) do.
         raise LimitError(f"two irrational times agree up to the limit of {MAX_BITS} bits")
 
     def rounded(self, digits: int = 17) -> Decimal:
-        """This time, correctly rounded to so many significant digits. [implements EXACT-2]"""
+        """This time, correctly rounded to `digits` significant digits. [implements EXACT-2]"""
         return self._round(lambda top, bottom: round_ratio(top, bottom, digits), digits * 10 // 3)
 
     def _round(self, rounding: Callable[[int, int], Rounded], bits: int = 0) -> Rounded:
-        """Rounding keeps order, so where both ends of an enclosure agree, so does the time."""
+        """If both ends of an enclosure round to one value, so does the time between them."""
         for low, high, exponent in self._refinements(bits):
             up, unit = (exponent, 1) if exponent > 0 else (0, 1 << -exponent)
             candidate = rounding(low << up, unit)
@@ -191,12 +190,10 @@ class Time:
         return rounding(*self.fraction().as_integer_ratio())
 
     def _refinements(self, needed: int = 0) -> Iterator[Enclosure]:
-        """Ever narrower enclosures, skipping those with fewer bits than are known to be needed.
-
-        An irrational time ties with nothing, so it has no last one.
-        """
+        """Ever narrower enclosures. All but the first have more than `needed` bits."""
         yield self._enclosure
         bits = FIRST_BITS + max(FIRST_BITS, needed)
+        # An irrational time equals no rational, so some enclosure always decides.
         while bits <= LAST_RATIONAL_BITS + needed or not self.is_rational:
             yield self._ledger.enclose(self._end, bits)
             bits *= 2
@@ -243,8 +240,7 @@ class Time:
 
 
 def rational_of(value: Number | Time) -> Fraction:
-    """A number or a rational time, in full. A time's text is rounded, and will not do.
-    [implements EXACT-3]"""
+    """The exact value of a number or of a rational time. [implements EXACT-3]"""
     if not isinstance(value, Time):
         return as_rational(value)
     if not value.is_rational:

@@ -4,6 +4,7 @@ A series is summed in units of 2^−places, and every division rounds down. The 
 error in those units. The bounds hold at any precision, so guard bits only make a result narrower.
 """
 
+from collections.abc import Callable
 from functools import lru_cache
 from math import isqrt
 
@@ -60,31 +61,27 @@ def enclose_exp(argument: Enclosure, bits: int) -> Enclosure:
     low, high, exponent = argument
     halvings = max(0, max(-low, high).bit_length() + exponent) + isqrt(bits)
     places = bits + halvings + GUARD_BITS
-    lowest, low_error = _exp_series(low, halvings - exponent, places)
-    highest, high_error = _exp_series(high, halvings - exponent, places)
-    low, high, exponent = lowest - low_error, highest + high_error, -places
+    shift, exponent = halvings - exponent, -places
+    # e^r = 1 + r + r²/2 + r³/6 + ..., where r is each end of the argument over 2^shift.
+    low, _ = _sum_series(1 << places, lambda term, k: (term * argument[0] >> shift) // k)
+    _, high = _sum_series(1 << places, lambda term, k: (term * argument[1] >> shift) // k)
     for _ in range(halvings):  # Squaring undoes a halving. Both ends are positive.
         dropped = 2 * high.bit_length() - places
         low, high, exponent = low**2 >> dropped, (high**2 >> dropped) + 1, 2 * exponent + dropped
     return low, high, exponent
 
 
-def _exp_series(numerator: int, shift: int, places: int) -> tuple[int, int]:
-    """e^r for r = numerator/2^shift within ±1/2, and the most that it is off either way."""
-    # A term is the one before times at most ±1/2, so it is off by under 1 + 1/2 + 1/4 + ... = 2.
-    # The first term that rounds to 0 is within ±2, so the terms left out sum to within ±4.
-    total, term, count = 0, 1 << places, 0
-    while term:
-        total, count = total + term, count + 1
-        term = (term * numerator >> shift) // count
-    return total, 2 * count + 4
-
-
 def enclose_pi(bits: int) -> Enclosure:
     """π = 2 + 2·(1/3) + 2·(1/3)(2/5) + 2·(1/3)(2/5)(3/7) + ..., to about `bits` bits."""
-    # A term is under half the one before, so the error is as for e^r, but never upwards.
-    low, term, count = 0, 2 << bits, 0
+    return *_sum_series(2 << bits, lambda term, k: term * k // (2 * k + 1)), -bits
+
+
+def _sum_series(term: int, next_term: Callable[[int, int], int]) -> tuple[int, int]:
+    """Bounds on a series whose k-th term is the one before times a ratio within ±1/2."""
+    # The first term is exact. Each later one is off by under 1 + 1/2 + 1/4 + ... = 2.
+    # So the first term that rounds to 0 is within ±2, and the terms left out sum to within ±4.
+    total, count = 0, 0
     while term:
-        low, count = low + term, count + 1
-        term = term * count // (2 * count + 1)
-    return low, low + 2 * count + 4, -bits
+        total, count = total + term, count + 1
+        term = next_term(term, count)
+    return total - 2 * count - 4, total + 2 * count + 4

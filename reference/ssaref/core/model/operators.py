@@ -20,7 +20,7 @@ def divide(numerator: Rational, denominator: Rational) -> Fraction:
 
 
 def quotient(numerator: Rational, denominator: Rational) -> int:
-    return math.trunc(divide(numerator, denominator))
+    return math.trunc(divide(numerator, denominator))  # Towards 0, as in SBML.
 
 
 def remainder(numerator: Rational, denominator: Rational) -> Rational:
@@ -30,7 +30,7 @@ def remainder(numerator: Rational, denominator: Rational) -> Rational:
 def factorial(value: Rational) -> int:
     if value < 0 or value.denominator > 1:
         raise ArithmeticError("the factorial of a negative or fractional number")
-    require_size(int(value) * (bit_size(value) - 3))
+    require_size(int(value) * (bit_size(value) - 3))  # n! is at least (n/4)^n.
     return int(sized(math.factorial(int(value))))
 
 
@@ -48,7 +48,7 @@ def _truth(test: Callable[..., object]) -> Callable[..., int]:
     return lambda *operands: 1 if test(*operands) else 0
 
 
-# These take two or more operands, and are folded from the left.
+# These take two or more operands, and combine them from the left.
 FOLDED: dict[str, Callable[[Rational, Rational], Rational]] = {
     "add": operator.add,
     "multiply": operator.mul,
@@ -85,5 +85,5 @@ BINARY: dict[str, Callable[[Rational, Rational], Rational]] = {
 }
 
 # These evaluate their operands from the left, and only as far as needed. The operands of
-# "piecewise" are value, condition, value, condition, ... and perhaps a last value for otherwise.
+# "piecewise" are value, condition, value, condition, ... and perhaps a final default value.
 LAZY = ("piecewise", "and", "or")

@@ -4,15 +4,25 @@ from __future__ import annotations
 
 import operator
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from ssaref.core.errors import IllPosedError, InputError, LimitError
 from ssaref.core.exact.rationals import Rational, brief_text, exact_text
-from ssaref.core.model.expressions import Count, Evaluator, Expression, apply, evaluator, terms_in
+from ssaref.core.model.expressions import (
+    Count,
+    Evaluator,
+    Expression,
+    apply,
+    evaluator,
+    species_in,
+    terms_in,
+)
 
 MAX_MODEL_TERMS = 2_000_000
+MAX_SPECIES_IN_MESSAGE = 8
 
 State = tuple[int, ...]
 # (index of a species, amount) for each species whose amount is not 0, in order of index.
@@ -45,7 +55,7 @@ class Channel:
     products: Amounts
     propensity: Expression
     constant: Rational | None = None  # Set where the channel was declared as mass action.
-    reversible: bool = False  # Only explains a negative rate.
+    reversible: bool = False  # Used only to give advice when the rate is negative.
 
     @cached_property
     def change(self) -> Amounts:
@@ -68,10 +78,7 @@ def mass_action(name: str, reactants: Amounts, products: Amounts, constant: Rati
 
 @dataclass(frozen=True, repr=False)
 class ChannelProblem:
-    """What is wrong with a channel at a state. It is the argument of the error that reports it.
-
-    The message is built only if it is shown, because a state of many species is slow to write out.
-    """
+    """What is wrong with a channel at a state. It is the argument of the error that reports it."""
 
     model: Model
     state: State
@@ -80,8 +87,10 @@ class ChannelProblem:
     text: str  # The words after the channel's name.
 
     def __str__(self) -> str:
-        state, channel = self.model.state_text(self.state), self.model.channel_text(self.number)
-        return f"{self.model.source}: at the state {state}, {channel} {self.text}"
+        model, channel = self.model, self.model.channels[self.number - 1]
+        relevant = species_in(channel.propensity).union(dict(channel.change))
+        cause = f"{model.source}: {model.channel_text(self.number)} {self.text}"
+        return f"{cause}; the state is {model.state_text(self.state, relevant)}"
 
     def __repr__(self) -> str:
         return repr(str(self))
@@ -97,8 +106,7 @@ class Model:
     source: str = "the model"  # How messages name it: usually its file.
 
     def __post_init__(self) -> None:
-        """The initial state is in the state set, and the size is workable.
-        [implements IN-5, EXACT-5]"""
+        """Refuse a model that is too large or starts out of bounds. [implements IN-5, EXACT-5]"""
         formulas = [channel.propensity for channel in self.channels]
         if sum(map(terms_in, [*formulas, *dict(self.variables).values()])) > MAX_MODEL_TERMS:
             raise LimitError(
@@ -127,7 +135,7 @@ class Model:
         return tuple(species.initial for species in self.species)
 
     def propensities(self, state: State) -> list[Rational]:
-        """Every channel's rate at a state, which is an error if the model is ill-posed there."""
+        """Every channel's rate at a state. Raises IllPosedError if one of them is not legal."""
         state = self._counts(state)
         return [self.propensity(state, number) for number in range(1, len(self.channels) + 1)]
 
@@ -171,8 +179,7 @@ class Model:
         return counts
 
     def jump(self, state: State, number: int) -> State:
-        """The state after channel `number`, from 1, fires. Counts are Python ints.
-        [implements IN-10]"""
+        """The state after channel `number`, from 1, fires. [implements IN-10]"""
         if not 1 <= number <= len(self.channels):
             raise InputError(f"channels are numbered 1 to {len(self.channels)}, not {number}")
         counts = list(self._counts(state))
@@ -184,33 +191,38 @@ class Model:
         """Each variable at a state, or None where it is undefined there."""
         state = self._counts(state)
         values: list[Rational | None] = []
-        for (name, _), evaluate in zip(self.variables, self._variable_evaluators, strict=True):
+        for name, formula, evaluate in self._variable_evaluators:
             try:
                 values.append(evaluate(state))
             except ArithmeticError:
                 values.append(None)
             except LimitError as error:
-                place = f"{self.source}: at the state {self.state_text(state)}"
-                raise LimitError(f"{place}, the variable {name} is refused: {error}") from None
+                cause = f"{self.source}: the variable {name} is refused: {error}"
+                where = self.state_text(state, species_in(formula))
+                raise LimitError(f"{cause}; the state is {where}") from None
         return values
 
-    def state_text(self, state: State) -> str:
-        pairs = zip(self.names, state, strict=True)
-        return "(" + ", ".join(f"{name}={brief_text(count)}" for name, count in pairs) + ")"
+    def state_text(self, state: State, relevant: Iterable[int] | None = None) -> str:
+        """A state. Given the indices that are `relevant`, a long one shows only a few of those."""
+        shown, more = list(range(len(state))), []
+        if relevant is not None and len(state) > MAX_SPECIES_IN_MESSAGE:
+            shown = sorted(relevant)[:MAX_SPECIES_IN_MESSAGE]
+            more = [f"{len(state) - len(shown)} other species"]
+        return f"({', '.join([f'{self.names[i]}={brief_text(state[i])}' for i in shown] + more)})"
 
     def channel_text(self, number: int) -> str:
         name = self.channels[number - 1].name
         return f"channel {number} ({name})" if name else f"channel {number}"
 
     def _counts(self, state: State) -> State:
-        """A caller's state as Python ints, since NumPy's would wrap. [implements IN-10]"""
+        """A caller's state as Python ints, since NumPy's integers overflow. [implements IN-10]"""
         try:
             counts = tuple(map(operator.index, state))
             if len(counts) == len(self.species):
                 return counts
         except TypeError:
             pass
-        raise InputError(f"a state is an integer for each of {self.names}, not {state!r:.80}")
+        raise InputError(f"a state is an integer for each of the species, not {state!r:.80}")
 
     def _ill_posed(self, state: State, number: int, kind: str, text: str) -> IllPosedError:
         return IllPosedError(ChannelProblem(self, state, number, kind, text))
@@ -224,5 +236,5 @@ class Model:
         return [evaluator(ways(channel.reactants)) for channel in self.channels]
 
     @cached_property
-    def _variable_evaluators(self) -> list[Evaluator]:
-        return [evaluator(formula) for _, formula in self.variables]
+    def _variable_evaluators(self) -> list[tuple[str, Expression, Evaluator]]:
+        return [(name, formula, evaluator(formula)) for name, formula in self.variables]
