@@ -2,11 +2,16 @@
 
 import json
 import re
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
 import ssaref
+from ssaref.protocol.export import model_message
 from tests.support import ROOT, command
+from tests.traceability import trusted_code
 from tests.traceability.citations import in_python
 from tests.traceability.matrix import COMMAND, CONFIRMED, HOMES, INDEX, MATRIX, Matrix
 
@@ -36,6 +41,24 @@ def test_every_requirement_is_cited_and_confirmed(checkout):
 
 def test_the_generated_files_are_current(checkout):
     assert checkout.stale_files() == [], f"run `{COMMAND}`"
+    is_current = trusted_code.README.read_text("utf-8") == trusted_code.current_readme()
+    assert is_current, f"run `{COMMAND}`"
+
+
+def test_the_trusted_files_include_all_that_a_run_loads(tmp_path):
+    """An SBML model needs a reader that is imported by name."""
+    model = tmp_path / "model.xml"
+    model.write_text(model_message(ssaref.load("example:infection")).sbml, encoding="utf-8")
+    script = (
+        "import atexit, sys, ssaref.cli;"
+        "files = lambda: [m.__file__ for n, m in sys.modules.items() if n.startswith('ssaref.')];"
+        "atexit.register(lambda: print(*files(), sep='\\n', file=sys.stderr)); ssaref.cli.main()"
+    )
+    line = [sys.executable, "-c", script, "run", model, "--horizon", "1", "--seed", "1"]
+    printed = subprocess.run(line, capture_output=True, text=True, check=True).stderr.splitlines()
+    loaded = {Path(file) for file in printed if not file.endswith("__init__.py")}
+    assert trusted_code.PACKAGE / "core" / "direct.py" in loaded
+    assert loaded <= {trusted_code.PACKAGE / file for file in trusted_code.trusted_files()["run"]}
 
 
 def test_the_procedure_must_be_implemented_in_its_own_file(checkout):
