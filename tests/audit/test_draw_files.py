@@ -56,6 +56,7 @@ def test_the_header_says_what_the_first_number_is(write):
         ("V,U\n0,0\n", "line 2: V is 0"),
         ("E,U\n1,1.5\n", "line 2: U is 3/2"),
         ("E,U\n1,nan\n", "line 2: U: 'nan' is not a number"),
+        ("E;U\n1,x;0\n", "line 2: E: '1,x' is not a number"),
         ("E,U\n1,\n", "line 2: U is empty"),
         ("E,U\n1,0\n1\n", "line 3: has 1 cell, but the table has 2"),
         ("E,U\n1,5,0\n", "line 2: has 3 cells.*decimal commas"),

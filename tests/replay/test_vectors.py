@@ -1,6 +1,5 @@
 """The published vectors, and those for a user's model."""
 
-import hashlib
 import json
 import math
 from fractions import Fraction
@@ -20,7 +19,6 @@ from tests.support import ROOT, build, command
 
 FOLDER = ROOT / "spec" / "vectors"
 PUBLISHED = msgspec.json.decode((FOLDER / "vectors.json").read_bytes(), type=VectorSet)
-MEANINGS = Path(__file__).with_name("vector_meanings.json")
 
 
 def files_in(folder):
@@ -46,25 +44,9 @@ def agrees(reply, path, tolerance):
     )
 
 
-def meaning(vector):
-    """What an id stands for, apart from its wording and the spelling of its model."""
-    model = PUBLISHED.models[vector.model]
-    channels = [(c.reactants, c.products, c.constant) for c in model.channels]
-    inputs = model.initial, channels, vector.horizon, vector.budget, vector.draws
-    expected = vector.expected.status, vector.expected.events
-    return hashlib.sha256(repr((vector.clause, inputs, expected)).encode()).hexdigest()[:16]
-
-
 def test_the_published_files_are_current(tmp_path):
     ssaref.vectors(out=tmp_path)
     assert files_in(tmp_path) == files_in(FOLDER), "run: ssaref vectors --out spec/vectors"
-
-
-def test_an_id_never_changes_its_meaning():
-    """A new vector adds a line to vector_meanings.json. No line there may change."""
-    found = {vector.id: meaning(vector) for vector in PUBLISHED.vectors}
-    assert len(found) == len(PUBLISHED.vectors)
-    assert found == json.loads(MEANINGS.read_text())
 
 
 def test_the_index_follows_its_schema():

@@ -1,14 +1,13 @@
-"""Reports for the tests. format-1.json is made up, and must never be edited."""
-
-from pathlib import Path
+"""Reports for the tests."""
 
 import msgspec
 from msgspec.structs import replace
 
 from ssaref.conformance.results import Chart, Report, Series
 from ssaref.conformance.stored import load_report
+from tests.support import ROOT
 
-FORMAT_1 = Path(__file__).with_name("format-1.json")
+FORMAT_1 = ROOT / "tests/releases/0.1.0/report-made-up.json"
 FAILING = load_report(FORMAT_1)
 PASSING = replace(FAILING, verdict="conforms", findings=[], cases=FAILING.cases[:1], problems=[])
 

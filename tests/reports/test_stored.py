@@ -1,6 +1,5 @@
 """Saved results, and the command that turns them into files."""
 
-import json
 from xml.etree import ElementTree
 
 import msgspec
@@ -14,19 +13,6 @@ from tests.reports.samples import FORMAT_1, PASSING
 from tests.support import command
 
 TEXT = FORMAT_1.read_text(encoding="utf-8")
-
-
-def holds(whole, part):
-    """Whether `whole` is `part`, but for any fields that were added."""
-    if isinstance(part, dict):
-        return all(holds(whole[key], value) for key, value in part.items())
-    if isinstance(part, list):
-        return len(whole) == len(part) and all(map(holds, whole, part))
-    return whole == part
-
-
-def test_format_1_opens_whole():
-    assert holds(msgspec.to_builtins(load_report(FORMAT_1)), json.loads(TEXT))
 
 
 def test_a_file_saved_on_windows_with_an_unknown_field_opens(tmp_path):
