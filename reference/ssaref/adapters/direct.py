@@ -41,10 +41,7 @@ def answer(request: Request) -> Reply:
 
 def path_reply(path: Path) -> PathReply:
     """A path with each time as its nearest double."""
-    events: list[messages.EventRow] = [
-        (float(time), channel, list(state)) for time, channel, state in path.events
-    ]
-    return PathReply(events, path.status.value)
+    return PathReply([(float(t), j, list(x)) for t, j, x in path.events], path.status.value)
 
 
 if __name__ == "__main__":

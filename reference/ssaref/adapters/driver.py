@@ -29,7 +29,7 @@ Counts = dict[str, int]
 # Reactants, products, a constant k or None, and a formula. With k, 2X has the rate k·X·(X − 1).
 Reaction = tuple[Counts, Counts, float | None, str]
 
-MOST_LISTED = 10**6
+MOST_MOLECULES = 10**6
 
 
 def drive(
@@ -110,7 +110,7 @@ def _constant_without_factorials(channel: messages.ChannelMessage) -> float | No
 
 def listed(side: Counts) -> list[str]:
     """A side of a reaction with one name for each molecule."""
-    if sum(side.values()) > MOST_LISTED:
+    if sum(side.values()) > MOST_MOLECULES:
         raise UnsupportedError("a reaction has too many molecules to list one by one")
     return [name for name, amount in side.items() for _ in range(amount)]
 

@@ -1,6 +1,6 @@
 """ssaref's random-sequential method: python -m ssaref.adapters.sequential --dt DT.
 
-Its law is only approximate, so the kit should reject it once DT is coarse. [implements SEQ-7]
+Its law is only approximate, so `ssaref check` should reject it at a coarse DT (SEQ-7).
 """
 
 import argparse

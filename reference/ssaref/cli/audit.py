@@ -6,6 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+import ssaref
 from ssaref.cli.options import Json, ModelFile
 from ssaref.cli.verdict_output import Alpha, Html, Junit, KitSeed, Strict, delivering
 
@@ -43,11 +44,9 @@ def audit(
     junit: Junit = None,
 ) -> None:
     """Test whether saved event logs or samples conform to the direct method."""
-    from ssaref.conformance import audit as auditing
-
     inputs = [model_file, *(events or []), *(samples or []), *(more_files or [])]
     with delivering(as_json, html, junit, inputs) as deliver:
-        report = auditing.audit(
+        report = ssaref.audit(
             model_file,
             events=events and events + (more_files or []),
             samples=samples and samples + (more_files or []),

@@ -1,10 +1,10 @@
-"""`ssaref examples`: the models that ship."""
+"""`ssaref examples`: the built-in example models."""
 
 from typing import Annotated
 
 from typer import Argument
 
-from ssaref.formats.models.loading import EXAMPLE_PREFIX, example_names, example_path
+from ssaref.formats.models.loading import EXAMPLE_PREFIX, example_names, example_text
 from ssaref.report.text import table
 
 
@@ -13,13 +13,9 @@ def examples(
 ) -> None:
     """List the example models, or print one."""
     if name is not None:
-        print(_text(name), end="")
+        print(example_text(name), end="")
         return
     # An example's first line is a comment that sums it up.
-    rows = [(name, _text(name).splitlines()[0].lstrip("# ")) for name in example_names()]
+    rows = [(name, example_text(name).splitlines()[0].lstrip("# ")) for name in example_names()]
     print(table(("name", "model"), rows, "<<"))
     print(f"\nUse one like this: ssaref run {EXAMPLE_PREFIX}infection --horizon 2 --seed 1")
-
-
-def _text(name: str) -> str:
-    return example_path(name).read_text(encoding="utf-8")

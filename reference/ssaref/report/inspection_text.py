@@ -86,15 +86,14 @@ def _reachable(result: Inspection) -> list[str]:
         [species.name, _range(*species.seen), _range(*species.proved)][: len(header)]
         for species in result.species
     ]
-    lines += table(header, rows[:MAX_SHOWN], "<<<").splitlines()
-    return lines + _more(len(rows) - MAX_SHOWN)
+    return lines + table(header, rows[:MAX_SHOWN], "<<<").splitlines() + _more(len(rows))
 
 
 def _laws(result: Inspection) -> list[str]:
     laws = result.conservation_laws
     if laws is None:
         return ["Conservation laws: not found within the limit on effort"]
-    shown = [*map(_law, laws[:MAX_SHOWN]), *_more(len(laws) - MAX_SHOWN)]
+    shown = [*map(_law, laws[:MAX_SHOWN]), *_more(len(laws))]
     return [f"Conservation laws: {len(laws) or 'none'}", *shown]
 
 
@@ -113,7 +112,7 @@ def _absorbing(result: Inspection) -> list[str]:
     else:
         answer = f"{found.count or 'none'} seen; there may be some beyond the search"
     states = [_state(result, state) for state in found.states]
-    return [f"Absorbing states: {answer}", *states, *_more(found.count - len(states))]
+    return [f"Absorbing states: {answer}", *states, *_more(found.count, len(states))]
 
 
 def _never_fire(result: Inspection) -> list[str]:
@@ -150,9 +149,7 @@ def _path(witness: Witness) -> str:
     if not witness.path:
         return "which is the initial state"
     runs = [(channel, len(list(group))) for channel, group in groupby(witness.path)]
-    steps = [
-        f"{channel} ({times:,} times)" if times > 1 else f"{channel}" for channel, times in runs
-    ]
+    steps = [f"{channel} ({n:,} times)" if n > 1 else f"{channel}" for channel, n in runs]
     kind = "shortest path" if witness.shortest else "a path, perhaps not the shortest"
     noun = "channels" if len(steps) > 1 else "channel"
     return f"{kind}, {counted(len(witness.path), 'event')}: {noun} {_abridged(steps)}"
@@ -180,8 +177,8 @@ def _range(low: int | None, high: int | None) -> str:
 
 
 def _abridged(items: Sequence[str], separator: str = ", ") -> str:
-    return separator.join([*items[:MAX_SHOWN], *_more(len(items) - MAX_SHOWN)])
+    return separator.join([*items[:MAX_SHOWN], *_more(len(items))])
 
 
-def _more(number: int) -> list[str]:
-    return [f"... and {number:,} more"] if number > 0 else []
+def _more(total: int, shown: int = MAX_SHOWN) -> list[str]:
+    return [f"... and {total - shown:,} more"] if total > shown else []

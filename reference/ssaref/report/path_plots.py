@@ -37,8 +37,7 @@ class Outline:
         self._append((_drawable(time), state, state, state))
         if len(self.slices) > MAX_SLICES:
             self.width = 2 * self.slices[-1][0] / MAX_SLICES
-            first, *others = self.slices
-            self.slices = [first]
+            self.slices, others = self.slices[:1], self.slices[1:]
             for piece in others:
                 self._append(piece)
 

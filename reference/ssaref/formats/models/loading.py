@@ -33,9 +33,10 @@ def load(path: FilePath) -> Model:
         raise InputError("load takes a file's name; use loads for the text of a model")
     if source in example_names() and not os.path.exists(source):
         raise InputError(f"{source}: no such file; did you mean {EXAMPLE_PREFIX}{source}?")
-    file = example_path(source) if source.startswith(EXAMPLE_PREFIX) else source
+    if source.startswith(EXAMPLE_PREFIX):
+        return loads(example_text(source), source)
     with located(source):
-        text = read_text(file, MAX_MODEL_MEGABYTES)
+        text = read_text(source, MAX_MODEL_MEGABYTES)
     return loads(text, source)
 
 
@@ -65,8 +66,8 @@ def example_names() -> list[str]:
     return sorted(path.stem for path in EXAMPLES.glob("*.toml"))
 
 
-def example_path(name: str) -> Path:
+def example_text(name: str) -> str:
     name = name.removeprefix(EXAMPLE_PREFIX)
     if name not in example_names():
         raise unknown("example", name, example_names())
-    return EXAMPLES / f"{name}.toml"
+    return (EXAMPLES / f"{name}.toml").read_text(encoding="utf-8")

@@ -81,9 +81,8 @@ def _names(indices: Mapping[str, int], parameters: dict[str, Any]) -> Names:
 
     def needs(name: str) -> list[str]:
         value = parameters[name]
-        return [
-            used for used in names_in(value if isinstance(value, str) else "") if used in parameters
-        ]
+        used = names_in(value) if isinstance(value, str) else []
+        return [other for other in used if other in parameters]
 
     def define(name: str) -> Expression:
         with located(f"parameter {name}"):

@@ -3,7 +3,8 @@
 import json
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from math import factorial
+from itertools import chain
+from math import factorial, prod
 
 from ssaref.core.errors import LimitError
 from ssaref.core.exact.rationals import Rational, exact_text, rounded_text
@@ -30,7 +31,7 @@ def number_text(value: Rational) -> str:
 
 
 def without_choose(formula: Expression) -> Expression:
-    """The same formula with each number of ways spelt out, as in k * X * (X - 1) / 2."""
+    """The same formula with each binomial coefficient written out, as in k * X * (X - 1) / 2."""
     if not isinstance(formula, Apply):
         return formula
     if not _is_mass_action(formula):
@@ -41,22 +42,16 @@ def without_choose(formula: Expression) -> Expression:
 
 
 def _factors(formula: Expression) -> tuple[list[Expression], int]:
-    """Only mass action is regrouped. The user's own brackets stay."""
-    factors: list[Expression] = []
-    divisor = 1
+    """The factors and the divisor of a mass-action rate. A user's own brackets are kept."""
     match formula:
         case Apply("choose", (count, int() as amount)):
             if amount > MAX_SPELT_OUT:
-                raise LimitError(
-                    f"mass action is spelt out up to the limit of order {MAX_SPELT_OUT}"
-                )
+                raise LimitError(f"mass action is past the limit of order {MAX_SPELT_OUT}")
             falling = [apply("subtract", count, step) for step in range(1, amount)]
             return [count, *falling], factorial(amount)
         case Apply("multiply", operands) if _is_mass_action(formula):
-            for more, further in map(_factors, operands):
-                factors += more
-                divisor *= further
-            return factors, divisor
+            factors, divisors = zip(*map(_factors, operands), strict=True)
+            return list(chain(*factors)), prod(divisors)
     return [without_choose(formula)], 1
 
 
@@ -88,7 +83,7 @@ def formula_text(
             return f" {sign} ".join(texts), level
         if part.operator == "negate":
             return f"-{write(first, _ATOM)}", _SUM
-        if part.operator in ("min", "max") and len(others) > 1:  # C's take just two arguments.
+        if part.operator in ("min", "max") and len(others) > 1:  # The protocol allows two.
             half = len(part.operands) // 2
             sides = part.operands[:half], part.operands[half:]
             return spell(apply(part.operator, *(apply(part.operator, *side) for side in sides)))

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 
 from ssaref.core.errors import InputError, LimitError
@@ -27,15 +27,15 @@ Lacking = Callable[[tuple[str, ...]], Sequence[str]]
 
 @dataclass(frozen=True)
 class TableLayout:
-    """How one text file is laid out."""
+    """How one text file is laid out. Files with equal layouts can be split into cells together."""
 
     separator: str
     names: tuple[str, ...]  # one for each cell of a row; "" where the header gives none
-    heading: tuple[str, ...]  # the lines down to the header, which joined files repeat
-    padding: int = 0  # how many empty cells follow the named ones in the first row
+    heading: tuple[str, ...] = field(compare=False)  # the lines down to the header
+    padding: int = field(default=0, compare=False)  # empty cells at the end of the first row
 
     def is_data(self, line: str) -> bool:
-        return not _NO_DATA.match(line) and line not in self.heading
+        return not _NO_DATA.match(line) and line not in self.heading  # Joined files repeat it.
 
     def cells(self, line: str) -> tuple[str, ...]:
         """One cell for each name."""

@@ -57,7 +57,7 @@ class TextReader:
         waiting: list[_Passage] = []
         size = 0
         for passage in self._passages():
-            if waiting and (size >= CHUNK_CHARACTERS or _shape(passage) != _shape(waiting[0])):
+            if waiting and (size >= CHUNK_CHARACTERS or passage.layout != waiting[0].layout):
                 yield self._chunk(waiting)
                 waiting, size = [], 0
             waiting.append(passage)
@@ -118,10 +118,6 @@ def as_numpy(numbers: pa.Array) -> NDArray[Any]:
     if numbers.null_count or not len(numbers):
         return np.asarray(numbers)
     return np.from_dlpack(numbers)
-
-
-def _shape(passage: _Passage) -> tuple[str, tuple[str, ...]]:
-    return passage.layout.separator, passage.layout.names
 
 
 def _whole_lines(file: TextIO) -> Iterator[str]:
