@@ -13,7 +13,7 @@ from scipy.sparse.linalg import expm_multiply
 import ssaref
 from ssaref.analysis.rate_tables import rate_table
 from ssaref.master.limits import one_thread
-from ssaref.master.regions import first_region
+from ssaref.master.projections import project
 from ssaref.report.text import table
 from tests.benchmarks.timing import command_cost, timed
 from tests.support import DSMTS
@@ -31,10 +31,10 @@ def scipy_seconds(model, law):
     states = law.states
     if states.shape[1] == 1:  # A law that moves fast passes through others between the times.
         states = np.arange(states.min(), states.max() + 1)[:, None]
-    region = first_region(model, states)
-    jumps, places = region.jumps.where(region.jumps.targets >= 0), region.places(law.states)
-    inflow = sparse.csr_array((jumps.rates, (jumps.targets, jumps.sources)), (len(region),) * 2)
-    generator, initial = inflow - sparse.diags_array(region.totals), np.zeros(len(region))
+    space = project(model, states)
+    jumps, places = space.jumps.where(space.jumps.targets >= 0), space.places(law.states)
+    inflow = sparse.csr_array((jumps.rates, (jumps.targets, jumps.sources)), (len(space),) * 2)
+    generator, initial = inflow - sparse.diags_array(space.totals), np.zeros(len(space))
     initial[places] = law.probabilities[0]
     with one_thread():
         seconds, laws = timed(lambda: expm_multiply(generator, initial, start=0, stop=50, num=51))

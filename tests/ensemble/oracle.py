@@ -6,7 +6,8 @@ import pytest
 
 import ssaref
 from ssaref.fast.blocks import STATUSES, Job
-from ssaref.fast.handover import Engine
+from ssaref.fast.compiler.kernel_tables import CompiledJob
+from ssaref.fast.engine import FastEngine
 
 
 def grid(horizon, points):
@@ -30,11 +31,11 @@ def ignore(*_):
 
 
 def compare(model, times, runs=18, seed=1, budget=None, first_run=0):
-    """Require the exact engine's runs, or its first error. Return the count of hand-overs.
+    """Require the exact engine's runs, or its first error. Return the count of fallbacks.
 
     The first run is also made alone, since the kernel then works in another way.
     """
-    engine = Engine(Job(model, times, seed, budget))
+    engine = FastEngine(CompiledJob(Job(model, times, seed, budget)))
     numbers = range(first_run, first_run + runs)
     try:
         expected = [exact_run(model, times, seed, run, budget) for run in numbers]
@@ -46,6 +47,6 @@ def compare(model, times, runs=18, seed=1, budget=None, first_run=0):
         assert str(caught.value) == str(expected)
         return {"error": str(expected)}
     assert runs_of(engine.run(first_run, runs, ignore)) == expected
-    hand_overs = dict(engine.hand_overs)
+    fallbacks = dict(engine.fallbacks)
     assert runs_of(engine.run(first_run, 1, ignore)) == expected[:1]
-    return hand_overs
+    return fallbacks

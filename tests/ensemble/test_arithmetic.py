@@ -10,13 +10,13 @@ import numpy as np
 import pytest
 
 import ssaref
-from ssaref.analysis.domains.sizes import fitting_sizes
 from ssaref.core.model.expressions import Count, evaluator
-from ssaref.fast.compiler.programs import Program, enclose
+from ssaref.fast.compiler.programs import Program, doubles_around
 from ssaref.fast.kernel import elementary
 from ssaref.fast.kernel.jit import OPTIONS
-from ssaref.fast.kernel.pack_intervals import INSTRUCTION, execute
+from ssaref.fast.kernel.pack_intervals import execute
 from ssaref.fast.kernel.packs import LANES, load, store
+from ssaref.fast.kernel.plan import INSTRUCTION
 from ssaref.formats.models.formula_parser import parse_formula
 from tests.ensemble.formulas import FORMS, formula
 
@@ -29,8 +29,8 @@ def apply_functions(logs, exps):
 
 
 @numba.njit(**OPTIONS)
-def run_program(instructions, sheet):
-    execute(instructions, 0, len(instructions), sheet)
+def run_program(instructions, memory):
+    execute(instructions, 0, len(instructions), memory)
 
 
 def test_log_and_exp_keep_within_their_bound():
@@ -82,18 +82,17 @@ def test_the_constants_that_the_derivation_uses():
 def intervals_of(text, states):
     """Each state's exact value, or None if it has none, with the ends of its interval."""
     expression = parse_formula(text, {"X": Count(0), "Y": Count(1)})
-    program, sizes = Program(0, [0, 0]), fitting_sizes(expression, [54, 54])
-    value = program.value(expression, sizes) if sizes else program.undefined()
-    low, high = program.unscaled(value)
-    sheet = np.repeat(program.rows, LANES).reshape(-1, LANES)
-    sheet[:2] = np.resize(states, (LANES, 2)).T
-    run_program(np.array(program.instructions, INSTRUCTION), sheet)
+    program = Program(0, [0, 0])
+    low, high = program.unscaled(program.compile(expression))
+    memory = np.repeat(program.rows, LANES).reshape(-1, LANES)
+    memory[:2] = np.resize(states, (LANES, 2)).T
+    run_program(np.array(program.instructions, INSTRUCTION), memory)
     for lane, state in enumerate(states):
         try:
             exact = evaluator(expression)(state)
         except (ArithmeticError, ssaref.LimitError):
             exact = None
-        yield exact, float(sheet[low, lane]), float(sheet[high, lane])
+        yield exact, float(memory[low, lane]), float(memory[high, lane])
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -138,6 +137,6 @@ def test_common_cancellations_are_a_certain_zero(text):
 
 
 def test_numbers_outside_the_doubles_are_enclosed():
-    assert enclose(Fraction(1, 10**400)) == (0, 5e-324)
-    assert enclose(10**400) == (1.7976931348623157e308, math.inf)
-    assert enclose(2**53 + 1) == (2**53, 2**53 + 2)
+    assert doubles_around(Fraction(1, 10**400)) == (0, 5e-324)
+    assert doubles_around(10**400) == (1.7976931348623157e308, math.inf)
+    assert doubles_around(2**53 + 1) == (2**53, 2**53 + 2)

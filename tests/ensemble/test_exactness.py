@@ -9,8 +9,9 @@ import pytest
 
 import ssaref
 from ssaref.core.draws import seeded_pairs
-from ssaref.fast import handover, sample_block
+from ssaref.fast import engine, sample_block
 from ssaref.fast.blocks import Job
+from ssaref.fast.compiler.kernel_tables import CompiledJob
 from tests.benchmarks import ensemble_models as models
 from tests.ensemble.formulas import formula
 from tests.ensemble.oracle import compare, exact_run, grid, ignore, runs_of
@@ -35,7 +36,7 @@ WRAPPERS = ("min(abs({}), 50)",) * 3 + ("max(0, {})", "{}", "abs({}) * (exp(X) >
         (models.network(200), "1/100"),
     ],
 )
-def test_ordinary_models_need_no_hand_over(definition, horizon):
+def test_ordinary_models_need_no_fallback(definition, horizon):
     assert compare(build(*definition), grid(horizon, 4), seed=2**64 - 1) == {}
 
 
@@ -163,13 +164,13 @@ def test_a_rate_that_underflows_beside_others_stays_in_the_kernel(rate):
     assert compare(model, grid(2, 3), runs=2) == {}
 
 
-def test_an_irrational_cancellation_is_handed_over_once():
+def test_an_irrational_cancellation_falls_back_once():
     model = build({"X": 20}, ("-> X", "40 * (5 - sqrt(X))"), ("X ->", 0.2))
     assert compare(model, grid(30, 3)) == {"rate": 1}
 
 
 def test_a_full_memo_starts_again(monkeypatch):
-    monkeypatch.setattr(handover, "MEMO_CELLS", 1)
+    monkeypatch.setattr(engine, "MEMO_CELLS", 1)
     model = build({"X": 0}, ("-> X", "1 + (sqrt(X * X) == X)"))
     assert compare(model, grid(120, 3), runs=3)["rate"] > 240
 
@@ -238,10 +239,10 @@ def test_a_long_run_alone_and_among_others_is_the_exact_one():
 
 
 @pytest.mark.parametrize(("definition", "horizon"), [(models.CROWDING, 2e6), (models.TOGGLE, 2e5)])
-def test_ten_million_events_need_no_hand_over(definition, horizon):
-    maker = handover.Engine(Job(build(*definition), grid(horizon, 1001), 1))
+def test_ten_million_events_need_no_fallback(definition, horizon):
+    maker = engine.FastEngine(CompiledJob(Job(build(*definition), grid(horizon, 1001), 1)))
     assert maker.run(0, 1, ignore).events[0] > 10**7
-    assert not maker.hand_overs
+    assert not maker.fallbacks
 
 
 def test_samples_on_an_uneven_grid():

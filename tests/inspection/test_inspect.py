@@ -9,7 +9,7 @@ import pytest
 import ssaref
 from ssaref.core.errors import InputError, LimitError
 from ssaref.inspection import inspecting
-from ssaref.inspection.records import Silent
+from ssaref.inspection.records import UnfiredChannel
 from ssaref.report.inspection_text import inspection_text
 from tests.inspection.test_conservation import network
 from tests.support import build, command, model_text
@@ -101,10 +101,10 @@ def test_channels_are_proved_never_to_fire_on_an_infinite_space():
         ("X ->", "X * (X > 1000)"),
     )
     assert result.never_fire == [
-        Silent(4, True),
-        Silent(5, True),
-        Silent(6, True),
-        Silent(7, False),
+        UnfiredChannel(4, True),
+        UnfiredChannel(5, True),
+        UnfiredChannel(6, True),
+        UnfiredChannel(7, False),
     ]
     assert [one.proved for one in result.species] == [(0, None), (0, 1), (0, 1), (0, 0), (0, 0)]
 

@@ -8,9 +8,9 @@ import pytest
 
 import ssaref
 from ssaref.master import solve, transitions
-from ssaref.master.regions import first_region
-from ssaref.master.series import sum_series
+from ssaref.master.projections import project
 from ssaref.master.squaring import Squaring
+from ssaref.master.uniformisation import sum_series
 from tests.law.oracles import (
     assert_bound_holds,
     binomial,
@@ -172,17 +172,17 @@ def test_transitions_from_more_states_than_go_in_a_group():
 
 
 @pytest.mark.parametrize("method", ["double", "extended", "strides", "squaring"])
-def test_a_region_that_is_far_too_small_reports_what_it_loses(method):
+def test_a_projection_that_is_far_too_small_reports_what_it_loses(method):
     model, truth = immigration_death(2000, 100)
-    region = first_region(model, np.arange(42)[:, None])
-    initial = (region.states == 0).astype(float)
+    space = project(model, np.arange(42)[:, None])
+    initial = (space.states == 0).astype(float)
     if method == "squaring":
-        step = Squaring(region, [Fraction(1)], 50).step(initial)
+        step = Squaring(space, [Fraction(1)], 50).step(initial)
     else:
         precision = np.longdouble if method == "extended" else np.float64
-        step = sum_series(region, initial, [Fraction(1)], 1, method == "strides", precision)
+        step = sum_series(space, initial, [Fraction(1)], 1, method == "strides", precision)
     computed = dict(
-        zip(map(tuple, region.states.tolist()), step.laws[0, :, 0].tolist(), strict=True)
+        zip(map(tuple, space.states.tolist()), step.laws[0, :, 0].tolist(), strict=True)
     )
     found, bound = distance(computed, truth(1)), step.leaks[0, 0] + step.rounding[0]
     assert 1e-4 < found <= bound <= 1.1 * found

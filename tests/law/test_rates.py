@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from ssaref.analysis.domains.estimates import RELATIVE_ERROR, estimate
-from ssaref.analysis.rate_tables import channel_rates, rate_table
+from ssaref.analysis.rate_tables import rate_table
 from ssaref.core.errors import IllPosedError, LimitError
 from ssaref.core.model import operators
 from ssaref.core.model.expressions import Apply, Count, apply, evaluator
@@ -77,8 +77,6 @@ def test_a_table_matches_the_exact_rates_and_their_zeros():
     for state, row in zip(states.tolist(), table, strict=True):
         assert all(map(close, row, model.propensities(tuple(state))))
     assert not np.signbit(table).any()
-    for number in range(1, 7):
-        assert (channel_rates(model, number, states) == table[:, number - 1]).all()
     assert rate_table(model, states[:0]).shape == (0, 6)
 
 

@@ -7,13 +7,14 @@ from fractions import Fraction
 from heapq import heapify, heappop, heappush
 from math import gcd, lcm
 
-from ssaref.analysis.work import Work
+from ssaref.analysis.structure import index_by_species
+from ssaref.analysis.work import WorkMeter
 from ssaref.core.errors import LimitError
 from ssaref.core.exact.rationals import Rational, bit_size, simplest
 from ssaref.core.model import Amounts, Model
 
 # The weight of each species whose weight is not 0.
-Vector = dict[int, int]
+Weights = dict[int, int]
 
 MAX_OPERATIONS = 20_000_000
 
@@ -25,14 +26,14 @@ def conservation_laws(model: Model, operations: int = MAX_OPERATIONS) -> list[Am
     of `operations`. If the basis itself takes more than all of them, that is a LimitError.
     """
     changes = dict.fromkeys(channel.change for channel in model.channels)
-    work = Work(operations, f"{model.source}: finding the conservation laws")
+    work = WorkMeter(operations, f"{model.source}: finding the conservation laws")
     laws = _solutions(_eliminate(map(dict, changes), work), len(model.species), work)
-    with suppress(LimitError):  # The laws are a basis after each exchange.
-        _exchange_for_positive(laws, Work(operations // 10, "making the weights positive"))
+    with suppress(LimitError):  # Stopping is safe: the laws are a basis after each exchange.
+        _exchange_for_positive(laws, WorkMeter(operations // 10, "making the weights positive"))
     return sorted(tuple(sorted(law.items())) for law in laws)
 
 
-def _cancel(vector: Vector, pivot: Vector, species: int, work: Work) -> Vector:
+def _cancel(vector: Weights, pivot: Weights, species: int, work: WorkMeter) -> Weights:
     """A positive multiple of `vector`, plus the multiple of `pivot` that removes `species`."""
     common = gcd(vector[species], pivot[species]) * (1 if pivot[species] > 0 else -1)
     scale, factor = pivot[species] // common, vector[species] // common
@@ -48,26 +49,17 @@ def _cancel(vector: Vector, pivot: Vector, species: int, work: Work) -> Vector:
 
 
 def _cost(vector: Mapping[int, Rational]) -> int:
-    """The operations in one pass over a vector, whose weights are mostly of one length."""
+    """The operations in one pass over a vector, assuming that its weights are of similar length."""
     return len(vector) * (1 + bit_size(next(iter(vector.values()), 0)) // 32)
 
 
-def _holders(vectors: Iterable[Vector]) -> defaultdict[int, set[int]]:
-    """For each species, the positions of the vectors that have it."""
-    holders = defaultdict(set)
-    for position, vector in enumerate(vectors):
-        for species in vector:
-            holders[species].add(position)
-    return holders
-
-
-def _eliminate(changes: Iterable[Vector], work: Work) -> list[tuple[int, Vector]]:
+def _eliminate(changes: Iterable[Weights], work: WorkMeter) -> list[tuple[int, Weights]]:
     """Gaussian elimination on the equations change · weights = 0: each pivot with its equation.
 
     The shortest equation goes first, which keeps the others sparse.
     """
     equations = dict(enumerate(changes))
-    holders = _holders(equations.values())
+    holders = index_by_species(equations.values())
     queue = [(len(equation), position) for position, equation in equations.items()]
     heapify(queue)
     solved = []
@@ -88,7 +80,7 @@ def _eliminate(changes: Iterable[Vector], work: Work) -> list[tuple[int, Vector]
     return solved
 
 
-def _best_pivot(equation: Vector, holders: dict[int, set[int]]) -> int:
+def _best_pivot(equation: Weights, holders: dict[int, set[int]]) -> int:
     """Prefer a species alone on its side, like C in A + B -> C: its weight is a positive sum."""
     gained = [species for species, amount in equation.items() if amount > 0]
     lost = [species for species, amount in equation.items() if amount < 0]
@@ -96,8 +88,8 @@ def _best_pivot(equation: Vector, holders: dict[int, set[int]]) -> int:
     return min(alone or equation, key=lambda index: (len(holders[index]), abs(equation[index])))
 
 
-def _solutions(solved: list[tuple[int, Vector]], size: int, work: Work) -> list[Vector]:
-    """One law for each species that is no pivot, by back substitution."""
+def _solutions(solved: list[tuple[int, Weights]], size: int, work: WorkMeter) -> list[Weights]:
+    """One law for each species that is not a pivot, by back substitution."""
     pivots = {pivot for pivot, _ in solved}
     # For each species, its weight in each law.
     weights: dict[int, dict[int, Rational]] = {i: {i: 1} for i in range(size) if i not in pivots}
@@ -116,52 +108,52 @@ def _solutions(solved: list[tuple[int, Vector]], size: int, work: Work) -> list[
     return [_whole(law) for law in laws.values()]
 
 
-def _whole(law: dict[int, Rational]) -> Vector:
+def _whole(law: dict[int, Rational]) -> Weights:
     """The law without fractions, and with its first weight positive."""
     scale = lcm(*(weight.denominator for weight in law.values()))
     scale *= 1 if law[min(law)] > 0 else -1
     return {species: int(weight * scale) for species, weight in law.items()}
 
 
-def _exchange_for_positive(laws: list[Vector], work: Work) -> None:
+def _exchange_for_positive(laws: list[Weights], work: WorkMeter) -> None:
     """Replace each law of mixed signs by a non-negative one that depends on it, if there is one."""
-    holders = _holders(laws)
+    holders = index_by_species(laws)
     for position, law in enumerate(laws):
         if min(law.values()) > 0:
             continue
         for species in law:
             holders[species].remove(position)
         opposite = {species: -weight for species, weight in law.items()}
-        laws[position] = (
-            _lift(law, laws, holders, work) or _lift(opposite, laws, holders, work) or law
-        )
+        found = _make_positive(law, laws, holders, work)
+        laws[position] = found or _make_positive(opposite, laws, holders, work) or law
         for species in laws[position]:
             holders[species].add(position)
 
 
-def _lift(
-    law: Vector, laws: list[Vector], holders: dict[int, set[int]], work: Work
-) -> Vector | None:
-    """Add multiples of the laws in `holders` to `law` until no weight is negative, if that can be.
+def _make_positive(
+    law: Weights, laws: list[Weights], holders: dict[int, set[int]], work: WorkMeter
+) -> Weights | None:
+    """Add multiples of the laws in `holders` to `law` until no weight is negative, if possible.
 
     This is the dual simplex method. It ends because it always takes the least index (Bland's rule).
     """
-    changed: dict[int, Vector] = {}
-    # A law that was used to zero a species may only be added, since it alone now has that species.
-    tied: dict[int, int] = {}
+    changed: dict[int, Weights] = {}
+    # Each law that was a pivot, and its species. No other law now has that species, so to
+    # subtract this one would make that weight negative again.
+    pivots: dict[int, int] = {}
     while negative := [species for species, weight in law.items() if weight < 0]:
         species = min(negative)
         work.spend(len(holders[species]) + len(changed))
         rows = {k: changed.get(k, laws[k]) for k in holders[species] | changed.keys()}
         rows = {k: row for k, row in rows.items() if species in row}
-        usable = [k for k, row in rows.items() if k not in tied or row[species] > 0]
+        usable = [k for k, row in rows.items() if k not in pivots or row[species] > 0]
         if not usable:
             return None
-        chosen = min(usable, key=lambda k: (tied.get(k, -1), len(rows[k]), k))
+        chosen = min(usable, key=lambda k: (pivots.get(k, -1), len(rows[k]), k))
         pivot = rows.pop(chosen)
         if pivot[species] < 0:
             pivot = {index: -weight for index, weight in pivot.items()}
-        changed[chosen], tied[chosen] = pivot, species
+        changed[chosen], pivots[chosen] = pivot, species
         changed.update({k: _cancel(row, pivot, species, work) for k, row in rows.items()})
         law = _cancel(law, pivot, species, work)
     return law

@@ -1,17 +1,29 @@
 """Facts that follow from how a model is built: what its channels change, and what they read."""
 
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from fractions import Fraction
+from math import factorial, gcd, lcm
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ssaref.array_types import Flags, Floats
-from ssaref.core.model import Model, State
-from ssaref.core.model.expressions import species_in
+from ssaref.core.errors import LimitError
+from ssaref.core.model import Channel, Model, State
+from ssaref.core.model.expressions import Apply, Count, Expression, species_in, split_product
+
+MAX_FACTORS = 8
+
+# Each (species, offset) stands for the factor: count of the species − offset.
+Factors = list[tuple[int, int]]
 
 
-def change_matrix(model: Model) -> Floats:
+def change_matrix(model: Model, dtype: type[np.generic] = np.float64) -> NDArray[Any]:
     """The change vectors, channel by species."""
-    changes = np.zeros((len(model.channels), len(model.species)))
+    changes = np.zeros((len(model.channels), len(model.species)), dtype)
     for row, channel in zip(changes, model.channels, strict=True):
         for index, amount in channel.change:
             row[index] = amount
@@ -23,6 +35,71 @@ def species_read(model: Model) -> set[int]:
     return set().union(*(species_in(channel.propensity) for channel in model.channels))
 
 
+def bound_guards(model: Model, channel: Channel) -> list[tuple[int, int, int]]:
+    """Each (species, sign, limit) such that a jump leaves the state set if sign × count > limit."""
+    guards = []
+    for index, amount in channel.change:
+        species = model.species[index]
+        sign, bound = (1, species.high) if amount > 0 else (-1, species.low)
+        if bound is not None:
+            guards.append((index, sign, sign * (bound - amount)))
+    return guards
+
+
+def dependencies(model: Model, channel: Channel) -> set[int]:
+    """The species that decide a channel's rate, and whether its jump stays in the state set."""
+    return species_in(channel.propensity) | {index for index, _, _ in bound_guards(model, channel)}
+
+
+def index_by_species(groups: Iterable[Iterable[int]], start: int = 0) -> defaultdict[int, set[int]]:
+    """For each species, the positions of the groups that contain it, counted from `start`."""
+    positions = defaultdict(set)
+    for position, group in enumerate(groups, start):
+        for species in group:
+            positions[species].add(position)
+    return positions
+
+
+def as_product(model: Model, formula: Expression) -> tuple[Fraction, Factors] | None:
+    """A formula as a constant times up to MAX_FACTORS factors, if it is like k·X·(X − 1)·Y."""
+    try:
+        constant, parts = split_product(formula)
+    except LimitError:  # The exact evaluator will report this, with the channel and the state.
+        return None
+    factors, divisor = Factors(), 1
+    for part in parts:
+        match part:
+            case Count(index):
+                factors.append((index, 0))
+            case Apply("subtract", (Count(index), int() as offset)) if 0 <= offset < MAX_FACTORS:
+                factors.append((index, offset))
+            case Apply("choose", (Count(index), int() as amount)) if amount <= MAX_FACTORS:
+                if may_be_negative(model, index):  # The number of ways may then be undefined.
+                    return None
+                divisor *= factorial(amount)
+                factors += [(index, offset) for offset in range(amount)]
+            case Apply("power", (base, int() as degree)) if 0 < degree <= MAX_FACTORS:
+                if (product := as_product(model, base)) is None or not product[1]:
+                    return None
+                constant *= product[0] ** degree
+                factors += product[1] * degree
+            case _:
+                return None
+        if len(factors) > MAX_FACTORS:
+            return None
+    return Fraction(constant, divisor), factors
+
+
+def rational_gcd(numbers: Sequence[Fraction]) -> Fraction:
+    """The greatest number of which each is a whole multiple."""
+    return Fraction(gcd(*(x.numerator for x in numbers)), lcm(*{x.denominator for x in numbers}))
+
+
+def may_be_negative(model: Model, index: int) -> bool:
+    low = model.species[index].low
+    return low is None or low < 0
+
+
 def constant_rate_part(model: Model, state: State) -> Model | None:
     """The model with only the channels that can fire at a state, if they can fire for ever after.
 
@@ -32,9 +109,8 @@ def constant_rate_part(model: Model, state: State) -> Model | None:
     rates = model.propensities(state)
     active = [channel for channel, rate in zip(model.channels, rates, strict=True) if rate]
     read = species_read(model)
-    for index, amount in (entry for channel in active for entry in channel.change):
-        species = model.species[index]
-        if index in read or (species.high if amount > 0 else species.low) is not None:
+    for channel in active:
+        if bound_guards(model, channel) or not read.isdisjoint(dict(channel.change)):
             return None
     return replace(model, channels=tuple(active))
 

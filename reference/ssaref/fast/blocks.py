@@ -1,4 +1,4 @@
-"""What is asked of an ensemble, and the blocks of runs that answer it."""
+"""An ensemble's settings, and the blocks of runs that it produces."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ssaref.array_types import Flags, Floats, Integers
 from ssaref.core.direct import direct_method
 from ssaref.core.draws import seeded
 from ssaref.core.errors import LimitError
@@ -17,13 +18,13 @@ from ssaref.core.path import Event, Status
 STATUSES = tuple(Status)
 STATUS_NAMES = np.array([status.value for status in STATUSES])
 
-# Told of the runs finished and the events taken since it was last called. It may raise to stop.
+# A callback that gets a number of runs finished and of events taken. It may raise to stop the job.
 Watch = Callable[[int, int], None]
 
 
 @dataclass(frozen=True)
 class Job:
-    """The times increase from 0, and the last is the horizon."""
+    """An ensemble's settings. The times increase from 0, and the last is the horizon."""
 
     model: Model
     times: Sequence[Fraction]
@@ -35,10 +36,10 @@ class Job:
 
     @property
     def cells(self) -> int:
-        """The counts that one run gives."""
+        """How many counts one run gives."""
         return len(self.times) * len(self.model.species)
 
-    def float_times(self) -> NDArray[np.float64]:
+    def float_times(self) -> Floats:
         """The times as labels, each the nearest double."""
         if not 1e-300 < self.times[-1] < 1e300:
             raise LimitError("the times do not fit doubles; change the unit of time, or write .csv")
@@ -52,8 +53,8 @@ class RunBlock:
     first_run: int
     counts: NDArray[Any]  # Run by time by species: int64, or Python ints if some count needs them.
     status: NDArray[np.uint8]  # An index into STATUSES.
-    events: NDArray[np.int64]
-    known: NDArray[np.int64]  # How many of the times a run reached. Its later counts mean nothing.
+    events: Integers
+    known: Integers  # How many of the times a run reached. Its later counts mean nothing.
 
     @classmethod
     def empty(cls, job: Job, first_run: int, runs: int) -> "RunBlock":
@@ -65,8 +66,7 @@ class RunBlock:
         return len(self.counts)
 
     def store(self, index: int, states: list[State]) -> None:
-        """Set the first states of one run, widening the counts if they pass 64 bits.
-        [implements IN-10]"""
+        """Set a run's first states, as Python ints if they pass 64 bits. [implements IN-10]"""
         try:
             self.counts[index, : len(states)] = states
         except OverflowError:
@@ -75,7 +75,7 @@ class RunBlock:
         self.known[index] = len(states)
 
     def insert(self, part: "RunBlock") -> None:
-        """Take in a block of some of these runs."""
+        """Copy in a smaller block that holds some of these runs."""
         if part.counts.dtype == object:
             self.counts = self.counts.astype(object, copy=False)
         start = part.first_run - self.first_run
@@ -86,12 +86,12 @@ class RunBlock:
     def has_gaps(self) -> bool:
         return bool(self.known.min() < self.counts.shape[1])
 
-    def gaps(self) -> NDArray[np.bool_]:
+    def gaps(self) -> Flags:
         """By run and time, whether the run's budget ran out before then. [implements STATUS-2]"""
         return np.arange(self.counts.shape[1]) >= self.known[:, None]
 
     def with_gaps(self) -> NDArray[Any]:
-        """The counts with NaN in the gaps: as floats if that rounds none, or else as objects."""
+        """The counts with NaN in the gaps: as floats if all fit exactly, or else as objects."""
         fits = self.counts.min(initial=0) >= -(2**53) and self.counts.max(initial=0) <= 2**53
         counts = self.counts.astype(float if fits else object)
         counts[self.gaps()] = np.nan

@@ -8,7 +8,8 @@ from ssaref.arguments import stream_index
 from ssaref.core.errors import InputError, LimitError
 from ssaref.core.model import Model
 from ssaref.fast.blocks import Job, RunBlock
-from ssaref.fast.handover import Engine
+from ssaref.fast.compiler.kernel_tables import CompiledJob
+from ssaref.fast.engine import FastEngine
 
 
 def sample_block(
@@ -33,7 +34,7 @@ def sample_block(
         raise InputError("the times must increase from 0 to the horizon")
     stream_index("the last run", stream_index("the first run", first_run) + max(runs - 1, 0))
     job = Job(model, times, stream_index("seed", seed))
-    block = Engine(job).run(first_run, runs, watch)
+    block = FastEngine(CompiledJob(job)).run(first_run, runs, watch)
     if block.counts.dtype == object:
         raise LimitError(f"{model.source}: a count passes the limit of 64 bits for samples")
     return block

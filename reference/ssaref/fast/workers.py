@@ -1,5 +1,4 @@
-"""Sharing runs among threads or a Dask cluster, and gathering the blocks in order.
-[implements ENS-3]"""
+"""Sharing runs among threads or a Dask cluster, and gathering them in order. [implements ENS-3]"""
 
 import math
 import os
@@ -10,17 +9,11 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from ssaref.arguments import (
-    Number,
-    event_budget,
-    stream_index,
-    time_grid,
-    whole_number,
-)
+from ssaref.arguments import Number, event_budget, stream_index, time_grid, whole_number
 from ssaref.core.errors import InputError, LimitError, SsarefError
 from ssaref.fast.blocks import Job, RunBlock, Watch
-from ssaref.fast.compiler.kernel_tables import lay_out
-from ssaref.fast.handover import Engine
+from ssaref.fast.compiler.kernel_tables import CompiledJob
+from ssaref.fast.engine import FastEngine
 from ssaref.fast.kernel.packs import LANES
 from ssaref.formats.models.loading import ModelSource, as_model
 
@@ -35,8 +28,6 @@ WORKER_SECONDS = 60
 
 # Work on a finished block that is best done where it was made, such as turning it into text.
 Finish = Callable[[RunBlock], Any]
-# Told every so often of the runs finished and the events taken so far.
-Progress = Callable[[int, int], None]
 
 
 def make_job(
@@ -67,10 +58,13 @@ def usable_cores() -> int:
     return len(affinity(0)) if affinity else os.cpu_count() or 1
 
 
-def blocks(job: Job, finish: Finish, progress: Progress) -> Generator[Any, None, None]:
-    """What `finish` makes of each block, in order of run. Closing this stops the workers."""
+def blocks(job: Job, finish: Finish, progress: Watch) -> Generator[Any, None, None]:
+    """What `finish` makes of each block, in order of run. Closing this stops the workers.
+
+    `progress` is called every so often with the total runs and events so far.
+    """
     with (_threads if job.scheduler is None else _cluster)(job, finish) as pool:
-        spans = _spans(job, pool)
+        spans = _block_ranges(job, pool)
         waiting: deque[tuple[int, Any, threading.Event]] = deque()
         gathered = 0
         while True:
@@ -88,7 +82,7 @@ def blocks(job: Job, finish: Finish, progress: Progress) -> Generator[Any, None,
 
 
 def _when_done(future: Any) -> threading.Event:
-    """Dask's own time-out would also cut short the transfer of a result."""
+    """An event to wait on, since Dask's own time-out would also cut short a result's transfer."""
     done = threading.Event()
     future.add_done_callback(lambda _: done.set())
     return done
@@ -101,8 +95,8 @@ class _Pool(NamedTuple):
     tally: list[int]  # The runs and the events done, as far as they are known.
 
 
-def _spans(job: Job, pool: _Pool) -> Iterator[tuple[int, int]]:
-    """Blocks shrink towards the end, so that the workers finish together."""
+def _block_ranges(job: Job, pool: _Pool) -> Iterator[tuple[int, int]]:
+    """Each block's first run and size. Late blocks are smaller, so workers finish together."""
     cells = job.cells + 3  # A run also has a status and two totals.
     most = max(BLOCK_CELLS // cells, min(8 * LANES, LARGE_BLOCK_CELLS // cells), 1)
     most, first = min(most, pool.most_runs), 0
@@ -116,9 +110,9 @@ def _spans(job: Job, pool: _Pool) -> Iterator[tuple[int, int]]:
 
 @contextmanager
 def _threads(job: Job, finish: Finish) -> Iterator[_Pool]:
-    """The kernel releases the interpreter's lock. The main thread waits, free for Ctrl-C."""
+    """Threads suffice, as the kernel releases the GIL. The main thread stays free for Ctrl-C."""
     workers = min(job.threads or usable_cores(), job.runs)
-    share, layout = math.ceil(job.runs / workers), lay_out(job)
+    share, compiled = math.ceil(job.runs / workers), CompiledJob(job)
     local, lock, stopped, tally = threading.local(), threading.Lock(), threading.Event(), [0, 0]
 
     def watch(runs: int, events: int) -> None:
@@ -130,7 +124,7 @@ def _threads(job: Job, finish: Finish) -> Iterator[_Pool]:
 
     def work(first_run: int, runs: int) -> Any:
         if not hasattr(local, "engine"):
-            local.engine = Engine(job, layout)
+            local.engine = FastEngine(compiled)
         return finish(local.engine.run(first_run, runs, watch))
 
     executor = ThreadPoolExecutor(workers, "ssaref")
@@ -155,7 +149,7 @@ def _cluster(job: Job, finish: Finish) -> Iterator[_Pool]:
         raise InputError(f"{place} cannot be reached: {error}") from None
 
     def work(first_run: int, runs: int) -> Any:
-        return finish(Engine(job).run(first_run, runs, _while_wanted()))
+        return finish(FastEngine(CompiledJob(job)).run(first_run, runs, _while_wanted()))
 
     with client:
         try:
@@ -163,7 +157,7 @@ def _cluster(job: Job, finish: Finish) -> Iterator[_Pool]:
         except TimeoutError:
             raise InputError(f"{place} had no worker for {WORKER_SECONDS} seconds") from None
         workers = max(1, sum(client.nthreads().values()))
-        # Small blocks lose little with a worker, and keep the progress bar moving.
+        # With small blocks, a lost worker wastes little and the progress bar keeps moving.
         most = min(math.ceil(job.runs / workers), max(LANES, job.runs // (16 * workers)))
         try:
             yield _Pool(lambda *span: client.submit(work, *span, pure=False), workers, most, [0, 0])

@@ -1,4 +1,4 @@
-"""Auditing a model: its reachable states and its edge cases."""
+"""Inspecting a model: its reachable states and its edge cases."""
 
 from ssaref.inspection.inspecting import inspect
 from ssaref.inspection.records import Inspection

@@ -6,22 +6,23 @@ from typing import get_args
 
 from ssaref.analysis.conservation import MAX_OPERATIONS, conservation_laws
 from ssaref.analysis.domains.box_intervals import End
+from ssaref.analysis.structure import bound_guards
 from ssaref.arguments import whole_number
 from ssaref.core.errors import LimitError
 from ssaref.core.model import Amounts, Model
 from ssaref.core.model.expressions import species_in
 from ssaref.formats.models.loading import ModelSource, as_model
 from ssaref.inspection import records
-from ssaref.inspection.rate_cache import Rates
-from ssaref.inspection.reasoning import Reasoner, law_total
+from ssaref.inspection.proving import Prover, law_total
+from ssaref.inspection.rate_cache import RateCache
 from ssaref.inspection.records import CountRange, Inspection
-from ssaref.inspection.search import Limits, Search
+from ssaref.inspection.search import Search, SearchLimits
 from ssaref.inspection.witnesses import MAX_LISTED, Witnesses
 
 DEFAULT_OPERATIONS = 2_000_000
 DEFAULT_MEGABYTES = 200
 MAX_MEGABYTES = 2000
-MAX_DIVES = 6
+MAX_GREEDY_SEARCHES = 6
 
 
 def inspect(
@@ -30,16 +31,16 @@ def inspect(
     max_states: int | None = None,
     progress: Callable[[int], None] | None = None,
 ) -> Inspection:
-    """Audit a model's edge cases. It is no error for the model to be ill-posed.
+    """Find a model's edge cases. An ill-posed model is reported, and raises no error.
 
     The search takes about a second, or examines up to `max_states` states if that is given.
     `progress` is called now and then with the number so far.
     """
-    limits = Limits(inf, DEFAULT_OPERATIONS, DEFAULT_MEGABYTES)
+    limits = SearchLimits(inf, DEFAULT_OPERATIONS, DEFAULT_MEGABYTES)
     if max_states is not None:
-        limits = Limits(whole_number("max_states", max_states, 1), inf, MAX_MEGABYTES)
+        limits = SearchLimits(whole_number("max_states", max_states, 1), inf, MAX_MEGABYTES)
     model = as_model(model)
-    rates = Rates(model)
+    rates = RateCache(model)
     main = Search(rates, limits)
     main.breadth_first(progress)
     if not main.states:
@@ -49,24 +50,24 @@ def inspect(
     witnesses, fired = Witnesses(main), set(main.fired)
     absorbing = dict.fromkeys(main.absorbing)
     numbers = range(1, len(model.channels) + 1)
-    further = Limits(limits.states, effort // 4, DEFAULT_MEGABYTES // 2)
+    further = SearchLimits(limits.states, effort // 4, DEFAULT_MEGABYTES // 2)
 
-    reasoner = Reasoner(model, laws or []) if main.stopped_by else None
-    unproved = [n for n in numbers if not reasoner.is_well_posed(n)] if reasoner else []
-    for species, direction, share in _dives(model, unproved):
-        dive = Search(rates, further._replace(operations=further.operations * share))
-        dive.dive(species, direction)
-        witnesses.add_problems(dive, is_nearest=False)
-        fired |= dive.fired.keys()
-        absorbing |= dict.fromkeys(dive.absorbing)
+    prover = Prover(model, laws or []) if main.stopped_by else None
+    unproved = [n for n in numbers if not prover.is_well_posed(n)] if prover else []
+    for species, direction, share in _greedy_searches(model, unproved):
+        search = Search(rates, further._replace(operations=further.operations * share))
+        search.greedy(species, direction)
+        witnesses.add_problems(search)
+        fired |= search.fired.keys()
+        absorbing |= dict.fromkeys(search.absorbing)
     well_posed = False if witnesses.ill_posed else None if unproved else True
     refuted = {number for _, number in witnesses.ill_posed}
     if main.problems:
-        beyond = Search(rates, further, through=True)
+        beyond = Search(rates, further, past_errors=True)
         beyond.breadth_first()
         witnesses.add_problems(beyond)
 
-    ranges = _ranges(main, reasoner)
+    ranges = _ranges(main, prover)
     for index, counts in enumerate(ranges):
         witnesses.add_wide_counts(index, counts.seen)
     return Inspection(
@@ -74,18 +75,18 @@ def inspect(
         species=ranges,
         channels=[channel.name for channel in model.channels],
         well_posed=well_posed,
-        finite=_is_finite(main, reasoner if well_posed else None, ranges),
+        finite=_is_finite(main, prover if well_posed else None, ranges),
         search=records.Coverage(
             not main.stopped_by, len(main.states), main.depth, main.stopped_by, main.stopped_at
         ),
         conservation_laws=None if laws is None else [_named(law, model) for law in laws],
         absorbing=records.Absorbing(
             count=len(absorbing),
-            complete=not reasoner or reasoner.never_absorbed(),
+            complete=not prover or prover.never_absorbed(),
             states=list(absorbing)[:MAX_LISTED],
         ),
         never_fire=[
-            records.Silent(number, proved=not reasoner or number not in reasoner.may_fire)
+            records.UnfiredChannel(number, proved=not prover or number not in prover.may_fire)
             for number in numbers
             if number not in fired
         ],
@@ -109,8 +110,8 @@ def _named(law: Amounts, model: Model) -> records.ConservationLaw:
     return records.ConservationLaw(weights, law_total(law, model.initial))
 
 
-def _dives(model: Model, unproved: list[int]) -> list[tuple[int, int, float]]:
-    """The counts to push, with their directions and shares of the effort.
+def _greedy_searches(model: Model, unproved: list[int]) -> list[tuple[int, int, float]]:
+    """The counts that greedy searches should push, each with a direction and a share of the work.
 
     A model tends to be ill-posed at an extreme, further out than a search in all directions gets.
     """
@@ -118,27 +119,27 @@ def _dives(model: Model, unproved: list[int]) -> list[tuple[int, int, float]]:
     wanted = []
     for channel in (model.channels[number - 1] for number in unproved):
         wanted += [(index, -1) for index, amount in channel.change if amount < 0]
-        wanted += [(i, 1) for i, n in channel.change if n > 0 and model.species[i].high is not None]
+        wanted += [(index, 1) for index, sign, _ in bound_guards(model, channel) if sign > 0]
         wanted += [(i, way) for i in sorted(species_in(channel.propensity)) for way in (-1, 1)]
-    chosen = [move for move in dict.fromkeys(wanted) if move in moves][:MAX_DIVES]
+    chosen = [move for move in dict.fromkeys(wanted) if move in moves][:MAX_GREEDY_SEARCHES]
     return [(species, direction, 1 / len(chosen)) for species, direction in chosen]
 
 
-def _ranges(main: Search, reasoner: Reasoner | None) -> list[CountRange]:
+def _ranges(main: Search, prover: Prover | None) -> list[CountRange]:
     def limit(end: End) -> int | None:
         return None if isinstance(end, float) else int(end)
 
     ranges = []
     for index, counts in enumerate(zip(*main.states, strict=True)):
         seen = min(counts), max(counts)
-        low, high = reasoner.box[index] if reasoner else seen
+        low, high = prover.box[index] if prover else seen
         ranges.append(CountRange(main.model.names[index], seen, (limit(low), limit(high))))
     return ranges
 
 
-def _is_finite(main: Search, sound: Reasoner | None, ranges: list[CountRange]) -> bool | None:
-    """`sound` is given if the model is well posed, so that no error can end a path."""
+def _is_finite(main: Search, prover: Prover | None, ranges: list[CountRange]) -> bool | None:
+    """`prover` is given only if the model is well posed, so that no error can end a path."""
     if all(None not in counts.proved for counts in ranges):
         return True
     starts = ((number, main.states[position]) for number, position in main.fired.items())
-    return False if sound and any(sound.repeats_for_ever(*start) for start in starts) else None
+    return False if prover and any(prover.repeats_for_ever(*start) for start in starts) else None

@@ -25,7 +25,7 @@ class Witness:
     """A state at which something happens, and the channels that lead there from the start."""
 
     kind: Problem | Hazard
-    channel: int | None  # None for a count
+    channel: int | None  # None for a hazard in a count.
     message: str
     state: State
     path: list[int]
@@ -41,7 +41,7 @@ class Coverage:
     states: int
     depth: int  # Every state within so many events of the start was examined.
     stopped_by: str | None
-    stopped_at: State | None  # The state that was next.
+    stopped_at: State | None  # The state that would have been examined next.
 
 
 @dataclass(frozen=True)
@@ -67,11 +67,11 @@ class Absorbing:
 
     count: int
     complete: bool  # It is proved that there are no others.
-    states: list[State]  # The nearest.
+    states: list[State]  # Those nearest to the initial state.
 
 
 @dataclass(frozen=True)
-class Silent:
+class UnfiredChannel:
     """A channel that was not seen to fire."""
 
     channel: int
@@ -90,9 +90,9 @@ class Inspection:
     search: Coverage
     conservation_laws: list[ConservationLaw] | None
     absorbing: Absorbing
-    never_fire: list[Silent]
+    never_fire: list[UnfiredChannel]
     ill_posed: list[Witness]
-    unproved_channels: list[int]  # At which the model may be ill-posed in a state not seen.
+    unproved_channels: list[int]  # These may be ill-posed at a state that was not seen.
     hazards: list[Witness]
     unlisted: dict[str, int]  # How many more channels or species have a witness of each kind.
     states: list[State]  # Nearest first.

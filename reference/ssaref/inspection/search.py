@@ -1,10 +1,10 @@
 """Visiting states and checking each, with a record of how it was reached.
 
-Effort is counted in operations of roughly equal cost, never timed, so results repeat exactly.
+Work is counted in operations of roughly equal cost, and never timed, so results repeat exactly.
 """
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 from heapq import heappop, heappush
 from math import log2
@@ -13,14 +13,14 @@ from typing import NamedTuple
 from ssaref.core.errors import LimitError
 from ssaref.core.exact.rationals import rounded_text
 from ssaref.core.model import State
-from ssaref.inspection.rate_cache import Rates, complaint
+from ssaref.inspection.rate_cache import RateCache
 from ssaref.inspection.records import Hazard, Problem
 
 _RARE: dict[int, Hazard] = {32: "probability-under-2^-32", 53: "probability-under-2^-53"}
-_SLACK = 1e-6  # Far more than the error of a logarithm. It only decides when to check exactly.
+_SLACK = 1e-6  # Far above a logarithm's rounding error, so no rare channel escapes the check.
 
 
-class Limits(NamedTuple):
+class SearchLimits(NamedTuple):
     """When a search stops."""
 
     states: float
@@ -29,63 +29,56 @@ class Limits(NamedTuple):
 
 
 class _Visit(NamedTuple):
-    """A state's number in the search, with what was found of its channels."""
+    """A state's position in the search, and what was found there, by channel."""
 
     position: int
-    logarithms: dict[int, float]  # of the positive rates that are well posed
-    problems: dict[int, Problem]
+    logarithms: dict[int, float]  # Of the positive rates that are well posed.
+    problems: dict[int, tuple[Problem, str]]
 
 
 class Search:
-    """The states visited so far. A path ends at an ill-posed state, unless `through` is set."""
+    """The states visited so far. A path ends at an ill-posed state, unless `past_errors`."""
 
-    def __init__(self, rates: Rates, limits: Limits, through: bool = False) -> None:
-        self._rates, self._limits, self._through = rates, limits, through
+    def __init__(self, rates: RateCache, limits: SearchLimits, past_errors: bool = False) -> None:
+        self._rates, self._limits, self._past_errors = rates, limits, past_errors
         self.model = model = rates.model
         self.states: list[State] = []
         self._seen: set[State] = set()
         self._ill_posed: set[int] = set()
         self._links: list[tuple[int, int]] = []  # Each state's parent, and the channel from it.
-        # The position of the first state to show each thing. [checks IN-3, IN-4]
-        self.problems: dict[tuple[Problem, int], int] = {}
+        # By kind and channel: the position of the first state to show it, and the words for it.
+        self.problems: dict[tuple[Problem, int], tuple[int, str]] = {}
         self.hazards: dict[tuple[Hazard, int], tuple[int, str]] = {}
-        self.fired: dict[int, int] = {}
+        self.fired: dict[int, int] = {}  # The position of the first state where each can fire.
         self.absorbing: list[State] = []
         self.stopped_by: str | None = None
         self.stopped_at: State | None = None
-        self.depth = 0
-        self.operations = 0
-        self._bytes = 0
+        self.is_breadth_first = False  # If so, every path is a shortest one.
+        self.depth = self.operations = self._bytes = 0
         changes = [amount for channel in model.channels for _, amount in channel.change]
         widest = max(map(int.bit_length, [0, *model.initial, *changes]))
         most = max((len(channel.change) for channel in model.channels), default=0)
         self._state_bytes = 250 + 8 * len(model.species) + most * (32 + widest // 7)
         self._jump_cost = 2 + len(model.species) // 40 + most // 8 + widest // 256
-        self._rarity = dict.fromkeys(self._rates.channels, 32)  # The next power of 2 to look for.
+        # For each channel, n such that a probability under 2^−n is the next hazard to look for.
+        self._rarity = dict.fromkeys(self._rates.channels, 32)
 
     def path(self, position: int) -> list[int]:
         """The channels that lead from the initial state to the one at a position."""
-        channels = []
-        while position:
-            position, channel = self._links[position]
-            channels.append(channel)
-        return channels[::-1]
+        return [channel for _, channel in self._links_back(position)][::-1]
 
     def is_hidden(self, position: int) -> bool:
         """Whether the path to the state at a position goes through an ill-posed one."""
-        while position:
-            position = self._links[position][0]
-            if position in self._ill_posed:
-                return True
-        return False
+        return any(parent in self._ill_posed for parent, _ in self._links_back(position))
 
     def breadth_first(self, advance: Callable[[int], None] | None = None) -> None:
         """Visit states in order of distance, so the first path to each is a shortest one."""
+        self.is_breadth_first = True
         start = self._step(_Visit(0, {}, {}), 0)
         queue = deque([start] if start else [])
         while queue:
             parent = queue.popleft()
-            for channel in self._exits(parent):
+            for channel in self._channels_from(parent):
                 if visit := self._step(parent, channel):
                     queue.append(visit)
                 elif self.stopped_by:
@@ -96,7 +89,7 @@ class Search:
                 advance(len(self.states))
         self.depth = len(self.path(len(self.states) - 1)) if self.states else -1
 
-    def dive(self, species: int, direction: int) -> None:
+    def greedy(self, species: int, direction: int) -> None:
         """Always take the step that moves one count furthest up (1) or down (−1)."""
         changes = [dict(channel.change).get(species, 0) for channel in self.model.channels]
         steps: list[tuple[int, int, int, _Visit]] = []
@@ -104,7 +97,7 @@ class Search:
         while not self.stopped_by:
             if visit:
                 count = self.states[visit.position][species]
-                for channel in self._exits(visit):
+                for channel in self._channels_from(visit):
                     reached = direction * (count + changes[channel - 1])
                     heappush(steps, (-reached, visit.position, channel, visit))
                 self.operations += len(visit.logarithms)
@@ -113,15 +106,20 @@ class Search:
             *_, channel, parent = heappop(steps)
             visit = self._step(parent, channel)
 
-    def _exits(self, visit: _Visit) -> list[int]:
-        return [] if visit.problems and not self._through else sorted(visit.logarithms)
+    def _links_back(self, position: int) -> Iterator[tuple[int, int]]:
+        while position:
+            yield self._links[position]
+            position = self._links[position][0]
+
+    def _channels_from(self, visit: _Visit) -> list[int]:
+        return [] if visit.problems and not self._past_errors else sorted(visit.logarithms)
 
     def _step(self, parent: _Visit, fired: int) -> _Visit | None:
         """Examine the state after a channel fires, unless it is known or a limit is reached."""
         model = self.model
         state = model.jump(self.states[parent.position], fired) if fired else model.initial
         self.operations += self._jump_cost
-        # Jumps to known states go on a while past the limit, since they may complete the search.
+        # Jumps to known states may use twice the limit, since they may complete the search.
         if state in self._seen and self.operations < 2 * self._limits.operations:
             return None
         self.stopped_by = self._limit_reached()
@@ -129,7 +127,8 @@ class Search:
             try:
                 visit = self._examine(state, parent, fired)
             except LimitError as error:
-                self.stopped_by = complaint(error)
+                problem = error.args[0]
+                self.stopped_by = f"{model.channel_text(problem.number)} {problem.text}"
             else:
                 self.states.append(state)
                 self._seen.add(state)
@@ -149,16 +148,17 @@ class Search:
         return None
 
     def _examine(self, state: State, parent: _Visit, fired: int) -> _Visit:
+        """Update the rates that the event may have changed. [checks IN-3, IN-4]"""
         position, rates = len(self.states), self._rates
         logarithms, problems = parent.logarithms.copy(), parent.problems.copy()
         dependents, hazards = rates.dependents(fired), {}
         for number in dependents:
             channel = rates.channels[number]
             try:
-                rate = channel.remembered[channel.key(state)]
+                rate = channel.cached[channel.key(state)]
             except KeyError:
                 rate, found, cost = channel.evaluate(state)
-                rates.remember(channel, state, rate)
+                rates.store(channel, state, rate)
                 self.operations += cost
                 for kind, message in found.items():
                     hazards[kind, number] = position, message
@@ -172,8 +172,8 @@ class Search:
                     problems[number] = rate
         self.operations += 4 + (len(dependents) + len(logarithms)) // 3 + self._jump_cost
         self.hazards.update(hazards)
-        for number, problem in problems.items():
-            self.problems.setdefault((problem, number), position)
+        for number, (problem, message) in problems.items():
+            self.problems.setdefault((problem, number), (position, message))
         self.operations += len(problems)
         if problems:
             self._ill_posed.add(position)
@@ -201,8 +201,7 @@ class Search:
             self._note_rare(state, position, suspects)
 
     def _note_rare(self, state: State, position: int, suspects: list[int]) -> None:
-        """Decide exactly which channels have a probability that a short uniform misses.
-        [checks LAW-5]"""
+        """Find exactly which channels are too rare for a 32- or 53-bit uniform. [checks LAW-5]"""
         rates = self.model.propensities(state)
         self.operations += 10 * len(rates)
         total = sum(rates)

@@ -20,8 +20,7 @@ from ssaref.core.model import Model, State
 from ssaref.core.model.expressions import species_in
 from ssaref.formats.wording import unknown
 from ssaref.master.limits import require_memory
-from ssaref.master.regions import distinct_states
-from ssaref.master.stepping import Piece
+from ssaref.master.projections import distinct_states
 
 # Doubles, or mpmath numbers in a law solved to a number of digits.
 Numbers = NDArray[Any]
@@ -29,9 +28,20 @@ Numbers = NDArray[Any]
 BLOCK_ENTRIES = 2**18
 
 
-def merged(pieces: Sequence[Piece], tables: Sequence[Numbers]) -> tuple[Integers, Numbers]:
-    """All the pieces' states, and their tables of law by state as one table over those."""
-    states, places = distinct_states(np.concatenate([piece.states for piece in pieces]))
+@dataclass(frozen=True)
+class Segment:
+    """The laws at consecutive times that share one set of states."""
+
+    states: Integers
+    laws: Numbers  # Time by state by start.
+    errors: Numbers  # Time by start.
+
+
+def merge_segments(
+    segments: Sequence[Segment], tables: Sequence[Numbers]
+) -> tuple[Integers, Numbers]:
+    """The union of the segments' states, and their tables (law by state) as one table over it."""
+    states, places = distinct_states(np.concatenate([segment.states for segment in segments]))
     laws = sum(map(len, tables))
     require_memory(8 * laws * len(states), f"one table of {laws:,} laws on {len(states):,} states")
     whole, row = np.zeros((laws, len(states)), tables[0].dtype), 0
@@ -74,7 +84,7 @@ class Law:
 
     model: Model = field(repr=False)
     times: Sequence[Fraction]
-    pieces: Sequence[Piece] = field(repr=False)
+    segments: Sequence[Segment] = field(repr=False)
     digits: int | None = None
 
     @cached_property
@@ -84,7 +94,7 @@ class Law:
 
     @cached_property
     def error(self) -> Numbers:
-        return np.concatenate([piece.errors[:, 0] for piece in self.pieces])
+        return np.concatenate([segment.errors[:, 0] for segment in self.segments])
 
     @property
     def states(self) -> Integers:
@@ -98,7 +108,7 @@ class Law:
 
     @cached_property
     def mean(self) -> dict[str, Numbers]:
-        """For each name, at each time. NaN for a variable that is undefined at a likely state."""
+        """For each name, at each time. NaN for a variable undefined at a possible state."""
         return {name: pair[0] for name, pair in self._moments.items()}
 
     @cached_property
@@ -116,10 +126,10 @@ class Law:
             raise InputError(f"a time is given by its index in `times`, not as {index!r}")
         if not -len(self.times) <= index < len(self.times):
             raise InputError(f"there are {len(self.times)} times, so none has the index {index}")
-        piece, row = self._rows[index]
-        held = piece.laws[row, :, 0] > 0
-        states, places = distinct_states(piece.states[held])
-        return states, piece.laws[row, held, 0][np.argsort(places)]
+        segment, row = self._rows[index]
+        held = segment.laws[row, :, 0] > 0
+        states, places = distinct_states(segment.states[held])
+        return states, segment.laws[row, held, 0][np.argsort(places)]
 
     def marginal(self, name: str, index: int = -1) -> dict[Any, Any]:
         """The probability of each value of a species or variable at `times[index]`, in order.
@@ -151,38 +161,39 @@ class Law:
         return keys, np.array([order[value] for value in values])[places]
 
     @cached_property
-    def _rows(self) -> list[tuple[Piece, int]]:
-        return [(piece, row) for piece in self.pieces for row in range(len(piece.laws))]
+    def _rows(self) -> list[tuple[Segment, int]]:
+        return [(segment, row) for segment in self.segments for row in range(len(segment.laws))]
 
     @cached_property
     def _table(self) -> tuple[Integers, Numbers]:
         with located(self.model.source):
-            return merged(self.pieces, [piece.laws[:, :, 0] for piece in self.pieces])
+            return merge_segments(
+                self.segments, [segment.laws[:, :, 0] for segment in self.segments]
+            )
 
     @cached_property
     def _moments(self) -> dict[str, Numbers]:
-        columns = range(len(self.names))
         blocks = [
-            (piece.states, chances)
-            for piece in self.pieces
+            (segment.states, chances)
+            for segment in self.segments
             for chances in np.array_split(
-                piece.laws[:, :, 0], min(piece.laws.size // BLOCK_ENTRIES + 1, len(piece.laws))
+                segment.laws[:, :, 0],
+                min(segment.laws.size // BLOCK_ENTRIES + 1, len(segment.laws)),
             )
         ]
-        parts = [[self._block_moments(*block, column) for block in blocks] for column in columns]
         return {
-            name: np.concatenate(part, axis=1) for name, part in zip(self.names, parts, strict=True)
+            name: np.concatenate([self._block_moments(*block, column) for block in blocks], axis=1)
+            for column, name in enumerate(self.names)
         }
 
     def _block_moments(self, states: Integers, chances: Numbers, column: int) -> Numbers:
-        """The means and deviations of the law scaled to sum to 1."""
+        """The means and standard deviations of the law, scaled to sum to 1."""
         origin, index = 0, column - len(self.model.species)
         if self.digits:
             keys, places = self._distinct_values(column, states)
             one = chances[0, 0].context.one
-            exact = [
-                one * math.nan if k is None else one * k.numerator / k.denominator for k in keys
-            ]
+            nan = one * math.nan
+            exact = [nan if k is None else one * k.numerator / k.denominator for k in keys]
             values = np.array(exact)[places]
         elif index < 0:
             # Counts are centred as integers, so that a small spread survives a large mean.

@@ -24,7 +24,7 @@ class FixedPoint:
     def holding(cls, bits: int, size: int) -> "FixedPoint":
         """A format of at least so many bits, for products of matrices with `size` columns."""
         width = 26
-        # A level of a product sums limbs × size terms. A limb may be the sum of two, uncarried.
+        # A limb of a product sums limbs × size terms, and an operand's limb may be a sum of two.
         while (-(-bits // width) * size + 1) << (2 * width + 2) > 2**53:
             width -= 1
         return cls(-(-bits // width), width)

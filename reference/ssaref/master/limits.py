@@ -1,9 +1,5 @@
 """The limits on work and memory, and the refusals that they lead to. [implements CME-5]"""
 
-import sys
-from contextlib import AbstractContextManager
-from dataclasses import dataclass
-from fractions import Fraction
 from functools import cache
 from typing import Any
 
@@ -15,24 +11,11 @@ from ssaref.core.errors import LimitError
 # one multiply-add of a sparse product, and other operations are priced by their usual times.
 MAX_WORK = 10**11
 CALL_WORK = 2_000  # One call into NumPy.
-# This much for the arrays of a step, and as much again for the result.
+# The arrays of a step may take this much memory, and so may the result.
 MAX_BYTES = 10**9
 MAX_COUNT = 2**62
 
-
-@dataclass
-class Meter:
-    """The work done on one job."""
-
-    limit: float = MAX_WORK
-    spent: float = 0.0
-
-    def affords(self, work: float) -> bool:
-        return self.spent + work <= self.limit
-
-    def patient(self, work: float) -> bool:
-        """Whether it is too soon to trust a forecast, as early rates may not last."""
-        return self.spent + work < max(self.limit / 50, min(self.limit / 4, 5e8))
+_thread_pools = cache(ThreadpoolController)
 
 
 class TooLargeError(LimitError):
@@ -50,17 +33,6 @@ def require_memory(size: float, what: str) -> None:
         )
 
 
-def one_thread() -> AbstractContextManager[Any]:
-    """Keep BLAS to one thread. Between our short products the others only spin."""
-    limiter: AbstractContextManager[Any] = _thread_pools().limit(limits=1, user_api="blas")
-    return limiter
-
-
-@cache
-def _thread_pools() -> Any:
-    return ThreadpoolController()
-
-
-def rough(number: Fraction) -> float:
-    """A positive number as a double for use in an estimate, however large it is."""
-    return float(min(number, Fraction(sys.float_info.max)))
+def one_thread() -> Any:
+    """Keep BLAS to one thread. Our products are short, so more threads only waste CPU time."""
+    return _thread_pools().limit(limits=1, user_api="blas")

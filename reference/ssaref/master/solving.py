@@ -1,51 +1,38 @@
-"""The ways in to the solver: `ssaref.law`, `solve` and `transitions`."""
+"""The solver's entry points: `ssaref.law`, `solve` and `transitions`."""
 
-import itertools
-import operator
 import reprlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager, suppress
 from fractions import Fraction
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from ssaref.arguments import (
-    MAX_DIGITS,
-    Number,
-    exact_number,
-    positive_number,
-    time_grid,
-    whole_number,
-)
+from ssaref import arguments
+from ssaref.analysis.domains.doubles import finite_double
+from ssaref.analysis.work import WorkMeter
+from ssaref.arguments import Number, positive_number, whole_number
 from ssaref.array_types import Integers
 from ssaref.core.errors import InputError, LimitError
 from ssaref.core.model import Model
 from ssaref.formats.models.loading import ModelSource, as_model
 from ssaref.formats.wording import unknown
-from ssaref.master.distributions import Law, Transitions, merged
-from ssaref.master.growth import survey
-from ssaref.master.limits import (
-    MAX_COUNT,
-    MAX_WORK,
-    Meter,
-    TooLargeError,
-    one_thread,
-    require_memory,
-    rough,
-)
-from ssaref.master.precise import precise_piece
-from ssaref.master.regions import Region, distinct_states, first_region
-from ssaref.master.stepping import Piece, Stepper
+from ssaref.master.distributions import Law, Segment, Transitions, merge_segments
+from ssaref.master.expansion import explore
+from ssaref.master.limits import MAX_COUNT, MAX_WORK, TooLargeError, one_thread, require_memory
+from ssaref.master.projections import Projection, distinct_states, project
+from ssaref.master.squaring import solve_to_digits
+from ssaref.master.stepping import Stepper
 
 TOLERANCE = 1e-9
-LEAST_TOLERANCE, GREATEST_TOLERANCE = Fraction(1, 10**13), Fraction(1, 1000)
-SURVEY_STATES, SURVEY_ROUNDS = 1000, 40
+MIN_TOLERANCE, MAX_TOLERANCE = Fraction(1, 10**13), Fraction(1, 1000)
+EXPLORED_STATES, EXPLORED_ROUNDS = 1000, 40
 GROUP_STARTS = 128
 
 # Every count in order, or some of them by name.
 Start = Sequence[int] | Mapping[str, int]
-Progress = Callable[[float, str], None]
+Progress = Callable[[float, str], None]  # Gets the share of the time solved, and a note.
 
 
 def law(
@@ -59,13 +46,12 @@ def law(
     max_work: Number | None = None,
     progress: Progress | None = None,
 ) -> Law:
-    """The distribution of the state at equally spaced times from 0 to the horizon.
-    [implements LAW-4]
+    """The state's distribution at equally spaced times from 0 to the horizon. [implements LAW-4]
 
     Its error is at most `tolerance`, by default 1e-9. With `digits` it is at most 10^−digits, and
     the results are mpmath numbers. `initial` gives the law from another state than the model's own.
     """
-    model, times = as_model(model), time_grid(horizon, points)
+    model, times = as_model(model), arguments.time_grid(horizon, points)
     if digits is None:
         wanted = TOLERANCE if tolerance is None else tolerance
         return solve(
@@ -73,11 +59,11 @@ def law(
         )
     if tolerance is not None:
         raise InputError("give either a tolerance or digits, and not both")
-    digits, meter = whole_number("digits", digits, 1, MAX_DIGITS), _meter(max_work)
+    digits, meter = whole_number("digits", digits, 1, arguments.MAX_DIGITS), _meter(max_work)
     start = _start_states(model, [initial])
-    region = _opening(model, start, times[-1], meter)
+    space = _first_projection(model, start, times[-1], meter)
     with _refusing(model), one_thread():
-        return Law(model, times, [precise_piece(region, start, times, digits, meter)], digits)
+        return Law(model, times, [solve_to_digits(space, start, times, digits, meter)], digits)
 
 
 def solve(
@@ -91,11 +77,11 @@ def solve(
 ) -> Law:
     """The law at any increasing times from 0 on. A job past `max_work` is refused early."""
     model = as_model(model)
-    exact = [exact_number("a time", time) for time in _listed("the times", times)]
-    if not exact or exact[0] < 0 or any(itertools.starmap(operator.ge, itertools.pairwise(exact))):
+    exact = [arguments.exact_number("a time", time) for time in _listed("the times", times)]
+    if not exact or exact[0] < 0 or any(a >= b for a, b in pairwise(exact)):
         raise InputError("the times must be one or more increasing numbers, none below 0")
-    starts = _start_states(model, [initial])
-    return Law(model, exact, _pieces(model, [starts], exact, tolerance, _meter(max_work), progress))
+    starts, meter = _start_states(model, [initial]), _meter(max_work)
+    return Law(model, exact, _segments(model, [starts], exact, tolerance, meter, progress))
 
 
 def transitions(
@@ -110,13 +96,13 @@ def transitions(
     model, meter = as_model(model), _meter(max_work)
     times = [positive_number("duration", duration)]
     distinct, places = distinct_states(_start_states(model, _listed("the start states", starts)))
-    # Neighbours go together, since a group needs every state that any of its members does.
+    # Nearby starts are solved together, since a group needs every state that any member needs.
     groups = np.array_split(distinct, -(-len(distinct) // GROUP_STARTS))
-    pieces = _pieces(model, groups, times, tolerance, meter, None)
+    segments = _segments(model, groups, times, tolerance, meter, None)
     with _refusing(model):
-        states, table = merged(pieces, [piece.laws[0].T for piece in pieces])
+        states, table = merge_segments(segments, [segment.laws[0].T for segment in segments])
         require_memory(8 * len(places) * len(states), "every start by every state")
-    errors = np.concatenate([piece.errors[0] for piece in pieces])
+    errors = np.concatenate([segment.errors[0] for segment in segments])
     return Transitions(states, table[places], errors[places])
 
 
@@ -131,8 +117,9 @@ def _refusing(model: Model, stepper: Stepper | None = None) -> Iterator[None]:
         raise LimitError(f"{model.source}: {error}{where}{advice}") from None
 
 
-def _meter(max_work: Number | None) -> Meter:
-    return Meter(MAX_WORK if max_work is None else rough(positive_number("max_work", max_work)))
+def _meter(max_work: Number | None) -> WorkMeter:
+    limit = MAX_WORK if max_work is None else finite_double(positive_number("max_work", max_work))
+    return WorkMeter(limit)
 
 
 def _listed(what: str, values: Iterable[Any]) -> list[Any]:
@@ -168,42 +155,43 @@ def _start_states(model: Model, starts: Iterable[Start | None]) -> Integers:
     return np.array(rows, dtype=np.int64)
 
 
-def _opening(model: Model, starts: Integers, horizon: Fraction, meter: Meter) -> Region:
-    """Check the states nearest the start, and begin with all of them if they are few.
-    [implements CME-7]"""
-    region = first_region(model, starts)
-    with suppress(LimitError):  # It comes again if the law gets as far as that state.
-        near = survey(region, SURVEY_STATES, meter, SURVEY_ROUNDS)
-        quick = len(near) <= 64 or near.top_rate * rough(horizon) < 2000
+def _first_projection(
+    model: Model, starts: Integers, horizon: Fraction, meter: WorkMeter
+) -> Projection:
+    """Check the states near the start. Keep them if there are no others. [implements CME-7]"""
+    space = project(model, starts)
+    with suppress(LimitError):  # The error is raised again if the law reaches that state.
+        near = explore(space, EXPLORED_STATES, meter, EXPLORED_ROUNDS)
+        quick = len(near) <= 64 or near.top_rate * finite_double(horizon) < 2000
         if quick and not len(near.exits.sources):
             return near
-    return region
+    return space
 
 
-def _pieces(
+def _segments(
     model: Model,
     groups: Sequence[Integers],
     times: Sequence[Fraction],
     tolerance: Number,
-    meter: Meter,
+    meter: WorkMeter,
     progress: Progress | None,
-) -> list[Piece]:
+) -> list[Segment]:
     """The solution from each group of start states in turn."""
     bound = positive_number("tolerance", tolerance)
-    if bound < LEAST_TOLERANCE:
+    if bound < MIN_TOLERANCE:
         raise InputError(
             f"the tolerance must be at least 1e-13, not {float(bound):g}; ask for digits instead"
         )
-    pieces, size = [], 0
+    segments, size = [], 0
     for starts in groups:
-        region = _opening(model, starts, times[-1], meter)
-        stepper = Stepper(region, starts, times, float(min(bound, GREATEST_TOLERANCE)), meter)
+        space = _first_projection(model, starts, times[-1], meter)
+        stepper = Stepper(space, starts, times, float(min(bound, MAX_TOLERANCE)), meter)
         with _refusing(model, stepper), one_thread():
-            for piece in stepper.pieces():
-                if len(piece.laws):
-                    pieces.append(piece)
-                    size += piece.laws.nbytes + piece.states.nbytes
+            for segment in stepper.segments():
+                if len(segment.laws):
+                    segments.append(segment)
+                    size += segment.laws.nbytes + segment.states.nbytes
                     require_memory(size, "the laws asked for")
                 if progress and times[-1]:
-                    progress(float(stepper.time / times[-1]), f"{len(piece.states):,} states")
-    return pieces
+                    progress(float(stepper.time / times[-1]), f"{len(segment.states):,} states")
+    return segments

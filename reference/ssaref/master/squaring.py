@@ -1,4 +1,4 @@
-"""The law on a small region by squaring its transition matrix, which stiffness barely slows.
+"""The law on a small projection by scaling and squaring, which stays quick on stiff models.
 
 Rates are exact, no number is negative and every rounding is down. So each probability is a lower
 bound, and the whole error is what is missing from their sum. [implements CME-1, CME-6]
@@ -9,88 +9,90 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 import numpy as np
+from mpmath import MPContext
 
-from ssaref.analysis.domains.estimates import SLACK, UNIT
-from ssaref.array_types import Floats
+from ssaref.analysis.domains.doubles import UNIT
+from ssaref.analysis.domains.estimates import HIGHER_ORDER
+from ssaref.analysis.structure import rational_gcd
+from ssaref.analysis.work import WorkMeter
+from ssaref.array_types import Floats, Integers
 from ssaref.core.exact.rationals import Rational
+from ssaref.master.distributions import Segment
+from ssaref.master.expansion import MAX_ROUNDS, explore
 from ssaref.master.fixed_point import FixedPoint
-from ssaref.master.limits import CALL_WORK, MAX_BYTES
-from ssaref.master.regions import Region
-from ssaref.master.series import Step
-
-
-def common_unit(numbers: Sequence[Fraction]) -> Fraction:
-    """The greatest number of which each is a whole multiple."""
-    top = math.gcd(*(number.numerator for number in numbers))
-    return Fraction(top, math.lcm(*{number.denominator for number in numbers}))
+from ssaref.master.limits import CALL_WORK, MAX_BYTES, TooLargeError
+from ssaref.master.projections import Projection
+from ssaref.master.uniformisation import StepResult
 
 
 def binary_order(number: Fraction) -> int:
-    """An n, at most 2 more than the least, such that the number is under 2^n."""
+    """An n such that the number is under 2^n. It is at most 2 more than the least such n."""
     return number.numerator.bit_length() - number.denominator.bit_length() + 1
 
 
 class Squaring:
-    """A plan to reach some durations, each a whole number of ticks, losing about 2^−bits."""
+    """A way to reach some durations with an error of about 2^−bits.
 
-    def __init__(self, region: Region, durations: Sequence[Fraction], bits: int) -> None:
-        self.region, unit = region, common_unit(durations)
-        # A tick holds 2^−halvings jumps at most. This balances its series against the squarings.
+    A tick is a short time that divides them all. Its transition matrix is squared repeatedly.
+    """
+
+    def __init__(self, space: Projection, durations: Sequence[Fraction], bits: int) -> None:
+        self.space, unit = space, rational_gcd(durations)
+        # A tick has at most 2^−halvings expected jumps, which balances terms against squarings.
         self.halvings = math.isqrt(bits) + 2
-        splits = max(0, binary_order(Fraction(region.top_rate) * unit) + self.halvings)
+        splits = max(0, binary_order(Fraction(space.top_rate) * unit) + self.halvings)
         self.tick = unit / 2**splits
         self.ticks = [int(duration / unit) << splits for duration in durations]
         self.squarings = self.ticks[-1].bit_length()
         bits += self.squarings
         self.terms = bits // self.halvings + 1
-        self.form = FixedPoint.holding(bits + 2 * len(region).bit_length() + 10, len(region))
+        self.form = FixedPoint.holding(bits + 2 * len(space).bit_length() + 10, len(space))
 
     def work(self, starts: int) -> float:
         """The work that it would take, which is infinite if it would not fit in memory."""
-        size, limbs, rows = len(self.region), self.form.limbs, starts * len(self.ticks)
+        size, limbs, rows = len(self.space), self.form.limbs, starts * len(self.ticks)
         if 8 * limbs * size * (5 * size + 4 * rows) > MAX_BYTES:
             return math.inf
         products = self.squarings + self.terms
         applied = starts * sum(ticks.bit_count() for ticks in self.ticks)
         row_work = limbs * size * ((limbs + 1) * size / 30 + 15)
-        exact_work = 10 * CALL_WORK * len(self.region.jumps.sources)
-        return (
-            (products * size + applied) * row_work + products * limbs * 12 * CALL_WORK + exact_work
-        )
+        exact_work = 10 * CALL_WORK * len(self.space.jumps.sources)
+        call_work = products * limbs * 12 * CALL_WORK
+        return (products * size + applied) * row_work + call_work + exact_work
 
     def run(self, initial: Floats) -> tuple[Floats, Floats]:
-        """The laws in fixed point, a row for each duration and start, and a guide to the exits."""
+        """The laws in fixed point, a row for each duration and start, and each exit's outflow."""
         form, starts = self.form, initial.shape[1]
         laws = np.tile(form.from_floats(initial.T), (len(self.ticks), 1, 1))
         power, mass = self._one_tick(), initial.sum(axis=1)
-        stay = mass.copy()
+        visits = mass.copy()
         for bit in range(self.squarings):
             if bit:
                 power = form.multiply(power, power)
             rows = np.repeat([bool(ticks >> bit & 1) for ticks in self.ticks], starts)
             if rows.any():
                 laws[rows] = form.multiply(laws[rows], power)
-            if len(self.region.exits.sources):
-                stay = stay / 2 + mass @ form.to_floats(power)  # The time spent in each state.
-        return laws, stay[self.region.exits.sources] * self.region.exits.rates
+            if len(self.space.exits.sources):
+                visits = visits / 2 + mass @ form.to_floats(power)  # The time spent in each state.
+        return laws, visits[self.space.exits.sources] * self.space.exits.rates
 
-    def step(self, initial: Floats) -> Step:
+    def step(self, initial: Floats) -> StepResult:
         """The laws as doubles."""
         form, (size, starts) = self.form, initial.shape
         laws, outflow = self.run(initial)
         before = form.to_units(form.from_floats(initial.T).sum(axis=2)) + size
         after = form.to_units(laws.sum(axis=2)).reshape(-1, starts)
-        return Step(
+        return StepResult(
             form.to_floats(laws).reshape(-1, starts, size).swapaxes(1, 2),
             ((before - after) / 2**form.bits).astype(np.float64) * (1 + 4 * UNIT),
-            np.full(len(self.ticks), SLACK * (form.limbs + 1) * UNIT),
+            np.full(len(self.ticks), HIGHER_ORDER * (form.limbs + 1) * UNIT),
             outflow,
             self.work(starts),
         )
 
     def _one_tick(self) -> Floats:
-        """The start of the uniformisation series, by Horner's rule."""
-        form, diagonal = self.form, np.arange(len(self.region))
+        """A tick's transition matrix: the start of the uniformisation series, by Horner's rule."""
+        form, diagonal = self.form, np.arange(len(self.space))
         mean = Fraction(1, 2**self.halvings)
         terms = [mean**k / math.factorial(k) for k in range(self.terms + 1)]
         above_exp = sum(terms) + terms[-1] * mean  # The rest of the series is less than this.
@@ -103,17 +105,43 @@ class Squaring:
 
     def _chain(self, scale: Fraction) -> Floats:
         """The discrete chain whose chances are the exact rates times `scale`."""
-        region, form = self.region, self.form
-        jumps, states = region.jumps, list(map(tuple, region.states.tolist()))
-        rates: dict[tuple[int, int], Rational] = {(k, k): 1 / scale for k in range(len(region))}
+        space, form = self.space, self.form
+        jumps, states = space.jumps, list(map(tuple, space.states.tolist()))
+        rates: dict[tuple[int, int], Rational] = {(k, k): 1 / scale for k in range(len(space))}
         for source, channel, target in zip(
             jumps.sources.tolist(), jumps.channels.tolist(), jumps.targets.tolist(), strict=True
         ):
-            rate = region.model.propensity(states[source], channel + 1)
+            rate = space.model.propensity(states[source], channel + 1)
             rates[source, source] -= rate
             if target >= 0:
                 rates[source, target] = rates.get((source, target), 0) + rate
-        matrix, units = np.zeros((len(region), form.limbs, len(region))), scale * 2**form.bits
+        matrix, units = np.zeros((len(space), form.limbs, len(space))), scale * 2**form.bits
         for (source, target), rate in rates.items():
             matrix[source, :, target] = form.split(int(rate * units))
         return matrix
+
+
+def solve_to_digits(
+    space: Projection, start: Integers, times: Sequence[Fraction], digits: int, meter: WorkMeter
+) -> Segment:
+    """The laws within 10^−digits, as mpmath numbers. States are added until little enough leaks."""
+    bits = (10**digits).bit_length() + 8
+    while True:
+        plan = Squaring(space, times, bits)
+        if not meter.affords(plan.work(1)):
+            raise TooLargeError(
+                f"the model is too large for {digits} digits: {len(space):,} states or more would "
+                f"take more memory than the limit, or more than {meter.limit:.3g} operations"
+            )
+        meter.spent += plan.work(1)
+        initial = np.zeros((len(space), 1))
+        initial[space.places(start)] = 1
+        units, one = plan.form.to_units(plan.run(initial)[0]), 2**plan.form.bits
+        missing = one - units.sum(axis=1)
+        if 2 * missing.max() * 10**digits <= one:
+            break
+        space = explore(space, max(16, len(space) // 2), meter, MAX_ROUNDS)
+    context = MPContext()  # mpmath's global precision belongs to the caller.
+    context.prec = plan.form.bits + 1
+    exactly = np.frompyfunc(lambda whole: context.ldexp(whole, -plan.form.bits), 1, 1)
+    return Segment(space.states, exactly(units)[:, :, None], exactly(missing)[:, None])

@@ -1,42 +1,34 @@
-"""The law through time, on a region that follows it, and the account of its error.
+"""Adaptive finite state projection: the law through time, and the running total of its error.
 
-Each step solves the master equation on a finite region. It is kept only as far as little enough
-has leaked out, and the region is then cut back and grown to suit the next step.
-[implements CME-1, CME-3]
+Each step solves the master equation on a finite set of states. The probability that leaves the set
+is the leak. A step is kept up to the last checkpoint at which the leak is small enough, and the set
+is then pruned and expanded to suit the next step. [implements CME-1, CME-3]
 """
 
 import math
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 
-from ssaref.analysis.domains.estimates import RELATIVE_ERROR, SLACK, UNIT
+from ssaref.analysis.domains.doubles import UNIT, finite_double
+from ssaref.analysis.domains.estimates import HIGHER_ORDER, RELATIVE_ERROR
+from ssaref.analysis.structure import rational_gcd
+from ssaref.analysis.work import WorkMeter
 from ssaref.array_types import Floats, Integers
 from ssaref.core.exact.rationals import rounded_text
-from ssaref.master.limits import Meter, TooLargeError, require_memory, rough
-from ssaref.master.regions import Region
-from ssaref.master.series import Step, series_rounding, series_work, sum_series
-from ssaref.master.squaring import Squaring, binary_order, common_unit
-from ssaref.master.step_control import Steering
+from ssaref.master.distributions import Segment
+from ssaref.master.limits import TooLargeError, require_memory
+from ssaref.master.projections import Projection
+from ssaref.master.squaring import Squaring, binary_order
+from ssaref.master.step_control import StepControl
+from ssaref.master.uniformisation import StepResult, series_rounding, series_work, sum_series
 
-# Leaks get a small share of the tolerance. That costs few states, and lost tails bias moments.
+# Leaks get only a small share of the tolerance: a tail is cheap to keep, and moments need it.
 LEAK_SHARE = 0.01
-QUICK_WORK = 1e7
-MARK_ENTRIES = 2**22
-COUNTLESS = 1e100  # Caps a number of jumps, so that estimates made from it stay finite.
-
-
-@dataclass(frozen=True)
-class Piece:
-    """The laws at consecutive times that share a region."""
-
-    states: Integers
-    laws: Any  # Time by state by start.
-    errors: Any  # Time by start.
+QUICK_WORK = 1e7  # Below this, squaring is not worth considering.
+CHECKPOINT_ENTRIES = 2**22
 
 
 class Stepper:
@@ -44,19 +36,19 @@ class Stepper:
 
     def __init__(
         self,
-        region: Region,
+        space: Projection,
         starts: Integers,
         times: Sequence[Fraction],
         tolerance: float,
-        meter: Meter,
+        meter: WorkMeter,
     ) -> None:
-        self.region, self.times, self.tolerance, self.meter = region, times, tolerance, meter
+        self.space, self.times, self.tolerance, self.meter = space, times, tolerance, meter
         self.time, self.done, self.starts = Fraction(0), 0, len(starts)
-        self.law = np.zeros((len(region), self.starts))
-        self.law[region.places(starts), np.arange(self.starts)] = 1
+        self.law = np.zeros((len(space), self.starts))
+        self.law[space.places(starts), np.arange(self.starts)] = 1
         # The error so far, for each start, is the sum of these two.
         self.leaked, self.rounding = np.zeros(self.starts), 0.0
-        self.steering = Steering(region, common_unit(times) or Fraction(1), times[-1], meter)
+        self.control = StepControl(space, rational_gcd(times) or Fraction(1), times[-1], meter)
         self.first_rate = self.mean_rate = self._mean_rate()
         self.settling = math.inf  # The time in which the mean rate is falling by a factor of e.
 
@@ -64,122 +56,128 @@ class Stepper:
     def left(self) -> Fraction:
         return self.times[-1] - self.time
 
-    def pieces(self) -> Iterator[Piece]:
+    def segments(self) -> Iterator[Segment]:
         """The laws at the times as they are reached. A step that reaches none gives no laws."""
         if self.times[0] == 0:
             yield self._held(np.zeros(1))
-        if self.left and len(self.region.exits.sources):
+        if self.left and len(self.space.exits.sources):
             self._move()
         while self.left:
-            if (piece := self._at_rest()) is not None:
-                yield piece
+            if (segment := self._at_rest()) is not None:
+                yield segment
                 return
-            marks, step = self._attempt()
+            ends, step = self._attempt()
             self.meter.spent += step.work
-            durations = [mark - self.time for mark in marks]
+            durations = [time - self.time for time in ends]
             used = step.leaks.max(axis=1) / self._allowances(durations)[: len(step.leaks)]
             kept = int(np.cumprod(used <= 1).sum())
             if kept:
-                yield self._accept(marks[:kept], step)
+                yield self._accept(ends[:kept], step)
             if not self.left:
                 return
             if not self.meter.affords(0):
                 raise self._refusal(0, 0)
-            complete, advance = kept == len(marks), durations[kept - 1] if kept else Fraction(0)
-            self.steering.learn(self.region, step, advance, used[-1] if complete else None)
+            complete, advance = kept == len(ends), durations[kept - 1] if kept else Fraction(0)
+            self.control.learn(self.space, step, advance, used[-1] if complete else None)
             if kept:
                 self._move()
             else:
-                self._take(self.steering.widened(self.region, step, self.left))
+                self._take(self.control.retry_states(self.space, step, self.left))
 
     def progress_text(self) -> str:
         return (
             f"at time {rounded_text(self.time, 3)} of {rounded_text(self.times[-1], 3)} the law "
-            f"needs {len(self.region):,} states, with total rates up to {self.region.top_rate:.3g}"
+            f"needs {len(self.space):,} states, with total rates up to {self.space.top_rate:.3g}"
         )
 
-    def _held(self, errors: Floats) -> Piece:
-        """The present law, as that of the next few times too, each with some more error."""
+    def _held(self, errors: Floats) -> Segment:
+        """The present law as the result for the next few times, with these errors added."""
         self.done += len(errors)
         laws = np.broadcast_to(self.law, (len(errors), *self.law.shape))
-        return Piece(self.region.states, laws, self.leaked + (self.rounding + errors)[:, None])
+        return Segment(self.space.states, laws, self.leaked + (self.rounding + errors)[:, None])
 
-    def _at_rest(self) -> Piece | None:
+    def _at_rest(self) -> Segment | None:
         """The laws at all the remaining times, if the present one is provably close to them."""
-        region = self.region
-        if region.top_rate == 0:
+        space = self.space
+        if space.top_rate == 0:
             return self._held(np.zeros(len(self.times) - self.done))
-        mean = min(rough(Fraction(region.top_rate) * self.left), COUNTLESS)
+        mean = self._jumps_in(self.left)
         if self.starts > 1 or mean < 1000:
             return None
         law = self.law[:, 0]
-        drift = np.abs(region.drift(law)).sum() + law[region.exits.sources] @ region.exits.rates
-        # The drift, as a share of the top rate, with its own rounding. A product may underflow.
-        noise = (sum(region.most_jumps) + 3) * UNIT * (region.totals @ law)
-        pace = (drift + noise + 3 * len(region.jumps.rates) * math.ulp(0)) / region.top_rate
-        error = SLACK * (mean * (float(pace) + UNIT**2) + RELATIVE_ERROR * math.sqrt(2 * mean))
+        flow = np.abs(space.derivative(law)).sum() + law[space.exits.sources] @ space.exits.rates
+        # Bound the law's rate of change, with rounding and underflow, as a share of the top rate.
+        noise = (sum(space.most_jumps) + 3) * UNIT * (space.totals @ law)
+        pace = (flow + noise + 3 * len(space.jumps.rates) * math.ulp(0)) / space.top_rate
+        error = mean * (float(pace) + UNIT**2) + RELATIVE_ERROR * math.sqrt(2 * mean)
+        error *= HIGHER_ORDER
         if error > self._spare() / 4:
             return None
         return self._held(np.full(len(self.times) - self.done, error))
 
-    def _attempt(self) -> tuple[list[Fraction], Step]:
-        """Solve up to some later times, the marks, by the cheaper method that is precise enough."""
-        region, steering, top = self.region, self.steering, Fraction(self.region.top_rate)
-        require_memory(250 * self.law.size + 120 * len(region.jumps.sources), "one step")
+    def _attempt(self) -> tuple[list[Fraction], StepResult]:
+        """Solve up to some checkpoints, by the cheaper method that is precise enough."""
+        space, control = self.space, self.control
+        require_memory(250 * self.law.size + 120 * len(space.jumps.sources), "one step")
         # The number of terms in the series for this step, and for all that are still to come.
-        mean = min(rough(top * min(steering.length, self.left)), COUNTLESS)
-        ahead = min(rough(top * self.left), region.top_rate * self.settling, COUNTLESS)
-        ahead = max(ahead, mean, UNIT)
+        mean = self._jumps_in(min(control.length, self.left))
+        ahead = max(min(self._jumps_in(self.left), space.top_rate * self.settling), mean, UNIT)
         budget = self._spare() * max(mean / ahead, 0.01)
-        precision = (
-            np.float64 if series_rounding(region, mean, np.float64) <= budget else np.longdouble
-        )
-        imprecise = series_rounding(region, mean, precision) > budget
-        work = series_work(region, self.starts, mean, precision)
-        forecast = series_work(region, self.starts, ahead, precision)
+        doubles_suffice = series_rounding(space, mean, np.float64) <= budget
+        precision = np.float64 if doubles_suffice else np.longdouble
+        imprecise = series_rounding(space, mean, precision) > budget
+        work = series_work(space, self.starts, mean, precision)
+        forecast = series_work(space, self.starts, ahead, precision)
         if forecast > QUICK_WORK or imprecise:
-            marks = self._marks(self.left, binary_order(self.left / steering.length) + 1, 0)
+            ends = self._checkpoints(self.left, binary_order(self.left / control.length) + 1, 0)
             bits = 8 - int(math.log2(self._allowances([Fraction(0)])[0]))
-            plan = Squaring(region, [mark - self.time for mark in marks], bits)
-            cost, closed = plan.work(self.starts), not len(region.exits.sources)
-            outlay = cost * steering.squaring_tries(region, self.left)
-            # An open region may be outgrown, so there the series goes on while it is cheap.
-            rival = forecast if closed or steering.squared else min(8 * work, work + forecast / 100)
+            plan = Squaring(space, [time - self.time for time in ends], bits)
+            cost, closed = plan.work(self.starts), not len(space.exits.sources)
+            outlay = cost * control.squaring_tries(space, self.left)
+            # The law may outgrow a projection with exits, so prefer the series while it is cheap.
+            rival = forecast if closed or control.squared else min(8 * work, work + forecast / 100)
             if (cost < rival or imprecise) and self.meter.affords(outlay):
-                ready, steering.squared = closed or steering.squared, True
+                ready, control.squared = closed or control.squared, True
                 if ready:
-                    return marks, plan.step(self.law)
-                self._move()  # The region was chosen for a short step.
+                    return ends, plan.step(self.law)
+                self._move()  # The projection was chosen for a short step.
                 return self._attempt()
             forecast = min(forecast, outlay)
-        if not (self.meter.patient(work) or self.meter.affords(max(forecast, work))):
+        # Early rates may not last, so a forecast counts only once some work has been done.
+        limit = self.meter.limit
+        is_early = self.meter.spent + work < max(limit / 50, min(limit / 4, 5e8))
+        if not (is_early or self.meter.affords(max(forecast, work))):
             raise self._refusal(ahead, max(forecast, work))
-        marks, steering.squared = self._marks(steering.length, 2, 20 * math.sqrt(mean)), False
-        durations = [mark - self.time for mark in marks]
+        ends, control.squared = self._checkpoints(control.length, 2, 20 * math.sqrt(mean)), False
+        durations = [time - self.time for time in ends]
         most_leak = self._allowances(durations[-1:])[0]
-        return marks, sum_series(region, self.law, durations, most_leak, budget / 2, precision)
+        return ends, sum_series(space, self.law, durations, most_leak, budget / 2, precision)
 
-    def _marks(self, length: Fraction, halves: int, terms: float) -> list[Fraction]:
-        """The times asked for within a step, its end, and some to fall back on if that leaks."""
-        most = max(16, int(MARK_ENTRIES / (8 * self.law.size + terms + 50)))
+    def _checkpoints(self, length: Fraction, halves: int, terms: float) -> list[Fraction]:
+        """The times asked for within a step, its end, and earlier times in case the end leaks."""
+        most = max(16, int(CHECKPOINT_ENTRIES / (8 * self.law.size + terms + 50)))
         end = min(self.time + length, self.times[min(self.done + most, len(self.times)) - 1])
         extra = [end]
-        if len(self.region.exits.sources):
-            whole = self.steering.rounded(end - self.time)
+        if len(self.space.exits.sources):
+            whole = self.control.rounded(end - self.time)
             extra += [self.time + whole / 2**k for k in range(1, max(halves, 2) + 1)]
-        marks = list(self.times[self.done : bisect_right(self.times, end)])
-        for mark in extra:
-            place = bisect_right(marks, mark)
-            if not place or marks[place - 1] != mark:
-                marks.insert(place, mark)
-        return marks
+        ends = list(self.times[self.done : bisect_right(self.times, end)])
+        for time in extra:
+            place = bisect_right(ends, time)
+            if not place or ends[place - 1] != time:
+                ends.insert(place, time)
+        return ends
+
+    def _jumps_in(self, duration: Fraction) -> float:
+        """The uniformised chain's mean number of jumps, capped so that estimates stay finite."""
+        return min(finite_double(Fraction(self.space.top_rate) * duration), 1e100)
 
     def _spare(self) -> float:
         """What rounding may still add to the error."""
         return (1 - LEAK_SHARE) * self.tolerance - self.rounding
 
     def _allowances(self, lengths: Sequence[Fraction]) -> Floats:
-        """What steps of these lengths may leak: their parts of half of what may still leak."""
+        """What steps of these lengths may leak: half of the leak that is left, shared by length."""
         left = self.left
         shares = np.maximum([float(min(length, left) / left) for length in lengths], 0.005)
         spare = LEAK_SHARE * self.tolerance - self.leaked.max()
@@ -188,50 +186,49 @@ class Stepper:
         return np.asarray(spare * shares / 2)
 
     def _mean_rate(self) -> float:
-        return float((self.region.totals @ self.law).max())
+        return float((self.space.totals @ self.law).max())
 
-    def _accept(self, marks: list[Fraction], step: Step) -> Piece:
-        last, rows = len(marks) - 1, []
+    def _accept(self, ends: list[Fraction], step: StepResult) -> Segment:
+        last, rows = len(ends) - 1, []
         errors = self.leaked + step.leaks + (self.rounding + step.rounding)[:, None]
         if not errors[: last + 1].max() <= self.tolerance:
             raise TooLargeError(
                 f"the model is too stiff for the tolerance {self.tolerance:g}: "
                 "rounding alone could exceed it"
             )
-        for row, mark in enumerate(marks):
-            if mark == self.times[self.done]:
+        for row, time in enumerate(ends):
+            if time == self.times[self.done]:
                 rows.append(row)
                 self.done += 1
         self.law, self.leaked = step.laws[last].copy(), self.leaked + step.leaks[last]
         self.rounding += float(step.rounding[last])
         before, self.mean_rate = self.mean_rate, self._mean_rate()
         fall = math.log(before) - math.log(self.mean_rate) if before > self.mean_rate > 0 else 0
-        self.settling = rough(marks[-1] - self.time) / fall if fall else math.inf
-        self.time = marks[-1]
-        return Piece(self.region.states, step.laws[rows], errors[rows])
+        self.settling = finite_double(ends[-1] - self.time) / fall if fall else math.inf
+        self.time = ends[-1]
+        return Segment(self.space.states, step.laws[rows], errors[rows])
 
     def _move(self) -> None:
-        allowed = self._allowances([self.steering.length])[0]
-        self._take(self.steering.moved(self.region, self.law, allowed, self.left))
+        allowed = self._allowances([self.control.length])[0]
+        self._take(self.control.next_states(self.space, self.law, allowed, self.left))
 
-    def _take(self, region: Region) -> None:
-        """Carry the law over to another region. What does not fit counts as leaked."""
-        require_memory(8 * len(region) * self.starts, "one step")
+    def _take(self, space: Projection) -> None:
+        """Carry the law over to another projection. What does not fit counts as leaked."""
+        require_memory(8 * len(space) * self.starts, "one step")
         held = self.law.any(axis=1)
-        places, law = region.places(self.region.states[held]), self.law[held]
-        self.leaked = self.leaked + SLACK * law[places < 0].sum(axis=0)
-        self.region, self.law = region, np.zeros((len(region), self.starts))
+        places, law = space.places(self.space.states[held]), self.law[held]
+        self.leaked = self.leaked + HIGHER_ORDER * law[places < 0].sum(axis=0)
+        self.space, self.law = space, np.zeros((len(space), self.starts))
         self.law[places[places >= 0]] = law[places >= 0]
-        self.meter.spent += 3 * region.box.search_work * region.rates.size + 50 * region.states.size
+        self.meter.spent += 3 * space.grid.search_work * space.rates.size + 50 * space.states.size
 
     def _refusal(self, jumps: float, forecast: float) -> TooLargeError:
         advice = "Try a shorter horizon, a looser tolerance, a higher limit or an ensemble"
-        if self.region.top_rate > 1e4 * self.first_rate:
+        if self.space.top_rate > 1e4 * self.first_rate:
             advice = "Try a shorter horizon, or an ensemble with a budget"
-            cause = (
-                f"may explode or be too stiff, as its total rate climbs from {self.first_rate:.3g}"
-            )
-        elif jumps > 10 * len(self.region):
+            cause = "may explode or be too stiff, as its total rate climbs from "
+            cause += f"{self.first_rate:.3g}"
+        elif jumps > 10 * len(self.space):
             cause = f"is too stiff or too long, with up to {jumps:.1g} events still to come"
         else:
             cause = "is too large"

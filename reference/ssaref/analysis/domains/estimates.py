@@ -6,26 +6,25 @@ use the exact evaluator.
 """
 
 import math
-import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from ssaref.analysis.domains.doubles import MAX_DOUBLE, MIN_NORMAL, UNIT, normal_double
+from ssaref.analysis.interpreter import Domain, interpret
 from ssaref.array_types import Floats, Integers
 from ssaref.core.exact.rationals import Rational
-from ssaref.core.model.expressions import Apply, Count, Expression
+from ssaref.core.model.expressions import Apply, Expression
 
-UNIT = 2.0**-53
 RELATIVE_ERROR = 2.0**-46
-SMALLEST, LARGEST = sys.float_info.min, sys.float_info.max
 # Assumed of NumPy's exp, log and power: 8 units in the last place.
 LIBRARY_ERROR = 16 * UNIT
-# Errors are tracked to first order. They are kept under DOUBTFUL at every operator, so that what
-# is left out of them is far under the room that SLACK gives.
-DOUBTFUL = 2.0**-30
-SLACK = 1.01
+# Errors are tracked to first order. Each is kept under MAX_ERROR at every operator, so that the
+# factor HIGHER_ORDER easily covers the terms that are left out.
+MAX_ERROR = 2.0**-30
+HIGHER_ORDER = 1.01
 MAX_PICKS = 32
 
 _FACTORIALS = np.array([float(math.factorial(n)) for n in range(171)])
@@ -39,31 +38,27 @@ class Estimate(NamedTuple):
     size: float = math.inf  # If finite, the values are whole, exact and at most this large.
 
 
+_UNKNOWN = Estimate(np.float64(np.nan), 0.0, 0.0)
+
+
 def estimate(formula: Expression, columns: Integers) -> Floats:
     """A formula at each state, within RELATIVE_ERROR or else NaN. `columns` is species by state."""
+
+    def count(index: int) -> Estimate:
+        counts = columns[index].astype(np.float64)
+        return _rounded(counts, 0.0, float(np.abs(counts).max(initial=0)))
+
     with np.errstate(all="ignore"):
-        value, error, _ = _visit(formula, columns)
+        value, error, _ = interpret(formula, _DOMAIN, count)
     values = np.empty(columns.shape[1])
-    np.add(_unless(error * SLACK > RELATIVE_ERROR, value), 0.0, out=values)  # −0 becomes 0.
+    np.add(
+        _nan_where(error * HIGHER_ORDER > RELATIVE_ERROR, value), 0.0, out=values
+    )  # −0 becomes 0.
     return values
 
 
-def nearest_double(number: Rational) -> float:
-    """The number rounded, or NaN if it is outside the normal range."""
-    try:
-        value = float(number)
-    except OverflowError:
-        return math.nan
-    return value if abs(value) >= SMALLEST or number == 0 else math.nan
-
-
-def _visit(formula: Expression, columns: Integers) -> Estimate:
-    if isinstance(formula, Count):
-        counts = columns[formula.index].astype(np.float64)
-        return _rounded(counts, 0.0, float(np.abs(counts).max(initial=0)))
-    if not isinstance(formula, Apply):
-        return _constant(formula)
-    operands = [_visit(operand, columns) for operand in formula.operands]
+def _apply(formula: Apply, values: Iterable[Estimate]) -> Estimate:
+    operands = list(values)
     if formula.operator == "piecewise":
         return _piecewise(operands)
     operator = _OPERATORS[formula.operator]
@@ -75,23 +70,24 @@ def _visit(formula: Expression, columns: Integers) -> Estimate:
 
 
 def _constant(number: Rational) -> Estimate:
-    value = nearest_double(number)
+    value = normal_double(number)
     exact = value.as_integer_ratio() == number.as_integer_ratio() if value == value else False
     whole = exact and number.denominator == 1
     return Estimate(np.float64(value), 0.0 if exact else UNIT, abs(value) if whole else math.inf)
 
 
-def _unless(doubt: Any, value: Any) -> Any:
+def _nan_where(doubt: Any, value: Any) -> Any:
     if isinstance(doubt, np.ndarray):
         return np.where(doubt, np.nan, value) if doubt.any() else value
     return value * np.nan if doubt else value
 
 
 def _screened(result: Estimate) -> Estimate:
-    """Give up where the error is large. From here on an error is NaN only where its value is."""
-    if not isinstance(result.error, np.ndarray) and result.error <= DOUBTFUL:
+    """Make the value NaN wherever the error is large or is itself NaN."""
+    if not isinstance(result.error, np.ndarray) and result.error <= MAX_ERROR:
         return result
-    return Estimate(_unless(np.logical_not(result.error <= DOUBTFUL), result.value), result.error)
+    is_large = np.logical_not(result.error <= MAX_ERROR)
+    return Estimate(_nan_where(is_large, result.value), result.error)
 
 
 def _rounded(value: Any, error: Any, size: float) -> Estimate:
@@ -109,7 +105,7 @@ def _in_range(operation: Callable[..., Any], *values: Any) -> Any:
 
 
 def _normal(value: Any) -> Any:
-    return _unless((abs(value) < SMALLEST) | (abs(value) > LARGEST), value)
+    return _nan_where((abs(value) < MIN_NORMAL) | (abs(value) > MAX_DOUBLE), value)
 
 
 def _add(first: Estimate, second: Estimate) -> Estimate:
@@ -121,8 +117,8 @@ def _add(first: Estimate, second: Estimate) -> Estimate:
     return _rounded(total, shares[0] + shares[1], size)
 
 
-def _negate(operand: Estimate) -> Estimate:
-    return operand._replace(value=-operand.value)
+def _subtract(first: Estimate, second: Estimate) -> Estimate:
+    return _add(first, second._replace(value=-second.value))
 
 
 def _multiply(first: Estimate, second: Estimate) -> Estimate:
@@ -149,7 +145,7 @@ def _to_whole(direction: Callable[..., Any], operand: Estimate) -> Estimate:
     value, error, _ = operand
     margin = np.where(error > 0, 2 * error + 4 * UNIT, 0.0) * abs(value)
     unsettled = direction(value - margin) != direction(value + margin)
-    return _whole(_unless(unsettled, direction(value)))
+    return _whole(_nan_where(unsettled, direction(value)))
 
 
 def _quotient(first: Estimate, second: Estimate) -> Estimate:
@@ -160,7 +156,7 @@ def _quotient(first: Estimate, second: Estimate) -> Estimate:
 
 
 def _remainder(first: Estimate, second: Estimate) -> Estimate:
-    return _add(first, _negate(_multiply(second, _quotient(first, second))))
+    return _subtract(first, _multiply(second, _quotient(first, second)))
 
 
 def _factorial(operand: Estimate) -> Estimate:
@@ -172,12 +168,12 @@ def _factorial(operand: Estimate) -> Estimate:
 
 def _choose(count: Estimate, amount: Estimate) -> Estimate:
     if np.ndim(amount.value) or not (0 <= amount.value <= MAX_PICKS and count.size < 2.0**53):
-        return _constant(1)._replace(value=np.float64(np.nan))
+        return _UNKNOWN
     picks = int(amount.value)
     factors = (_add(count, _constant(-taken)) for taken in range(picks))
     value, error, _ = reduce(_multiply, factors, _constant(1))
     ways = _divide(Estimate(value, error), _constant(math.factorial(picks)))
-    return Estimate(_unless(np.logical_not(count.value >= 0), ways.value), ways.error)
+    return Estimate(_nan_where(np.logical_not(count.value >= 0), ways.value), ways.error)
 
 
 def _exp(operand: Estimate) -> Estimate:
@@ -186,7 +182,7 @@ def _exp(operand: Estimate) -> Estimate:
 
 
 def _ln(operand: Estimate) -> Estimate:
-    value = np.log(_unless(operand.value <= 0, operand.value))
+    value = np.log(_nan_where(operand.value <= 0, operand.value))
     return Estimate(value, np.fmax(operand.error / abs(value), 0.0) + LIBRARY_ERROR)
 
 
@@ -199,28 +195,28 @@ def _power(base: Estimate, exponent: Estimate) -> Estimate:
     doubt = np.isnan(x) | np.isnan(y) | ((x < 0) & (exponent.error > 0))
     growth = np.where(x == 0, 0.0, abs(np.log(abs(x))))
     error = abs(y) * (base.error + growth * exponent.error) + LIBRARY_ERROR
-    return Estimate(_unless(doubt, value), error)
+    return Estimate(_nan_where(doubt, value), error)
 
 
 def _truth(test: Callable[..., Any], *operands: Estimate) -> Estimate:
-    """A test of whether values are 0 or of their signs, both of which an estimate has exactly."""
+    """Apply a test that depends only on signs. An estimate always has the exact value's sign."""
     values = [operand.value for operand in operands]
     doubt = reduce(np.logical_or, map(np.isnan, values))
     return Estimate(np.where(doubt, np.nan, test(*values)), 0.0, 1.0)
 
 
 def _compare(test: Callable[..., Any], first: Estimate, second: Estimate) -> Estimate:
-    return _truth(test, _screened(_add(first, _negate(second))), _constant(0))
+    return _truth(test, _screened(_subtract(first, second)), _constant(0))
 
 
 def _select(condition: Estimate, chosen: Estimate, other: Estimate) -> Estimate:
     holds = condition.value != 0
-    value = _unless(np.isnan(condition.value), np.where(holds, chosen.value, other.value))
+    value = _nan_where(np.isnan(condition.value), np.where(holds, chosen.value, other.value))
     return Estimate(value, np.where(holds, chosen.error, other.error), max(chosen.size, other.size))
 
 
 def _piecewise(operands: list[Estimate]) -> Estimate:
-    result = operands.pop() if len(operands) % 2 else Estimate(np.float64(np.nan), 0.0, 0.0)
+    result = operands.pop() if len(operands) % 2 else _UNKNOWN
     while operands:
         result = _select(operands.pop(), operands.pop(), result)
     return result
@@ -228,12 +224,12 @@ def _piecewise(operands: list[Estimate]) -> Estimate:
 
 _OPERATORS: dict[str, Callable[..., Estimate]] = {
     "add": _add,
-    "subtract": lambda first, second: _add(first, _negate(second)),
+    "subtract": _subtract,
     "multiply": _multiply,
     "divide": _divide,
     "min": partial(_extreme, np.minimum),
     "max": partial(_extreme, np.maximum),
-    "negate": _negate,
+    "negate": lambda operand: operand._replace(value=-operand.value),
     "abs": lambda operand: operand._replace(value=abs(operand.value)),
     "floor": partial(_to_whole, np.floor),
     "ceil": partial(_to_whole, np.ceil),
@@ -256,3 +252,4 @@ _OPERATORS: dict[str, Callable[..., Estimate]] = {
     "and": lambda first, second: _select(first, _truth(np.bool_, second), _constant(0)),
     "or": lambda first, second: _select(first, _constant(1), _truth(np.bool_, second)),
 }
+_DOMAIN = Domain[Estimate](_constant, _apply)

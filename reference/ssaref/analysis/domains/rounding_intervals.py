@@ -1,21 +1,23 @@
 """The values that a formula can take in binary64, in any order of its sums and products.
 
-docs/replay.md derives the widths. A formula that may overflow, underflow or be undefined has no
-span, and raises ArithmeticError.
+A span is an interval that holds all those values, and docs/replay.md derives its width. A formula
+that may overflow, underflow or be undefined has no span, and raises ArithmeticError.
 """
 
 import math
-import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from fractions import Fraction
 from typing import NamedTuple
 
+from ssaref.analysis.domains import intervals
+from ssaref.analysis.domains.doubles import MIN_NORMAL
+from ssaref.analysis.interpreter import Domain, interpret
 from ssaref.core.exact.rationals import Rational
 from ssaref.core.model import State
-from ssaref.core.model.expressions import Count, Expression
+from ssaref.core.model.expressions import Apply, Expression
 from ssaref.core.model.operators import BINARY, UNARY
 
-# What one operation may cost: four unit roundoffs, of which ours takes one.
+# The relative error allowed for one operation: four unit roundoffs, one of them for our own.
 SLACK = 2.0**-51
 WHOLE_LIMIT = 2**53
 # Inside this range, a number's reciprocal and its rounding error are normal numbers or nearly so.
@@ -48,23 +50,27 @@ ZERO, ONE, EITHER = Span(0.0, 0.0), Span(1.0, 1.0), Span(0.0, 1.0)
 
 def span_of(formula: Expression, state: State) -> Span:
     """The span of a formula whose numbers of ways are spelt out, as the protocol sends it."""
-    if isinstance(formula, Count):
-        if abs(state[formula.index]) >= WHOLE_LIMIT:
+
+    def count(index: int) -> Span:
+        if abs(state[index]) >= WHOLE_LIMIT:
             raise OverflowError
-        return constant(state[formula.index])
-    if isinstance(formula, int | Fraction):
-        return constant(formula)
-    if formula.operator == "piecewise":
-        return _piecewise(formula.operands, state)
-    span = _OPERATIONS[formula.operator](*(span_of(part, state) for part in formula.operands))
-    if span != ZERO and not SMALLEST <= span.size <= LARGEST:
+        return constant(state[index])
+
+    return interpret(formula, _DOMAIN, count)
+
+
+def _apply(formula: Apply, operands: Iterable[Span]) -> Span:
+    low, high = _OPERATORS[formula.operator](*operands)
+    span = Span(float(low), float(high))
+    # A piecewise formula computes nothing: it only chooses among spans.
+    if formula.operator != "piecewise" and span != ZERO and not SMALLEST <= span.size <= LARGEST:
         raise OverflowError
     return span
 
 
 def constant(value: Rational) -> Span:
     nearest = float(value)
-    if value and abs(nearest) < sys.float_info.min:
+    if value and abs(nearest) < MIN_NORMAL:
         raise OverflowError
     return Span(nearest, nearest).widened(nearest != value)
 
@@ -81,7 +87,7 @@ def add(*terms: Span) -> Span:
 
 
 def _add_exactly(values: list[float]) -> bool:
-    """Whether all are multiples of one power of two, so few of it that each partial sum fits."""
+    """Whether no partial sum can round: in units of some power of two, all are whole and small."""
     unit = min((abs(value) / _odd_part(value) for value in values), default=1)
     return math.fsum(map(abs, values)) / unit < WHOLE_LIMIT
 
@@ -105,7 +111,8 @@ def _multiply(*factors: Span) -> Span:
         raise OverflowError
     product = ONE
     for factor in factors:
-        product = _hull([left * right for left in product for right in factor])
+        corners = [left * right for left in product for right in factor]
+        product = Span(min(corners), max(corners))
     is_exact = all(factor.is_exact for factor in factors) and (
         math.prod(_odd_part(factor.low) for factor in factors) < WHOLE_LIMIT
     )
@@ -129,9 +136,8 @@ def _power(base: Span, exponent: Span) -> Span:
         raise ArithmeticError
     if base == ZERO and exponent.low > 0:
         return ZERO
-    logarithm = _logarithm(base)
     # This covers both repeated products and exp(exponent × ln base).
-    return _exponential(_multiply(exponent, logarithm)).widened(exponent.size)
+    return _exponential(_multiply(exponent, _logarithm(base))).widened(exponent.size)
 
 
 def _exponential(exponent: Span) -> Span:
@@ -146,17 +152,8 @@ def _logarithm(value: Span) -> Span:
     return Span(math.log(value.low), math.log(value.high)).widened(2)
 
 
-def _negate(value: Span) -> Span:
-    return Span(-value.high, -value.low)
-
-
-def _hull(values: Sequence[float]) -> Span:
-    return Span(min(values), max(values))
-
-
-def _increasing(function: Callable[..., float]) -> Callable[..., Span]:
-    """For an operation that does not round, and never falls as an operand rises."""
-    return lambda *spans: Span(*(float(function(*ends)) for ends in zip(*spans, strict=True)))
+def _subtract(left: Span, right: Span) -> Span:
+    return add(left, Span(*intervals.negate(right)))
 
 
 def _comparison(test: Callable[[Rational, Rational], Rational]) -> Callable[[Span, Span], Span]:
@@ -169,10 +166,6 @@ def _comparison(test: Callable[[Rational, Rational], Rational]) -> Callable[[Spa
     return compare
 
 
-def _truth(value: Span) -> Span:
-    return _comparison(BINARY["!="])(value, ZERO)
-
-
 def _on_whole_numbers(function: Callable[..., Rational]) -> Callable[..., Span]:
     def evaluate(*spans: Span) -> Span:
         if not all(span.is_exact and span.low.is_integer() for span in spans):
@@ -183,48 +176,28 @@ def _on_whole_numbers(function: Callable[..., Rational]) -> Callable[..., Span]:
     return evaluate
 
 
-def _piecewise(operands: Sequence[Expression], state: State) -> Span:
-    """All the pieces that rounding in the conditions could select."""
-    ends: list[float] = []
-    conditions: list[Expression] = [*operands[1::2], 1]
-    for value, condition in zip(operands[::2], conditions, strict=False):
-        applies = _truth(span_of(condition, state))
-        if applies != ZERO:
-            ends += span_of(value, state)
-        if applies == ONE:
-            return _hull(ends)
-    raise ArithmeticError
-
-
-def _logical(function: Callable[..., Span]) -> Callable[..., Span]:
-    return lambda *operands: function(*map(_truth, operands))
-
-
-def _exclusive_or(*truths: Span) -> Span:
+def _exclusive_or(*operands: Span) -> intervals.Ends:
+    truths = [intervals.truth(operand) for operand in operands]
     return EITHER if EITHER in truths else constant(truths.count(ONE) % 2)
 
 
-_OPERATIONS: dict[str, Callable[..., Span]] = {
+_OPERATORS: dict[str, Callable[..., intervals.Ends]] = {
+    **intervals.OPERATORS,
     "add": add,
-    "subtract": lambda left, right: add(left, _negate(right)),
-    "negate": _negate,
+    "subtract": _subtract,
     "multiply": _multiply,
     "divide": _divide,
     "power": _power,
     "exp": _exponential,
     "ln": _logarithm,
     "log": lambda value, base: _divide(_logarithm(value), _logarithm(base)),
-    "abs": lambda value: Span(max(0.0, value.low, -value.high), value.size),
-    "min": _increasing(min),
-    "max": _increasing(max),
-    "floor": _increasing(math.floor),
-    "ceil": _increasing(math.ceil),
+    "floor": intervals.monotone(math.floor),
+    "ceil": intervals.monotone(math.ceil),
     "factorial": _on_whole_numbers(UNARY["factorial"]),
     "quotient": _on_whole_numbers(BINARY["quotient"]),
     "remainder": _on_whole_numbers(BINARY["remainder"]),
-    "and": _logical(_increasing(min)),
-    "or": _logical(_increasing(max)),
-    "xor": _logical(_exclusive_or),
-    "not": _logical(lambda truth: add(ONE, _negate(truth))),
+    "xor": _exclusive_or,
+    "not": lambda value: _subtract(ONE, Span(*map(float, intervals.truth(value)))),
     **{sign: _comparison(BINARY[sign]) for sign in ("<", "<=", ">", ">=", "==", "!=")},
 }
+_DOMAIN = Domain[Span](constant, _apply, intervals.decide)

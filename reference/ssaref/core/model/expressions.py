@@ -86,7 +86,8 @@ def evaluator(formula: Expression) -> Evaluator:
         function, operand = UNARY[operator], evaluator(operands[0])
         return lambda state: function(operand(state))
     if operator == "multiply" or _is_scaled(formula):
-        return _product(*_factors(formula))
+        constant, factors = split_product(formula)
+        return _product(constant, [evaluator(factor) for factor in factors])
     combine = FOLDED[operator] if operator in FOLDED else BINARY[operator]
     return _fold(combine, [evaluator(operand) for operand in operands])
 
@@ -96,17 +97,17 @@ def _is_scaled(formula: Apply) -> bool:
     return formula.operator == "divide" and isinstance(divisor, int | Fraction) and divisor != 0
 
 
-def _factors(formula: Expression) -> tuple[Rational, list[Evaluator]]:
+def split_product(formula: Expression) -> tuple[Rational, list[Expression]]:
     """A product as one constant and its other factors. In exact arithmetic the order is free."""
     if isinstance(formula, int | Fraction):
         return formula, []
     if isinstance(formula, Apply) and _is_scaled(formula):
-        (constant, parts), (divisor, _) = map(_factors, formula.operands)
+        (constant, parts), (divisor, _) = map(split_product, formula.operands)
         return sized(Fraction(constant, divisor)), parts
     if not isinstance(formula, Apply) or formula.operator != "multiply":
-        return 1, [evaluator(formula)]
+        return 1, [formula]
     constant, parts = 1, []
-    for factor, more in map(_factors, formula.operands):
+    for factor, more in map(split_product, formula.operands):
         constant = sized(constant * factor)
         parts += more
     return constant, parts

@@ -5,12 +5,12 @@ They use only correctly rounded operations, so the bounds hold whatever the math
 
 import math
 
+from ssaref.analysis.domains.doubles import UNIT
 from ssaref.fast.kernel.jit import inlined
 from ssaref.fast.kernel.packs import Pack, as_floats, as_words, everywhere, fma, where
 
-UNIT = 2.0**-53  # The most relative error of one rounding.
-FUNCTION_ERROR = 8 * UNIT  # The most relative error of `log` and of `exp`.
-EXP_REACH = 700.0
+FUNCTION_ERROR = 8 * UNIT  # The largest relative error of `log` and of `exp`.
+EXP_LIMIT = 700.0
 
 LN2 = float.fromhex("0x1.62e42fefa39efp-1")
 LN2_REST = float.fromhex("0x1.abc9e3b39803fp-56")
@@ -33,8 +33,7 @@ def _horner(coefficients: tuple[float, ...], x: Pack) -> Pack:
 
 @inlined
 def log(x: Pack) -> Pack:
-    """ln x for a positive normal x, as k ln 2 + ln f where f is within a factor √2 of 1.
-    [implements ENS-2]"""
+    """ln x for a positive normal x, as k ln 2 + ln f with 1/√2 ≤ f ≤ √2. [implements ENS-2]"""
     bits = as_words(x)
     k = as_floats(bits >> 52 | TWO_52_BITS) - (2.0**52 + 1023)
     f = as_floats(bits & FRACTION_BITS | ONE_BITS)
@@ -46,7 +45,7 @@ def log(x: Pack) -> Pack:
 
 @inlined
 def exp(x: Pack) -> Pack:
-    """e^x for |x| up to EXP_REACH, as 2^k e^r where r = x − k ln 2. [implements ENS-2]"""
+    """e^x for |x| up to EXP_LIMIT, as 2^k e^r where r = x − k ln 2. [implements ENS-2]"""
     shift = 2.0**52 + 1023  # Adding this rounds to a whole k, and leaves k + 1023 in the low bits.
     shifted = fma(x, 1 / LN2, shift)
     k = shifted - shift

@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ssaref.array_types import Floats, Integers
 from ssaref.core.path import Status
 from ssaref.fast.blocks import STATUSES
-from ssaref.fast.compiler.kernel_tables import CARRY, COUNTS, DRIFT, DUE, EVENTS, TIME, TOTAL, Plan
 from ssaref.fast.kernel.jit import inlined
-from ssaref.fast.kernel.propensities import LEAST_TOTAL, MOST_TOTAL, Sheet
+from ssaref.fast.kernel.plan import BIAS, CARRY, COUNTS, DUE, EVENTS, TIME, TOTAL, KernelPlan
+from ssaref.fast.kernel.propensities import MAX_TOTAL, MIN_TOTAL
 from ssaref.fast.kernel.streams import Streams, start_stream
 
 IDLE = -1
@@ -21,87 +22,88 @@ NEXT_RUN, END_RUN, RUNS_DONE, EVENTS_DONE = range(4)
 
 
 class Doubt(IntEnum):
+    """Why a lane needs the exact engine."""
+
     NONE = 0
-    CHANNEL = 1  # The step is taken but for its pick and its jump.
+    CHANNEL = 1  # The wait is taken, but the exact engine must pick the channel.
     PATH = 2  # The run cannot go on in binary64.
 
 
-class Work(NamedTuple):
+class Workspace(NamedTuple):
     """Everything that changes, so that the kernel can return at any step and carry on later."""
 
-    sheet: Sheet
+    memory: Floats
     streams: Streams
-    draft: Sheet  # These two are scratch space for leaps.
+    scratch: Floats  # These two are scratch space for speculation.
     words: Streams
-    runs: NDArray[np.int64]  # Each lane's place in the block, or IDLE.
-    doubts: NDArray[np.int64]
-    tally: NDArray[np.int64]
+    runs: Integers  # Each lane's place in the block, or IDLE.
+    doubts: Integers
+    counters: Integers  # Indexed by NEXT_RUN, END_RUN, RUNS_DONE and EVENTS_DONE.
     first_run: np.uint64
-    counts: NDArray[np.int64]  # These four are the block's.
+    counts: Integers  # These four are the block's.
     status: NDArray[np.uint8]
-    events: NDArray[np.int64]
-    known: NDArray[np.int64]
+    events: Integers
+    known: Integers
 
 
 @inlined
-def _record(plan: Plan, work: Work, lane: int, end: int | np.int64) -> None:
-    """The lane's state is its run's state at each further grid time before index `end`."""
+def _record(plan: KernelPlan, work: Workspace, lane: int, end: int | np.int64) -> None:
+    """Record the lane's state at each grid time before index `end` that is not yet filled."""
     run = np.uint64(work.runs[lane])
     for point in range(work.known[run], end):
         for species in range(len(plan.initial)):
-            count = work.sheet[np.uint64(COUNTS + species), np.uint64(lane)]
+            count = work.memory[np.uint64(COUNTS + species), np.uint64(lane)]
             work.counts[run, np.uint64(point), np.uint64(species)] = count
     work.known[run] = end
 
 
 @inlined
-def start(plan: Plan, work: Work, lane: int) -> int:
-    """Give an idle lane the next run. Return its bit, or 0 if no run is left.
-    [implements STEP-0]"""
-    run, sheet = work.tally[NEXT_RUN], work.sheet
-    if run >= work.tally[END_RUN]:
+def start(plan: KernelPlan, work: Workspace, lane: int) -> int:
+    """Give an idle lane the next run. Return its bit, or 0 if none is left. [implements STEP-0]"""
+    run, memory = work.counters[NEXT_RUN], work.memory
+    if run >= work.counters[END_RUN]:
         return 0
-    work.tally[NEXT_RUN] = run + 1
+    work.counters[NEXT_RUN] = run + 1
     work.runs[lane] = run
     start_stream(work.streams, lane, plan.seed, work.first_run + np.uint64(run))
-    sheet[TIME, lane] = sheet[CARRY, lane] = sheet[DRIFT, lane] = sheet[EVENTS, lane] = 0.0
-    sheet[DUE, lane] = plan.grid[1]
+    memory[TIME, lane] = memory[CARRY, lane] = memory[BIAS, lane] = memory[EVENTS, lane] = 0.0
+    memory[DUE, lane] = plan.grid[1]
     for species in range(len(plan.initial)):
-        sheet[COUNTS + species, lane] = plan.initial[species]
+        memory[COUNTS + species, lane] = plan.initial[species]
     _record(plan, work, lane, 1)
     return 1 << lane
 
 
 @inlined
-def _finish(plan: Plan, work: Work, lane: int, status: int) -> None:
-    run, events = work.runs[lane], np.int64(work.sheet[EVENTS, lane])
+def _finish(plan: KernelPlan, work: Workspace, lane: int, status: int) -> None:
+    run, events = work.runs[lane], np.int64(work.memory[EVENTS, lane])
     if status == ABSORBED:
         _record(plan, work, lane, len(plan.grid))
     work.status[run], work.events[run], work.runs[lane] = status, events, IDLE
-    work.tally[RUNS_DONE] += 1
-    work.tally[EVENTS_DONE] += events
+    work.counters[RUNS_DONE] += 1
+    work.counters[EVENTS_DONE] += events
 
 
 @inlined
-def attend(plan: Plan, work: Work, lane: int, suspect: int) -> bool:
-    """See to a lane that may stop or pass a grid time. Return whether its event happens."""
-    sheet, status = work.sheet, -1
-    if suspect or not (sheet[TOTAL, lane] == 0 or LEAST_TOTAL <= sheet[TOTAL, lane] <= MOST_TOTAL):
+def check_lane(plan: KernelPlan, work: Workspace, lane: int, suspect: int) -> bool:
+    """Handle a lane that may stop or pass a grid time. Return whether its event happens."""
+    memory, status = work.memory, -1
+    if suspect or not (memory[TOTAL, lane] == 0 or MIN_TOTAL <= memory[TOTAL, lane] <= MAX_TOTAL):
         pass
-    elif sheet[TOTAL, lane] == 0:  # [implements STOP-1]
+    elif memory[TOTAL, lane] == 0:  # [implements STOP-1]
         status = ABSORBED
-    elif sheet[EVENTS, lane] == plan.event_limit:
+    elif memory[EVENTS, lane] == plan.event_limit:
         status = BUDGET_EXHAUSTED if plan.limit_is_budget else -1
     else:
-        time, point = sheet[TIME, lane], np.uint64(work.known[np.uint64(work.runs[lane])])
-        margin = time * plan.error + sheet[DRIFT, lane]
+        time, point = memory[TIME, lane], np.uint64(work.known[np.uint64(work.runs[lane])])
+        margin = time * plan.error + memory[BIAS, lane]
         while point < np.uint64(len(plan.grid)) and plan.grid[point] < time - margin:
             point += np.uint64(1)
         _record(plan, work, lane, np.int64(point))
         if point == np.uint64(len(plan.grid)):
             status = HORIZON
         elif time + margin < plan.grid[point]:
-            sheet[DUE, lane] = plan.grid[point]
+            memory[DUE, lane] = plan.grid[point]
             return True
     if status < 0:
         work.doubts[lane] = Doubt.PATH

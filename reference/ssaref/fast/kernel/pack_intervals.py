@@ -1,18 +1,17 @@
 """Interval arithmetic on packs, for the rates that are not plain products. [implements ENS-2]
 
 An interval (low, high) holds the value that the exact engine gives a formula. Where that may be
-undefined or refused, or a condition is undecided, both ends are NaN. An operation whose result is
-a double returns just that double, so whole numbers cancel to exactly 0.
+undefined or refused, or a condition is undecided, both ends are NaN. An operation that needs no
+rounding does not widen its interval, so whole numbers cancel to exactly 0.
 """
 
 from enum import IntEnum
 from math import inf, nan
 from typing import Any
 
-import numpy as np
-
-from ssaref.fast.kernel.elementary import EXP_REACH, FUNCTION_ERROR, UNIT, exp, log
-from ssaref.fast.kernel.jit import compiled, inlined, merged
+from ssaref.analysis.domains.doubles import UNIT
+from ssaref.fast.kernel.elementary import EXP_LIMIT, FUNCTION_ERROR, exp, log
+from ssaref.fast.kernel.jit import compiled, inlined, inlined_early
 from ssaref.fast.kernel.packs import Pack, everywhere, floor, fma, lanes_of, load, store, where
 
 Interval = tuple[Pack, Pack]
@@ -37,12 +36,6 @@ class Operation(IntEnum):
     POWER = 12
     FACTORIAL = 13
     NEGATE = 14
-
-
-# Rows of the sheet. The result goes to `result` and the row after it.
-INSTRUCTION = np.dtype(
-    [(name, np.uint32) for name in ("operation", "result", "a_low", "a_high", "b_low", "b_high")]
-)
 
 
 @inlined
@@ -80,8 +73,8 @@ def _negate(a: Interval) -> Interval:
 
 
 @inlined
-def _scale_once(a: Pack, b: Pack, dividing: bool) -> Interval:
-    """Around a × b or a / b, for numbers that are not negative."""
+def _multiply_ends(a: Pack, b: Pack, dividing: bool) -> Interval:
+    """An interval around a × b or a / b, for numbers that are not negative."""
     if dividing:
         value = a / b
         exact = (fma(value, b, -a) == 0.0) & (a >= TINY) | (a == 0.0)
@@ -94,11 +87,11 @@ def _scale_once(a: Pack, b: Pack, dividing: bool) -> Interval:
 
 
 @inlined
-def _scale_positive(a: Interval, b: Interval, dividing: bool) -> Interval:
+def _multiply_positive(a: Interval, b: Interval, dividing: bool) -> Interval:
     if dividing:
-        low = _scale_once(a[0], b[1], True)[0]
-        return where(b[0] > 0.0, low, nan), _scale_once(a[1], b[0], True)[1]
-    return _scale_once(a[0], b[0], False)[0], _scale_once(a[1], b[1], False)[1]
+        low = _multiply_ends(a[0], b[1], True)[0]
+        return where(b[0] > 0.0, low, nan), _multiply_ends(a[1], b[0], True)[1]
+    return _multiply_ends(a[0], b[0], False)[0], _multiply_ends(a[1], b[1], False)[1]
 
 
 @inlined
@@ -107,11 +100,10 @@ def _magnitude(a: Interval) -> Interval:
 
 
 @inlined
-def _scale(a: Interval, b: Interval, dividing: bool) -> Interval:
-    """A product or a quotient."""
+def _multiply_or_divide(a: Interval, b: Interval, dividing: bool) -> Interval:
     if not lanes_of((a[0] < 0.0) | (b[0] < 0.0)):
-        return _scale_positive(a, b, dividing)
-    low, high = _whole(_scale_positive(_magnitude(a), _magnitude(b), dividing))
+        return _multiply_positive(a, b, dividing)
+    low, high = _share_nan(_multiply_positive(_magnitude(a), _magnitude(b), dividing))
     plus = (a[0] >= 0.0) & (b[0] >= 0.0) | (a[1] <= 0.0) & (b[1] <= 0.0)
     minus = (a[0] >= 0.0) & (b[1] <= 0.0) | (a[1] <= 0.0) & (b[0] >= 0.0)
     return where(plus, low, -high), where(minus, -low, high)
@@ -119,27 +111,27 @@ def _scale(a: Interval, b: Interval, dividing: bool) -> Interval:
 
 @compiled
 def _multiply(a: Interval, b: Interval) -> Interval:
-    return _whole(_scale(a, b, False))
+    return _share_nan(_multiply_or_divide(a, b, False))
 
 
 @inlined
 def _exp_near(x: Pack, side: float) -> Pack:
-    """Just to one side of e^x, with x moved into reach."""
-    value = exp(_least(_greatest(x, everywhere(-EXP_REACH)), everywhere(EXP_REACH)))
+    """A lower (side −1) or upper (side 1) bound on e^x, once x is clamped to ±EXP_LIMIT."""
+    value = exp(_least(_greatest(x, everywhere(-EXP_LIMIT)), everywhere(EXP_LIMIT)))
     return where(x == 0.0, 1.0, value * (1 + side * 2 * FUNCTION_ERROR))
 
 
 @compiled
 def _exp(a: Interval) -> Interval:
     low, high = _exp_near(a[0], -1.0), _exp_near(a[1], 1.0)
-    return where(a[0] < -EXP_REACH, 0.0, low), where(a[1] > EXP_REACH, inf, high)
+    return where(a[0] < -EXP_LIMIT, 0.0, low), where(a[1] > EXP_LIMIT, inf, high)
 
 
 @compiled
 def _ln(a: Interval) -> Interval:
     low, high = log(a[0]), log(a[1])
     low = where((a[0] >= TINY) & (a[1] < inf), fma(abs(low), -2 * FUNCTION_ERROR, low), nan)
-    return _whole((low, fma(abs(high), 2 * FUNCTION_ERROR, high)))
+    return _share_nan((low, fma(abs(high), 2 * FUNCTION_ERROR, high)))
 
 
 @inlined
@@ -162,20 +154,20 @@ def _factorial(a: Interval) -> Interval:
 
 
 @inlined
-def _whole(a: Interval) -> Interval:
-    """If either end is NaN, both are."""
+def _share_nan(a: Interval) -> Interval:
+    """Make both ends NaN if either is."""
     known = a[0] <= a[1]
     return where(known, a[0], nan), where(known, a[1], nan)
 
 
-@merged
+@inlined_early
 def _operate(operation: int, a: Interval, b: Interval) -> Interval:
     if operation == Operation.MULTIPLY:
-        return _scale(a, b, False)
+        return _multiply_or_divide(a, b, False)
     if operation == Operation.ADD:
         return _add(a, b)
     if operation == Operation.DIVIDE:
-        return _scale(a, b, True)
+        return _multiply_or_divide(a, b, True)
     if operation == Operation.SUBTRACT:
         return _add(a, _negate(b))
     if operation == Operation.MIN:
@@ -204,12 +196,12 @@ def _operate(operation: int, a: Interval, b: Interval) -> Interval:
 
 
 @compiled
-def execute(instructions: Any, start: int, end: int, sheet: Any) -> None:
-    """Carry out a stretch of instructions on the rows of a sheet."""
+def execute(instructions: Any, start: int, end: int, memory: Any) -> None:
+    """Carry out a range of instructions on the kernel's memory."""
     for index in range(start, end):
         step = instructions[index]
-        a = load(sheet, step.a_low), load(sheet, step.a_high)
-        b = load(sheet, step.b_low), load(sheet, step.b_high)
-        low, high = _whole(_operate(step.operation, a, b))
-        store(sheet, step.result, low)
-        store(sheet, step.result + 1, high)
+        a = load(memory, step.a_low), load(memory, step.a_high)
+        b = load(memory, step.b_low), load(memory, step.b_high)
+        low, high = _share_nan(_operate(step.operation, a, b))
+        store(memory, step.result, low)
+        store(memory, step.result + 1, high)

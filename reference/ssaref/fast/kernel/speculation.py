@@ -1,4 +1,4 @@
-"""With few runs to take, the lanes take successive steps of one run instead. [implements ENS-2]
+"""Speculation: with few runs left, the lanes take successive steps of one run. [implements ENS-2]
 
 The draws are known in advance, but not the states. So guess every step's channel, work out the
 states that the guesses lead to, pick again at those states, and repeat until no pick changes. The
@@ -6,32 +6,11 @@ first lane's state is right, so its pick is, so the second lane's state is, and 
 kept unless every one of those steps is free of doubt; otherwise ordinary steps take over.
 """
 
-from ssaref.fast.compiler.kernel_tables import COUNTS, EVENTS, Plan
-from ssaref.fast.kernel.decisions import (
-    clock_after,
-    in_range,
-    is_early,
-    jump,
-    jump_together,
-    scan,
-    set_clock,
-    threshold,
-    wait_of,
-)
-from ssaref.fast.kernel.jit import inlined, merged
-from ssaref.fast.kernel.lanes import Work
-from ssaref.fast.kernel.packs import (
-    LANES,
-    Pack,
-    everywhere,
-    flags_of,
-    lanes_of,
-    last_lane,
-    load,
-    running_sums,
-    store,
-    where,
-)
+from ssaref.fast.kernel import decisions, packs
+from ssaref.fast.kernel.jit import inlined, inlined_early
+from ssaref.fast.kernel.lanes import Workspace
+from ssaref.fast.kernel.packs import LANES, Pack, flags_of, lanes_of, load, store, where
+from ssaref.fast.kernel.plan import COUNTS, EVENTS, KernelPlan
 from ssaref.fast.kernel.propensities import Memo, update_rates
 from ssaref.fast.kernel.streams import peek_pairs, set_stream
 
@@ -39,49 +18,50 @@ EVERY_LANE = (1 << LANES) - 1
 
 
 @inlined
-def _draft_states(plan: Plan, work: Work, lane: int, channel: Pack) -> None:
+def _guess_states(plan: KernelPlan, work: Workspace, lane: int, channel: Pack) -> None:
     """The state before each step, if the steps take these channels."""
-    draft, rows = work.draft, range(COUNTS, COUNTS + len(plan.initial))
+    scratch, rows = work.scratch, range(COUNTS, COUNTS + len(plan.initial))
     for row in rows:
-        store(draft, row, everywhere(0.0))
-    jump_together(plan, draft, channel)
+        store(scratch, row, packs.everywhere(0.0))
+    decisions.jump_together(plan, scratch, channel)
     for row in rows:
-        change = load(draft, row)
-        store(draft, row, running_sums(change) - change + work.sheet[row, lane])
+        change = load(scratch, row)
+        store(scratch, row, packs.running_sums(change) - change + work.memory[row, lane])
 
 
-@merged
-def leap(plan: Plan, work: Work, memo: Memo, lane: int) -> tuple[bool, int]:
-    """Take LANES steps of one run, or none. Return which, and the rounds of guessing."""
-    sheet, draft = work.sheet, work.draft
-    if sheet[EVENTS, lane] + LANES > plan.event_limit:
+@inlined_early
+def speculate(plan: KernelPlan, work: Workspace, memo: Memo, lane: int) -> tuple[bool, int]:
+    """Take LANES steps of one run, or none. Return whether it did, and the rounds of guessing."""
+    memory, scratch = work.memory, work.scratch
+    if memory[EVENTS, lane] + LANES > plan.event_limit:
         return False, 0
     v, u, after = peek_pairs(work.streams, lane, work.words)
-    # Any first guess leads to the same end. The rates left from the last leap give a good one.
-    total, spread = load(draft, plan.sums + plan.group_size - 1), everywhere(0.0)
-    guess, suspects, rounds = everywhere(-1.0), 0, 0
+    # Any first guess gives the same result. The rates left by the last call give a good one.
+    total, width = load(scratch, plan.sums + plan.group_size - 1), packs.everywhere(0.0)
+    guess, suspects, rounds = packs.everywhere(-1.0), 0, 0
     while True:
-        low, high = threshold(plan, u, total, spread)
-        channel, close = scan(draft, plan.sums, plan.group_size, low, high)
+        low, high = decisions.threshold(plan, u, total, width)
+        channel, close = decisions.scan(scratch, plan.sums, plan.group_size, low, high)
         if lanes_of(channel == guess) == EVERY_LANE:
             break
         guess, rounds = channel, rounds + 1
-        _draft_states(plan, work, lane, guess)
-        total, spread, suspects = update_rates(plan, draft, memo, 1, EVERY_LANE)
+        _guess_states(plan, work, lane, guess)
+        total, width, suspects = update_rates(plan, scratch, memo, 1, EVERY_LANE)
     memo.missing[0] = -1  # The exact engine is not asked about a state that may never be visited.
 
-    waits, drifts = wait_of(v, total, spread)
+    waits, biases = decisions.wait_of(v, total, width)
     own = flags_of(1 << lane)
-    wait, drift = last_lane(running_sums(waits)), last_lane(running_sums(drifts))
-    clock = clock_after(sheet, where(own, wait, 0.0), where(own, drift, 0.0))
-    doubts = suspects | close | lanes_of(~in_range(total))
-    if doubts or not lanes_of(own & is_early(plan, sheet, clock)):
+    wait = where(own, packs.last_lane(packs.running_sums(waits)), 0.0)
+    bias = where(own, packs.last_lane(packs.running_sums(biases)), 0.0)
+    clock = decisions.clock_after(memory, wait, bias)
+    doubts = suspects | close | lanes_of(~decisions.in_range(total))
+    if doubts or not lanes_of(own & decisions.is_early(plan, memory, clock)):
         return False, rounds
 
-    set_clock(sheet, clock)
+    decisions.set_clock(memory, clock)
     set_stream(work.streams, lane, after)
-    sheet[EVENTS, lane] += LANES
+    memory[EVENTS, lane] += LANES
     for row in range(COUNTS, COUNTS + len(plan.initial)):
-        sheet[row, lane] = draft[row, LANES - 1]
-    jump(plan, sheet, lane, int(last_lane(channel)))
+        memory[row, lane] = scratch[row, LANES - 1]
+    decisions.jump(plan, memory, lane, int(packs.last_lane(channel)))
     return True, rounds

@@ -1,13 +1,13 @@
-"""The seeded source, with one stream in each lane. It mirrors `ssaref.core.draws`.
-[implements RAND-5]"""
+"""The seeded source of `ssaref.core.draws`, with one stream in each lane. [implements RAND-5]"""
 
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ssaref.analysis.domains.doubles import UNIT
 from ssaref.core.draws import DROPPED_WORDS, GAMMA, MIX_MULTIPLIERS, WORD
-from ssaref.fast.kernel.elementary import ONE_BITS, UNIT
+from ssaref.fast.kernel.elementary import ONE_BITS
 from ssaref.fast.kernel.jit import inlined
 from ssaref.fast.kernel.packs import LANES, Pack, as_floats, load, store
 
@@ -70,7 +70,7 @@ def next_pair(streams: Streams) -> tuple[Pack, Pack]:
 
 @inlined
 def peek_pairs(streams: Streams, lane: int, words: Streams) -> tuple[Pack, Pack, Stream]:
-    """The next values of V and of U in one lane's stream, and its state if they are used."""
+    """The next values of V and of U in one lane's stream, and its state once they are used."""
     state = streams[0, lane], streams[1, lane], streams[2, lane], streams[3, lane]
     for step in range(LANES):
         words[0, step], state = _next_word(state)

@@ -1,4 +1,8 @@
-"""A block as rows of CSV. Writing digits costs more than short paths do, so it is compiled."""
+"""A block as rows of CSV.
+
+The digits are written by our own compiled code. pyarrow's CSV writer gives the same bytes, but it
+takes 3.6 to 7 times the CPU time, nearly as much as simulating short runs, and 75 MB more memory.
+"""
 
 from typing import Any
 
@@ -10,7 +14,7 @@ from ssaref.fast.blocks import STATUSES, Job, RunBlock
 from ssaref.fast.kernel.jit import cached, inlined
 
 Bytes = NDArray[np.uint8]
-Texts = tuple[Bytes, NDArray[np.uint64]]  # Joined together, with where each starts.
+Texts = tuple[Bytes, NDArray[np.uint64]]  # Some texts joined together, and where each starts.
 
 COMMA, MINUS, ZERO = b",-0"
 _ONE, _TEN = np.uint64(1), np.uint64(10)
@@ -64,7 +68,7 @@ def _write_number(text: Bytes, end: Any, number: int) -> Any:
         text[end] = MINUS
         end += _ONE
     rest, power = np.uint64(abs(number)), _TEN
-    while power <= rest:  # 10¹⁹ is past any magnitude, and still fits.
+    while power <= rest:  # This ends by 10¹⁹, which is above any int64 and fits a uint64.
         power, end = power * _TEN, end + _ONE
     place = end
     while rest >= _TEN:

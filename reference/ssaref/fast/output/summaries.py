@@ -1,9 +1,10 @@
-"""Exact statistics of a stream of blocks, from a tally of each count that is watched."""
+"""Exact statistics of a stream of blocks, from a histogram at each chosen time and species."""
 
 import math
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from fractions import Fraction
 from itertools import accumulate
 from typing import Any, NamedTuple
@@ -29,24 +30,14 @@ class Statistics(NamedTuple):
     quantiles: dict[str, int]
 
 
-class Excerpt(NamedTuple):
-    """As much of a block as a summary needs."""
-
-    counts: NDArray[Any]  # Run by place.
-    statuses: list[int]
-    events: int
-    known: int
-
-
-def excerpt(block: RunBlock, places: Sequence[Place]) -> Excerpt:
+def excerpt(block: RunBlock, places: Sequence[Place]) -> RunBlock:
+    """A block with only the counts that a summary needs: run by place."""
     points, species = np.array(places, int).reshape(-1, 2).T
-    statuses = np.bincount(block.status, minlength=len(STATUSES)).tolist()
-    counts = block.counts[:, points, species]
-    return Excerpt(counts, statuses, int(block.events.sum()), int(block.known.min()))
+    return replace(block, counts=block.counts[:, points, species])
 
 
 class EnsembleSummary:
-    """Its memory grows with the number of different counts, and not with the number of runs."""
+    """The histograms. Memory grows with the number of different counts, and not of runs."""
 
     def __init__(self, places: Sequence[Place], points: int) -> None:
         self.statuses = dict.fromkeys(STATUSES, 0)
@@ -56,11 +47,11 @@ class EnsembleSummary:
         self._held: list[NDArray[Any]] = []
         self._held_cells = 0
 
-    def add(self, part: Excerpt) -> None:
-        for status, runs in zip(STATUSES, part.statuses, strict=True):
+    def add(self, part: RunBlock) -> None:
+        for status, runs in zip(STATUSES, np.bincount(part.status).tolist(), strict=False):
             self.statuses[status] += runs
-        self.events += part.events
-        self.known = min(self.known, part.known)
+        self.events += int(part.events.sum())
+        self.known = min(self.known, int(part.known.min()))
         self._held.append(part.counts)
         self._held_cells += part.counts.size + 1
         if self._held_cells >= HELD_CELLS:
@@ -75,8 +66,7 @@ class EnsembleSummary:
             self._held, self._held_cells = [], 0
 
     def at(self, point: int, species: int) -> Statistics | None:
-        """None if a run stopped short of that time, as the rest are a biased sample.
-        [implements ENS-4]"""
+        """None if some run stopped earlier, as the rest are a biased sample. [implements ENS-4]"""
         if point >= self.known:
             return None
         self._tally()

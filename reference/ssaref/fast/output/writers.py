@@ -70,7 +70,7 @@ def _csv(file: IO[bytes], job: Job) -> Iterator[Output]:
     yield Output(CsvRows(job), file.write)
 
 
-def _narrow(counts: NDArray[Any]) -> NDArray[Any]:
+def _fitting(counts: NDArray[Any]) -> NDArray[Any]:
     if counts.dtype == object:
         raise LimitError("a count is too large for this format to hold exactly; write .csv")
     return counts
@@ -83,16 +83,16 @@ def _start_array(file: IO[bytes], kind: Any, *shape: int) -> None:
 
 @contextmanager
 def _npy(file: IO[bytes], job: Job) -> Iterator[Output]:
-    """The header comes before any run, so a budget means floats, which can hold NaN."""
+    """The header fixes the type before any run is made, so a budget means floats, for NaN."""
     whole = job.budget is None
     shape = job.runs, len(job.times), len(job.model.species)
     _start_array(file, np.int64 if whole else np.float64, *shape)
-    yield Output(lambda block: _narrow(block.counts if whole else block.with_gaps()), file.write)
+    yield Output(lambda block: _fitting(block.counts if whole else block.with_gaps()), file.write)
 
 
 @contextmanager
 def _npz(file: IO[bytes], job: Job) -> Iterator[Output]:
-    """An archive takes one array at a time, so those beside the counts wait in scratch files."""
+    """A zip archive is written one array at a time, so statuses and events wait in other files."""
     with zipfile.ZipFile(file, "w") as archive, ExitStack() as stack:
 
         def member(name: str) -> IO[bytes]:
@@ -132,7 +132,7 @@ def _parquet(file: IO[bytes], job: Job) -> Iterator[Output]:
     def prepare(block: RunBlock) -> Any:
         runs = np.arange(block.first_run, block.first_run + len(block)).repeat(len(times))
         gaps = block.gaps().ravel() if block.has_gaps() else None
-        counts = _narrow(block.counts).reshape(len(runs), -1).T.copy()
+        counts = _fitting(block.counts).reshape(len(runs), -1).T.copy()
         columns = [runs, np.tile(times, len(block)), *(pa.array(x, mask=gaps) for x in counts)]
         if job.budget is not None:
             columns.append(pa.array(STATUS_NAMES).take(block.status.repeat(len(times))))

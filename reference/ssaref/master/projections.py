@@ -1,4 +1,4 @@
-"""Finite sets of reachable states, and the jumps within them and out of them."""
+"""A finite state projection: a finite set of reachable states, and the jumps from them."""
 
 from __future__ import annotations
 
@@ -6,22 +6,23 @@ import math
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ssaref.analysis.rate_tables import rate_table
-from ssaref.array_types import Floats, Integers
+from ssaref.analysis.structure import change_matrix
+from ssaref.array_types import Flags, Floats, Integers
 from ssaref.core.errors import LimitError
 from ssaref.core.model import Model
 from ssaref.master.limits import MAX_COUNT
 
-Keys = NDArray[Any]
+StateKeys = NDArray[Any]
 
 
-class Box:
-    """Numbers the states of a box in lexical order, so that a jump adds a constant to a key."""
+class KeyGrid:
+    """Gives each state in a box an integer key, in lexical order. A jump adds a constant to it."""
 
     def __init__(self, low: list[int], high: list[int]) -> None:
         self.low, self.high = low, high
@@ -34,8 +35,8 @@ class Box:
         self.search_work = 50 if fits else 500  # For each key looked up.
 
     @classmethod
-    def around(cls, states: Integers, changes: Integers | None = None) -> Box:
-        """A box that holds the states and, given changes, has room for jumps and for growth."""
+    def around(cls, states: Integers, changes: Integers | None = None) -> KeyGrid:
+        """A grid that holds the states and, given changes, has room for jumps and for growth."""
         low, high = _extent(states, changes)
         if changes is not None:
             roomy = cls(
@@ -51,8 +52,8 @@ class Box:
         ends = zip(self.low, *_extent(states, changes), self.high, strict=True)
         return all(floor <= least and most <= ceiling for floor, least, most, ceiling in ends)
 
-    def keys(self, vectors: Integers) -> Keys:
-        """The keys of states or of changes. They may wrap round, but none in the box coincide."""
+    def keys(self, vectors: Integers) -> StateKeys:
+        """The keys of states or of changes. They may overflow, but are distinct inside the box."""
         if self.weights.dtype == np.int64:
             return np.asarray(vectors @ self.weights)
         keys = np.zeros(len(vectors), dtype=object)
@@ -69,7 +70,7 @@ def _extent(states: Integers, changes: Integers | None) -> tuple[list[int], list
     return low.tolist(), high.tolist()
 
 
-def locate(keys: Keys, wanted: Keys) -> Integers:
+def locate(keys: StateKeys, wanted: StateKeys) -> Integers:
     """The place of each wanted key among sorted keys, or −1."""
     places = np.minimum(keys.searchsorted(wanted), len(keys) - 1)
     return np.where(keys[places] == wanted, places, -1)
@@ -77,33 +78,31 @@ def locate(keys: Keys, wanted: Keys) -> Integers:
 
 def distinct_states(states: Integers) -> tuple[Integers, Integers]:
     """The distinct rows in lexical order, and the place of each given row among them."""
-    keys = Box.around(states).keys(states - states.min(axis=0))
+    keys = KeyGrid.around(states).keys(states - states.min(axis=0))
     _, first, places = np.unique(keys, return_index=True, return_inverse=True)
     return states[first], places
 
 
-@dataclass(frozen=True)
-class Jumps:
-    """Pairs of a state, by its place in a region, and a channel whose rate is positive there."""
+class Jumps(NamedTuple):
+    """Pairs of a state, given by its position, and a channel whose rate is positive there."""
 
     sources: Integers
     channels: Integers  # From 0.
     rates: Floats
-    targets: Integers  # −1 for a jump that leaves the region.
+    targets: Integers  # −1 for a jump that leaves the projection.
 
-    def where(self, wanted: NDArray[np.bool_]) -> Jumps:
-        parts = (self.sources, self.channels, self.rates, self.targets)
-        return Jumps(*(part[wanted] for part in parts))  # type: ignore[arg-type]
+    def where(self, wanted: Flags) -> Jumps:
+        return Jumps(*(part[wanted] for part in self))  # type: ignore[arg-type]
 
 
 @dataclass(frozen=True)
-class Region:
+class Projection:
     """States in the order of their keys. Each is reachable, and was checked to be well-posed."""
 
     model: Model
     changes: Integers  # Channel by species.
-    box: Box
-    keys: Keys
+    grid: KeyGrid
+    keys: StateKeys
     states: Integers
     rates: Floats  # State by channel, with 0 for a channel that changes nothing.
 
@@ -113,7 +112,7 @@ class Region:
     @cached_property
     def jumps(self) -> Jumps:
         channels, sources = np.nonzero(self.rates.T)
-        targets = locate(self.keys, self.keys[sources] + self.box.keys(self.changes)[channels])
+        targets = locate(self.keys, self.keys[sources] + self.grid.keys(self.changes)[channels])
         return Jumps(sources, channels, self.rates[sources, channels], targets)
 
     @cached_property
@@ -127,7 +126,7 @@ class Region:
 
     @cached_property
     def top_rate(self) -> float:
-        """A little above every total, rounding included."""
+        """The uniformisation rate: a little above every total, even after rounding."""
         top = float(self.totals.max()) * (1 + 2.0**-30)
         if math.isinf(top):
             raise LimitError(f"{self.model.source}: a total rate is past the range of a double")
@@ -141,38 +140,36 @@ class Region:
 
     @cached_property
     def most_alike(self) -> int:
-        """The most channels that make the same change."""
+        """The largest number of channels that make the same change."""
         return max(Counter(channel.change for channel in self.model.channels).values(), default=1)
 
-    def drift(self, law: Floats) -> Floats:
-        """The right side of the master equation, at the states of the region."""
+    def derivative(self, law: Floats) -> Floats:
+        """The right side of the master equation, at the states of the projection."""
         flows = self.jumps.rates * law[self.jumps.sources]
         return np.bincount(self.jumps.targets + 1, flows, len(self) + 1)[1:] - self.totals * law
 
-    def subset(self, wanted: NDArray[np.bool_]) -> Region:
+    def subset(self, wanted: Flags) -> Projection:
         parts = self.keys[wanted], self.states[wanted], self.rates[wanted]
-        return Region(self.model, self.changes, self.box, *parts)
+        return Projection(self.model, self.changes, self.grid, *parts)
 
     def places(self, states: Integers) -> Integers:
-        """Where each of some states is in the region, or −1."""
-        places = locate(self.keys, self.box.keys(states))
+        """Where each of some states is in the projection, or −1."""
+        places = locate(self.keys, self.grid.keys(states))
         # A state outside the box may share a key with one inside.
         places[np.nonzero(self.states[places] != states)[0]] = -1
         return places
 
 
-def first_region(model: Model, starts: Integers) -> Region:
-    """The region of just the start states."""
-    changes = np.zeros((len(model.channels), len(model.species)), dtype=np.int64)
-    for row, channel in enumerate(model.channels):
-        for index, amount in channel.change:
-            if abs(amount) >= MAX_COUNT:
-                raise LimitError(
-                    f"{model.source}: {model.channel_text(row + 1)} changes a count by 2^62 or "
-                    "more, which is the limit for a law"
-                )
-            changes[row, index] = amount
-    box = Box.around(starts, changes)
-    keys, first = np.unique(box.keys(starts), return_index=True)
+def project(model: Model, starts: Integers) -> Projection:
+    """The projection that holds only the start states."""
+    for number, channel in enumerate(model.channels, start=1):
+        if any(abs(amount) >= MAX_COUNT for _, amount in channel.change):
+            raise LimitError(
+                f"{model.source}: {model.channel_text(number)} changes a count by 2^62 or more, "
+                "which is the limit for a law"
+            )
+    changes = change_matrix(model, np.int64)
+    grid = KeyGrid.around(starts, changes)
+    keys, first = np.unique(grid.keys(starts), return_index=True)
     rates = rate_table(model, starts[first]) * changes.any(axis=1)
-    return Region(model, changes, box, keys, starts[first], rates)
+    return Projection(model, changes, grid, keys, starts[first], rates)

@@ -8,20 +8,14 @@ from collections import defaultdict, deque
 from fractions import Fraction
 from math import ceil, floor, gcd, inf
 
-from ssaref.analysis.domains.box_intervals import (
-    Box,
-    End,
-    Interval,
-    enclose,
-    is_positive,
-    plus,
-    times,
-)
+from ssaref.analysis.domains import box_intervals
+from ssaref.analysis.domains.box_intervals import Box, End, Interval, enclose, is_positive, plus
+from ssaref.analysis.structure import index_by_species
 from ssaref.core.model import Amounts, Channel, Model, State
 from ssaref.core.model.expressions import species_in
 from ssaref.core.model.polynomials import mass_action_constant
 
-# The most counts at one end of a range that are tried one by one for a rate of 0.
+# At each end of a range, up to this many counts are tested one by one for a rate of 0.
 MAX_TRIMMED = 16
 
 
@@ -29,7 +23,7 @@ def law_total(law: Amounts, state: State) -> int:
     return sum(weight * state[index] for index, weight in law)
 
 
-class Reasoner:
+class Prover:
     """A box that holds every reachable state, and what follows for the channels."""
 
     def __init__(self, model: Model, laws: list[Amounts]) -> None:
@@ -40,7 +34,7 @@ class Reasoner:
             for index, one in enumerate(model.species)
         }
         self._limits = _within_laws(model, laws, _on_lattice(model, self._declared))
-        # What the laws allow of a count when nothing is assumed but the lower bounds.
+        # The greatest counts that the conservation laws allow, assuming only the lower bounds.
         above = {index: (low, inf) for index, (low, _) in self._declared.items()}
         self._ceilings = _within_laws(model, laws, above)
         self._spare = _spare_amounts(model, laws, self._limits)
@@ -81,10 +75,8 @@ class Reasoner:
 
     def _grow(self) -> None:
         """Start from the initial state, and let each channel that may fire move its counts."""
-        readers = defaultdict(list)
-        for number, channel in enumerate(self._model.channels, start=1):
-            for index in self._reads[number - 1].union(dict(channel.change)):
-                readers[index].append(number)
+        pairs = zip(self._reads, self._model.channels, strict=True)
+        readers = index_by_species((read.union(dict(one.change)) for read, one in pairs), 1)
         queue = deque(range(1, len(self._reads) + 1))
         waiting = set(queue)
         while queue:
@@ -97,7 +89,7 @@ class Reasoner:
                 (low, high), (least, most) = self.box[index], self._limits[index]
                 self.box[index] = (low, most) if amount > 0 else (least, high)
                 if self.box[index] != (low, high):
-                    woken = [k for k in readers[index] if not (k in waiting or k in self.may_fire)]
+                    woken = sorted(readers[index] - waiting - self.may_fire)
                     queue.extend(woken)
                     waiting.update(woken)
 
@@ -109,7 +101,7 @@ class Reasoner:
         return rate is None or rate[1] > 0
 
     def _where_firing(self, number: int) -> Box | None:
-        """The box without edges at which the rate is 0, or None if no reachable state is left."""
+        """The box, less the edges where the rate is 0. None if no reachable state is left."""
         channel = self._model.channels[number - 1]
         change, reactants = dict(channel.change), dict(channel.reactants)
         box = {index: self.box[index] for index in self._reads[number - 1] | change.keys()}
@@ -144,14 +136,14 @@ class Reasoner:
 
 
 def _is_mass_action(channel: Channel, box: Box) -> bool:
-    """This knows that X*X - X is not negative, which intervals do not."""
+    """Mass action such as X*X - X is never negative, although its interval may be."""
     constant = mass_action_constant(channel)
     counts = (box.get(index, (-1, -1))[0] for index, _ in channel.reactants)
     return constant is not None and constant >= 0 and all(low >= 0 for low in counts)
 
 
 def _on_lattice(model: Model, box: Box) -> Box:
-    """Narrow each range to the counts that its changes can give: odd counts, say, or one alone."""
+    """Narrow each range to the counts that the changes can reach, such as only the odd ones."""
     changes = defaultdict(set)
     for channel in model.channels:
         for index, amount in channel.change:
@@ -177,7 +169,7 @@ def _within_laws(model: Model, laws: list[Amounts], box: Box) -> Box:
     for law in laws:
         for sign in (1, -1):
             signed = tuple((index, sign * weight) for index, weight in law)
-            least = {i: times(weight, box[i][weight < 0]) for i, weight in signed}
+            least = {i: box_intervals.times(weight, box[i][weight < 0]) for i, weight in signed}
             finite = {i: term for i, term in least.items() if not isinstance(term, float)}
             spare = law_total(signed, model.initial) - sum(finite.values())
             for index, weight in signed:
@@ -194,7 +186,7 @@ def _within_laws(model: Model, laws: list[Amounts], box: Box) -> Box:
 def _spare_amounts(
     model: Model, laws: list[Amounts], box: Box
 ) -> dict[int, list[tuple[int, int, End]]]:
-    """For each species and positive law: the law, its weight, and the total above the least."""
+    """By species: each positive law that has it, its weight, and the law's total less its least."""
     spares: dict[int, list[tuple[int, int, End]]] = defaultdict(list)
     for position, law in enumerate(laws):
         if all(weight > 0 and box[index][0] != -inf for index, weight in law):

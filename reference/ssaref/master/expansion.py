@@ -1,0 +1,115 @@
+"""Expanding a projection with the states that probability is about to reach.
+
+These choices affect the speed but not the bound, since whatever leaks is counted as error.
+"""
+
+import math
+
+import numpy as np
+
+from ssaref.analysis.rate_tables import estimate_rates, fill_rates
+from ssaref.analysis.work import WorkMeter
+from ssaref.array_types import Flags, Floats, Integers
+from ssaref.master.limits import CALL_WORK, MAX_COUNT, TooLargeError, require_memory
+from ssaref.master.projections import KeyGrid, Projection, StateKeys, locate
+
+# A jump's score measures its flow of probability. One point of score is a factor of 10⁴.
+POINT = math.log(1e4)
+BEAM = 5  # The score of the best jump in each round of a beam search.
+RAY_STATES = 4096  # Rays are cut to about this many states in all.
+MAX_ROUNDS = 2000
+
+
+def expand(
+    space: Projection,
+    scores: Floats,
+    reach: Floats,
+    duration: float | None,
+    room: int,
+    meter: WorkMeter,
+    rounds: int = MAX_ROUNDS,
+) -> Projection:
+    """The projection and the states that its exits lead to, until `room` or more have been added.
+
+    Each exit starts with a score. A jump lowers it by 1 / reach[channel], and by more if the jump
+    is unlikely within `duration`. A round follows each channel for many jumps, along a ray, since
+    one round for each jump would be slow on a long chain of states.
+
+    With no duration this is a beam search, which adds fewer states. A jump lowers the score by how
+    rarely it is the one taken, and each round keeps only the jumps that score near the best.
+    """
+    model, changes, grid = space.model, space.changes, space.grid
+    moves, longest = changes.any(axis=1), int(np.abs(changes).max(initial=1))
+    state_bytes = 32 * len(model.species) + 24 * len(model.channels) + 64
+    known, states, rates = space.keys, [space.states], [space.rates]
+    shifts, exits = grid.keys(changes), space.exits
+    # The frontier: jumps from the newest states to states that may not be known.
+    origins, keys, sources, channels = space.states, space.keys, exits.sources, exits.channels
+    for turn in range(rounds):
+        targets = keys[sources] + shifts[channels]
+        new = locate(known, targets) < 0
+        if duration is None and new.any():
+            scores = scores + BEAM - scores[new].max()
+        lengths = scores * reach[channels]
+        chosen = np.flatnonzero((lengths >= 1) & new)
+        chosen = chosen[_best(targets[chosen], scores[chosen])]
+        if not len(chosen) or len(known) >= len(space) + room:
+            break
+        if len(chosen) > room:
+            chosen = chosen[np.argsort(-scores[chosen], kind="stable")[:room]]
+        most = min(4 << min(turn, 20), min(room, RAY_STATES) // len(chosen), MAX_COUNT // longest)
+        counts = np.minimum(lengths[chosen], max(most, 1) if duration else 1).astype(np.int64)
+        require_memory((len(known) + counts.sum()) * state_bytes, f"over {len(known):,} states")
+        rays = np.repeat(chosen, counts)
+        firsts = np.repeat(np.cumsum(counts) - counts, counts)
+        steps, along = np.arange(1, len(rays) + 1) - firsts, channels[rays]
+        found = origins[sources[rays]] + steps[:, None] * changes[along]
+        table = estimate_rates(model, found)
+        meter.spent += 150 * CALL_WORK + 3 * len(found) * state_bytes + 2 * len(known)
+        meter.spent += 4 * grid.search_work * len(targets)
+        onward = (table[np.arange(len(found)), along] > 0) & ~np.isnan(table).any(axis=1)
+        kept = np.flatnonzero(_reached(onward, firsts))
+        if np.abs(found[kept]).max() >= MAX_COUNT:
+            raise TooLargeError("a count may reach 2^62, which is the limit for a law")
+        if not grid.holds(found[kept], changes):
+            grid = KeyGrid.around(np.concatenate([*states, found[kept]]), changes)
+            known, shifts = np.sort(grid.keys(np.concatenate(states))), grid.keys(changes)
+        keys, scores = grid.keys(found[kept]), (scores[rays] - steps / reach[along])[kept]
+        best = _best(keys, scores)
+        best = best[locate(known, keys[best]) < 0]
+        keys, origins = keys[best], found[kept[best]]
+        table = fill_rates(model, origins, table[kept[best]]) * moves
+        states.append(origins)
+        rates.append(table)
+        known = np.sort(np.concatenate([known, keys]), kind="stable")
+        channels, sources = np.nonzero(table.T)
+        wait = math.log(duration) if duration else -np.log(table.max(axis=1)[sources])
+        chance = np.log(table[sources, channels]) + wait
+        scores = scores[best][sources] + np.minimum(chance, 0) / POINT
+    if len(states) == 1:
+        return space
+    everything = np.concatenate(states)
+    order = np.argsort(grid.keys(everything), kind="stable")
+    return Projection(model, changes, grid, known, everything[order], np.concatenate(rates)[order])
+
+
+def explore(space: Projection, room: int, meter: WorkMeter, rounds: int) -> Projection:
+    """The states nearest to a projection, however unlikely they are."""
+    scores = np.full(len(space.exits.sources), 1e9)
+    return expand(space, scores, np.ones(len(space.changes)), 1.0, room, meter, rounds)
+
+
+def _best(keys: StateKeys, scores: Floats) -> Integers:
+    """The place of the highest score for each distinct key, in order of key."""
+    order = np.lexsort((-scores, keys))
+    ordered = keys[order]
+    first = np.ones(len(keys), dtype=np.bool_)
+    first[1:] = ordered[1:] != ordered[:-1]
+    return order[first]
+
+
+def _reached(onward: Flags, firsts: Integers) -> Flags:
+    """A state on a ray is reachable if each one before it is well posed and leads on."""
+    stops = ~onward
+    before: Integers = np.cumsum(stops) - stops
+    return np.asarray(before == before[firsts])
