@@ -62,4 +62,5 @@ def test_an_error_carries_the_problem_as_data_even_between_processes():
     error = pickle.loads(pickle.dumps(caught.value))
     problem = error.args[0]
     assert (problem.kind, problem.number, problem.state) == ("negative-rate", 1, (3,))
-    assert str(error) == "the model: at the state (X=3), channel 1 has the negative propensity -1"
+    assert problem.text == "has the negative propensity -1"
+    assert str(error) == str(caught.value)

@@ -1,6 +1,7 @@
 """An inspection: a search of the nearest states, with proofs for those beyond it."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from math import inf
 from typing import get_args
 
@@ -46,7 +47,9 @@ def inspect(
     if not main.states:
         raise LimitError(f"{model.source}: at the initial state, {main.stopped_by}")
     effort = max(main.operations, DEFAULT_OPERATIONS)
-    laws = _laws(model, min(effort, MAX_OPERATIONS))
+    laws = None
+    with suppress(LimitError):
+        laws = conservation_laws(model, min(effort, MAX_OPERATIONS))
     witnesses, fired = Witnesses(main), set(main.fired)
     absorbing = dict.fromkeys(main.absorbing)
     numbers = range(1, len(model.channels) + 1)
@@ -96,13 +99,6 @@ def inspect(
         unlisted=witnesses.unlisted(),
         states=main.states,
     )
-
-
-def _laws(model: Model, operations: int) -> list[Amounts] | None:
-    try:
-        return conservation_laws(model, operations)
-    except LimitError:
-        return None
 
 
 def _named(law: Amounts, model: Model) -> records.ConservationLaw:

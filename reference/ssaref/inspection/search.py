@@ -1,7 +1,4 @@
-"""Visiting states and checking each, with a record of how it was reached.
-
-Work is counted in operations of roughly equal cost, and never timed, so results repeat exactly.
-"""
+"""Visiting states and checking each, with a record of how it was reached."""
 
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -21,7 +18,7 @@ _SLACK = 1e-6  # Far above a logarithm's rounding error, so no rare channel esca
 
 
 class SearchLimits(NamedTuple):
-    """When a search stops."""
+    """When a search stops. Operations are counted, and are of roughly equal cost."""
 
     states: float
     operations: float
@@ -171,11 +168,12 @@ class Search:
                 if rate:
                     problems[number] = rate
         self.operations += 4 + (len(dependents) + len(logarithms)) // 3 + self._jump_cost
-        self.hazards.update(hazards)
-        for number, (problem, message) in problems.items():
-            self.problems.setdefault((problem, number), (position, message))
-        self.operations += len(problems)
+        if hazards:
+            self.hazards.update(hazards)
         if problems:
+            for number, (problem, message) in problems.items():
+                self.problems.setdefault((problem, number), (position, message))
+            self.operations += len(problems)
             self._ill_posed.add(position)
         else:
             self._note_rates(state, position, logarithms)

@@ -7,8 +7,7 @@ from threadpoolctl import ThreadpoolController
 
 from ssaref.core.errors import LimitError
 
-# Work is counted, never timed, so that a refusal is the same on every machine. The unit is about
-# one multiply-add of a sparse product, and other operations are priced by their usual times.
+# The unit of work is one multiply-add of a sparse product. Other operations are priced to match.
 MAX_WORK = 10**11
 CALL_WORK = 2_000  # One call into NumPy.
 # The arrays of a step may take this much memory, and so may the result.

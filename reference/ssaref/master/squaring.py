@@ -11,8 +11,7 @@ from fractions import Fraction
 import numpy as np
 from mpmath import MPContext
 
-from ssaref.analysis.domains.doubles import UNIT
-from ssaref.analysis.domains.estimates import HIGHER_ORDER
+from ssaref.analysis.domains.doubles import HIGHER_ORDER, UNIT
 from ssaref.analysis.structure import rational_gcd
 from ssaref.analysis.work import WorkMeter
 from ssaref.array_types import Floats, Integers

@@ -12,8 +12,8 @@ from fractions import Fraction
 
 import numpy as np
 
-from ssaref.analysis.domains.doubles import UNIT, finite_double
-from ssaref.analysis.domains.estimates import HIGHER_ORDER, RELATIVE_ERROR
+from ssaref.analysis.domains.doubles import HIGHER_ORDER, UNIT, finite_double
+from ssaref.analysis.domains.estimates import RELATIVE_ERROR
 from ssaref.analysis.structure import rational_gcd
 from ssaref.analysis.work import WorkMeter
 from ssaref.array_types import Floats, Integers

@@ -14,8 +14,8 @@ from typing import Any
 
 import numpy as np
 
-from ssaref.analysis.domains.doubles import UNIT, finite_double
-from ssaref.analysis.domains.estimates import HIGHER_ORDER, RELATIVE_ERROR
+from ssaref.analysis.domains.doubles import HIGHER_ORDER, UNIT, finite_double
+from ssaref.analysis.domains.estimates import RELATIVE_ERROR
 from ssaref.array_types import Floats, Integers
 from ssaref.master.limits import CALL_WORK
 from ssaref.master.projections import Projection

@@ -14,6 +14,7 @@ from ssaref.core.model import State
 from ssaref.core.model.expressions import Apply, Expression, apply, evaluator
 
 UNIT = 2.0**-53  # The unit roundoff: the largest relative error of one rounding.
+HIGHER_ORDER = 1.01  # Scales a small first-order error bound to cover the higher orders.
 MIN_NORMAL, MAX_DOUBLE = sys.float_info.min, sys.float_info.max
 CANCELLATION = 2.0**-10  # A sum cancels if it is less than this share of its largest term.
 

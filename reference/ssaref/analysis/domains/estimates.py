@@ -12,7 +12,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ssaref.analysis.domains.doubles import MAX_DOUBLE, MIN_NORMAL, UNIT, normal_double
+from ssaref.analysis.domains import doubles
+from ssaref.analysis.domains.doubles import HIGHER_ORDER, UNIT, normal_double
 from ssaref.analysis.interpreter import Domain, interpret
 from ssaref.array_types import Floats, Integers
 from ssaref.core.exact.rationals import Rational
@@ -21,10 +22,8 @@ from ssaref.core.model.expressions import Apply, Expression
 RELATIVE_ERROR = 2.0**-46
 # Assumed of NumPy's exp, log and power: 8 units in the last place.
 LIBRARY_ERROR = 16 * UNIT
-# Errors are tracked to first order. Each is kept under MAX_ERROR at every operator, so that the
-# factor HIGHER_ORDER easily covers the terms that are left out.
+# Errors are tracked to first order, and kept this small so that HIGHER_ORDER covers the rest.
 MAX_ERROR = 2.0**-30
-HIGHER_ORDER = 1.01
 MAX_PICKS = 32
 
 _FACTORIALS = np.array([float(math.factorial(n)) for n in range(171)])
@@ -105,7 +104,7 @@ def _in_range(operation: Callable[..., Any], *values: Any) -> Any:
 
 
 def _normal(value: Any) -> Any:
-    return _nan_where((abs(value) < MIN_NORMAL) | (abs(value) > MAX_DOUBLE), value)
+    return _nan_where((abs(value) < doubles.MIN_NORMAL) | (abs(value) > doubles.MAX_DOUBLE), value)
 
 
 def _add(first: Estimate, second: Estimate) -> Estimate:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ssaref.analysis.domains.doubles import UNIT
+from ssaref.analysis.domains.doubles import HIGHER_ORDER, UNIT
 from ssaref.analysis.structure import Factors, as_product, bound_guards, may_be_negative
 from ssaref.core.model.expressions import Expression, species_in
 from ssaref.fast.blocks import Job
@@ -77,7 +77,7 @@ class CompiledJob:
             sums=program.reserve(group_count * size),
             group_sums=program.reserve(group_count + 1),
             widths=program.reserve(group_count),
-            error=(self._degree + 1 + size + group_count + STEP_ROUNDINGS) * UNIT * 1.01,
+            error=(self._degree + 1 + size + group_count + STEP_ROUNDINGS) * UNIT * HIGHER_ORDER,
             event_limit=float(limit),
             limit_is_budget=limit == job.budget,
             seed=np.uint64(job.seed),
