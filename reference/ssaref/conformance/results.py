@@ -71,7 +71,8 @@ class Sensitivity(Struct):
 
     mode: str
     clock: float | None
-    channel: float | None
+    channel: float | None  # holds for every channel but those in `uncovered`
+    uncovered: list[str] = []
 
 
 class Simulator(Struct):
