@@ -32,10 +32,12 @@ def _show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-_VERSION = typer.Option("--version", callback=_show_version, help="Print the version.")
-
-
-def _overview(version: Annotated[bool, _VERSION] = False) -> None:
+def _overview(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version."),
+    ] = False,
+) -> None:
     """The exact Gillespie direct method, and a conformance kit for other simulators."""
 
 

@@ -3,29 +3,25 @@
 import keyword
 import re
 import sys
-from collections.abc import Iterator
 from fractions import Fraction
 
 from ssaref.core.errors import LimitError
 from ssaref.core.exact.rationals import Rational
 from ssaref.core.model import Amounts, Model
-from ssaref.core.model.expressions import Apply, Expression
+from ssaref.core.model.expressions import Apply, Count, Expression
 from ssaref.formats.models.sbml_writer import sbml_text
 from ssaref.formats.models.toml_writer import formula_text
 from ssaref.protocol.messages import ChannelMessage, ModelMessage
 
 # The operators that the protocol's formulas can express.
 _PLAIN = {"add", "subtract", "negate", "multiply", "divide", "power", "min", "max", "choose"}
+_LEAST, _GREATEST = Fraction(sys.float_info.min), Fraction(sys.float_info.max)
 
 
 def model_message(model: Model) -> ModelMessage:
     """The model with each number as its nearest double, and with names that are safe in code."""
     if any(abs(count) >= 2**53 for count in model.initial):
         raise LimitError(f"{model.source}: the protocol carries counts only below 2^53")
-    parts = (part for channel in model.channels for part in _parts(channel.propensity))
-    sizes = (max(part, -part) for part in parts if isinstance(part, int | Fraction) and part)
-    if not all(sys.float_info.min <= size <= sys.float_info.max for size in sizes):
-        raise LimitError(f"{model.source}: a rate has a number outside the range of a double")
     names = _safe_names(model.names)
 
     def dense(amounts: Amounts) -> list[int]:
@@ -37,7 +33,11 @@ def model_message(model: Model) -> ModelMessage:
     channels = []
     for number, channel in enumerate(model.channels, start=1):
         rate, name = channel.propensity, channel.name or f"channel{number}"
-        is_plain = all(part.operator in _PLAIN for part in _parts(rate) if isinstance(part, Apply))
+        parts = _parts(rate)
+        sizes = (max(x, -x) for x in parts if not isinstance(x, (Apply, Count)) and x)
+        if not all(_LEAST <= size <= _GREATEST for size in sizes):
+            raise LimitError(f"{model.source}: a rate has a number outside the range of a double")
+        is_plain = all(part.operator in _PLAIN for part in parts if isinstance(part, Apply))
         text = formula_text(rate, names, _double_text) if is_plain else None
         constant = None if channel.constant is None else float(channel.constant)
         sides = dense(channel.reactants), dense(channel.products)
@@ -63,9 +63,9 @@ def _double_text(value: Rational) -> str:
     return str(value) if is_small_integer else repr(float(value))
 
 
-def _parts(formula: Expression) -> Iterator[Expression]:
+def _parts(formula: Expression) -> list[Expression]:
     """A formula and everything inside it."""
-    waiting = [formula]
-    while waiting:
-        yield (part := waiting.pop())
-        waiting += part.operands if isinstance(part, Apply) else ()
+    parts = [formula]
+    for part in parts:  # The list grows as it is read.
+        parts += part.operands if isinstance(part, Apply) else ()
+    return parts

@@ -44,6 +44,8 @@ def without_choose(formula: Expression) -> Expression:
 def _factors(formula: Expression) -> tuple[list[Expression], int]:
     """The factors and the divisor of a mass-action rate. A user's own brackets are kept."""
     match formula:
+        case Apply("choose", (count, 1)):  # The usual case, which is worth a short cut.
+            return [count], 1
         case Apply("choose", (count, int() as amount)):
             if amount > MAX_SPELT_OUT:
                 raise LimitError(f"mass action is past the limit of order {MAX_SPELT_OUT}")
