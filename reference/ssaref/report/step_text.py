@@ -19,7 +19,7 @@ MAX_PLAIN_DENOMINATOR = 1000
 _IN_A_TRIAL = dict.fromkeys(("STEP-1", "STEP-2", "STEP-3", "STOP-2"), "SEQ-6")
 
 Record = dict[str, Any]
-Decision = tuple[str, str]  # A clause, and what it decided.
+Reason = tuple[str, str]  # For one decision: the clause, and what it decided.
 
 
 class Explainer:
@@ -75,7 +75,7 @@ class Explainer:
         time = _time_text(record["exact_time"], record["time"])
         return printable(f"{kind} {self.steps} at t {time}, {model.state_text(step.state)}\n{body}")
 
-    def _stops(self, outcome: object, total: str) -> Iterator[Decision]:
+    def _stops(self, outcome: object, total: str) -> Iterator[Reason]:
         if outcome is Status.ABSORBED:
             yield "STEP-1", "λ = 0: stop, absorbed"
             return
@@ -85,7 +85,7 @@ class Explainer:
         elif self.budget is not None:
             yield "STEP-2", f"n = {self.events} is below B = {self.budget}"
 
-    def _direct(self, step: Step, record: Record) -> Iterator[Decision]:
+    def _direct(self, step: Step, record: Record) -> Iterator[Reason]:
         if step.draw is None or step.wait is None:
             return
         e, u = step.draw
@@ -100,7 +100,7 @@ class Explainer:
             state = self.model.state_text(step.outcome.state)
             yield "STEP-5", f"event {self.events + 1} leads to {state}"
 
-    def _sequential(self, trial: Trial, record: Record) -> Iterator[Decision]:
+    def _sequential(self, trial: Trial, record: Record) -> Iterator[Reason]:
         if trial.end is not None:
             record["ways"] = [exact_text(count) for count in trial.ways]
             yield "SEQ-5", f"M = {exact_text(sum(trial.ways))}, and the trial lasts dt/M"
@@ -118,7 +118,7 @@ class Explainer:
         test = f"U2 = {self._value_text(u2)} {relation} constant × dt = {record['acceptance']}"
         yield "SEQ-4", f"{test}: {result}"
 
-    def _horizon(self, step: Step | Trial, name: str, record: Record) -> Decision:
+    def _horizon(self, step: Step | Trial, name: str, record: Record) -> Reason:
         end = f"{name} {_time_text(record['exact_end'], record['end'])}"
         horizon = f"T = {self._value_text(self.horizon)}"
         if step.outcome is not Status.HORIZON:
@@ -127,7 +127,7 @@ class Explainer:
             return "STOP-2", f"{end} is exactly {horizon}, and is not applied: stop, horizon"
         return "STEP-3", f"{end} is past {horizon}: stop, horizon"
 
-    def _pick(self, step: Step | Trial, u: Fraction, j: int, record: Record) -> Iterator[Decision]:
+    def _pick(self, step: Step | Trial, u: Fraction, j: int, record: Record) -> Iterator[Reason]:
         """Why the uniform number u picked channel j."""
         name, clause = ("U", "STEP-4") if isinstance(step, Step) else ("U1", "SEQ-3")
         sums = [0, *accumulate(step.rates if isinstance(step, Step) else step.ways)]

@@ -3,8 +3,7 @@
 import json
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from itertools import chain
-from math import factorial, prod
+from math import factorial
 
 from ssaref.core.errors import LimitError
 from ssaref.core.exact.rationals import Rational, exact_text, rounded_text
@@ -44,16 +43,17 @@ def without_choose(formula: Expression) -> Expression:
 def _factors(formula: Expression) -> tuple[list[Expression], int]:
     """The factors and the divisor of a mass-action rate. A user's own brackets are kept."""
     match formula:
-        case Apply("choose", (count, 1)):  # The usual case, which is worth a short cut.
-            return [count], 1
         case Apply("choose", (count, int() as amount)):
             if amount > MAX_SPELT_OUT:
                 raise LimitError(f"mass action is past the limit of order {MAX_SPELT_OUT}")
             falling = [apply("subtract", count, step) for step in range(1, amount)]
             return [count, *falling], factorial(amount)
         case Apply("multiply", operands) if _is_mass_action(formula):
-            factors, divisors = zip(*map(_factors, operands), strict=True)
-            return list(chain(*factors)), prod(divisors)
+            factors, divisor = [], 1
+            for more, further in map(_factors, operands):
+                factors += more
+                divisor *= further
+            return factors, divisor
     return [without_choose(formula)], 1
 
 
