@@ -129,5 +129,9 @@ def test_alpha_out_of_range_is_refused(value):
         whole_run(value)
 
 
+def test_the_default_alpha_is_one_in_a_million():
+    assert whole_run(alpha.DEFAULT_ALPHA).level == 1e-6
+
+
 def test_the_least_alpha_is_allowed():
     assert whole_run(1e-100).level == 1e-100

@@ -78,6 +78,7 @@ def test_how_things_print():
     path = ssaref.simulate(MODEL, 1, draws=[(19, 0)], budget=1)
     assert repr(MODEL) == "<Model example:birth-death: 1 species, 2 channels>"
     assert repr(path) == "<Path: 1 event, budget-exhausted, (A=19) at 0.5>"
+    assert repr(ssaref.simulate(MODEL, 1, draws=[], budget=0)).startswith("<Path: 0 events,")
     assert f"{path.status} {path.end_time} {path.end_time:.3f}" == "budget-exhausted 0.5 0.500"
     assert doctest.testmod(simulation) == (0, 1)
 

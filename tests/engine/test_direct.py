@@ -94,7 +94,7 @@ def test_the_use_of_draws():
     assert ssaref.simulate(ARRIVALS, 9, draws=draws, budget=1).end_time == 1
     assert ssaref.simulate(DECAY, 9, draws=draws).events[0].time == 2
     assert list(draws) == [(3, 0)]
-    with pytest.raises(ssaref.InputError, match="too few draws: the run needs more than the 1"):
+    with pytest.raises(ssaref.InputError, match=r"^draws: too few draws: .* more than the 1 "):
         ssaref.simulate(ARRIVALS, 9, draws=[(1, 0)])
 
 
@@ -119,6 +119,12 @@ def test_the_state_at_a_time():
     for outside in (-1, F(3, 10) + HAIR):
         with pytest.raises(ssaref.InputError, match=r"covers the times 0 to 0\.3,"):
             path.state_at(outside)
+
+
+def test_the_state_at_an_irrational_event_time():
+    """[PATH-1]"""
+    path = ssaref.simulate(ARRIVALS, 99, seed=1, budget=9)
+    assert [path.state_at(event.time)[0] for event in path.events] == [*range(1, 10)]
 
 
 def test_a_budget_contains_an_explosion():

@@ -35,6 +35,11 @@ def test_the_seeded_source_is_numpys_sfc64(seed, run):
     assert [value for e, u in pairs for value in (e.v, u)] == uniforms
 
 
+def test_the_default_run_is_the_first():
+    assert next(draws.seeded(5)) == next(draws.seeded(5, 0))
+    assert next(draws.seeded_pairs(5)) == next(draws.seeded_pairs(5, 0))
+
+
 def test_the_extreme_words_are_not_0_or_1(monkeypatch):
     """[RAND-3]"""
     monkeypatch.setattr(draws, "seeded_words", lambda seed, run: iter([0, 2**64 - 1]))
@@ -63,6 +68,7 @@ def test_given_uniforms():
         ([(1, float("nan"))], "U: 'nan' is not a number"),
         ({"V": [0], "U": [0]}, "V is 0, but must be above 0 and at most 1"),
         ({"V": [2], "U": [0]}, "V is 2"),
+        ({"V": [1], "U": [2]}, ": U is 2"),
         ({"V": [1, 1], "U": [0]}, "draw 2: needs both V and U"),
         ({"V": [1]}, "need the columns E and U, or else V and U"),
         ({"E": [1], "V": [1], "U": [1]}, "need the columns"),

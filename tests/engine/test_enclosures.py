@@ -96,10 +96,34 @@ def test_exponentials_are_enclosed(guard):
     """[EXACT-4]"""
     for x, bits in product([*moderate(2, 200), F(0), F(1, 2), F(-1, 2)], (9, 12, 40, 320)):
         low, _, exponent = enclosures.enclose_ratio(*x.as_integer_ratio(), bits + 20)
-        for high in (low, low + 1, abs(low) * 9):
+        for high in (low, low + 1, 0 if low < 0 else low * 9):
             enclosure = transcendentals.enclose_exp((low, high, exponent), bits)
             assert all(holds(enclosure, arb((end, exponent)).exp()) for end in (low, high))
             assert is_narrow(enclosure, bits) or high > low + 1 or not (guard and x)
+
+
+def test_squaring_rounds_outwards(monkeypatch):
+    """With a series that has no error, nothing else widens the enclosure of e^0."""
+    monkeypatch.setattr(transcendentals, "_sum_series", lambda term, _: (term + 1, term + 1))
+    squarings, places = 3, 9 + 3 + transcendentals.GUARD_BITS
+    value = (1 + F(1, 2**places)) ** 2**squarings
+    assert holds(transcendentals.enclose_exp(enclosures.ZERO, 9), ball(value))
+
+
+@pytest.mark.parametrize("sign", [-1, 1])
+def test_a_series_that_loses_all_it_can_at_each_term(sign):
+    """Halving 2^60 − 1 drops a half each time. The error may go either way, so allow for both."""
+    first = sign * (2**60 - 1)
+    low, high = transcendentals._sum_series(first, lambda term, _: sign * (abs(term) // 2))
+    assert low <= 2 * first <= high
+    assert low + high == 2 * (2 * first - sign * 60)
+
+
+def test_quotients_of_logarithms_are_enclosed(guard):
+    """[EXACT-4]"""
+    for x, base in product([F(1, 10**9), F(2, 3), F(3, 2), F(10**9)], repeat=2):
+        enclosure = irrationals._enclose_log(x, base * F(8, 7), 12)
+        assert holds(enclosure, ball(x).log() / ball(base * F(8, 7)).log())
 
 
 def test_pi_is_enclosed():
@@ -128,10 +152,15 @@ def test_arithmetic_on_enclosures_rounds_outwards():
         assert spans(enclosures.add(first, second), low + other_low, high + other_high)
         scaled = enclosures.scale(first, *factor.as_integer_ratio())
         assert spans(scaled, low * factor, high * factor)
-        assert is_narrow(scaled, 1)
+        assert abs(scaled[0].bit_length() - first[0].bit_length()) <= 1
         assert ends(enclosures.negate(first)) == [-high, -low]
         for z, sign in ((low - TINY, 1), (low, None), (high, None), (high + TINY, -1)):
             assert enclosures.compare(first, *z.as_integer_ratio()) == sign
+
+
+def test_a_ratio_that_fits_is_enclosed_exactly():
+    assert enclosures.enclose_ratio(3, 8, 4) == (24, 24, -6)
+    assert enclosures.enclose_ratio(0, 7, 4) == (0, 0, 0)
 
 
 def test_irrational_functions_are_rounded_once():
@@ -208,6 +237,13 @@ def test_rational_values_are_not_rounded():
             assert irrationals.log(root**-11, root**degree) == F(-11, degree)
     assert (irrationals.exp(0), irrationals.ln(1), irrationals.log(1, 7)) == (1, 0, 0)
     assert [irrationals.power(x, y) for x in (0, 1) for y in (0, F(1, 9))] == [1, 0, 1, 1]
+
+
+@pytest.mark.parametrize("x", [F(2), F(1, 2)])
+def test_a_base_near_1_is_not_raised_to_a_huge_power(x):
+    """The logarithm is within 2^−90 of a whole number near ±2^60."""
+    base = centre(arb(2) ** (arb(2) ** -60)).limit_denominator(2**110)
+    assert irrationals.log(x, base) == nearest(ball(x).log() / ball(base).log())
 
 
 @pytest.mark.parametrize("degree", [2, 3, 5])

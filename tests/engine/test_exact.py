@@ -3,13 +3,15 @@
 import pickle
 from decimal import Context, Decimal, localcontext
 from fractions import Fraction as F
+from itertools import accumulate
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import ssaref
-from ssaref.core.exact.rationals import parse_rational
+from ssaref.core.exact import times
+from ssaref.core.exact.rationals import as_rational, brief_text, parse_rational, rounded_text
 from ssaref.core.exact.times import NegativeLog, Time
 from tests.engine.oracle import quick
 from tests.support import build
@@ -80,6 +82,10 @@ def test_a_horizon_very_near_an_irrational_time(nudge, events):
         ([F(123456)], 2, "120000"),
         ([F(1, 3 * 10**400)], 3, "3.33e-401"),
         ([F(10**400)], 3, "1e+400"),
+        ([F(1, 10**6)], 3, "0.000001"),
+        ([F(1, 10**7)], 3, "1e-7"),
+        ([F(10**20)], 3, "100000000000000000000"),
+        ([F(10**21)], 3, "1e+21"),
     ],
 )
 def test_printed_times(waits, digits, text):
@@ -102,7 +108,61 @@ def test_times_compare_with_each_other():
     assert Time() + F(1, 3) + F(1, 6) == Time() + F(1, 2) == 0.5
     assert start != "a word"
     assert Time() + 0.1 == F(1, 10)
-    assert -float("inf") < start < float("inf")
+    assert (start.compare(-float("inf")), start.compare(float("inf"))) == (1, -1)
+    assert (start + TINY).compare(start) == 1
+    assert [start <= other for other in (0, start, 1)] == [False, True, True]
+
+
+def test_equal_terms_are_stored_alike(terms_read):
+    """Whether or not an integer is one object that is used twice."""
+    tiny = F(1, 10**30)
+    first, second = (Time() + NegativeLog(tiny, rate) for rate in (tiny, F("1e-30")))
+    assert (first == second, terms_read) == (True, [])
+
+
+def test_an_irrational_time_has_digits_but_no_fraction():
+    time = Time() + NegativeLog(F(1, 2))
+    assert time.rounded() == Decimal("0.69314718055994531")
+    with pytest.raises(ValueError, match="irrational"):
+        time.fraction()
+
+
+def test_how_a_wait_prints():
+    wait = NegativeLog(F(1, 3))
+    printed = list(map(str, [wait, wait / 2, wait / 2 / F(5, 7)]))
+    assert printed == ["−ln(1/3)", "−ln(1/3)/2", "−ln(1/3)/(10/7)"]
+
+
+@pytest.fixture
+def terms_read(monkeypatch):
+    """The stored terms that are read back, which is the cost of any question about a time."""
+    read, terms = [], times._Ledger.terms
+
+    def counted(*arguments):
+        found = list(terms(*arguments))
+        read.extend(found)
+        return found
+
+    monkeypatch.setattr(times._Ledger, "terms", counted)
+    return read
+
+
+@pytest.mark.parametrize("size", [F(1), F(10**400), F(1, 10**400)], ids=range(3))
+def test_easy_questions_read_no_terms(terms_read, size):
+    first = Time() + NegativeLog(F(1, 2)) / size
+    second = first + NegativeLog(F(1, 3)) / size
+    assert first < second < 2 / size
+    assert second == second
+    assert second.text(5).startswith("1.7918")
+    assert terms_read == []
+
+
+@pytest.mark.parametrize("question", [Time.fraction, lambda time: time.text(900)], ids=range(2))
+def test_asking_about_every_time_in_turn_reads_each_term_once(terms_read, question):
+    path = list(accumulate([F(1, 3)] * 20, initial=Time()))
+    for time in path:
+        assert question(time) == question(time)
+    assert len(terms_read) == 20
 
 
 def test_times_that_cannot_be_told_apart_are_not_guessed(monkeypatch):
@@ -118,6 +178,7 @@ def test_times_that_cannot_be_told_apart_are_not_guessed(monkeypatch):
         ("7/3", F(7, 3)),
         (" -2.5E-1 ", F(-1, 4)),
         ("0x1.8p-1", F(3, 4)),
+        ("0x1.08", F(33, 32)),
         ("1.", 1),
     ],
 )
@@ -130,3 +191,36 @@ def test_numbers_mean_what_they_say(text, value):
 def test_what_is_no_number(text):
     with pytest.raises(ssaref.InputError, match="is not a number"):
         parse_rational(text)
+
+
+@pytest.mark.parametrize(
+    ("within", "past"),
+    [("1" * 4000, "1" * 4001), ("1e9999", "1e10000"), ("0x1p-9999", "0x1p-10000")],
+    ids=range(3),
+)
+def test_the_limits_on_a_written_number(within, past):
+    """[EXACT-5]"""
+    assert parse_rational(within) > 0
+    with pytest.raises(ssaref.LimitError):
+        parse_rational(past)
+
+
+def test_a_fraction_is_not_a_written_number():
+    assert as_rational(F(1, 10**4100)) == F(1, 10**4100)
+
+
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [
+        (2**128 - 1, "340282366920938463463374607431768211455"),
+        (2**128, "about 3.4028236692093846e+38"),
+        (F(1, 2**32 - 1), "1/4294967295"),
+        (F(1, 2**32), "about 2.3283064365386963e-10"),
+    ],
+)
+def test_a_number_in_a_message_is_short(value, text):
+    assert brief_text(value) == text
+
+
+def test_a_rational_is_rounded_to_17_digits():
+    assert rounded_text(F(2, 3)) == "0.66666666666666667"

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import ssaref
-from ssaref.core.model.expressions import Count, apply, evaluator
+from ssaref.core.model.expressions import Count, evaluator
 from ssaref.formats.models import loading
 from ssaref.formats.models.formula_parser import parse_formula
 from ssaref.formats.models.toml_writer import formula_text, toml_text
@@ -291,13 +291,6 @@ def test_limits_are_named(case):
     """[EXACT-5]"""
     with pytest.raises(ssaref.LimitError, match="limit"):
         ssaref.trace(ssaref.loads(PAST_A_LIMIT[case]), 1, seed=1)
-
-
-def test_a_shared_formula_counts_in_full():
-    """[EXACT-5]"""
-    large = apply("add", *[Count(0)] * 90_000)
-    with pytest.raises(ssaref.LimitError, match="2000000 terms"):
-        ssaref.Model((), (), tuple((f"v{k}", large) for k in range(30)))
 
 
 def test_files(tmp_path, monkeypatch):

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import ssaref
+from ssaref.core.model.polynomials import mass_action_constant
 from ssaref.core.path import Event, Status, Trial
 from tests.engine import oracle
 from tests.engine.oracle import CONSTANTS, HAIR, near, networks, quick
@@ -52,7 +53,9 @@ def test_a_step_that_is_too_long_is_refused():
         trace(model, 1, dt=0, seed=1)
 
 
-@pytest.mark.parametrize("law", ["A*(A-1)/4", "(A^2 - A) * 0.25", "-A/4 + A*A/4"])
+@pytest.mark.parametrize(
+    "law", ["A*(A-1)/4", "(A^2 - A) * 0.25", "-A/4 + A*A/4", "A*(A - A^0)/4 + 0", "(A^2 - A^1)/4"]
+)
 def test_a_formula_may_be_mass_action(law):
     """[SEQ-1]"""
     first = next(trace(build({"A": 5}, ("2 A ->", law)), 1, dt=1, seed=1))
@@ -66,12 +69,58 @@ def test_other_formulas_are_refused(law):
         trace(build({"A": 5}, ("2 A ->", law)), 1, dt="0.01", seed=1)
 
 
+@pytest.mark.parametrize(
+    ("reaction", "law", "constant"),
+    [
+        ("->", "0", 0),
+        ("->", "A - A + 3", 3),
+        ("A ->", "A - A", 0),
+        ("A + B ->", "B * 3 * A", 3),
+        ("3 A + B ->", "B * A * (A - 1) * (A - 2)", 6),
+        ("A ->", "A / 0", None),
+        ("A ->", "A^2 * A^-1", None),
+        ("A ->", "A + A^100 - A^100", 1),
+        ("A ->", "A + A^101 - A^101", None),
+        ("A ->", "A + 0 * (A^100 * A)", 1),
+        ("A ->", "A + 0 * (A^100 * A * A)", None),
+        ("100 A ->", "0", 0),
+        ("101 A ->", "0", None),
+    ],
+)
+def test_the_constant_of_a_formula(reaction, law, constant):
+    """A formula that is too large to expand is not recognised. [SEQ-1]"""
+    [channel] = build({"A": 5, "B": 5}, (reaction, law)).channels
+    assert mass_action_constant(channel) == constant
+
+
+def test_a_declared_constant_needs_no_expansion():
+    """[SEQ-1]"""
+    assert mass_action_constant(build({"A": 5}, ("101 A ->", 3)).channels[0]) == 3
+
+
+@pytest.mark.parametrize(("first", "second", "constant"), [(100, 100, 0), (73, 137, None)])
+def test_an_expansion_stops_past_ten_thousand_products(first, second, constant):
+    names = [f"X{k}" for k in range(137)]
+    product = f"({' + '.join(names[:first])}) * ({' + '.join(names[:second])})"
+    [channel] = build(dict.fromkeys(names, 1), ("->", f"0 * ({product})")).channels
+    assert mass_action_constant(channel) == constant
+
+
+@pytest.mark.parametrize("law", ["(A + 2^70000)^2", "A / (2^70000 + 1) + A / (2^70000 + 3)"])
+def test_expanding_a_formula_keeps_to_the_limit_on_size(law):
+    """[EXACT-5]"""
+    with pytest.raises(ssaref.LimitError):
+        mass_action_constant(build({"A": 5}, ("->", law)).channels[0])
+
+
 def test_the_draws():
     """The seeded pairs are those of the direct method. [SEQ-2]"""
     e, u = next(ssaref.trace(BIRTH_DEATH, 9, seed=3, run=2)).draw
     assert next(trace(BIRTH_DEATH, 9, dt=1, seed=3, run=2)).draw == (e.v, u)
     with pytest.raises(ssaref.InputError, match="draw 1: U2 is 2, but must be from 0 to 1"):
         trace(BIRTH_DEATH, 9, dt=1, draws=[(0, 2)])
+    with pytest.raises(ssaref.InputError, match="draw 1: U1 is 2"):
+        trace(BIRTH_DEATH, 9, dt=1, draws={"U2": [0], "U1": [2]})
 
 
 def test_a_path_says_that_its_law_is_approximate():

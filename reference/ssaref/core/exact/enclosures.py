@@ -6,15 +6,18 @@ Enclosure = tuple[int, int, int]
 ZERO: Enclosure = (0, 0, 0)
 
 
+def shifted(numerator: int, denominator: int, shift: int) -> tuple[int, int]:
+    """A ratio times 2^shift, exactly."""
+    return (numerator << shift, denominator) if shift > 0 else (numerator, denominator << -shift)
+
+
 def enclose_ratio(numerator: int, denominator: int, bits: int) -> Enclosure:
     """A ratio with a positive denominator, to about `bits` significant bits."""
     if numerator == 0:
         return ZERO
     exponent = numerator.bit_length() - denominator.bit_length() - bits
-    if exponent < 0:
-        low, remainder = divmod(numerator << -exponent, denominator)
-    else:
-        low, remainder = divmod(numerator, denominator << exponent)
+    numerator, denominator = shifted(numerator, denominator, -exponent)
+    low, remainder = divmod(numerator, denominator)
     return low, low + (remainder > 0), exponent
 
 
@@ -27,10 +30,7 @@ def scale(enclosure: Enclosure, numerator: int, denominator: int) -> Enclosure:
     """The product with a positive ratio, rounded outwards."""
     low, high, exponent = enclosure
     shift = denominator.bit_length() - numerator.bit_length()  # Keeps the ends the same length.
-    if shift > 0:
-        numerator <<= shift
-    else:
-        denominator <<= -shift
+    numerator, denominator = shifted(numerator, denominator, shift)
     return low * numerator // denominator, high * numerator // denominator + 1, exponent - shift
 
 
@@ -48,10 +48,7 @@ def add(first: Enclosure, second: Enclosure) -> Enclosure:
 def compare(enclosure: Enclosure, numerator: int, denominator: int) -> int | None:
     """The sign of the enclosed number minus a ratio, or None if the enclosure cannot tell."""
     low, high, exponent = enclosure
-    if exponent < 0:
-        numerator <<= -exponent
-    else:
-        denominator <<= exponent
+    numerator, denominator = shifted(numerator, denominator, -exponent)
     if high * denominator < numerator:
         return -1
     if low * denominator > numerator:

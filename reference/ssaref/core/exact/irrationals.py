@@ -108,7 +108,7 @@ def _enclose_log(value: Rational, base: Rational, bits: int) -> Enclosure:
 
 @lru_cache(maxsize=4096)  # A path comes back to the same counts again and again.
 def _round(enclose: Callable[..., Enclosure], *arguments: Rational) -> Fraction:
-    """Narrow an enclosure until both ends round alike. The value is irrational, so this ends."""
+    """Narrow an enclosure until both ends round alike. An irrational is no tie, so this ends."""
     bits = ROUNDING_BITS + 64
     while True:
         low, high, exponent = enclose(*arguments, bits)

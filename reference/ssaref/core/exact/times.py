@@ -21,7 +21,7 @@ from typing import TypeVar
 
 from ssaref.core.errors import InputError, LimitError
 from ssaref.core.exact import enclosures
-from ssaref.core.exact.enclosures import ZERO, Enclosure
+from ssaref.core.exact.enclosures import ZERO, Enclosure, shifted
 from ssaref.core.exact.rationals import (
     MAX_BITS,
     Number,
@@ -57,8 +57,7 @@ class NegativeLog:
 
     def __str__(self) -> str:
         text, divisor = f"−ln({exact_text(self.v)})", exact_text(self.divisor)
-        if "/" in divisor:
-            divisor = f"({divisor})"
+        divisor = f"({divisor})" if "/" in divisor else divisor
         return text if self.divisor == 1 else f"{text}/{divisor}"
 
 
@@ -146,9 +145,8 @@ class Time:
                 return -1 if other == inf else 1
             other = as_rational(other)
         numerator, denominator = other.as_integer_ratio()
-        sign = enclosures.compare(self._enclosure, numerator, denominator)
-        if sign is not None:
-            return sign
+        if (sign := enclosures.compare(self._enclosure, numerator, denominator)) is not None:
+            return sign  # The usual case, which is quicker without the loop.
         for enclosure in self._refinements():
             if (sign := enclosures.compare(enclosure, numerator, denominator)) is not None:
                 return sign
@@ -183,9 +181,8 @@ class Time:
     def _round(self, rounding: Callable[[int, int], Rounded], bits: int = 0) -> Rounded:
         """If both ends of an enclosure round to one value, so does the time between them."""
         for low, high, exponent in self._refinements(bits):
-            up, unit = (exponent, 1) if exponent > 0 else (0, 1 << -exponent)
-            candidate = rounding(low << up, unit)
-            if candidate == rounding(high << up, unit):
+            candidate = rounding(*shifted(low, 1, exponent))
+            if candidate == rounding(*shifted(high, 1, exponent)):
                 return candidate
         return rounding(*self.fraction().as_integer_ratio())
 

@@ -37,8 +37,7 @@ Evaluator = Callable[[Sequence[int]], Rational]
 
 
 def apply(operator: str, *operands: Expression) -> Expression:
-    """A formula within the limits on size, worked out now if it is a constant.
-    [implements EXACT-5]"""
+    """Build a formula and check its size. A constant is evaluated now. [implements EXACT-5]"""
     if len(operands) == 1 and operator in ("add", "multiply", "min", "max"):
         return operands[0]
     branches = [operand for operand in operands if isinstance(operand, Apply)]
@@ -54,11 +53,11 @@ def apply(operator: str, *operands: Expression) -> Expression:
     try:
         return simplest(evaluator(formula)(()))
     except ArithmeticError:
-        return formula  # An error only if a state reaches it: it may be an unused piece.
+        return formula  # Not an error yet: a piecewise formula may never use this part.
 
 
 def terms_in(formula: Expression) -> int:
-    """The size of a formula, written out in full."""
+    """The number of nodes in a formula. A part that is used twice counts twice."""
     return formula.terms if isinstance(formula, Apply) else 1
 
 
@@ -93,12 +92,13 @@ def evaluator(formula: Expression) -> Evaluator:
 
 
 def _is_scaled(formula: Apply) -> bool:
+    """Whether a formula is a division by a constant other than 0."""
     divisor = formula.operands[-1]
     return formula.operator == "divide" and isinstance(divisor, int | Fraction) and divisor != 0
 
 
 def split_product(formula: Expression) -> tuple[Rational, list[Expression]]:
-    """A product as one constant and its other factors. In exact arithmetic the order is free."""
+    """A product as one constant and its other factors. Exact products allow any order."""
     if isinstance(formula, int | Fraction):
         return formula, []
     if isinstance(formula, Apply) and _is_scaled(formula):

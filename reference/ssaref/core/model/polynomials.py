@@ -1,4 +1,4 @@
-"""Recognising a formula that is mass action in all but name."""
+"""Recognising mass action in a channel whose rate is written as a formula."""
 
 from fractions import Fraction
 from functools import reduce
@@ -7,7 +7,7 @@ from ssaref.core.exact.rationals import Rational, sized
 from ssaref.core.model.expressions import Apply, Count, Expression
 from ssaref.core.model.system import Channel, ways
 
-# Each monomial, as the sorted indices of its factors, with its coefficient. None is zero.
+# Maps each monomial, as the sorted indices of its factors, to its coefficient, which is never 0.
 Polynomial = dict[tuple[int, ...], Rational]
 
 MAX_PRODUCTS = 10_000
@@ -19,15 +19,15 @@ class _NotPolynomialError(Exception):
 
 
 def mass_action_constant(channel: Channel) -> Rational | None:
-    """The c for which the propensity is identically c × ways, if expanding it shows one."""
+    """The c for which the propensity expands to the same polynomial as c × ways, if any."""
     if channel.constant is not None:
         return channel.constant
     try:
         rate, count = _expand(channel.propensity), _expand(ways(channel.reactants))
     except _NotPolynomialError:
         return None
-    leading = max(count, key=len)
-    constant = Fraction(rate.get(leading, 0), count[leading])
+    monomial = next(iter(count))  # If there is a constant, any one monomial gives it.
+    constant = Fraction(rate.get(monomial, 0), count[monomial])
     return constant if rate == _multiply(count, {(): constant}) else None
 
 

@@ -1,0 +1,1 @@
+"""Mutation testing of the trusted core and of the division of α."""
