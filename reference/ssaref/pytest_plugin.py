@@ -17,16 +17,16 @@ from ssaref.core.errors import SsarefError
 if TYPE_CHECKING:
     from ssaref.conformance.cases.case import Case
     from ssaref.conformance.check import Check
-    from ssaref.conformance.transport.launching import Subject
+    from ssaref.conformance.transport.launching import SimulatorSource
 
 
 @dataclass(frozen=True)
 class ConformanceTests:
-    simulator: Subject
+    simulator: SimulatorSource
     options: dict[str, Any]
 
 
-def conformance_tests(simulator: Subject, **options: Any) -> ConformanceTests:
+def conformance_tests(simulator: SimulatorSource, **options: Any) -> ConformanceTests:
     """Assign this to a name in a test file. The arguments are those of `ssaref.check`."""
     return ConformanceTests(simulator, options)
 
@@ -38,14 +38,16 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption("--ssaref-seed", type=int, help="the seed of conformance tests")
 
 
-def pytest_pycollect_makeitem(collector: pytest.Collector, name: str, obj: object) -> Suite | None:
+def pytest_pycollect_makeitem(
+    collector: pytest.Collector, name: str, obj: object
+) -> CaseCollector | None:
     if isinstance(obj, ConformanceTests):
-        return Suite.from_parent(collector, name=name, tests=obj)
+        return CaseCollector.from_parent(collector, name=name, tests=obj)
     return None
 
 
-class Suite(pytest.Collector):
-    """One simulator, whose process serves all of its cases."""
+class CaseCollector(pytest.Collector):
+    """Collects the cases of one simulator, whose process serves them all."""
 
     check: Check
 
@@ -55,7 +57,7 @@ class Suite(pytest.Collector):
 
     def collect(self) -> Iterator[CaseTest]:
         from ssaref.conformance.check import Check
-        from ssaref.conformance.options import Options
+        from ssaref.conformance.check_options import Options
 
         flags = {name: self.config.getoption(f"ssaref_{name}") for name in ("effort", "seed")}
         given = {name: value for name, value in flags.items() if value is not None}
@@ -65,7 +67,7 @@ class Suite(pytest.Collector):
             try:
                 self.check.plan()
             finally:
-                self.teardown()  # Its tests may never be selected.
+                self.teardown()  # Stop the process for now, in case none of its tests is selected.
         except SsarefError as error:
             raise self.CollectError(str(error)) from None
         if self.check.problems:
@@ -86,7 +88,7 @@ class CaseTest(pytest.Item):
         from ssaref.report.text import printable
         from ssaref.report.verdict_text import finding_text
 
-        attempt, (verdict, problems) = self.check.decide_case(self.case)
+        attempt, verdict, problems = self.check.decide_case(self.case)
         findings = map(finding_text, self.check.findings([attempt]))
         text = printable("\n\n".join([*findings, *problems]))
         if verdict != "conforms":

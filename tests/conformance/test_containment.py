@@ -6,11 +6,16 @@ import signal
 import subprocess
 import sys
 import time
+from dataclasses import replace
 
 import psutil
 import pytest
 
 import ssaref
+from ssaref.conformance.asking import Transcript
+from ssaref.conformance.attempts import Attempt
+from ssaref.conformance.containment import reason_to_end
+from ssaref.conformance.transport.failures import HangError
 from tests.conformance.simulators import altered, outcomes
 from tests.support import command
 
@@ -69,6 +74,14 @@ def test_three_broken_cases_in_a_row_end_the_run(tmp_path):
     assert (report.verdict, report.findings) == ("inconclusive", [])
     assert list(outcomes(report).values()) == ["broken"] * 3 + ["skipped"] * 2
     assert "status 1: it broke" in report.problems[0]
+
+
+def test_five_timeouts_end_the_run_even_if_they_are_not_in_a_row():
+    """[KIT-6]"""
+    answered = Attempt(None, transcript=Transcript(last="a request"))
+    hung = replace(answered, failure=HangError())
+    assert reason_to_end([hung, answered] * 4) == []
+    assert "5 cases with no reply" in reason_to_end([hung, answered] * 5)[0]
 
 
 def test_a_crash_that_does_not_repeat_never_passes(tmp_path):

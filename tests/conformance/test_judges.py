@@ -11,7 +11,7 @@ import pytest
 from ssaref import IllPosedError
 from ssaref.conformance.judges.alpha import Share
 from ssaref.conformance.judges.events.event_judge import EventJudge
-from ssaref.conformance.judges.events.event_replies import path_steps
+from ssaref.conformance.judges.events.logged_steps import path_steps
 from ssaref.conformance.judges.events.statuses import StatusJudge
 from ssaref.conformance.judges.samples import sample_judge as sample_judge
 from ssaref.conformance.judges.samples.sample_judge import SampleJudge
@@ -212,6 +212,7 @@ def test_a_legal_path_to_an_ill_posed_state_blames_the_model():
         (1, None, 1, []),
         (2, "budget-exhausted", 2, [("STOP-1", "convention")]),
         (2, "horizon", None, [("STOP-1", "convention")]),
+        (1, "horizon", 1, [("STOP-1", "convention")]),
         (1, "absorbed", None, [("STATUS-1", "fault")]),
         (1, "budget-exhausted", 2, [("STATUS-2", "fault")]),
         (1, None, 0, [("STEP-2", "fault")]),
@@ -220,5 +221,5 @@ def test_a_legal_path_to_an_ill_posed_state_blames_the_model():
 def test_statuses(count, status, budget, found):
     """[KIT-1] [KIT-2]"""
     judge = StatusJudge(build({"X": 2}, ("X ->", 1)), 1.0, budget)
-    judge.add([PathReply([(0.1, 1, [1]), (0.2, 1, [0])][:count], status)])
-    assert [(s.cause.clause, s.severity) for s in judge.certain.values()] == found
+    symptoms = judge.add([PathReply([(0.1, 1, [1]), (0.2, 1, [0])][:count], status)])
+    assert [(symptom.cause.clause, symptom.severity) for symptom in symptoms] == found

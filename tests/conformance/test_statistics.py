@@ -17,6 +17,7 @@ from ssaref.conformance.judges.statistics.independence import (
     lag_signal,
     repeat_signal,
 )
+from ssaref.conformance.symptoms import Symptom
 
 
 @pytest.mark.parametrize("mean", [1e-6, 0.3, 4, 150])
@@ -73,9 +74,9 @@ def test_the_excluded_error_is_near_the_best_possible():
 def test_lags_find_a_period_and_not_fair_tosses():
     tosses = np.random.default_rng(1).choice([-1.0, 1.0], 5000)
     assert lag_signal(tosses, None).evidence < log(MOST_KEPT)
-    signal = lag_signal(np.concatenate([tosses, tosses[:200]]), lambda *found: found)
+    signal = lag_signal(np.concatenate([tosses, tosses[:200]]), lambda lag: Symptom(None, lag))
     assert signal.evidence > 100
-    assert signal.describe() == (5000, 200, 200)
+    assert (signal.describe().subject, signal.describe().observed) == (5000, "1.0000 of 200 pairs")
 
 
 def test_repeats_are_weighed_against_their_probability():

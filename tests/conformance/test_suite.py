@@ -50,8 +50,7 @@ def test_every_effort_has_every_case():
 
 def test_seeds_are_in_range_and_far_apart():
     """[KIT-7]"""
-    stream = seed_stream(5)
-    planned = [with_seeds(case, stream) for case in cases("deep", "samples", "events", "replay")]
+    planned = with_seeds(cases("deep", "samples", "events", "replay"), seed_stream(5))
     everything = [each for case in planned for each in (case, *case.substitutes) if each.task]
     assert all(len(case.seeds) == case.task.seed_count(case.model) for case in everything)
     seeds = np.sort([seed for case in everything for seed in case.seeds])

@@ -1,9 +1,11 @@
 """The command, the Python function, the pytest plugin and a user's own model."""
 
 import json
+import pickle
 import shlex
 import subprocess
 import sys
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -11,7 +13,8 @@ import pytest
 
 import ssaref
 from ssaref.conformance.check import Check
-from ssaref.conformance.options import Options
+from ssaref.conformance.check_options import Options
+from tests.catalogue.faults import FAULTS
 from tests.conformance.simulators import altered, direct, on_grid, outcomes, slightly_fast
 from tests.support import ROOT, build, command, model_text
 
@@ -184,6 +187,48 @@ def test_no_result_depends_on_the_order_of_the_cases():
 
     assert report(list).verdict == "fails"
     assert report(list) == report(reversed)
+
+
+def test_the_pooled_case_is_not_judged_once_the_run_has_ended():
+    def tires(model, times, seed):
+        if len(times) != 2001:  # Only one-run is answered.
+            raise ZeroDivisionError
+        return on_grid(model, times, seed)
+
+    with Check(tires, Options(effort="quick", cases=FEW)) as checking:
+        checking.plan()
+        attempt, verdict, problems = checking.decide_case(checking.cases[-1])
+    assert (attempt.case.id, attempt.outcome) == ("samples/pooled", "skipped")
+    assert (verdict, problems) == ("inconclusive", ["the run ended after 3 broken cases in a row"])
+
+
+def test_attempts_are_plain_data_that_can_be_explained_elsewhere():
+    functions = [FAULTS["rate-as-mean"].design.replay, partial(direct, speed=2)]
+    with Check(functions, Options(effort="quick", cases=["v001-*", "decay"])) as checking:
+        checking.run_all()
+        attempts = list(checking.attempts.values())
+        findings = checking.findings(attempts, may_ask=False)
+        assert {attempt.outcome for attempt in attempts} == {"failed"}
+        assert checking.findings(pickle.loads(pickle.dumps(attempts)), may_ask=False) == findings
+
+
+def test_a_convention_keeps_the_request_of_the_run_that_it_names():
+    def absorbs_as_horizon(model, horizon, seed):
+        return {"events": [], "status": "horizon" if seed == 1000 else None}
+
+    with Check(absorbs_as_horizon, Options(effort="quick", cases="absorbed")) as checking:
+        checking.plan()
+        attempt = checking.attempt(replace(checking.cases[0], seeds=(1000, 2000)))
+    [symptom] = attempt.judgement.deviations
+    assert (symptom.subject, symptom.request.seed) == ("the end of run 0", 1000)
+
+
+def test_a_warning_at_hello_is_reported_once_whatever_restarts(tmp_path):
+    warn = ("json.dumps(reply)", "json.dumps(reply | {'warnings': ['old'] * ('modes' in reply)})")
+    adapter = altered(tmp_path, 'if request.get("runs") == 5: sys.exit(1)', warn)
+    selection = ["samples/short-runs", "samples/absorbed", "samples/decay"]
+    report = ssaref.check(adapter, effort="quick", cases=selection)
+    assert [case.warnings for case in report.cases] == [["old"], [], []]
 
 
 @pytest.mark.parametrize("function", [direct, on_grid])

@@ -1,4 +1,4 @@
-"""What rounding allows a binary64 direct method to do at one state. See docs/replay.md."""
+"""The allowance: what rounding lets a binary64 direct method do at a state. See docs/replay.md."""
 
 from bisect import bisect_left
 from dataclasses import dataclass
@@ -7,22 +7,22 @@ from itertools import takewhile
 from typing import TypeVar
 
 from ssaref.analysis.domains import rounding_intervals
-from ssaref.analysis.domains.rounding_intervals import SLACK, ZERO, Span
+from ssaref.analysis.domains.rounding_intervals import LARGEST, SLACK, SMALLEST, ZERO, Span
 from ssaref.array_types import Floats
 from ssaref.core.model import Model, State
 from ssaref.core.model.expressions import species_in
 from ssaref.formats.models.toml_writer import without_choose
 
-Times = TypeVar("Times", float, Floats)
+_Real = TypeVar("_Real", float, Floats)
 
-# How far a time may be from the reported time before it plus the wait, relative to itself.
+# The relative error allowed in adding a wait to the time of the previous event.
 CLOCK_SLACK = 2 * SLACK
-UNDERFLOW = 2.0**-1020
+UNDERFLOW = 2.0**-1020  # an absolute error that covers results near 0
 
 
 @dataclass(frozen=True)
 class Allowance:
-    """The span of each rate at a state, and all that follows from them. [implements KIT-3]"""
+    """The span of values that rounding may give each rate, and what follows. [implements KIT-3]"""
 
     rates: tuple[Span, ...]
 
@@ -32,7 +32,7 @@ class Allowance:
 
     @cached_property
     def is_exact(self) -> bool:
-        """Whether no way of picking a channel or of dividing by the total can round."""
+        """Whether picking a channel and dividing by the total are free of rounding."""
         return rounding_intervals.is_power_of_two(self.total)
 
     @property
@@ -41,13 +41,13 @@ class Allowance:
         return any(rate.low < 0 for rate in self.rates)
 
     def boundary(self, channel: int) -> Span:
-        """Where c_j = (a_1 + ... + a_j)/λ may seem to lie, for a positive total."""
+        """The values that c_j = (a_1 + ... + a_j)/λ may be computed as, for a positive total."""
         partial = rounding_intervals.add(*self.rates[:channel])
-        shares = [part / whole for part in partial for whole in self.total]
-        share = Span(min(shares), max(shares))
+        ratios = [part / whole for part in partial for whole in self.total]
+        ratio = Span(min(ratios), max(ratios))
         if self.is_exact or partial == ZERO:
-            return share
-        low, high = share.widened(channel + 1)
+            return ratio
+        low, high = ratio.widened(channel + 1)
         return Span(low - UNDERFLOW, high + UNDERFLOW)
 
     def may_pick(self, channel: int, u: float) -> bool:
@@ -63,8 +63,8 @@ class Allowance:
         reached = takewhile(lambda channel: self.boundary(channel - 1).low <= u, channels[first:])
         return [channel for channel in reached if self.rates[channel - 1] != ZERO]
 
-    def arrival(self, time: Times, e: Times, e_error: float = 0) -> tuple[Times, Times]:
-        """The least and the most that t + E/λ may seem to be, for a positive total."""
+    def arrival(self, time: _Real, e: _Real, e_error: float = 0) -> tuple[_Real, _Real]:
+        """The least and the most that t + E/λ may be computed as, for a positive total."""
         error = e_error * (1 + e)
         low = time + (e - error) / self.total.high * (1 - SLACK)
         high = time + (e + error) / self.total.low * (1 + SLACK)
@@ -72,7 +72,7 @@ class Allowance:
 
 
 class Allowances:
-    """The allowances of one model. A rate's span is kept for each value of the counts it reads."""
+    """The allowances of one model. Each rate's span is cached by the counts that it reads."""
 
     def __init__(self, model: Model) -> None:
         self.model = model
@@ -82,22 +82,16 @@ class Allowances:
         self._allowances: dict[tuple[Span, ...], Allowance] = {}
 
     def at(self, state: State) -> Allowance | None:
-        """None where binary64 may go out of range, or cannot tell whether the total is 0."""
+        """None if binary64 may go out of range, or cannot tell whether the total is 0."""
         try:
             rates = tuple(self._rate(index, state) for index in range(len(self._formulas)))
             allowance = self._allowances.setdefault(rates, Allowance(rates))
             total = allowance.total
         except ArithmeticError:
             return None
-        is_in_range = (
-            total == ZERO
-            or rounding_intervals.SMALLEST <= total.low <= total.high <= rounding_intervals.LARGEST
-        )
-        return (
-            allowance
-            if is_in_range and max(map(abs, state)) < rounding_intervals.WHOLE_LIMIT
-            else None
-        )
+        is_in_range = total == ZERO or SMALLEST <= total.low <= total.high <= LARGEST
+        are_counts_exact = max(map(abs, state)) < rounding_intervals.WHOLE_LIMIT
+        return allowance if is_in_range and are_counts_exact else None
 
     def _rate(self, index: int, state: State) -> Span:
         key = (index, *[state[species] for species in self._inputs[index]])

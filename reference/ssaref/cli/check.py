@@ -19,13 +19,13 @@ def check(
         Argument(metavar="NAME | -- COMMAND...", help="A built-in adapter, or any program."),
     ],
     effort: Annotated[
-        str, Option(metavar="quick|standard|deep", help="How finely to test.")
+        str, Option(metavar="quick|standard|deep", help="How many events to ask for.")
     ] = "standard",
     model: Annotated[
-        str | None, Option(metavar="FILE", help="Test on this model, and not on the suite's.")
+        str | None, Option(metavar="FILE", help="Test on this model instead of the suite's.")
     ] = None,
     horizon: Annotated[
-        str | None, Option(metavar="T", help="The longest time for --model. Default: chosen.")
+        str | None, Option(metavar="T", help="The longest time to run --model to.")
     ] = None,
     case: Annotated[
         list[str] | None,
@@ -36,9 +36,7 @@ def check(
     strict: Strict = False,
     timeout: Annotated[
         float | None,
-        Option(
-            metavar="SECONDS", help="For one reply. Default: 30, plus more for a large request."
-        ),
+        Option(metavar="SECONDS", help="How long to wait for a reply. Default: at least 30."),
     ] = None,
     as_json: Json = False,
     html: Html = None,
@@ -49,7 +47,7 @@ def check(
 ) -> None:
     """Test whether a simulator conforms to the direct method."""
     from ssaref.conformance.check import Check
-    from ssaref.conformance.options import Options
+    from ssaref.conformance.check_options import Options
 
     is_command = "--" in sys.argv
     if not is_command and len(simulator) > 1:

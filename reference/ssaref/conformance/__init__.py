@@ -1,1 +1,1 @@
-"""The conformance kit: cases, judges and verdicts."""
+"""The conformance kit, which decides whether a simulator is correct. Start at check.py."""

@@ -1,4 +1,4 @@
-"""The ask stage: putting a case's requests to the simulator, within limits of time and size."""
+"""The ask stage: sending a case's requests to the simulator, within limits of time and size."""
 
 import time
 from collections.abc import Iterable, Iterator
@@ -8,12 +8,14 @@ from typing import Any
 from ssaref.conformance.transport.client import BASE_BYTES, BASE_SECONDS, Client
 from ssaref.protocol.messages import SamplesRequest, SimulationRequest
 
+_MOST_WARNINGS, _LONGEST_WARNING = 10, 500
+
 
 @dataclass
 class Transcript:
-    """What is kept of the exchanges of one case."""
+    """What is kept of one case's requests and replies."""
 
-    last: SimulationRequest | None = None
+    last: SimulationRequest | None = None  # None if nothing was asked
     seconds: float = 0.0  # spent waiting for the simulator
     warnings: list[str] = field(default_factory=list)
 
@@ -21,23 +23,27 @@ class Transcript:
 def ask(
     client: Client, requests: Iterable[SimulationRequest], events: int, transcript: Transcript
 ) -> Iterator[tuple[Any, Any]]:
-    """Each request with its reply, for a case of about so many events.
+    """Yield each request with its reply. `events` is about how many the whole case asks for.
 
-    Raises UnsupportedError or BrokenError where a request gets no usable reply.
+    Raises UnsupportedError or BrokenError if a request gets no usable reply.
     """
     for request in requests:
         transcript.last, start = request, time.monotonic()
-        client.warnings = transcript.warnings
         try:
             reply = client.ask(request, *_limits(request, events))
         finally:
             transcript.seconds += time.monotonic() - start
-            transcript.warnings = client.warnings
+            transcript.warnings = merged_warnings(transcript.warnings, client.warnings)
         yield request, reply
 
 
+def merged_warnings(earlier: list[str], later: list[str]) -> list[str]:
+    shortened = (warning[:_LONGEST_WARNING] for warning in earlier + later)
+    return list(dict.fromkeys(shortened))[:_MOST_WARNINGS]
+
+
 def _limits(request: SimulationRequest, case_events: int) -> tuple[float, int]:
-    """Generous seconds and bytes for a reply, from the size of the request."""
+    """Generous limits on the seconds and bytes of a reply, from the size of the request."""
     runs, channels = getattr(request, "runs", 1), len(request.model.channels)
     events = case_events if runs == 1 else min(case_events, 10**6)
     rows = runs * len(request.times) if isinstance(request, SamplesRequest) else events + runs

@@ -1,4 +1,4 @@
-"""An attempt: one case, asked and judged. The verdict and the explanation start from these."""
+"""An attempt: one case, asked and judged. The verdict and the explanation read only attempts."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -20,9 +20,10 @@ class Attempt:
     case: Case
     judgement: Judgement = field(default_factory=Judgement)
     transcript: Transcript = field(default_factory=Transcript)
-    declined: str | None = None  # why the simulator, or else the kit, would not run the case
+    declined: str | None = None  # why the simulator or the kit declined it; "" if it was not run
     failure: BrokenError | None = None
-    control: str = ""  # a case that was answered while the failure repeated, which makes it a fault
+    # The id of a case that was still answered when the failure repeated. That makes it a fault.
+    control: str = ""
 
     @property
     def outcome(self) -> Outcome:
@@ -33,10 +34,6 @@ class Attempt:
         if self.declined is not None:
             return "unsupported" if self.transcript.last else "skipped"
         return "convention" if self.judgement.deviations else "passed"
-
-    @property
-    def is_answered(self) -> bool:
-        return not self.failure and self.declined is None
 
     def result(self) -> CaseResult:
         return CaseResult(
@@ -52,13 +49,15 @@ class Attempt:
 
 
 def attempt_case(client: Client, case: Case, share: Share) -> Attempt:
-    """Ask and judge a case. If it is declined, test what its substitutes can."""
-    from ssaref.conformance.judges.judging import judge_case  # An audit needs only one judge.
+    """Ask and judge a case. If it is declined, try its substitutes."""
+    from ssaref.conformance.judges.judging import judge_case  # Too slow to import for an audit.
 
+    assert case.task
     transcript = Transcript()
     try:
         with tuned_for_judging():
-            exchanges = ask(client, case.requests(), case.events, transcript)
+            requests = case.task.requests(case.model, case.seeds)
+            exchanges = ask(client, requests, case.events, transcript)
             return Attempt(case, judge_case(case, exchanges, share), transcript)
     except BrokenError as error:
         client.stop()
@@ -70,13 +69,13 @@ def attempt_case(client: Client, case: Case, share: Share) -> Attempt:
         tried.append(attempt_case(client, substitute, substitute_share(share, case)))
         if tried[-1].outcome in ("failed", "broken"):
             return tried[-1]
-    # Substitutes that pass do not make the case supported, but their events still count.
+    # The case stays declined even if its substitutes pass, but their events are pooled.
     counts = total_counts(each.judgement for each in tried)
-    return replace(declined, judgement=Judgement(event_counts=counts))
+    return replace(declined, judgement=Judgement(pooled_counts=counts))
 
 
 def attempt_pool(case: Case, members: Sequence[Attempt], share: Share) -> Attempt:
-    """Judge the case that adds up the events of these attempts."""
+    """Judge the pooled case, which adds up the events of these attempts."""
     try:
         return Attempt(case, judge_pool([member.judgement for member in members], share))
     except UnsupportedError as reason:

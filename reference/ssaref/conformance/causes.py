@@ -1,99 +1,89 @@
 """The kinds of mistake that the kit can name, each with the clause that it breaks."""
 
+from functools import partial
+
 from ssaref.conformance.symptoms import Cause
 
-# Mistakes in the procedure itself, which show on the plainest models.
+_basic, _convention = partial(Cause, is_basic=True), partial(Cause, severity="convention")
 
-CLOCK = Cause(
+# Mistakes in the procedure itself, which show on the simplest models.
+
+CLOCK = _basic(
     "STEP-3",
     "Events come at the wrong total rate",
     "The wait is not E divided by the sum of all the propensities. It may be scaled, or divided "
     "by the chosen channel's rate.",
-    is_basic=True,
 )
-WAIT_LAW = Cause(
+WAIT_LAW = _basic(
     "LAW-1",
     "Waits are not exponential",
-    "The wait is a fixed step, its own mean, a clipped or rounded draw or the wrong transform of "
-    "a uniform, or an ODE stands in for the exact method.",
-    is_basic=True,
+    "The wait may be a fixed step, its own mean, a clipped or rounded draw, or the wrong transform "
+    "of a uniform. Or an ODE solver is used in place of the exact method.",
 )
-CHANNEL = Cause(
+CHANNEL = _basic(
     "LAW-2",
     "Channels fire in the wrong proportions",
     "One channel's rate is wrong, or the scan compares U with rates that were not divided by "
     "their total.",
-    is_basic=True,
 )
-ONE_DRAW = Cause(
+ONE_DRAW = _basic(
     "LAW-3",
     "The channel depends on the wait",
-    "One draw serves for both the time and the channel.",
-    is_basic=True,
+    "The same random number is used for both the wait and the channel.",
 )
-MEMORY = Cause(
+MEMORY = _basic(
     "LAW-3",
     "A step depends on earlier steps",
     "A draw is used twice, the generator has a short period, an event gets the time from before "
     "its wait, or the grid is not filled from one continuous path.",
-    is_basic=True,
 )
-SHARED_RUNS = Cause(
+SHARED_RUNS = _basic(
     "RAND-6",
     "Runs share their random numbers",
-    "The generator is seeded again for each run, ignores the seed, or has seeds that repeat or "
-    "give related streams.",
-    is_basic=True,
+    "The generator gets the same seed for each run, ignores its seed, or is given seeds that "
+    "repeat or produce related streams.",
 )
-PAST_HORIZON = Cause(
+PAST_HORIZON = _basic(
     "STEP-3",
     "The path is wrong at the horizon",
     "The event that falls after T is applied, or the last one before T is lost.",
-    is_basic=True,
 )
-GRID = Cause(
+GRID = _basic(
     "PATH-1",
     "A grid time gets the wrong state",
     "The state is recorded after the next event has been applied, or one grid point late.",
-    is_basic=True,
 )
-START = Cause(
+START = _basic(
     "STEP-0",
     "A run does not start from the initial state",
     "The state is carried over from the last run, the species are in another order, or time 0 is "
     "recorded after the first event.",
-    is_basic=True,
 )
-STATE_LAW = Cause(
+STATE_LAW = _basic(
     "LAW-4",
     "The state has the wrong distribution",
-    "A rate is wrong or out of date, or an approximate method stands in for the exact one.",
-    is_basic=True,
+    "A rate is wrong or out of date, or the method is approximate and not exact.",
 )
-ILLEGAL_JUMP = Cause(
+ILLEGAL_JUMP = _basic(
     "STEP-5",
     "The state changes in a way that the channels do not allow",
     "A change vector is wrong, several events are merged, or channels are not numbered from 1.",
-    is_basic=True,
 )
-TIME_ORDER = Cause(
+TIME_ORDER = _basic(
     "PATH-2",
     "Event times go backwards",
-    "The log holds waits and not times, or a wait is negative.",
-    is_basic=True,
+    "The log holds the waits in place of the times, or a wait is negative.",
 )
-FRACTIONAL = Cause(
+FRACTIONAL = _basic(
     "IN-10",
     "Counts are not whole numbers",
-    "An ODE or Langevin solver stands in for the exact method, the grid is interpolated, or the "
-    "output is concentrations.",
-    is_basic=True,
+    "An ODE or Langevin solver is used in place of the exact method, the grid is interpolated, or "
+    "the output is concentrations.",
 )
-OUT_OF_BOUNDS = Cause(
+OUT_OF_BOUNDS = _basic(
     "PATH-2",
     "A path leaves the state set",
-    "A channel fires at a rate of 0: its rate is out of date, or a leap oversteps.",
-    is_basic=True,
+    "A channel fires at a rate of 0: its rate is out of date, or a tau-leap goes too far.",
 )
 ZERO_RATE = Cause(
     "PICK-2",
@@ -104,12 +94,11 @@ ZERO_RATE = Cause(
 
 # Mistakes in the rates.
 
-STALE_RATES = Cause(
+STALE_RATES = _basic(
     "STEP-1",
     "Rates are out of date",
     "Propensities are not all recomputed after each event: a dependency graph misses a species "
-    "that a rate reads, or a leap holds the rates fixed.",
-    is_basic=True,
+    "that a rate reads, or a tau-leap holds the rates fixed.",
 )
 MISSED_INPUT = Cause(
     "STEP-1",
@@ -119,13 +108,13 @@ MISSED_INPUT = Cause(
 MASS_ACTION = Cause(
     "IN-9",
     "A mass-action rate is wrong",
-    "The ways to pick the reactants are miscounted: a power for a falling factorial, or a lost or "
-    "doubled 1/2 or 1/n!.",
+    "The ways to pick the reactants are miscounted: a power is used in place of a falling "
+    "factorial, or the factor 1/n! is left out or applied twice.",
 )
 REWRITTEN = Cause(
     "IN-8",
     "A rate law is not taken literally",
-    "The formula is rewritten or guarded, as by turning k*A*A into a falling factorial.",
+    "The simulator changes the formula, for example from k*A*A to k*A*(A-1), or adds a guard.",
 )
 INTEGER_ARITHMETIC = Cause(
     "IN-8",
@@ -150,7 +139,7 @@ CHANGE_VECTOR = Cause(
 ABSORBING = Cause(
     "STEP-1",
     "An absorbing state is mishandled",
-    "A total rate of 0 is not tested for before dividing by it, absorption is read from the "
+    "A total rate of 0 is not tested for before dividing by it, absorption is inferred from the "
     "counts, or the rest of the grid is not filled.",
 )
 NEGATIVE_ZERO = Cause(
@@ -161,8 +150,8 @@ NEGATIVE_ZERO = Cause(
 DRIFT = Cause(
     "STEP-1",
     "The total rate drifts",
-    "A running total is updated and not summed afresh, so it loses small rates or never gets "
-    "back to 0.",
+    "The total is updated by differences instead of being summed afresh, so it loses small rates "
+    "or never gets back to 0.",
 )
 TINY_RATES = Cause(
     "IN-3",
@@ -198,7 +187,7 @@ WRAPPED_COUNTS = Cause(
 APPROXIMATION = Cause(
     "LAW-4",
     "The law is wrong where counts are large",
-    "A leap, a Langevin step or an ODE takes over, or rates are refreshed only now and then.",
+    "A tau-leap, a Langevin step or an ODE takes over, or rates are refreshed only now and then.",
 )
 WIDE = Cause(
     "STEP-4",
@@ -209,13 +198,12 @@ WIDE = Cause(
 FINE_GRID = Cause(
     "PATH-1",
     "The state on a fine grid is wrong",
-    "Only one grid point is filled for each event, or grid times are built up with rounding.",
+    "Only one grid point is filled for each event, or the grid times accumulate rounding errors.",
 )
-EVENT_CAP = Cause(
+EVENT_CAP = _basic(
     "STATUS-3",
     "A long path is cut short or goes astray",
-    "A cap on steps or rows ends the run in silence, or a draw of 0 gives an infinite wait.",
-    is_basic=True,
+    "A cap on steps or rows ends the run silently, or a draw of 0 gives an infinite wait.",
 )
 
 # Statuses and the budget.
@@ -223,63 +211,59 @@ EVENT_CAP = Cause(
 BUDGET = Cause(
     "STEP-2",
     "The budget is not kept",
-    "The test n = B is off by one, takes B = 0 for no budget, or is missing.",
+    "The test n = B is off by one, treats B = 0 as no budget, or is missing.",
 )
 BUDGET_AS_HORIZON = Cause(
     "STATUS-2",
     "A path that ran out of budget claims to have reached the horizon",
-    "The budget ends the loop, but the status is set as if T had.",
+    "The budget ends the loop, but the status is set as if T had been reached.",
 )
 FALSE_BUDGET = Cause(
     "STATUS-2",
     "A path reports an exhausted budget that it has not used",
     "The test n = B is off by one, or a cap of the simulator's own is reported as the budget.",
 )
-FALSE_ABSORBED = Cause(
+FALSE_ABSORBED = _basic(
     "STATUS-1",
     "A path reports absorption at a state with a positive rate",
     "The total is compared with a tolerance or has drifted, or the statuses are mixed up.",
-    is_basic=True,
 )
-STOP_ORDER = Cause(
+STOP_ORDER = _convention(
     "STOP-1",
     "The stops are tested in another order",
-    "Where two stops apply, the procedure takes absorbed, then the budget, then the horizon.",
+    "If several stops apply, the procedure reports absorption, then the budget, then the horizon.",
 )
-TIE_AT_HORIZON = Cause(
+TIE_AT_HORIZON = _convention(
     "STOP-2",
     "An event at exactly T is applied",
     "The test is t + τ > T where the procedure has t + τ ≥ T.",
 )
 
 # Mistakes that only given draws can single out.
-IMPRECISE = Cause(
+
+IMPRECISE = _basic(
     "STEP-3",
     "Event times are less precise than binary64 makes them",
     "A time, a draw or a rate is kept in single precision, rounded to a lattice, or printed "
     "without all 17 digits.",
-    is_basic=True,
 )
-WRONG_DRAW = Cause(
+WRONG_DRAW = _basic(
     "RAND-4",
     "A step takes the wrong draw",
     "Pairs are skipped or used twice, E and U are swapped, or E is taken for a uniform.",
-    is_basic=True,
 )
-SCAN = Cause(
+SCAN = _basic(
     "STEP-4",
     "U picks the wrong channel",
     "The scan compares U with sums that were not divided by the total, uses another draw, or does "
     "not take the channels in their given order, which a simulator that offers replay promises.",
-    is_basic=True,
 )
-BLURRED_BOUNDARY = Cause(
+BLURRED_BOUNDARY = _basic(
     "PICK-1",
     "A U near a boundary picks the wrong channel",
     "The scan compares with a tolerance, or U or the sums are rounded or in single precision.",
-    is_basic=True,
 )
-EARLIER_CHANNEL = Cause(
+EARLIER_CHANNEL = _convention(
     "PICK-1",
     "A U on a boundary goes to the earlier channel",
     "The scan tests U <= c where the procedure has U < c.",
@@ -297,7 +281,7 @@ NEAR_HORIZON = Cause(
 SHORT_WAITS = Cause(
     "STEP-3",
     "A very short wait is mishandled",
-    "A wait has a least value, or an event that hardly moves the clock is merged or dropped.",
+    "The wait has a lower limit, or an event that hardly moves the clock is merged or dropped.",
 )
 FROZEN = Cause(
     "RAND-3",

@@ -4,39 +4,39 @@ Its stages are plan (cases/), ask (asking.py), judge (judges/), verdict (verdict
 (explain/). Each hands plain data to the next.
 """
 
-import shlex
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from functools import partial
 from typing import Any, Literal, Self
 
 from ssaref.arguments import positive_number
+from ssaref.conformance.asking import merged_warnings
 from ssaref.conformance.attempts import Attempt, attempt_case, attempt_pool
 from ssaref.conformance.cases import planning
 from ssaref.conformance.cases.case import Case
 from ssaref.conformance.cases.own_model import choose_horizons
-from ssaref.conformance.containment import confirmed, reason_to_end
+from ssaref.conformance.check_options import Options, repeat_command
+from ssaref.conformance.containment import confirm_failure, reason_to_end
 from ssaref.conformance.explain.findings import explain
 from ssaref.conformance.explain.scripts import confirming_script
 from ssaref.conformance.explain.shrinking import shrunk
 from ssaref.conformance.explain.untested import untested
 from ssaref.conformance.judges.alpha import case_share, whole_run
-from ssaref.conformance.options import Options, repeating
-from ssaref.conformance.results import Finding, Report, Simulator, current_versions
+from ssaref.conformance.results import Finding, Report, Simulator, Verdict, current_versions
 from ssaref.conformance.sensitivity import rules_out
 from ssaref.conformance.transport.client import Client
 from ssaref.conformance.transport.failures import BrokenError
-from ssaref.conformance.transport.launching import Subject, launcher
-from ssaref.conformance.verdict import Decision, decide, is_tested, nothing_tested
+from ssaref.conformance.transport.launching import SimulatorSource, as_launcher
+from ssaref.conformance.verdict import decide, is_tested, nothing_tested
 from ssaref.formats.models.loading import as_model
 from ssaref.protocol.export import model_message
 from ssaref.protocol.messages import HelloReply
 
-# For the progress bar, a case costs about as much as this many events before it has any.
+# For the progress bar: the fixed cost of a case, as a number of events.
 _EVENTS_PER_CASE = 20_000
 
 
-def check(simulator: Subject, **options: Any) -> Report:
+def check(simulator: SimulatorSource, **options: Any) -> Report:
     """Run the conformance suite on a simulator.
 
     `simulator` is a built-in adapter's name, a command as a list, or a Python function. The options
@@ -50,21 +50,21 @@ def check(simulator: Subject, **options: Any) -> Report:
 class Check:
     """A check in progress. Use it in a `with` block, which stops the simulator."""
 
-    def __init__(self, subject: Subject, options: Options) -> None:
+    def __init__(self, simulator: SimulatorSource, options: Options) -> None:
         self.options, self.alpha = options, whole_run(options.alpha)
         self.model = None if options.model is None else as_model(options.model)
         horizon = None if options.horizon is None else positive_number("horizon", options.horizon)
         if self.model:
-            model_message(self.model)  # Refuses what the protocol cannot carry.
+            model_message(self.model)  # Refuses a model that the protocol cannot carry.
         self.horizons = choose_horizons(self.model, horizon) if self.model else {}
         self.cleanup = ExitStack()
-        launch, self.subject = launcher(subject, self.cleanup)
-        self.client = Client(launch, options.timeout and float(options.timeout))
-        self.hello = HelloReply(modes=[], name=shlex.join(self.subject).removeprefix("-- "))
+        self.launcher = as_launcher(simulator, self.cleanup)
+        self.client = Client(self.launcher.launch, options.timeout and float(options.timeout))
+        self.hello = HelloReply(modes=[], name=self.launcher.name)
         self.planned: list[Case] = []
-        self.cases: list[Case] = []  # those of the planned cases that the user selected
+        self.cases: list[Case] = []  # the planned cases that the user selected
         self.attempts: dict[str, Attempt] = {}
-        self.problems: list[str] = []
+        self.problems: list[str] = []  # Once there is one, no more cases are run.
 
     def __enter__(self) -> Self:
         return self
@@ -74,7 +74,7 @@ class Check:
             self.client.stop(politely=error_type is None)
 
     def plan(self) -> None:
-        """Greet the simulator, and choose the cases for what it offers."""
+        """Ask the simulator which modes it offers, and choose the cases for them."""
         try:
             self.hello = self.client.hello()
         except BrokenError as error:
@@ -84,55 +84,54 @@ class Check:
             cases = planning.model_cases(self.hello, self.options.effort, self.model, self.horizons)
         else:
             cases = planning.suite_cases(self.hello, self.options.effort)
-        seeds = planning.seed_stream(self.options.seed)
-        self.planned = [planning.with_seeds(case, seeds) for case in cases]
+        self.planned = planning.with_seeds(cases, planning.seed_stream(self.options.seed))
         if not self.planned:
             self.problems.append("the simulator offers none of samples, events and replay")
         self.cases = planning.select(self.planned, self.options.patterns)
 
     def attempt(self, case: Case) -> Attempt:
         """Ask and judge a case, once. A pooled case first runs the cases that it adds up."""
+        pooled = [] if case.task else [c for c in self.cases if c.mode == case.mode and c.task]
+        members = list(map(self.attempt, pooled))
         if case.id not in self.attempts and not self.problems:
-            if case.task:
-                self.attempts[case.id] = self._run(case)
-            else:
-                members = [self.attempt(c) for c in self.cases if c.mode == case.mode and c.task]
-                self.attempts[case.id] = attempt_pool(
-                    case, members, case_share(self.alpha, self.planned, case)
-                )
-            self.problems += filter(None, [reason_to_end(list(self.attempts.values()))])
+            self.attempts[case.id] = self._run(case, members)
+            self.problems += reason_to_end(list(self.attempts.values()))
         return self._attempt_so_far(case)
 
-    def run_all(self, advance: Callable[[float, str], None] = lambda share, words: None) -> None:
+    def run_all(self, advance: Callable[[float, str], None] = lambda done, words: None) -> None:
+        """Plan, attempt every selected case, and then see which crashes and hangs repeat."""
         self.plan()
         weights = [case.events + _EVENTS_PER_CASE for case in self.cases]
         for index, case in enumerate(self.cases):
             advance(sum(weights[:index]) / sum(weights), case.id)
             self.attempt(case)
-        for identifier, attempt in (attempts := dict(self.attempts)).items():
-            self.attempts[identifier] = confirmed(self.client, attempt, list(attempts.values()))
+        attempts = list(self.attempts.values())
+        for case_id, attempt in self.attempts.items():
+            self.attempts[case_id] = confirm_failure(self.client, attempt, attempts)
 
-    def decide_case(self, case: Case) -> tuple[Attempt, Decision]:
-        """The verdict on one case alone, whichever others have been run.
+    def decide_case(self, case: Case) -> tuple[Attempt, Verdict, list[str]]:
+        """The verdict on a single case, with its problems, whichever others have been run.
 
-        A case that tested nothing needs another that did: as a control, if it crashed, and to show
-        that not everything is declined.
+        If the case tested nothing, others are run until one does. That one is the control for a
+        crash, and shows that the simulator does not decline everything.
         """
         attempt, others = self.attempt(case), []
         for other in () if is_tested(attempt) else self.cases:
             others.append(self.attempt(other))
             if is_tested(others[-1]):
                 break
-        attempt = confirmed(self.client, attempt, others)
-        problems = [] if case.id in self.attempts else self.problems
-        problems = problems or nothing_tested([attempt, *others])
-        return attempt, decide([attempt], problems, self.options.strict)
+        attempt = confirm_failure(self.client, attempt, others)
+        problems = nothing_tested([attempt, *others]) if case.id in self.attempts else self.problems
+        return attempt, *decide([attempt], problems, self.options.strict)
 
     def report(self, status: Literal["complete", "interrupted"] = "complete") -> Report:
+        """Decide the verdict on the attempts so far, and only then explain them."""
         options, attempts = self.options, list(map(self._attempt_so_far, self.cases))
         problems = self.problems + ["the run was interrupted"] * (status == "interrupted")
         verdict, problems = decide(attempts, problems or nothing_tested(attempts), options.strict)
         results = [attempt.result() for attempt in attempts]
+        for first in results[:1]:  # A report keeps warnings by case, and hello is no case.
+            first.warnings = merged_warnings(self.hello.warnings, first.warnings)
         return Report(
             verdict=verdict,
             status=status,
@@ -143,7 +142,7 @@ class Check:
             alpha=options.alpha,
             effort=options.effort,
             strict=options.strict,
-            command=repeating(self.subject, options, options.patterns),
+            command=repeat_command(self.launcher, options, options.patterns),
             cases=results,
             rules_out=rules_out(attempts, self.model, self.alpha) if verdict == "conforms" else [],
             not_tested=untested(self.hello, results, self.model, options.patterns),
@@ -151,16 +150,19 @@ class Check:
         )
 
     def findings(self, attempts: Sequence[Attempt], may_ask: bool = True) -> list[Finding]:
-        """Explain attempts. With `may_ask`, ask the simulator for smaller cases and scripts."""
-        command = partial(repeating, self.subject, self.options)
+        """Explain attempts. With `may_ask`, try smaller cases and ask the simulator for scripts."""
+        command = partial(repeat_command, self.launcher, self.options)
         if may_ask:
             attempts = [shrunk(attempt, self._run) for attempt in attempts]
         if may_ask and self.hello.scripts:
             return explain(attempts, command, partial(confirming_script, self.client))
         return explain(attempts, command)
 
-    def _run(self, case: Case) -> Attempt:
-        return attempt_case(self.client, case, case_share(self.alpha, self.planned, case))
+    def _run(self, case: Case, members: Sequence[Attempt] = ()) -> Attempt:
+        share = case_share(self.alpha, self.planned, case)
+        if case.task is None:
+            return attempt_pool(case, members, share)
+        return attempt_case(self.client, case, share)
 
     def _attempt_so_far(self, case: Case) -> Attempt:
         return self.attempts.get(case.id) or Attempt(case, declined="")

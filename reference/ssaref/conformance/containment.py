@@ -11,27 +11,24 @@ from ssaref.protocol.messages import UnsupportedError
 
 _MOST_BROKEN_IN_A_ROW = 3
 _MOST_HANGS = 5
-# Slowness is no fault. A hang is a wait this many times what other cases suggest is needed.
+# Slowness is no fault. A timeout is a hang only if other cases suggest that a fifth was enough.
 _HANG_FACTOR = 5
 
 
-def reason_to_end(attempts: Sequence[Attempt]) -> str | None:
-    """Why no more cases should be run, if there is a reason. [implements KIT-6]"""
+def reason_to_end(attempts: Sequence[Attempt]) -> list[str]:
+    """The reason to run no more cases, if there is one. [implements KIT-6]"""
     failures = [attempt.failure for attempt in attempts if attempt.transcript.last]
     recent = failures[-_MOST_BROKEN_IN_A_ROW:]
     if len(recent) == _MOST_BROKEN_IN_A_ROW and all(recent):
-        return f"the run ended after {_MOST_BROKEN_IN_A_ROW} broken cases in a row"
+        return [f"the run ended after {_MOST_BROKEN_IN_A_ROW} broken cases in a row"]
     if sum(isinstance(failure, HangError) for failure in failures) >= _MOST_HANGS:
-        return f"the run ended after {_MOST_HANGS} cases with no reply in time"
-    return None
+        return [f"the run ended after {_MOST_HANGS} cases with no reply in time"]
+    return []
 
 
-def confirmed(client: Client, attempt: Attempt, others: Sequence[Attempt]) -> Attempt:
-    """The attempt, as a fault if its crash or hang repeats while another case is answered.
-
-    [implements KIT-1]
-    """
-    answered = [other for other in others if other.transcript.last and other.is_answered]
+def confirm_failure(client: Client, attempt: Attempt, others: Sequence[Attempt]) -> Attempt:
+    """Make a crash or hang a fault, if it repeats and a control case works. [implements KIT-1]"""
+    answered = [o for o in others if o.transcript.last and not o.failure and o.declined is None]
     if not answered or not isinstance(attempt.failure, CrashError | HangError):
         return attempt
     if isinstance(attempt.failure, HangError) and not _was_time_enough(attempt, answered):
@@ -52,13 +49,15 @@ def _answers(client: Client, attempt: Attempt) -> bool:
 
 
 def _was_time_enough(attempt: Attempt, answered: list[Attempt]) -> bool:
+    """Whether the simulator's pace on the answered cases shows that it had ample time."""
+
     def work(entry: Attempt) -> float:
         request = entry.transcript.last
         rows = getattr(request, "runs", 1) * len(getattr(request, "times", "0"))
         return 1 + entry.case.events + rows
 
-    # The work of an event may grow with the channels times the species.
+    # A simple simulator's work for one event may grow with channels × species.
     model = attempt.case.model
     needed = work(attempt) * max(1, len(model.channels) * len(model.species) / 4)
-    pace = min(other.transcript.seconds * max(1, needed / work(other)) for other in answered)
-    return _HANG_FACTOR * pace < attempt.transcript.seconds
+    estimate = min(each.transcript.seconds * max(1, needed / work(each)) for each in answered)
+    return _HANG_FACTOR * estimate < attempt.transcript.seconds

@@ -3,10 +3,10 @@
 import numpy as np
 
 DEFAULT_SEED = 1
-# Arbitrary. Without it, the kit would draw the very numbers of a simulator seeded with 1.
+# An arbitrary number. Without it, a simulator that uses NumPy with the same seed as the kit would
+# draw the same numbers, and the tests assume that the two are independent.
 _SALT = 0x9C1F_52D7_E40B_36A8_71C5_0D93_BE62_48FA
 
 
-def kit_generator(seed: int, *purpose: int) -> np.random.Generator:
-    """A generator that shares its numbers with no simulator, and with none for another purpose."""
-    return np.random.default_rng(np.random.SeedSequence([_SALT, seed], spawn_key=purpose))
+def kit_generator(seed: int) -> np.random.Generator:
+    return np.random.default_rng([_SALT, seed])

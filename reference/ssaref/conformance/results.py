@@ -11,6 +11,7 @@ from ssaref import __version__
 REPORT_FORMAT = 1
 
 Severity = Literal["fault", "convention"]
+ChartKind = Literal["bars", "steps", "lines"]
 Verdict = Literal["conforms", "fails", "inconclusive"]
 # "broken": the simulator crashed, hung or broke the protocol. "skipped": the case was not run.
 Outcome = Literal["passed", "failed", "convention", "unsupported", "broken", "skipped"]
@@ -25,9 +26,9 @@ class Series(Struct):
 
 
 class Chart(Struct):
-    """Expected beside observed: as bars (a histogram), steps (a path) or lines (a curve)."""
+    """Expected and observed values: as bars (a histogram), steps (a path) or lines (a curve)."""
 
-    kind: Literal["bars", "steps", "lines"]
+    kind: ChartKind
     x_label: str
     y_label: str
     expected: Series
@@ -46,9 +47,9 @@ class Finding(Struct, kw_only=True):
     case: str
     model: str  # as a TOML file
     setting: str = ""  # what was asked, such as "2000 runs to T = 10"
-    p_value: float | None = None  # a bound, corrected for the whole run; None where it is certain
+    p_value: float | None = None  # a bound, corrected for the whole run; None if it is certain
     command: str = ""  # repeats the case
-    script: str = ""  # repeats it with the simulator alone
+    script: str = ""  # a program that shows it with the simulator alone
     chart: Chart | None = None
     other_cases: list[str] = []  # that failed, probably for the same cause
 
@@ -91,7 +92,7 @@ class Report(Struct, kw_only=True):
     status: Literal["complete", "interrupted"] = "complete"
     findings: list[Finding]
     simulator: Simulator
-    versions: dict[str, str]  # of ssaref, Python and the libraries that the verdict rests on
+    versions: dict[str, str]  # of ssaref, Python and the libraries that the verdict depends on
     seed: int
     alpha: float
     effort: str = ""
@@ -100,7 +101,7 @@ class Report(Struct, kw_only=True):
     cases: list[CaseResult] = []
     rules_out: list[Sensitivity] = []
     not_tested: list[str] = []
-    problems: list[str] = []  # why there is no verdict, where there is none
+    problems: list[str] = []  # what prevents a pass, apart from the findings
 
 
 def current_versions() -> dict[str, str]:

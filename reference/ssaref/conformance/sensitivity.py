@@ -1,4 +1,4 @@
-"""How large an error in a rate a pass of `check` rules out."""
+"""The sensitivity of a check: the smallest relative errors in a rate that its pass rules out."""
 
 from collections.abc import Sequence
 
@@ -11,7 +11,7 @@ from ssaref.conformance.cases.replay.replay_cases import OWN_WALKS
 from ssaref.conformance.cases.statistical_cases import STATISTICAL_MODES
 from ssaref.conformance.judges.alpha import Share
 from ssaref.conformance.judges.pooling import total_counts
-from ssaref.conformance.judges.statistics.exposure import sensitivity
+from ssaref.conformance.judges.statistics.event_counts import count_sensitivity
 from ssaref.conformance.results import Sensitivity
 from ssaref.core.model import Model
 
@@ -26,13 +26,12 @@ def rules_out(attempts: Sequence[Attempt], own: Model | None, run: Share) -> lis
             channel = min(filter(None, (each.channel for each in stated)), default=None)
             entries.append(Sensitivity(mode, clock, channel))
         elif judgements:
-            counts = total_counts(judgements)
-            entries.append(sensitivity(mode, counts[0], counts[1:], run.level))
+            entries.append(count_sensitivity(mode, total_counts(judgements), run.level))
     return [entry for entry in entries if entry]
 
 
 def replay_sensitivity(attempts: Sequence[Attempt], own: Model | None = None) -> Sensitivity | None:
-    """The errors that would have moved the first event of a passed case out of its allowance."""
+    """The errors that would have moved a passed case's first event by more than rounding can."""
     passed = {each.case.id for each in attempts if each.outcome in ("passed", "convention")}
     clock = channel = None
     if own is not None and f"replay/{OWN_WALKS}" in passed:
@@ -45,11 +44,11 @@ def replay_sensitivity(attempts: Sequence[Attempt], own: Model | None = None) ->
 
 
 def _first_event(model: Model, only_live: bool = False) -> tuple[float | None, float | None]:
-    """For the clock, and for any one channel. Nothing is known of a channel whose rate is 0."""
+    """The errors in the clock and in any one channel. A channel of rate 0 reveals nothing."""
     allowance = Allowances(model).at(model.initial)
     if allowance is None or allowance.total == ZERO:
         return None, None
-    # Rounding may put the time at one end of the allowance, and an error must pass the other.
+    # Rounding may put the time at one end of its allowance, so an error must cross all of it.
     earliest, latest = allowance.arrival(0.0, 1.0)
     clock = latest / earliest - 1
     least = min(rate.low for rate in allowance.rates if rate != ZERO or not only_live)

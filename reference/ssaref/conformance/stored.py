@@ -13,20 +13,20 @@ MAX_REPORT_MEGABYTES = 100
 _NOT_A_REPORT = "is not a result of `ssaref check --json` or `ssaref audit --json`"
 
 
-class _Header(msgspec.Struct):
-    """Read first, since a later format may differ in anything else."""
+class _Versioned(msgspec.Struct):
+    """The version is read first, since a later format may differ in every other field."""
 
     format: int
 
 
 def load_report(path: FilePath) -> Report:
-    """The result in a file, of this format or an earlier one."""
+    """The report in a file, which may be of this format or an earlier one."""
     with located(os.fspath(path)):
         text = read_text(path, MAX_REPORT_MEGABYTES)
         if not text.strip():
             raise InputError("is empty; the command that was to write it may have failed")
         try:
-            _require_known(msgspec.json.decode(text, type=_Header).format)
+            _require_known(msgspec.json.decode(text, type=_Versioned).format)
             return msgspec.json.decode(text, type=Report)
         except msgspec.DecodeError as error:
             raise InputError(f"{_NOT_A_REPORT}: {error}") from None

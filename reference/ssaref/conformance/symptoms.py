@@ -3,7 +3,10 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ssaref.conformance.results import Chart, Severity
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ssaref.conformance.results import Chart, ChartKind, Series, Severity
 from ssaref.core.model import Model
 from ssaref.protocol.messages import SimulationRequest
 
@@ -14,13 +17,14 @@ class Cause:
 
     clause: str
     title: str  # what is wrong, as a short sentence
-    likely: str  # the mistake in a program that usually does this
-    # A basic mistake spoils most cases, so it also accounts for the faults in later ones.
+    likely: str  # the programming error that usually does this
+    # A basic mistake spoils most cases, so the faults of later cases are put down to it as well.
     is_basic: bool = False
+    severity: Severity = "fault"
 
 
 class Position(NamedTuple):
-    """Where in the output something impossible is. Runs count from 0, and events from 1."""
+    """The place of something impossible in the output. Runs count from 0, and events from 1."""
 
     run: int
     event: int | None = None
@@ -31,19 +35,21 @@ class Symptom:
     """One thing wrong with a simulator's output."""
 
     cause: Cause
-    subject: str  # what was measured, such as "the share of runs with X = 1 at t = 10"
-    expected: str
-    observed: str
-    severity: Severity = "fault"
-    p_value: float | None = None  # None where the symptom is certain
-    is_slight: bool = False  # a rate or a probability is off by under a fifth
+    subject: str  # what was measured, such as "how often the state at t = 10 is (X=1)"
+    expected: str = ""
+    observed: str = ""
+    p_value: float | None = None  # None if the output is certainly wrong
+    is_slight: bool = False  # whether a rate or a probability is off by less than a fifth
     chart: Chart | None = None
-    # A Python expression in `reply`, as plain lists and dictionaries, that gives what was observed.
+    # For a script: a Python expression that computes the observed value from the variable `reply`.
     measure: str = ""
-    # The request that shows it, if that is not the case's last.
-    request: SimulationRequest | None = None
-    model: Model | None = None  # of that request, if it is not the case's
+    request: SimulationRequest | None = None  # that shows it, if not the case's last request
+    model: Model | None = None  # of that request, if not the case's model
     position: Position | None = None
+
+    @property
+    def severity(self) -> Severity:
+        return self.cause.severity
 
     @property
     def located_subject(self) -> str:
@@ -51,3 +57,9 @@ class Symptom:
             return self.subject
         run, event = self.position
         return f"{self.subject} {'' if event is None else f'event {event} '}of run {run}"
+
+
+def comparison_chart(kind: ChartKind, x_label: str, y_label: str, *columns: ArrayLike) -> Chart:
+    """A chart from three columns: x, the expected values and the observed values."""
+    x, expected, observed = np.array(columns, dtype=np.float64).tolist()
+    return Chart(kind, x_label, y_label, Series(x, expected), Series(x, observed))

@@ -1,25 +1,22 @@
-"""The verdict stage. `check`, `audit` and pytest share it, and it precedes any explanation."""
+"""The verdict stage. `check`, `audit` and pytest all use it, before they explain anything."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from ssaref.conformance.attempts import Attempt
 from ssaref.conformance.results import Verdict
 from ssaref.conformance.transport.failures import HangError
 
 
-class Decision(NamedTuple):
-    verdict: Verdict
-    problems: list[str]  # that stand in the way of a pass
+def decide(attempts: list[Attempt], problems: list[str], strict: bool) -> tuple[Verdict, list[str]]:
+    """The verdict, and the problems that prevent a pass: broken cases, then the run's `problems`.
 
-
-def decide(attempts: Sequence[Attempt], problems: Sequence[str], strict: bool) -> Decision:
-    """`problems` are those of the run as a whole. [implements KIT-1, KIT-2, KIT-5]"""
-    broken = [_failure_text(attempt) for attempt in attempts if attempt.outcome == "broken"]
+    [implements KIT-1, KIT-2, KIT-5]
+    """
+    problems = [_failure_text(each) for each in attempts if each.outcome == "broken"] + problems
     failing = ("failed", "convention") if strict else ("failed",)
     if any(attempt.outcome in failing for attempt in attempts):
-        return Decision("fails", [*broken, *problems])
-    return Decision("inconclusive" if broken or problems else "conforms", [*broken, *problems])
+        return "fails", problems
+    return "inconclusive" if problems else "conforms", problems
 
 
 def is_tested(attempt: Attempt) -> bool:
@@ -27,7 +24,7 @@ def is_tested(attempt: Attempt) -> bool:
 
 
 def nothing_tested(attempts: Sequence[Attempt]) -> list[str]:
-    """The problems of a run in which no event was judged, or none. [implements KIT-5]"""
+    """If no event was judged, that problem and its reasons. [implements KIT-5]"""
     if any(map(is_tested, attempts)):
         return []
     reasons = {each.declined: None for each in attempts if each.outcome == "unsupported"}

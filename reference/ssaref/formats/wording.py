@@ -1,7 +1,8 @@
 """Phrases that many messages share."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
+from itertools import islice
 
 from ssaref.core.errors import InputError
 
@@ -11,6 +12,12 @@ MOST_LISTED = 8
 def counted(number: int, noun: str) -> str:
     """A number with its noun, such as "1 run" or "2,000 runs"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def abridged(items: Iterable[str], most: int) -> str:
+    """The first few items, with "..." for any others."""
+    shown = list(islice(items, most + 1))
+    return ", ".join(shown[:most] + ["..."] * (len(shown) > most))
 
 
 def unknown(kind: str, name: str, known: Collection[str]) -> InputError:

@@ -4,7 +4,7 @@ The requests, the replies and the verdict are the same as over a pipe. Only the 
 """
 
 from ssaref.conformance.check import Check
-from ssaref.conformance.options import Options
+from ssaref.conformance.check_options import Options
 from ssaref.protocol.messages import (
     EventsReply,
     HelloReply,

@@ -40,9 +40,9 @@ def audit(
 ) -> Report:
     """Judge either `events` up to a `horizon`, or `samples`, against a model.
 
-    Each is a file, a folder, a DataFrame or a matrix, or a list of such. `runs` counts the runs,
-    with any that have no rows. `columns` names the columns in place of a header. `exact_times` says
-    that no time was rounded. `seed` decides the audit's own random choices.
+    Each is a file, a folder, a DataFrame, a matrix, or a list of these. `runs` counts all the
+    runs, even those without rows. `columns` names the columns in place of a header. `exact_times`
+    says that no time was rounded. `seed` decides the audit's own random choices.
     """
     if (events is None) == (samples is None):
         raise InputError("give either events or samples, and not both")
@@ -63,16 +63,14 @@ def audit(
         if table.empty and (mode == "samples" or not (len(table.batches) or runs)):
             raise InputError(f"{table.empty[0]}: has no rows")
         if mode == "events" and end:
-            judged = judge_events(
-                EventLog(model, table, float(end), exact_times), runs, share, seed
-            )
+            log = EventLog(model, table, float(end), exact_times)
+            judged = judge_events(log, runs, share, seed)
         else:
             judged = judge_samples(model, table, end, exact_times, share, seed)
 
-    # From here an audit is a check of one case.
-    case = Case(
-        f"{mode}/table", judged.setting, (*_CLAUSES[mode], "RAND-6"), model, judged.events, None
-    )
+    # From here on, an audit is a check with one case.
+    clauses = (*_CLAUSES[mode], "RAND-6")
+    case = Case(mode, "table", judged.setting, clauses, model, judged.events, task=None)
     untestable = None if judged.events else "nothing could be tested: every run stopped at time 0"
     attempt = Attempt(case, Judgement(judged.symptoms), declined=untestable)
     verdict, problems = decide([attempt], [untestable] if untestable else [], strict)

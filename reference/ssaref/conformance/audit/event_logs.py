@@ -8,7 +8,7 @@ import numpy as np
 
 from ssaref.analysis.structure import any_in_row, change_matrix, out_of_bounds
 from ssaref.array_types import Flags, Floats, Integers
-from ssaref.conformance.judges.events.steps import Steps
+from ssaref.conformance.judges.events.logged_steps import LoggedSteps
 from ssaref.conformance.judges.statistics.independence import fingerprints
 from ssaref.core.model import Model
 from ssaref.formats.tables.cells import NO_LABEL, UNKNOWN_CHANNEL
@@ -102,7 +102,7 @@ class EventLog:
         is_likely = self.initial_rate * rows.error > _NEGLIGIBLE_CHANCE
         return is_likely & self._is_jump(rows.state - self.initial)
 
-    def steps(self, numbers: Integers | None = None) -> Iterator[Steps]:
+    def steps(self, numbers: Integers | None = None) -> Iterator[LoggedSteps]:
         """Every wait of every run. Run k of the table is given the number `numbers[k]`, or k."""
         # Carried between batches: the current run's number of events, and the last one's time.
         count, time, error = 0, 0.0, 0.0
@@ -132,7 +132,7 @@ class EventLog:
             # After an event past the horizon, the last wait must not be faulted as negative too.
             close = np.where(start - start_error > self.horizon, start, self.horizon)
             run = self.runs - 1 + np.cumsum(is_first)[row]
-            yield Steps(
+            yield LoggedSteps(
                 run=run if numbers is None else numbers[run],
                 index=index,
                 start=start,
@@ -159,10 +159,10 @@ class EventLog:
             run, event = run - int(marked.is_first.sum()), event - len(events)
         raise AssertionError("no such run")
 
-    def steps_without_events(self, numbers: Integers) -> Steps:
+    def steps_without_events(self, numbers: Integers) -> LoggedSteps:
         """The one wait of each of these runs, which is from 0 to the horizon."""
         zeros, state = np.zeros(len(numbers)), np.tile(self.initial, (len(numbers), 1))
-        return Steps(
+        return LoggedSteps(
             run=numbers,
             index=zeros.astype(np.int64),
             start=zeros,

@@ -1,8 +1,8 @@
 """Runs that have no rows because they had no events.
 
-To ignore them would make the first event look early. Where their number is not known, it is drawn
-from the law that it has for a right simulator, given the number of the others. The runs are then
-distributed as if they had been made until so many had an event, which the tests allow.
+Ignoring them would make first events look early. If their number is not known, it is drawn from the
+negative binomial law that it has for a correct simulator, given the number of the other runs. It is
+then as if runs had been made until so many had an event, and e-values allow such stopping.
 """
 
 from dataclasses import dataclass
@@ -20,21 +20,21 @@ _NEGLIGIBLE_CHANCE = 1e-30
 
 
 @dataclass(frozen=True)
-class Missing:
-    """How the runs are numbered once those without rows are put back at random places."""
+class MissingRuns:
+    """The numbering of the runs, once those without rows are put back at random places."""
 
-    numbers: Integers
-    others: Integers | None  # None where they keep their own
-    is_drawn: bool = False
+    numbers: Integers  # of the runs without rows
+    others: Integers | None  # of the runs in the table, or None if they keep their own
+    is_drawn: bool = False  # whether the number of missing runs was drawn at random
     # Whether any file is empty depends on the data, and decides how the runs are counted. The log
     # then has two possible readings, which must share α.
     readings: int = 1
 
 
-def missing_runs(log: EventLog, stated: int | None, seed: int) -> Missing:
+def missing_runs(log: EventLog, stated: int | None, seed: int) -> MissingRuns:
     """The runs to add to a log. `stated` is the number of runs in all, if the user gave it."""
     empty_files, random = log.table.empty, kit_generator(seed)
-    none = Missing(np.zeros(0, np.int64), None)
+    none = MissingRuns(np.zeros(0, np.int64), None)
     chance = exp(-log.initial_rate * log.horizon)
     if stated is None and not empty_files and (chance < _NEGLIGIBLE_CHANCE or chance == 1):
         return none
@@ -67,7 +67,7 @@ def missing_runs(log: EventLog, stated: int | None, seed: int) -> Missing:
     random.shuffle(is_missing)
     is_drawn = stated is None and not empty_files
     readings = 1 if stated is not None else 2
-    return Missing(np.flatnonzero(is_missing), np.flatnonzero(~is_missing), is_drawn, readings)
+    return MissingRuns(np.flatnonzero(is_missing), np.flatnonzero(~is_missing), is_drawn, readings)
 
 
 def _refuse_empty(name: str, reason: str) -> None:

@@ -1,4 +1,4 @@
-"""Putting a table through the judge for its mode."""
+"""Giving a saved table to the judge for its mode."""
 
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -8,7 +8,7 @@ import numpy as np
 
 from ssaref.conformance.audit.event_logs import EventLog
 from ssaref.conformance.audit.grids import Grid, possible_grids
-from ssaref.conformance.audit.missing_runs import Missing, missing_runs
+from ssaref.conformance.audit.missing_runs import MissingRuns, missing_runs
 from ssaref.conformance.audit.sample_tables import whole_runs
 from ssaref.conformance.judges.alpha import Share, table_share
 from ssaref.conformance.judges.events.event_judge import EventJudge
@@ -20,24 +20,25 @@ from ssaref.core.exact.rationals import rounded_text
 from ssaref.core.model import Model
 from ssaref.formats.tables.rows import BATCH_NUMBERS
 from ssaref.formats.tables.table import Table
+from ssaref.formats.wording import counted
 
-# A rounding of this share of the mean wait hides some faults.
+# Times that are rounded by this fraction of the mean wait can hide some faults.
 _COARSE = 1e-3
 
 
 @dataclass(frozen=True)
 class TableJudgement:
-    """What a judge made of a table."""
+    """The result of judging a table."""
 
     symptoms: list[Symptom]
     setting: str
-    events: int  # at least so many are behind the table; 0 only if there was nothing to test
+    events: int  # a lower bound on the events in the runs; 0 only if there was nothing to test
     rules_out: list[Sensitivity]
     not_tested: list[str]
 
 
 def judge_events(log: EventLog, runs: int | None, share: Share, seed: int) -> TableJudgement:
-    """Every jump, wait and channel of a log, with the runs that it leaves out."""
+    """Judge every jump, wait and channel of a log, and the runs that have no rows in it."""
     missing = missing_runs(log, runs, seed)
     size = max(BATCH_NUMBERS // 4 // len(log.initial), 1)
     blanks = np.split(missing.numbers, range(size, len(missing.numbers), size))
@@ -64,18 +65,18 @@ def judge_events(log: EventLog, runs: int | None, share: Share, seed: int) -> Ta
     symptoms = list(map(placed, judge.symptoms(share)))
     count = log.runs + len(missing.numbers) * (not missing.is_drawn)
     # Reading stops at a step that is certainly wrong, so the counts would be too low.
-    setting = "runs" if judge.illegal else f"{_many(log.events, 'event')} in {_many(count, 'run')}"
+    size_text = f"{counted(log.events, 'event')} in {counted(count, 'run')}"
     return TableJudgement(
         symptoms,
-        f"{setting} to T = {log.horizon:g}",
+        f"{'runs' if judge.illegal else size_text} to T = {log.horizon:g}",
         log.events or int(bool(symptoms) or count > log.runs_cut_short),
-        # Runs that were drawn from the right law would vouch for it.
+        # Runs that we drew from the correct law would overstate the sensitivity.
         [] if judge.illegal or missing.is_drawn else [judge.sensitivity(share)],
         _untested_in_events(log, missing, error > _COARSE * length),
     )
 
 
-def _untested_in_events(log: EventLog, missing: Missing, is_coarse: bool) -> list[str]:
+def _untested_in_events(log: EventLog, missing: MissingRuns, is_coarse: bool) -> list[str]:
     has_twins = len({channel.change for channel in log.model.channels}) < len(log.changes)
     notes = {
         "Statuses, budgets and ties, and any other model: `ssaref check` tests those.": True,
@@ -83,7 +84,7 @@ def _untested_in_events(log: EventLog, missing: Missing, is_coarse: bool) -> lis
             has_twins and not log.table.has_channels
         ),
         "Channels that change nothing: there is no channel column.": log.drops_null_events,
-        f"The rest of the time in {_many(log.runs_cut_short, 'run')} that stopped early.": (
+        f"The rest of the time in {counted(log.runs_cut_short, 'run')} that stopped early.": (
             log.runs_cut_short > 0
         ),
         "Anything in the waits that their rounding could hide: print more digits.": is_coarse,
@@ -97,9 +98,9 @@ def _untested_in_events(log: EventLog, missing: Missing, is_coarse: bool) -> lis
 def judge_samples(
     model: Model, table: Table, end: Fraction | None, is_exact: bool, share: Share, seed: int
 ) -> TableJudgement:
-    """A sample table, which fails only if it does on every grid that its times may stand for.
+    """Judge a sample table. It fails only if it does on every grid that its times may stand for.
 
-    One of those is the simulator's, so trying the others adds no false alarm. [implements KIT-4]
+    One of those is the simulator's own grid, so the others add no false alarm. [implements KIT-4]
     """
     printed, _ = next(whole_runs(table))
     with located(table.names[0]):
@@ -123,7 +124,7 @@ def _p_value(judged: TableJudgement) -> float:
 def _judge_on_grid(
     model: Model, table: Table, grid: Grid, share: Share, seed: int
 ) -> TableJudgement:
-    """Every run. All of the table is read, since a malformed run voids any verdict."""
+    """Read the whole table even after a fault, since a malformed run means there is no verdict."""
     from ssaref.conformance.judges.samples.sample_judge import SampleJudge
 
     # A grid that starts after 0 is given the initial state, which is then not tested.
@@ -141,10 +142,10 @@ def _judge_on_grid(
             illegal = _at(judge.illegal, f"of the run that starts at {place}")
         count += len(states)
     symptoms = [illegal] if illegal else judge.symptoms(share)
-    points = _many(len(grid), "time" if common_step(times) else "uneven time")
+    points = counted(len(grid), "time" if common_step(times) else "uneven time")
     return TableJudgement(
         symptoms,
-        f"{_many(count, 'run')} at {points} to T = {rounded_text(times[-1], 12)}",
+        f"{counted(count, 'run')} at {points} to T = {rounded_text(times[-1], 12)}",
         1,
         [] if symptoms else [judge.sensitivity(share)],
         ["Single events, statuses and budgets, and any other model: `ssaref check` tests those."],
@@ -152,9 +153,5 @@ def _judge_on_grid(
 
 
 def _at(symptom: Symptom, place: str) -> Symptom:
-    """Name a file and a line, since the judges' run numbers are not the table's."""
+    """Name a file and a line, since the judge does not number the runs as the table does."""
     return replace(symptom, subject=f"{symptom.subject} {place}", position=None)
-
-
-def _many(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

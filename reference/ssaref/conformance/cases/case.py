@@ -10,7 +10,7 @@ from ssaref.protocol.messages import SimulationRequest
 
 
 class Task(Protocol):
-    """What a case asks of a simulator. The requests depend on nothing that the simulator says."""
+    """What a case asks of a simulator. No request depends on the reply to an earlier one."""
 
     def seed_count(self, model: Model) -> int: ...
 
@@ -19,24 +19,20 @@ class Task(Protocol):
 
 @dataclass(frozen=True)
 class Case:
-    """A case with no task makes no requests: it judges a saved table, or other cases' counts."""
-
-    id: str  # "MODE/NAME"
+    mode: str
+    name: str
     title: str
     clauses: tuple[str, ...]  # that a pass is evidence for
     model: Model
     events: int  # about how many it asks for
-    task: Task | None
+    task: Task | None  # None for the pooled case and for an audit, which ask for nothing
     aim: Cause | None = None  # the mistake that it was built to catch
-    # Causes to report in place of those that the tests name, since plainer cases test for those.
-    meanings: Mapping[Cause, Cause] = field(default_factory=dict)
+    # Causes that simpler cases have already tested for, each with the cause to report in its place.
+    cause_overrides: Mapping[Cause, Cause] = field(default_factory=dict)
     # Smaller cases that cover the same ground, to run if the simulator declines this one.
-    substitutes: tuple["Case", ...] = ()
+    substitutes: Sequence["Case"] = ()
     seeds: tuple[int, ...] = ()
 
     @property
-    def mode(self) -> str:
-        return self.id.partition("/")[0]
-
-    def requests(self) -> Iterator[SimulationRequest]:
-        return self.task.requests(self.model, self.seeds) if self.task else iter(())
+    def id(self) -> str:
+        return f"{self.mode}/{self.name}"

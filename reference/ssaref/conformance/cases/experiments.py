@@ -10,7 +10,7 @@ from ssaref.core.model import Model, State
 from ssaref.protocol.export import model_message
 from ssaref.protocol.messages import EventsRequest, SamplesRequest
 
-# A request is kept to about this size, so that no reply is slow or large without need.
+# An experiment is split into requests of about this size, so that no reply is too slow or large.
 _MOST_EVENTS = 500_000
 _MOST_NUMBERS = 3_000_000
 MOST_RUNS = 100_000
@@ -22,11 +22,11 @@ class Experiment:
     horizon: Fraction
     runs: int
     events_per_run: float
-    points: int = 2
+    points: int = 2  # of the grid, for samples
     budget: int | None = None
     fewest_requests: int = 1
-    settled: State | None = None  # If given, only the grid steps after this state are judged.
-    states_sensitivity: bool = False  # whether to work out what a pass of this case rules out
+    settled: State | None = None  # If given, judging starts once the rates settle at this state.
+    reports_sensitivity: bool = False  # whether to work out what a pass of this case rules out
 
     def seed_count(self, model: Model) -> int:
         """The number of requests, since each has a seed of its own."""

@@ -1,4 +1,4 @@
-"""Cases on the user's own model: horizons at which it is informative, and runs to suit."""
+"""Cases on the user's own model: choosing informative horizons, and the number of runs to each."""
 
 from fractions import Fraction
 
@@ -11,7 +11,7 @@ from ssaref.core.errors import LimitError
 from ssaref.core.model import Model
 from ssaref.core.path import collect
 
-# The most events, runs and sampled numbers for each mode, shared among its horizons.
+# Limits at each effort. A mode's events and reported numbers are divided among its horizons.
 _EVENTS = {
     "samples": {"quick": 1_500_000, "standard": 12_000_000, "deep": 90_000_000},
     "events": {"quick": 1_000_000, "standard": 3_400_000, "deep": 70_000_000},
@@ -20,13 +20,13 @@ _RUNS = {"quick": 20_000, "standard": 200_000, "deep": 2_000_000}
 _NUMBERS = {"quick": 4_000_000, "standard": 20_000_000, "deep": 200_000_000}
 _POINTS = 21
 _LEAST_RUNS = 4
-# Events in a run. Short paths say most about the rates, and long ones reach the most states.
+# Events in a run. Short paths measure the rates best, and long ones reach the most states.
 _LENGTHS = {"short": 5, "medium": 100, "long": 2000}
 _PILOTS = 3
 
 
 def choose_horizons(model: Model, given: Fraction | None) -> dict[str, Fraction]:
-    """For each of the lengths, the time by which one of a few exact paths has had so many events.
+    """For each of the lengths, the first time by which one of a few exact paths is so long.
 
     If no path is that long, the horizon is the time of their last event.
     """
@@ -52,22 +52,18 @@ def choose_horizons(model: Model, given: Fraction | None) -> dict[str, Fraction]
 
 def own_cases(model: Model, horizons: dict[str, Fraction], mode: str, effort: str) -> list[Case]:
     """A case for each horizon whose paths are short enough for the effort."""
-    # Wide models cost a simulator more for each event.
-    share = len(horizons) * max(1, len(model.channels) / 16)
-    events, width = _EVENTS[mode][effort] / share, len(model.species) + 2
+    # Each event of a model with many channels costs a simulator more, so it gets fewer.
+    parts = len(horizons) * max(1, len(model.channels) / 16)
+    events, width = _EVENTS[mode][effort] / parts, len(model.species) + 2
     cases: list[Case] = []
     for name, horizon in horizons.items():
         try:
             mean = _mean_events(model, horizon, 32, 32 * events / _LEAST_RUNS)
             rows = _POINTS if mode == "samples" else mean + 1
-            limits = (
-                events / (mean + 1),
-                _RUNS[effort],
-                _NUMBERS[effort] / len(horizons) / rows / width,
-            )
-            runs = max(_LEAST_RUNS, int(min(limits)))
-            # Exact runs go first, so that a model's own explosion or ill-posed state is not
-            # blamed on the simulator.
+            reportable = _NUMBERS[effort] / len(horizons) / rows / width
+            runs = max(_LEAST_RUNS, int(min(events / (mean + 1), _RUNS[effort], reportable)))
+            # Make twice as many exact runs first, so that an explosion or an ill-posed state is
+            # reported as an error in the model, and not blamed on the simulator.
             mean = _mean_events(model, horizon, 2 * runs, 20 * events)
         except LimitError:
             if name != "whole" and cases:
@@ -78,7 +74,7 @@ def own_cases(model: Model, horizons: dict[str, Fraction], mode: str, effort: st
             ) from None
         runs = max(_LEAST_RUNS, min(runs, int(events / (mean + 1))))
         title = f"The model to T = {float(horizon):g}"
-        experiment = Experiment(mode, horizon, runs, mean, _POINTS, states_sensitivity=True)
+        experiment = Experiment(mode, horizon, runs, mean, _POINTS, reports_sensitivity=True)
         cases.append(experiment_case(name, title, model, experiment))
     return cases
 

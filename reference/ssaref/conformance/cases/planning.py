@@ -1,6 +1,6 @@
 """The plan stage: every case for a simulator, each with its seeds."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from fractions import Fraction
@@ -18,13 +18,13 @@ from ssaref.core.errors import InputError
 from ssaref.core.model import Model
 from ssaref.protocol.messages import HelloReply
 
-# Seeds are this far apart, since a simulator may seed run i with seed + i.
+# Each seed has a range of this size to itself, since a simulator may seed run i with seed + i.
 _SEED_SPACING = 2**17
 _SEED_SLOTS = 2**31 // _SEED_SPACING
 
 
 def suite_cases(hello: HelloReply, effort: str) -> Iterator[Case]:
-    """The cases of each mode that the simulator offers, the plainest first."""
+    """The suite's cases for each mode that the simulator offers, the simplest first."""
     if "replay" in hello.modes:
         yield from replay_cases(hello, effort)
     if "witness" in hello.modes:
@@ -38,7 +38,7 @@ def suite_cases(hello: HelloReply, effort: str) -> Iterator[Case]:
 def model_cases(
     hello: HelloReply, effort: str, model: Model, horizons: dict[str, Fraction]
 ) -> Iterator[Case]:
-    """The same, on the user's own model."""
+    """The cases on the user's own model, for each mode that the simulator offers."""
     if "replay" in hello.modes:
         yield from own_replay_cases(hello, effort, model, max(horizons.values()))
     if "witness" in hello.modes:
@@ -46,7 +46,7 @@ def model_cases(
     for mode in STATISTICAL_MODES:
         if mode in hello.modes:
             yield from (cases := own_cases(model, horizons, mode, effort))
-            # Samples count the events only where the rates are constant.
+            # Samples reveal the number of events only if the rates are constant.
             if mode == "events" or constant_rate_part(model, model.initial):
                 yield pooled_case(cases[-1])
 
@@ -58,15 +58,17 @@ def seed_stream(seed: int) -> Iterator[int]:
     return map(int, generator.permutation(_SEED_SLOTS) * _SEED_SPACING + offsets)
 
 
-def with_seeds(case: Case, seeds: Iterator[int]) -> Case:
-    """The case with the next seeds of a stream. Plan every case, so that any one repeats alone."""
-    own = tuple(islice(seeds, case.task.seed_count(case.model) if case.task else 0))
-    substitutes = tuple(with_seeds(other, seeds) for other in case.substitutes)
-    return replace(case, seeds=own, substitutes=substitutes)
+def with_seeds(cases: Iterable[Case], seeds: Iterator[int]) -> list[Case]:
+    """Deal out seeds. Do so before selecting cases, so that each gets the same ones when alone."""
+    seeded = []
+    for case in cases:
+        own = tuple(islice(seeds, case.task.seed_count(case.model) if case.task else 0))
+        seeded.append(replace(case, seeds=own, substitutes=with_seeds(case.substitutes, seeds)))
+    return seeded
 
 
 def select(cases: list[Case], patterns: Sequence[str]) -> list[Case]:
-    """The cases that match any pattern, or all of them if there is none."""
+    """The cases that match any pattern, or all of them if there is no pattern."""
     for pattern in patterns:
         if cases and not any(_matches(case, pattern) for case in cases):
             raise InputError(f"no case for this simulator matches {pattern!r}")
@@ -74,5 +76,4 @@ def select(cases: list[Case], patterns: Sequence[str]) -> list[Case]:
 
 
 def _matches(case: Case, pattern: str) -> bool:
-    """A pattern may give a whole id, or just the mode or the name."""
-    return any(fnmatchcase(text, pattern) for text in (case.id, *case.id.split("/", 1)))
+    return any(fnmatchcase(text, pattern) for text in (case.id, case.mode, case.name))

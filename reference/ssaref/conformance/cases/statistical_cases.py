@@ -16,16 +16,16 @@ STATISTICAL_MODES = ("events", "samples")
 
 @dataclass(frozen=True)
 class EffortSizes:
-    """A factor for the runs of the probes, and the events of each bulk probe."""
+    """A factor for the number of runs of each small probe, and the events of each bulk probe."""
 
     factor: float
     precision: int
     rare_channels: int
     long_path: int
-    long_waits: int = 0  # An event log shows its long waits in every case.
+    long_waits: int = 0  # The events mode needs no such probe: every log shows its long waits.
 
 
-# The long paths pass the round numbers and the powers of two at which simulators tend to stop.
+# Each long path is longer than a round number or power of two at which simulators tend to stop.
 SIZES = {
     ("quick", "samples"): EffortSizes(1, 100_000, 200_000, 2_200_000, 50_000),
     ("quick", "events"): EffortSizes(1, 50_000, 150_000, 2_200_000),
@@ -43,9 +43,9 @@ _CLAUSES: dict[str, tuple[str, ...]] = {
 
 
 def probe_cases(hello: HelloReply, mode: str, effort: str) -> Iterator[Case]:
-    """A case for each probe of a mode, from the plainest to the largest."""
+    """A case for each probe of a mode, from the simplest to the largest."""
     sizes = SIZES[effort, mode]
-    # At the quick effort, two modes have to share the events for a long path.
+    # At the quick effort, the two modes divide the events of one long path between them.
     sharers = len({*STATISTICAL_MODES} & {*hello.modes}) if effort == "quick" else 1
     probes = [
         *(probe for probe in PROBES if mode in probe.modes),
@@ -70,9 +70,9 @@ def _probe_case(probe: Probe, mode: str, factor: float) -> Case:
         probe.requests,
         tuple({**probe.species, **probe.settled}.values()) if probe.settled else None,
     )
-    case = experiment_case(probe.name, probe.title, probe.model, experiment, probe.cause)
+    case = experiment_case(probe.name, probe.title, probe.model, experiment, probe.aim)
     substitutes = tuple(_probe_case(other, mode, factor) for other in probe.substitutes())
-    return replace(case, meanings=probe.meanings, substitutes=substitutes)
+    return replace(case, cause_overrides=probe.cause_overrides, substitutes=substitutes)
 
 
 def experiment_case(
@@ -84,10 +84,10 @@ def experiment_case(
     if experiment.budget is not None:
         clauses = ("STEP-2", "STATUS-2", "STOP-1")
     events = round(experiment.runs * experiment.events_per_run)
-    return Case(f"{experiment.mode}/{name}", title, clauses, model, events, experiment, aim)
+    return Case(experiment.mode, name, title, clauses, model, events, experiment, aim)
 
 
 def pooled_case(last: Case) -> Case:
     """The case that adds up the events of a mode. A finding shows the `last` case's model."""
     title = "The events of every case, added up"
-    return Case(f"{last.mode}/pooled", title, ("STEP-3", "LAW-2"), last.model, 0, None)
+    return Case(last.mode, "pooled", title, ("STEP-3", "LAW-2"), last.model, 0, None)

@@ -1,1 +1,1 @@
-"""The explain stage: from symptoms to findings. Nothing here can change a verdict."""
+"""The explain stage: turning symptoms into findings. Nothing here can change a verdict."""

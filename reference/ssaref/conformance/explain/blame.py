@@ -1,4 +1,4 @@
-"""Which symptom speaks for a case, and which cause it is given."""
+"""Choosing the symptom to report for a case, and the cause to blame for it."""
 
 from dataclasses import replace
 
@@ -9,15 +9,15 @@ from ssaref.conformance.judges.replay.replay_judge import Divergence
 from ssaref.conformance.symptoms import Cause, Symptom
 from ssaref.conformance.transport.failures import HangError
 
-# Probes with these aims are plain enough that a test of the waits knows best what is wrong.
+# Probes with these aims have such simple models that a failed test of the waits is to be believed.
 _PLAIN_AIMS = (causes.RARE_CHANNEL, causes.EVENT_CAP, causes.APPROXIMATION)
 _OF_THE_WAITS = (causes.WAIT_LAW, causes.ONE_DRAW, causes.MEMORY)
-# No wrong rate can make these.
+# No wrong rate can cause these.
 _MALFORMED = (causes.START, causes.ILLEGAL_JUMP, causes.FRACTIONAL, causes.TIME_ORDER)
 
 
 def blamed_symptoms(attempt: Attempt) -> list[Symptom]:
-    """The fault that best explains an attempt, or its conventions."""
+    """What to report for an attempt: its most telling fault, or else its conventions."""
     case, deviations = attempt.case, attempt.judgement.deviations
     if attempt.control:
         return [_failure_symptom(attempt)]
@@ -30,11 +30,11 @@ def blamed_symptoms(attempt: Attempt) -> list[Symptom]:
         return symptoms
     # In a statistical case, what looks like a convention beside a fault is usually part of it.
     cause = _likeliest_cause(fault, case.aim)
-    return [replace(fault, cause=case.meanings.get(cause, cause))]
+    return [replace(fault, cause=case.cause_overrides.get(cause, cause))]
 
 
 def _likeliest_cause(fault: Symptom, aim: Cause | None) -> Cause:
-    """The cause that the test names, or the one that the case was aimed at."""
+    """Either the cause that the failed test names, or the one that the case was aimed at."""
     named = fault.cause
     if (
         aim is None
@@ -44,7 +44,7 @@ def _likeliest_cause(fault: Symptom, aim: Cause | None) -> Cause:
         or (aim.is_basic and named in _MALFORMED)
     ):
         return named
-    # The plainer cases have passed, or will take this one over. So blame what this one adds.
+    # Either the simpler cases passed, or this one will be grouped with them. So blame what it adds.
     return aim
 
 
@@ -54,5 +54,5 @@ def _failure_symptom(attempt: Attempt) -> Symptom:
     clause = case.aim.clause if case.aim else case.clauses[0]
     likely = case.aim.likely if case.aim else "It cannot handle something in this model."
     cause = Cause(clause, f"The simulator {verb} on a valid case", likely)
-    expected = "a result, or an open refusal"
+    expected = "a result, or the reply `unsupported`"
     return Symptom(cause, "its answer, asked for twice", expected, str(attempt.failure))

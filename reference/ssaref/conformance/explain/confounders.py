@@ -1,17 +1,21 @@
-"""Which mistakes, other than the one that a case aims at, would also spoil its model."""
+"""The mistakes that would make a case fail, besides the one that it is aimed at."""
 
-from collections.abc import Iterator
+from itertools import chain
 
+from ssaref.analysis.interpreter import Domain, interpret
 from ssaref.conformance import causes
 from ssaref.conformance.symptoms import Cause
 from ssaref.core.model import Model
 from ssaref.core.model.expressions import Apply, Count, Expression
 
+# Evaluates a formula to the list of all its parts.
+_PARTS = Domain[list[Expression]](lambda n: [n], lambda whole, parts: [whole, *chain(*parts)])
 
-def exposed_to(model: Model) -> set[Cause]:
+
+def confounders(model: Model) -> set[Cause]:
     found = {causes.WRAPPED_COUNTS} if max(model.initial) >= 2**31 else set()
     for channel in model.channels:
-        parts = list(_parts(channel.propensity))
+        parts: list[Expression] = interpret(channel.propensity, _PARTS, lambda i: [Count(i)])
         operators = {part.operator for part in parts if isinstance(part, Apply)}
         counts = [part for part in parts if isinstance(part, Count)]
         numbers = [part for part in parts if not isinstance(part, Apply | Count)]
@@ -27,9 +31,3 @@ def exposed_to(model: Model) -> set[Cause]:
         }
         found |= {cause for cause, is_risk in risks.items() if is_risk}
     return found
-
-
-def _parts(formula: Expression) -> Iterator[Expression]:
-    yield formula
-    for operand in formula.operands if isinstance(formula, Apply) else ():
-        yield from _parts(operand)

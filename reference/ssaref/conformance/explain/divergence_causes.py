@@ -7,15 +7,15 @@ from ssaref.conformance.judges.replay.replay_judge import (
     NEAR_ONE,
     Difference,
     Divergence,
-    ReplayJudge,
     lost_event,
 )
+from ssaref.conformance.stops import FALSE_STATUS
 from ssaref.conformance.symptoms import Cause
 from ssaref.core.path import Event, Status, Step
 
-RARE_SHARE = 1e-6
+RARE_PROBABILITY = 1e-6
 LARGE_COUNT = 2**24
-# Where the wait is right, so are the rates. Only these aims can then explain a wrong event.
+# If the wait is right, so are the rates. Only these aims can then explain a wrong jump or channel.
 _JUMP_AIMS = (causes.WRAPPED_COUNTS, causes.CHANGE_VECTOR, causes.WIDE, causes.EVENT_CAP)
 _SCAN_AIMS = (
     *(causes.WIDE, causes.RARE_CHANNEL, causes.TINY_RATES, causes.HUGE_RATES, causes.EVENT_CAP),
@@ -27,43 +27,38 @@ _CERTAIN = {
     Difference.EARLIER_CHANNEL: causes.EARLIER_CHANNEL,
     Difference.STOP_ORDER: causes.STOP_ORDER,
 }
-_FALSE_STATUS: dict[Status | None, Cause] = {
-    Status.ABSORBED: causes.FALSE_ABSORBED,
-    Status.BUDGET_EXHAUSTED: causes.FALSE_BUDGET,
-    Status.HORIZON: causes.BUDGET_AS_HORIZON,
-}
 
 
-def diagnose(judge: ReplayJudge, divergence: Divergence, aim: Cause | None) -> tuple[Cause, str]:
-    """The cause, and any remark on how the observed step comes about."""
-    kind, index = divergence.kind, divergence.index
-    is_at_end_of_scan = judge.replay.draws[index][1] >= NEAR_ONE
+def diagnose(divergence: Divergence, aim: Cause | None) -> tuple[Cause, str]:
+    """The cause, and any remark on how the simulator came to its step."""
+    path, kind, index = divergence.path, divergence.kind, divergence.index
+    is_u_high = path.replay.draws[index][1] >= NEAR_ONE
     if kind in (Difference.WRONG_WAIT, Difference.EARLY_STOP) and (cause := lost_event(divergence)):
         return cause, "the clock moved on, but this step's event is lost"
     match kind:
         case Difference.WRONG_WAIT:
-            return _wait_cause(judge, divergence, aim)
+            return _wait_cause(divergence, aim)
         case Difference.WRONG_JUMP:
-            return _jump_cause(judge, divergence, aim, is_at_end_of_scan)
+            return _jump_cause(divergence, aim, is_u_high)
         case Difference.EMPTY_CHANNEL:
-            blames_scan = judge.is_on_time(index, divergence.allowance)
+            blames_scan = path.is_on_time(index, divergence.allowance)
             return (causes.ZERO_RATE if blames_scan else aim or causes.ZERO_RATE), ""
-        case Difference.WRONG_CHANNEL if is_at_end_of_scan:
+        case Difference.WRONG_CHANNEL if is_u_high:
             return causes.END_OF_SCAN, ""
         case Difference.WRONG_CHANNEL:
             cause = causes.RARE_CHANNEL if _is_rare(divergence.step) else causes.SCAN
             return _aim_among(aim, _SCAN_AIMS) or cause, ""
         case Difference.PAST_HORIZON:
             return _aim_among(aim, (causes.NEAR_HORIZON,)) or causes.PAST_HORIZON, ""
-        case Difference.EARLY_STOP if judge.status == Status.BUDGET_EXHAUSTED:
+        case Difference.EARLY_STOP if path.status == Status.BUDGET_EXHAUSTED:
             return causes.FALSE_BUDGET, ""
-        case Difference.EARLY_STOP if is_at_end_of_scan and aim is None:
+        case Difference.EARLY_STOP if is_u_high and aim is None:
             return causes.END_OF_SCAN, ""
         case Difference.EARLY_STOP:
-            is_absorbed = judge.status == Status.ABSORBED
+            is_absorbed = path.status == Status.ABSORBED
             return aim or (causes.FALSE_ABSORBED if is_absorbed else causes.PAST_HORIZON), ""
-        case Difference.WRONG_STATUS:
-            return _FALSE_STATUS[judge.status], ""
+        case Difference.WRONG_STATUS if path.status:
+            return FALSE_STATUS[Status(path.status)], ""
     return _CERTAIN[kind], ""
 
 
@@ -72,35 +67,33 @@ def _aim_among(aim: Cause | None, fitting: tuple[Cause, ...]) -> Cause | None:
 
 
 def _is_rare(step: Step) -> bool:
-    """Whether the procedure fires a channel with a very small share of the total."""
+    """Whether the procedure fires a channel whose probability is very small."""
     outcome, total = step.outcome, sum(step.rates)
-    return isinstance(outcome, Event) and step.rates[outcome.channel - 1] / total < RARE_SHARE
+    return isinstance(outcome, Event) and step.rates[outcome.channel - 1] / total < RARE_PROBABILITY
 
 
-def _jump_cause(
-    judge: ReplayJudge, divergence: Divergence, aim: Cause | None, is_at_end_of_scan: bool
-) -> tuple[Cause, str]:
-    time, channel, counts = judge.events[divergence.index]
+def _jump_cause(divergence: Divergence, aim: Cause | None, is_u_high: bool) -> tuple[Cause, str]:
+    time, channel, counts = divergence.path.events[divergence.index]
     is_unchanged = tuple(counts) == divergence.step.state
     if not all(float(count).is_integer() for count in counts):
         return causes.FRACTIONAL, ""
-    if is_at_end_of_scan and (is_unchanged or (channel or 0) > len(judge.model.channels)):
+    if is_u_high and (is_unchanged or (channel or 0) > len(divergence.step.rates)):
         return causes.END_OF_SCAN, ""
-    if is_unchanged and time in (0, judge.replay.horizon):
+    if is_unchanged and time in (0, divergence.path.replay.horizon):
         return causes.ILLEGAL_JUMP, "a reply holds only events, and no row for time 0 or T"
     is_large = max(map(abs, divergence.step.state)) >= LARGE_COUNT
     cause = causes.WRAPPED_COUNTS if is_large else causes.ILLEGAL_JUMP
     return _aim_among(aim, _JUMP_AIMS) or cause, ""
 
 
-def _wait_cause(judge: ReplayJudge, divergence: Divergence, aim: Cause | None) -> tuple[Cause, str]:
+def _wait_cause(divergence: Divergence, aim: Cause | None) -> tuple[Cause, str]:
     """Try the usual wrong formulas for the wait, to see if one gives the observed time."""
-    index, step, draws = divergence.index, divergence.step, judge.replay.draws
-    start, time = judge.before(index)[0], judge.events[index][0]
+    path, index, step = divergence.path, divergence.index, divergence.step
+    start, time, draws = path.before(index)[0], path.events[index][0], path.replay.draws
     (e, u), total = draws[index], float(sum(step.rates))
-    if step.outcome == Status.HORIZON and time == judge.replay.horizon:
+    if step.outcome == Status.HORIZON and time == path.replay.horizon:
         return causes.PAST_HORIZON, "the event is moved back to T"
-    chosen = float(max(step.rates[channel - 1] for channel in judge.channels_of(index)))
+    chosen = float(max(step.rates[channel - 1] for channel in path.channels_of(index)))
     wrong_draw = causes.WRONG_DRAW
     guesses = [
         (e / (chosen or math.nan), causes.CLOCK, "E over the chosen channel's rate"),
@@ -112,7 +105,7 @@ def _wait_cause(judge: ReplayJudge, divergence: Divergence, aim: Cause | None) -
         (u / total, wrong_draw, "U over the total rate"),
     ]
     if index > 0:
-        earlier = float(sum(judge.exact_step(index - 1).rates))
+        earlier = float(sum(path.exact_step(index - 1).rates))
         guesses += [
             (e / earlier, aim or causes.STALE_RATES, "E over the total rate before the last event"),
             (draws[index - 1][0] / total, wrong_draw, "that of the last step's E"),
@@ -122,7 +115,7 @@ def _wait_cause(judge: ReplayJudge, divergence: Divergence, aim: Cause | None) -
         guesses.append((draws[index + 1][0] / total, wrong_draw, "that of the next step's E"))
     for wait, cause, formula in sorted(guesses, key=lambda guess: guess[1] != aim):
         if math.isclose(start + wait, time, rel_tol=2.0**-48):
-            # On an exotic model, a match may be chance or an effect of what the case aims at.
+            # On an extreme model, a match may be chance, or a side effect of the case's aim.
             return (cause if aim is None or aim.is_basic else aim), f"the wait is {formula}"
     remark = f"the wait is {(time - start) * total / e:.15g} times E/λ" if e else ""
     return aim or causes.CLOCK, remark

@@ -1,8 +1,8 @@
-"""A program that shows a finding with the simulator alone."""
+"""Scripts: standalone programs that confirm a finding, using only the simulator."""
 
 from contextlib import suppress
 
-from ssaref.conformance.explain.grouping import Group
+from ssaref.conformance.explain.grouping import SharedCause
 from ssaref.conformance.transport.client import Client
 from ssaref.conformance.transport.failures import BrokenError
 from ssaref.protocol.messages import (
@@ -19,8 +19,8 @@ _IMPORTS = {
 }
 
 
-def confirming_script(client: Client, entry: Group) -> str:
-    """The adapter's program for a request, then lines that print what it got and what is right."""
+def confirming_script(client: Client, entry: SharedCause) -> str:
+    """The adapter's program for a request, then lines that print the expected and the observed."""
     request, symptom = entry.request, entry.symptom
     if request is None:
         return ""

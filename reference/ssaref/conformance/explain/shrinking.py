@@ -1,4 +1,4 @@
-"""Asking again on something smaller, to show a fault more plainly. It never changes a verdict."""
+"""Shrinking: trying a failed case again on something smaller, to show its fault more clearly."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -6,7 +6,7 @@ from dataclasses import replace
 from ssaref.conformance.attempts import Attempt
 from ssaref.conformance.cases.case import Case
 from ssaref.conformance.cases.replay.given_draws import SPARE_DRAWS, Replay
-from ssaref.conformance.cases.replay.replay_tasks import Listed
+from ssaref.conformance.cases.replay.replay_tasks import FixedDraws
 from ssaref.conformance.judges.replay.replay_judge import Difference, Divergence
 
 # Faults of one step, which may show again on a path that starts just before it.
@@ -26,7 +26,7 @@ def shrunk(attempt: Attempt, run: Callable[[Case], Attempt]) -> Attempt:
         return next((each for each in map(run, parts) if each.judgement.faults), attempt)
     if faults and isinstance(fault, Divergence) and case.mode == "replay":
         for replay in _restarts(fault):
-            shorter = run(replace(case, model=replay.model, task=Listed([replay])))
+            shorter = run(replace(case, model=replay.model, task=FixedDraws([replay])))
             found = shorter.judgement.faults
             if found and isinstance(found[0], Divergence) and found[0].kind == fault.kind:
                 deviations = [*attempt.judgement.deviations[:-1], found[0]]
@@ -35,16 +35,16 @@ def shrunk(attempt: Attempt, run: Callable[[Case], Attempt]) -> Attempt:
 
 
 def _restarts(fault: Divergence) -> Iterator[Replay]:
-    """The failing step by itself, and then with the event before it, as stale rates need."""
-    judge, index = fault.judge, fault.index
-    if fault.kind not in _LOCAL or judge.replay.budget is not None:
+    """The failing step by itself, and then with the event before it, which stale rates need."""
+    path, index = fault.path, fault.index
+    if fault.kind not in _LOCAL or path.replay.budget is not None:
         return
     for first in range(index, max(index - 2, 0), -1):
-        start, state = judge.before(first)
-        species = zip(judge.model.species, state, strict=True)
-        model = replace(judge.model, species=tuple(replace(s, initial=n) for s, n in species))
-        draws, total = judge.replay.draws[first : index + 1], fault.allowance.total.low
+        start, state = path.before(first)
+        pairs = zip(path.replay.model.species, state, strict=True)
+        model = replace(path.replay.model, species=tuple(replace(s, initial=n) for s, n in pairs))
+        draws, total = path.replay.draws[first : index + 1], fault.allowance.total.low
         wait = draws[-1][0] / total if total else 0
-        span = max(judge.before(index)[0] + wait, judge.events[index][0]) - start
+        span = max(path.before(index)[0] + wait, path.events[index][0]) - start
         if 0 < 2 * span < float("inf"):
             yield Replay(model, 2 * span, [*draws, *SPARE_DRAWS[1:]])

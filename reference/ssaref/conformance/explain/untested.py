@@ -1,7 +1,8 @@
-"""What a check leaves open, in words."""
+"""The list, for the report, of what a check did not test."""
 
 from ssaref.conformance.results import CaseResult
 from ssaref.core.model import Model
+from ssaref.formats.wording import abridged, counted
 from ssaref.protocol.messages import HelloReply
 
 _WITHOUT_MODE = {
@@ -9,7 +10,6 @@ _WITHOUT_MODE = {
     "events": "single waits and jumps under its own generator, which need the events mode",
     "samples": "states on a grid, which need the samples mode",
 }
-_MOST_NAMED = 6
 
 
 def untested(
@@ -17,7 +17,7 @@ def untested(
 ) -> list[str]:
     notes = [words for mode, words in _WITHOUT_MODE.items() if mode not in hello.modes]
     if not hello.budget or not {"events", "replay"} & set(hello.modes):
-        notes.append("the event budget, which the simulator does not offer with a log")
+        notes.append("the event budget, which needs budgets in the events or replay mode")
     if not hello.endpoint_seeds:
         notes.append("what it does when its own generator gives exactly 0 or 1")
     if model:
@@ -26,8 +26,7 @@ def untested(
             notes.append("any event at all: the model is absorbed from the start")
     if patterns:
         notes.append(f"the cases that do not match {', '.join(patterns)}")
-    for outcome, words in (("unsupported", "that it declined"), ("skipped", "that were not run")):
+    for outcome, words in (("unsupported", "that it declined"), ("skipped", "that did not run")):
         if names := [result.id for result in results if result.outcome == outcome]:
-            listed = ", ".join(names[:_MOST_NAMED] + ["..."] * (len(names) > _MOST_NAMED))
-            notes.append(f"{len(names)} case{'s' * (len(names) > 1)} {words}: {listed}")
+            notes.append(f"{counted(len(names), 'case')} {words}: {abridged(names, 6)}")
     return notes

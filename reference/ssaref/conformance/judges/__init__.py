@@ -1,1 +1,1 @@
-"""The judge stage: from a simulator's output to symptoms."""
+"""The judge stage: finding the symptoms in a simulator's output."""

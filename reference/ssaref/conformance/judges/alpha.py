@@ -22,7 +22,7 @@ FAMILIES = {"samples": 12, "events": 26, "pooled": 2}
 
 @dataclass(frozen=True)
 class Share:
-    """One of so many equal parts of a run's α."""
+    """One of `parts` equal parts of a run's α."""
 
     alpha: float
     parts: int = 1
@@ -51,7 +51,7 @@ def whole_run(alpha: float) -> Share:
 def case_share(run: Share, cases: Sequence[Case], case: Case) -> Share:
     """Half of α goes to the pooled cases, which need the most power, and half to the others.
 
-    `cases` are all those planned, selected or not. Replay needs no share, since it is certain.
+    `cases` are all those planned, selected or not. Replay is not statistical, so needs none.
     """
     if case.task is None:
         return run.split(2 * sum(other.task is None for other in cases))
@@ -66,12 +66,12 @@ def substitute_share(share: Share, case: Case) -> Share:
 
 
 def table_share(run: Share, readings: int) -> Share:
-    """The share of an audit whose data choose which of so many readings of them is tested."""
+    """The share of an audit whose data decide which of several readings of a table is tested."""
     return run.split(readings)
 
 
 def best_of(signals: Iterable[Signal]) -> list[Signal]:
-    """Merge families into one, by splitting its share among them. No families give none."""
+    """Merge families into one, whose share is split among them. An empty list stays empty."""
     listed = list(signals)
     merged = [replace(signal, tests=signal.tests * len(listed)) for signal in listed]
     return [max(merged, key=_corrected)] if merged else []

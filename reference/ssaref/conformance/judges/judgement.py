@@ -1,4 +1,4 @@
-"""What the judge stage makes of one case."""
+"""The result of the judge stage for one case."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,8 +11,8 @@ from ssaref.conformance.symptoms import Symptom
 
 @dataclass(frozen=True)
 class Judgement:
-    deviations: Sequence[Symptom | Divergence] = ()  # strongest first
-    event_counts: Floats | None = None  # the table of an Exposure, for the pooled case
+    deviations: Sequence[Symptom | Divergence] = ()  # The first fault is the most telling.
+    pooled_counts: Floats | None = None  # for the pooled case, from EventCounts.by_position
     rules_out: Sensitivity | None = None
 
     @property

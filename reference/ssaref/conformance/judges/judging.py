@@ -16,24 +16,24 @@ from ssaref.conformance.cases.replay.given_draws import Replay
 from ssaref.conformance.cases.replay.witness_cases import EndpointPath, SeededPaths
 from ssaref.conformance.judges.alpha import Share
 from ssaref.conformance.judges.events.event_judge import EventJudge
-from ssaref.conformance.judges.events.event_replies import path_steps
+from ssaref.conformance.judges.events.logged_steps import path_steps
 from ssaref.conformance.judges.events.statuses import StatusJudge
 from ssaref.conformance.judges.judgement import Judgement
-from ssaref.conformance.judges.replay.replay_judge import Difference, Divergence, ReplayJudge
+from ssaref.conformance.judges.replay.replay_judge import Divergence, ReplayedPath, divergences
 from ssaref.conformance.judges.replay.screening import steps_to_judge
 from ssaref.conformance.judges.replay.witness import judge_endpoint, judge_seeded_paths
 from ssaref.conformance.judges.samples.sample_judge import SampleJudge
-from ssaref.conformance.symptoms import Symptom
+from ssaref.conformance.symptoms import Cause, Symptom
 from ssaref.conformance.transport.failures import NonsenseError
 from ssaref.core.model import Model
 from ssaref.protocol.messages import EventsRequest, SamplesReply, SamplesRequest
 
-# Each request with its reply. They come one at a time, since together they may fill the memory.
+# Each request with its reply. They come one at a time, since together they may not fit in memory.
 Exchanges = Iterator[tuple[Any, Any]]
 
 
 def judge_case(case: Case, exchanges: Exchanges, share: Share) -> Judgement:
-    """A right simulator has a fault with probability at most the level of `share`."""
+    """A correct simulator is found at fault with probability at most `share.level`."""
     match case.task:
         case Experiment(mode="samples") as experiment:
             return _samples(case, experiment, exchanges, share)
@@ -47,12 +47,12 @@ def judge_case(case: Case, exchanges: Exchanges, share: Share) -> Judgement:
 
 
 def _replays(model: Model, exchanges: Exchanges) -> list[Divergence]:
-    """The first sight of each convention, up to the first fault."""
-    found: dict[Difference, Divergence] = {}
+    """The first instance of each convention, and then the first fault if there is one."""
+    found: dict[object, Divergence] = {}
     for request, reply in exchanges:
         replay = Replay(model, request.horizon, request.draws, request.budget)
-        judge = ReplayJudge(replay, request, reply)
-        for divergence in judge.divergences(steps_to_judge(judge)):
+        path = ReplayedPath(replay, request, reply.events, reply.status)
+        for divergence in divergences(path, steps_to_judge(path)):
             found.setdefault(divergence.kind, divergence)
             if divergence.severity == "fault":
                 return list(found.values())
@@ -66,7 +66,7 @@ def _samples(case: Case, experiment: Experiment, exchanges: Exchanges, share: Sh
         judge.add(_sample_array(reply, (request.runs, len(times), len(case.model.species))))
         if judge.illegal:
             return Judgement([judge.illegal])
-    return _of_all_runs(judge, judge.symptoms(share), request, experiment, share)
+    return _judgement(judge, judge.symptoms(share), request, experiment, share)
 
 
 def _sample_array(reply: SamplesReply, shape: tuple[int, int, int]) -> Floats:
@@ -81,33 +81,34 @@ def _sample_array(reply: SamplesReply, shape: tuple[int, int, int]) -> Floats:
 def _events(model: Model, experiment: Experiment, exchanges: Exchanges, share: Share) -> Judgement:
     horizon, budget, runs = float(experiment.horizon), experiment.budget, 0
     judge, statuses = EventJudge(model, horizon), StatusJudge(model, horizon, budget)
+    certain: dict[Cause, Symptom] = {}  # Each names a run, so it keeps the request of that run.
     for request, reply in exchanges:
         if len(reply.paths) != request.runs:
             raise NonsenseError(f"the reply has {len(reply.paths)} paths, and not {request.runs}")
         judge.add(path_steps(model, reply.paths, horizon, budget), first_run=runs)
         if judge.illegal:
             return Judgement([judge.illegal])
-        statuses.add(reply.paths)
+        for symptom in filter(None, [*statuses.add(reply.paths), judge.tie]):
+            certain.setdefault(symptom.cause, replace(symptom, request=request))
         runs += request.runs
-        if any(symptom.severity == "fault" for symptom in statuses.certain.values()):
+        if any(cause.severity == "fault" for cause in certain):
             break
-    symptoms = judge.symptoms(share, statuses.signal())
-    whole = _of_all_runs(judge, symptoms, request, experiment, share)
-    return replace(whole, deviations=[*statuses.certain.values(), *whole.deviations])
+    others = [each for each in judge.symptoms(share, statuses.signal()) if each is not judge.tie]
+    return _judgement(judge, [*certain.values(), *others], request, experiment, share)
 
 
-def _of_all_runs(
+def _judgement(
     judge: SampleJudge | EventJudge,
     symptoms: list[Symptom],
     last: SamplesRequest | EventsRequest,
     experiment: Experiment,
     share: Share,
 ) -> Judgement:
-    # A figure that is taken over every run needs as many runs to show it again.
+    # A statistic of all the runs needs a request for as many runs to show it again.
     whole = structs.replace(last, runs=experiment.runs)
-    is_wanted = experiment.states_sensitivity and all(s.severity != "fault" for s in symptoms)
+    has_passed = all(symptom.severity != "fault" for symptom in symptoms)
     return Judgement(
-        [replace(symptom, request=whole) for symptom in symptoms],
-        judge.exposure().table,
-        judge.sensitivity(share) if is_wanted else None,
+        [replace(symptom, request=symptom.request or whole) for symptom in symptoms],
+        judge.event_counts().by_position(len(judge.model.channels)),
+        judge.sensitivity(share) if experiment.reports_sensitivity and has_passed else None,
     )

@@ -1,4 +1,4 @@
-"""Two settings of the process that would otherwise double the cost of judging."""
+"""Two settings of the Python process, without which judging would cost twice as much."""
 
 import gc
 from collections.abc import Iterator
@@ -11,8 +11,8 @@ from ssaref.master.limits import one_thread
 def tuned_for_judging() -> Iterator[None]:
     """Pause the cycle collector, and keep BLAS to one thread.
 
-    A reply is millions of small lists, which Python would scan over and over. Our matrix products
-    are too thin to share, so further threads only spin.
+    A reply holds millions of small lists, which the collector would scan over and over. Our matrix
+    products are too small to share out, so further threads would only wait busily.
     """
     was_enabled = gc.isenabled()
     gc.disable()

@@ -1,4 +1,4 @@
-"""Talking to a simulator: typed requests and replies, and a fresh process after any trouble."""
+"""Talking to a simulator: typed requests and replies, and a new process after any failure."""
 
 from typing import Any, cast
 
@@ -18,9 +18,8 @@ from ssaref.protocol.messages import (
 
 BASE_SECONDS = 30.0
 BASE_BYTES = 32 * 2**20
-_MOST_WARNINGS = 10
 _LONGEST_MESSAGE = 500
-# Optional fields that an adapter may not know of, and so may use for something of its own.
+# An adapter may not know of these optional fields, and may use their names for something else.
 _OPTIONAL = {
     field.name: field.type
     for field in msgspec.structs.fields(HelloReply)
@@ -29,12 +28,12 @@ _OPTIONAL = {
 
 
 class Client:
-    """`timeout` is the user's limit for one reply. Without it, each request brings its own."""
+    """`timeout` is the user's limit for one reply. It overrides the limit of each request."""
 
     def __init__(self, launch: Launch, timeout: float | None) -> None:
         self.launch, self.timeout = launch, timeout
         self.process: Process | None = None
-        self.warnings: list[str] = []
+        self.warnings: list[str] = []  # those of the latest reply
 
     def hello(self) -> HelloReply:
         """Start a process, and learn what it offers."""
@@ -53,7 +52,7 @@ class Client:
         if self.process is None:
             self.hello()
         assert self.process
-        line = msgspec.json.encode(request) + b"\n"
+        line, self.warnings = msgspec.json.encode(request) + b"\n", []
         try:
             answer = self.process.exchange(line, self.timeout or seconds, most_bytes)
             return self._decode(answer, REPLY_TYPES[type(request)])
@@ -65,8 +64,7 @@ class Client:
         try:
             line = _without_foreign_fields(line)
             envelope = msgspec.json.decode(line, type=Refusal)
-            fresh = (warning[:_LONGEST_MESSAGE] for warning in envelope.warnings)
-            self.warnings = list(dict.fromkeys([*self.warnings, *fresh]))[:_MOST_WARNINGS]
+            self.warnings = envelope.warnings
             if envelope.error is not None:
                 raise CrashError(f"it reported an error: {envelope.error[:_LONGEST_MESSAGE]}")
             if envelope.unsupported is not None:
@@ -88,7 +86,7 @@ class Client:
 
 
 def _without_foreign_fields(line: bytes) -> bytes:
-    """Raw values are skipped over and not built, so this costs little even on a large reply."""
+    """Drop optional fields of the wrong type. Raw values are not parsed, so this is quick."""
     fields = msgspec.json.decode(line, type=dict[str, msgspec.Raw])
     for name in fields.keys() & _OPTIONAL.keys():
         try:

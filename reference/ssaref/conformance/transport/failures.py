@@ -6,7 +6,7 @@ class BrokenError(Exception):
 
 
 class NonsenseError(BrokenError):
-    """A reply breaks the protocol, as by having the wrong shape."""
+    """A reply breaks the protocol, for example by having the wrong shape."""
 
 
 class CrashError(BrokenError):

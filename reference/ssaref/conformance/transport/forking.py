@@ -1,5 +1,4 @@
-"""Plain Python functions as a simulator. They run in a process of their own, so that a hang or a
-crash can be stopped and reported like any other."""
+"""Running Python functions as a simulator, in a process of their own to contain any failure."""
 
 import gc
 import multiprocessing
@@ -9,7 +8,7 @@ import sys
 from collections.abc import Callable
 from typing import IO, Any, cast
 
-from ssaref.conformance.transport.processes import MARK, Child, Launch
+from ssaref.conformance.transport.processes import MARK, ChildProcess, Launch
 from ssaref.protocol.function_adapter import FunctionAdapter
 from ssaref.protocol.serving import serve
 
@@ -17,7 +16,7 @@ from ssaref.protocol.serving import serve
 def launch_functions(functions: list[Callable[..., Any]]) -> Launch:
     adapter = FunctionAdapter(functions)
 
-    def launch(mark: str) -> Child:
+    def launch(mark: str) -> ChildProcess:
         # A fork can run a closure or a notebook's function. Windows needs an importable one.
         context: Any = multiprocessing.get_context("fork" if os.name == "posix" else "spawn")
         ours, theirs = socket.socketpair()
@@ -31,7 +30,7 @@ def launch_functions(functions: list[Callable[..., Any]]) -> Launch:
             ours.shutdown(socket.SHUT_WR)
 
         streams = cast(IO[bytes], requests), cast(IO[bytes], replies), None
-        return Child(process.pid, *streams, lambda: process.exitcode, end_input)
+        return ChildProcess(process.pid, *streams, lambda: process.exitcode, end_input)
 
     return launch
 

@@ -1,4 +1,4 @@
-"""A simulator's process: lines in and out under limits, and stopping it with all its children."""
+"""A simulator's process: exchanging lines within limits, and stopping it with its children."""
 
 import os
 import secrets
@@ -18,7 +18,7 @@ import psutil
 from ssaref.conformance.transport.failures import CrashError, HangError, NonsenseError
 from ssaref.core.errors import InputError
 
-# Set in the simulator's environment, to find the children that have left its group and its tree.
+# An environment variable that marks a simulator's descendants, even those that detach themselves.
 MARK = "SSAREF_PROCESS"
 _CHUNK = 2**20
 _POLL_SECONDS = 0.1
@@ -26,7 +26,7 @@ _GRACE_SECONDS = 2.0
 
 
 @dataclass(frozen=True)
-class Child:
+class ChildProcess:
     """A started process that leads its own group, with unbuffered streams."""
 
     pid: int
@@ -38,11 +38,11 @@ class Child:
 
 
 # Starts a simulator with the given value of MARK.
-Launch = Callable[[str], Child]
+Launch = Callable[[str], ChildProcess]
 
 
 def launch_command(command: Sequence[str], **variables: str) -> Launch:
-    def launch(mark: str) -> Child:
+    def launch(mark: str) -> ChildProcess:
         pipe, environment = subprocess.PIPE, os.environ | variables | {MARK: mark}
         try:
             process = subprocess.Popen(
@@ -53,7 +53,7 @@ def launch_command(command: Sequence[str], **variables: str) -> Launch:
         assert process.stdin
         assert process.stdout
         streams = process.stdin, process.stdout, process.stderr
-        return Child(process.pid, *streams, process.poll, process.stdin.close)
+        return ChildProcess(process.pid, *streams, process.poll, process.stdin.close)
 
     return launch
 
@@ -62,7 +62,7 @@ class Process:
     def __init__(self, launch: Launch) -> None:
         self.mark = secrets.token_hex(8)
         self.child = launch(self.mark)
-        self.chunks: Queue[bytes] = Queue(maxsize=64)  # A flood waits here, not in our memory.
+        self.chunks: Queue[bytes] = Queue(maxsize=64)  # Bounded, so that a flood has to wait.
         self.last_errors: deque[bytes] = deque(maxlen=4)
         self.readers = [_background(_drain, self.child.replies, self.chunks.put)]
         if self.child.errors:
@@ -89,7 +89,7 @@ class Process:
         raise self._crash()
 
     def _next_chunk(self, deadline: float, seconds: float) -> bytes:
-        """Nothing means the end. A child may hold the pipe open, so the process is watched too."""
+        """Empty at the end. A child may hold the pipe open, so the process is watched too."""
         while time.monotonic() < deadline:
             has_exited = self.child.exit_status() is not None
             with suppress(Empty):
@@ -116,8 +116,7 @@ class Process:
             time.sleep(0.005)
 
     def stop(self, politely: bool = False) -> None:
-        """End the process and everything that it started. Politely, it may tidy up.
-        [implements KIT-6]"""
+        """End the process and its children. `politely` first lets it exit. [implements KIT-6]"""
         try:
             if politely:
                 self.child.end_input()
@@ -162,7 +161,7 @@ def _drain(stream: IO[bytes], take: Callable[[bytes], None]) -> None:
 
 
 def _send(stream: IO[bytes], line: bytes) -> None:
-    """A simulator that has gone is noticed on its output."""
+    """Errors are ignored, since the reader notices if the simulator has gone."""
     left = memoryview(line)
     with suppress(OSError, ValueError):
         while left:

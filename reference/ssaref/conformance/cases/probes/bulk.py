@@ -1,4 +1,4 @@
-"""Probes whose point is their size: fine errors, rare channels, long waits and long paths."""
+"""Probes that need many events: for small errors, rare channels, long waits and long paths."""
 
 from dataclasses import replace
 from math import log
@@ -6,14 +6,13 @@ from math import log
 from ssaref.conformance import causes
 from ssaref.conformance.cases.probes.probe import ChannelText, Probe
 
-_RATES = (1.0, 1.1, 0.9, 1.05, 0.95, 1.15, 0.9, 0.95)  # of like size, and 8 in all
+_RATES = (1.0, 1.1, 0.9, 1.05, 0.95, 1.15, 0.9, 0.95)  # similar in size, with a sum of 8
 _CODES = ("X", "Y", "X + Y", "2 X", "2 Y", "2 X + Y", "X + 2 Y", "2 X + 2 Y")
-# A channel that is expected this often and never fires is caught at any usual α.
+# If a channel is expected to fire this often and never does, that is significant at any usual α.
 _RARE_EVENTS = 48
 _RUN_EVENTS = 8000
 
-
-# Each way to give a rate: its catalysts, its formula if it is literal, and its factor at A=5, B=4.
+# Ways to write a rate: catalysts, a formula unless it is mass action, and the factor at A=5, B=4.
 _PLAIN = [("", "", 1)] * 8
 _MIXED = [
     ("", "{}", 1), ("A", "", 5), ("", "{} * A", 5), ("A + B", "", 20),
@@ -24,7 +23,7 @@ _MIXED = [
 def _eight(
     name: str, title: str, mode: str, events: int, forms: list[tuple[str, str, int]]
 ) -> Probe:
-    """Samples need a species for each channel. An event log is shorter with just two."""
+    """Eight constant rates. Samples need a species for each, but a log is shorter with two."""
     products = [f"N{number}" for number in range(1, 9)] if mode == "samples" else _CODES
     species = dict.fromkeys(products if mode == "samples" else "XY", 0)
     species |= {"A": 5, "B": 4} if forms is _MIXED else {}
@@ -43,12 +42,12 @@ def precision(mode: str, events: int) -> Probe:
 
 def long_path(mode: str, events: int) -> Probe:
     pieces = _eight("long-path", f"One path of {events:,} events", mode, events, _PLAIN)
-    whole = replace(pieces, cause=causes.EVENT_CAP, end=events / 8, runs=1, points=2)
+    whole = replace(pieces, aim=causes.EVENT_CAP, end=events / 8, runs=1, points=2)
     return replace(whole, fallback=pieces)
 
 
 def rare_channels(events: int) -> Probe:
-    """Rare channels first, between and last. Those outside them fire only on a coarse U."""
+    """Rare channels first, between and last. The outer ones fire only if U has too few bits."""
     rare = float(f"{2 * _RARE_EVENTS / events:.2g}")
     channels: list[ChannelText] = [
         ("Z ->", 1), ("-> W", 1e-9), ("-> A", rare), ("-> X", 1), ("-> B", rare), ("-> Y", 1),
@@ -62,7 +61,7 @@ def rare_channels(events: int) -> Probe:
 
 
 def long_waits(events: int) -> Probe:
-    """A grid whose step is the longest wait that so many events can show to be missing."""
+    """A grid whose step is the longest wait whose absence so many events can detect."""
     step = round(log(events / _RARE_EVENTS) - log(log(events / _RARE_EVENTS)), 1)
     runs = int(events / step / 500)
     return Probe("long-waits", f"Waits of {step} times the mean", causes.WAIT_TAIL, {"X": 0},

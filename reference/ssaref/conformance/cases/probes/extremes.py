@@ -1,4 +1,4 @@
-"""Probes that stretch one dimension each: counts, rates, stiffness and width.
+"""Probes that each take one thing to an extreme: counts, rates, stiffness or the model's size.
 
 Counts stay below 2^53 and mean waits above 2^−40 of the time, so that binary64 is enough.
 """
@@ -6,7 +6,7 @@ Counts stay below 2^53 and mean waits above 2^−40 of the time, so that binary6
 from collections.abc import Callable
 
 from ssaref.conformance import causes
-from ssaref.conformance.cases.probes.probe import ChannelText, Probe, meters
+from ssaref.conformance.cases.probes.probe import ChannelText, Probe, rate_probe
 from ssaref.conformance.symptoms import Cause
 
 
@@ -17,28 +17,28 @@ def _crossing(name: str, title: str, *bits: int) -> Probe:
     return Probe(name, title, causes.WRAPPED_COUNTS, species, channels, 20, 20, is_separable=True)
 
 
-def _scaled(name: str, cause: Cause, exponent: int, is_literal: bool) -> Probe:
-    """The same two channels in another unit of time."""
+def _scaled(name: str, aim: Cause, exponent: int, is_literal: bool) -> Probe:
+    """The same two channels, with time in units of 10^−exponent."""
     one, nine = float(f"1e{exponent}"), float(f"9e{exponent}")
     channels: list[ChannelText] = [("-> A", one), ("-> B", nine)]
     if is_literal:
         channels = [("-> A", f"{one} * C"), ("-> B", f"{nine}")]
     species = {"A": 0, "B": 0} | ({"C": 1} if is_literal else {})
-    return Probe(name, f"Rates near 1e{exponent}", cause, species, channels,
+    return Probe(name, f"Rates near 1e{exponent}", aim, species, channels,
                  end=float(f"1e{1 - exponent}"), runs=30)  # fmt: skip
 
 
 def _wide(name: str, title: str, count: int, product: Callable[[int], str], mode: str) -> Probe:
-    """Steady channels of unequal rates. Few species keep it cheap for a simple simulator."""
+    """Many channels at unequal, constant rates. Few species keep it cheap to simulate."""
     channels = [(f"-> {product(index)}", 1 + index * 7 % 5 / 4) for index in range(count)]
     names = (word for reaction, _ in channels for word in reaction.split() if word[0].isalpha())
     species = dict.fromkeys(names, 0)
-    end = round((600 if mode == "samples" else 2300) / count, 1)  # A log shows every channel.
+    end = round((600 if mode == "samples" else 2300) / count, 1)  # In a log, each should fire.
     return Probe(name, title, causes.WIDE, species, channels, end, 10, modes=(mode,), growth=0.6)
 
 
 def _block(index: int) -> str:
-    """Blocks that end at the usual limits of a table, and the last channel by itself."""
+    """A species for each block of channels. Blocks end at the usual limits on a table's size."""
     return f"X{sum(index >= edge for edge in (32, 64, 100, 128, 200, 256, 300, 500, 512, 519))}"
 
 
@@ -60,9 +60,9 @@ EXTREMES = [
     _crossing("huge-counts", "Counts that pass 2^40 and 2^52", 40, 52),
     Probe("huge-decay", "A count that falls through 2^33", causes.WRAPPED_COUNTS,
           {"X": 2**33 + 4}, [("X ->", 1e-10)], end=10, runs=200, events=8.6),
-    meters("widest-pairs", "A product of two counts past 2^64", causes.INTEGER_ARITHMETIC,
-           {"A": 5 * 10**9, "B": 6 * 10**9}, ("A + B", 4e-20), ("2 A", 8e-20),
-           ("", "A * B * 4e-20")),
+    rate_probe("widest-pairs", "A product of two counts past 2^64", causes.INTEGER_ARITHMETIC,
+               {"A": 5 * 10**9, "B": 6 * 10**9}, ("A + B", 4e-20), ("2 A", 8e-20),
+               ("", "A * B * 4e-20")),
     Probe("stiff-pair", "Decays at 1e17 and at 1", causes.DRIFT,
           {"A": 1, "B": 1}, [("A ->", 1e17), ("B ->", 1)],
           end=1, runs=500, events=1.64, growth=0.7),
@@ -75,7 +75,7 @@ EXTREMES = [
     Probe("flicker", "Waits of 1e-9 between waits of 1", causes.COARSE_CLOCK,
           {"A": 1, "B": 0}, [("A -> B", 1), ("B -> A", 1e9)],
           end=50, runs=30, events=100, modes=("events",)),
-    # The slow phase is many steps long so that it ends at a known time, just before the horizon.
+    # The slow phase has many events, so it ends at an almost fixed time, just before the horizon.
     Probe("slow-then-fast", "A long slow phase, then a fast one", causes.COARSE_CLOCK,
           {"S": 40000, "X": 0},
           [("S ->", "40000.0 * S / (S + 1e-9)"), ("-> X", "8e6 / (1 + 1e9 * S)")],

@@ -13,7 +13,7 @@ from ssaref.core.model import Model
 from ssaref.core.model.expressions import species_in
 from ssaref.formats.models.toml_reader import parse_toml_model
 
-# A reaction with its rate: a number is a mass-action constant, and a text is a literal propensity.
+# A reaction with its rate. A number is a mass-action constant, and a string is a propensity.
 ChannelText = tuple[str, float | Fraction | str]
 
 
@@ -28,25 +28,25 @@ def text_model(name: str, species: Mapping[str, int], channels: Sequence[Channel
 
 @dataclass(frozen=True)
 class Probe:
-    """A model with how to run it. The sizes are those of the quick effort."""
+    """A model, and how to run it. The sizes are those of the quick effort."""
 
     name: str
     title: str
-    cause: Cause | None  # None leaves the cause to the test that fails
+    aim: Cause | None  # the mistake to blame if it fails; None lets the failing test name one
     species: Mapping[str, int]
     channels: Sequence[ChannelText]
     end: float  # the horizon
-    runs: int
-    events: float | None = None  # a bound on the mean in a run; None if the total rate is constant
-    points: int = 3
+    runs: int = 1
+    events: float | None = None  # bounds the mean number in a run; None if the rate is constant
+    points: int = 3  # of the grid, for samples
     modes: tuple[str, ...] = ("samples", "events")
     budget: int | None = None
     growth: float = 1  # The runs are multiplied by the effort's factor to this power.
-    requests: int = 1  # the fewest to spread the runs over
-    is_separable: bool = False  # each channel makes a model by itself
-    # The counts at which the rates stop changing. Give them if the law until then cannot be solved.
+    requests: int = 1  # the least number of requests to spread the runs over
+    is_separable: bool = False  # whether each channel can be tested in a model by itself
+    # The counts at which the rates stop changing. Give them if the earlier law cannot be solved.
     settled: Mapping[str, int] = field(default_factory=dict)
-    meanings: Mapping[Cause, Cause] = field(default_factory=dict)  # as in Case
+    cause_overrides: Mapping[Cause, Cause] = field(default_factory=dict)  # as in Case
     fallback: Probe | None = None  # to run instead if the simulator declines this one
 
     @cached_property
@@ -69,25 +69,23 @@ class Probe:
             return [self.fallback] if self.fallback else []
         parts = []
         for text, channel in zip(self.channels, self.model.channels, strict=True):
-            used = (
-                species_in(channel.propensity) | dict(channel.reactants + channel.products).keys()
-            )
+            used = species_in(channel.propensity).union(dict(channel.reactants + channel.products))
             species = {self.model.names[i]: self.model.initial[i] for i in sorted(used)}
             parts.append(replace(self, species=species, channels=[text], is_separable=False))
         return parts
 
 
-def meters(
-    name: str, title: str, cause: Cause, fixed: Mapping[str, int], *rates: ChannelText
+def rate_probe(
+    name: str, title: str, aim: Cause, fixed: Mapping[str, int], *rates: ChannelText
 ) -> Probe:
     """A probe that measures each of several rates at one state.
 
-    Each entry is (catalysts, rate). Its channel leaves the catalysts as they are and adds one to a
-    species of its own, so that count is Poisson and every event is seen. Rates should be near 1.
+    Each entry is (catalysts, rate). Its channel leaves the catalysts unchanged and adds one to a
+    species of its own, whose count is then Poisson and shows every event. Rates should be near 1.
     """
     channels = [
         (f"{side} -> {side} + N{number}" if side else f"-> N{number}", rate)
         for number, (side, rate) in enumerate(rates, start=1)
     ]
     species = {**fixed, **{f"N{number}": 0 for number in range(1, len(rates) + 1)}}
-    return Probe(name, title, cause, species, channels, end=40, runs=20, is_separable=True)
+    return Probe(name, title, aim, species, channels, end=40, runs=20, is_separable=True)

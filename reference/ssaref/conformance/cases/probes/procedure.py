@@ -1,4 +1,4 @@
-"""Probes of the procedure itself. Each adds one thing to those before it, to single out a cause."""
+"""Probes of the procedure itself. Each adds one feature to those before, to isolate a cause."""
 
 from ssaref.conformance import causes
 from ssaref.conformance.cases.probes.probe import Probe
@@ -15,7 +15,7 @@ PROCEDURE = [
           {"X": 0}, _ARRIVALS, end=4, runs=500, points=5),
     Probe("two-channels", "Two channels at 4/5 and 1", None,
           _TWO, [("-> X", 0.8), ("-> Y", 1)], end=20, runs=150,
-          meanings={causes.WAIT_LAW: causes.ONE_DRAW}),
+          cause_overrides={causes.WAIT_LAW: causes.ONE_DRAW}),
     Probe("four-channels", "Four channels of unequal rates", None,
           dict.fromkeys("ABCD", 0), [("-> A", 0.5), ("-> B", 1.5), ("-> C", 0.8), ("-> D", 1.2)],
           end=20, runs=80, growth=0.7),

@@ -1,1 +1,1 @@
-"""The cases in which the kit gives or learns the draws. See docs/replay.md."""
+"""The cases of the replay and witness modes, in which the kit knows the draws."""

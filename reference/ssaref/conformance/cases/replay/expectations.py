@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from fractions import Fraction
 from math import frexp, ldexp
-from typing import NamedTuple
 
 from ssaref.analysis.allowances import allowances_of
-from ssaref.conformance.cases.replay.vector import Vector
+from ssaref.conformance.cases.replay.given_draws import Vector
+from ssaref.conformance.stops import applicable_stops
 from ssaref.core.direct import select_channel, take_step
 from ssaref.core.exact.times import Time
-from ssaref.core.path import Event, Status, Step
+from ssaref.core.path import Event, Step
 
 RULES = {
     "STOP-2": "an event at exactly T is applied",
@@ -18,15 +18,8 @@ RULES = {
 }
 
 
-class ExactPath(NamedTuple):
-    """A finished path."""
-
-    events: list[Event]
-    status: Status
-
-
 def exact_steps(vector: Vector, convention: str | None = None) -> list[Step]:
-    """The procedure on a vector's draws, with the ties of one clause settled the other way."""
+    """The procedure's steps on a vector. `convention` is a clause whose ties go the other way."""
     model, horizon = vector.model, Fraction(vector.horizon)
     steps: list[Step] = []
     time, state = Time(), model.initial
@@ -43,7 +36,7 @@ def exact_steps(vector: Vector, convention: str | None = None) -> list[Step]:
 
 
 def _conventional_channel(step: Step, horizon: Fraction, u: Fraction, clause: str | None) -> int:
-    """The channel that a convention fires where the procedure does otherwise, or else 0."""
+    """The channel that the convention fires at this step, or 0 if it agrees with the procedure."""
     total = sum(step.rates)
     if clause == "STOP-2" and step.end == horizon:
         return select_channel(step.rates, total, u)
@@ -54,36 +47,24 @@ def _conventional_channel(step: Step, horizon: Fraction, u: Fraction, clause: st
     return 0
 
 
-def exact_path(steps: list[Step]) -> ExactPath:
-    status = steps[-1].outcome
-    assert isinstance(status, Status)
-    events = [step.outcome for step in steps if isinstance(step.outcome, Event)]
-    return ExactPath(events, status)
-
-
-def conventions(vector: Vector, steps: list[Step]) -> Iterator[tuple[str, ExactPath]]:
-    """Each other result that is legal and has a true status, after the clause that it bends."""
-    expected = exact_path(steps)
+def conventions(vector: Vector, steps: list[Step]) -> Iterator[tuple[str, list[Step]]]:
+    """Each clause on which a convention gives another result than `steps`, with its own steps."""
     for clause in ("STOP-2", "PICK-1"):
-        other = exact_path(exact_steps(vector, clause))
-        if [event.channel for event in other.events] != [e.channel for e in expected.events]:
+        other = exact_steps(vector, clause)
+        if [step.outcome for step in other] != [step.outcome for step in steps]:
             yield clause, other
-    last, count = steps[-1], len(expected.events)
-    total, e = sum(last.rates), vector.draws[count][0]
-    applies = {
-        Status.BUDGET_EXHAUSTED: count == vector.budget,
-        Status.HORIZON: total == 0 or last.time + e / total >= Fraction(vector.horizon),
-    }
-    for status, holds in applies.items():
-        if holds and status != expected.status:
-            yield "STOP-1", ExactPath(expected.events, status)
+    *events, last = steps
+    total, e = sum(last.rates), vector.draws[len(events)][0]
+    is_late = total == 0 or last.time + e / total >= Fraction(vector.horizon)
+    for status in applicable_stops(total == 0, len(events) == vector.budget, is_late)[1:]:
+        yield "STOP-1", [*events, last._replace(outcome=status)]
 
 
 def time_tolerance(vector: Vector, steps: list[Step]) -> float | None:
-    """How far, relatively, rounding can move a time of the path; None if it can do more than that.
+    """The relative error that rounding can give a time, or None if it can also change the path.
 
     A vector with a tolerance is decisive: its doubles give the same channels and the same status
-    in every binary64 direct method that has none of the conventions.
+    in every binary64 direct method that follows no convention.
     """
     replay, earliest, latest, widest = vector.replay(), 0.0, 0.0, 0.0
     allowances = allowances_of(vector.model)
@@ -95,8 +76,9 @@ def time_tolerance(vector: Vector, steps: list[Step]) -> float | None:
         if step.end is None:
             break
         earliest, latest = allowance.arrival(earliest, e)[0], allowance.arrival(latest, e)[1]
-        is_clock_exact &= allowance.is_exact and e == exact[0] and _is_double(step.end.fraction())
-        is_exact_tie = is_clock_exact and step.end == Fraction(vector.horizon)
+        end = step.end.fraction()
+        is_clock_exact &= allowance.is_exact and e == exact[0] and float(end) == end
+        is_exact_tie = is_clock_exact and end == vector.horizon
         if earliest <= replay.horizon <= latest and not is_exact_tie:
             return None
         if isinstance(step.outcome, Event):
@@ -106,7 +88,3 @@ def time_tolerance(vector: Vector, steps: list[Step]) -> float | None:
             if step.end > 0:
                 widest = max(widest, (latest - earliest) / float(step.end))
     return ldexp(1, frexp(widest)[1]) if widest else 0.0
-
-
-def _is_double(value: Fraction) -> bool:
-    return float(value) == value

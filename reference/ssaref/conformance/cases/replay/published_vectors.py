@@ -1,4 +1,4 @@
-"""The published test vectors, from the plainest to the most exotic.
+"""The published test vectors, from the simplest to the most extreme.
 
 An id is permanent: a vector may be added, but never changed or removed. Every number is exact in
 binary64, and so is every event time. At a tie, the total rate is a power of two.
@@ -9,7 +9,7 @@ from fractions import Fraction
 
 from ssaref.conformance import causes
 from ssaref.conformance.cases.probes.probe import text_model
-from ssaref.conformance.cases.replay.vector import Vector
+from ssaref.conformance.cases.replay.given_draws import Vector
 from ssaref.core.model import Model
 
 
@@ -21,7 +21,7 @@ def _model(name: str, species: Mapping[str, int], *channels: tuple[str, float | 
 
 _AB, _ZAB = {"A": 0, "B": 0}, {"Z": 0, "A": 0, "B": 0}
 _BELOW_1 = 1 - 2**-53
-_LATE = (16, 0.5)  # ends most paths at the horizon
+_LATE = (16, 0.5)  # a draw that takes most paths past the horizon
 
 # fmt: off
 DECAY = _model("decay", {"X": 4}, ("X ->", 1))

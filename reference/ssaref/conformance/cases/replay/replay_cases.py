@@ -1,22 +1,14 @@
 """The cases of the replay mode."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from fractions import Fraction
 
 from ssaref.conformance import causes
-from ssaref.conformance.cases.case import Case
+from ssaref.conformance.cases.case import Case, Task
 from ssaref.conformance.cases.probes import PROBES, Probe, replay_only
 from ssaref.conformance.cases.replay.given_draws import SPARE_DRAWS, Replay
 from ssaref.conformance.cases.replay.published_vectors import LAST, VECTORS
-from ssaref.conformance.cases.replay.replay_tasks import (
-    Listed,
-    LongPath,
-    ReplayTask,
-    Sweep,
-    Ties,
-    Walks,
-)
+from ssaref.conformance.cases.replay.replay_tasks import FixedDraws, LongPath, Sweep, Ties, Walks
 from ssaref.conformance.symptoms import Cause
 from ssaref.core.model import Model
 from ssaref.protocol.messages import HelloReply
@@ -34,26 +26,23 @@ def replay_cases(hello: HelloReply, effort: str) -> Iterator[Case]:
     """The published vectors, then walks through each probe, and then the long paths."""
     for vector in VECTORS:
         if hello.budget or vector.budget is None:
-            task, size = Listed([vector.replay()]), len(vector.given)
-            case = _case(vector.id, vector.title, vector.model, size, task, vector.cause)
-            yield replace(case, clauses=(vector.clause,))
+            task, size, clause = FixedDraws([vector.replay()]), len(vector.given), vector.clause
+            yield _case(vector.id, vector.title, vector.model, size, task, vector.cause, clause)
     if hello.budget:
         # One molecule, and budgets that run out before it decays, as it does, and never.
-        stops = Listed(
-            [Replay(LAST, 4, [(0.5, 0.5), *SPARE_DRAWS], budget) for budget in (0, 1, 2)]
-        )
-        case = _case("stop-order", "Statuses where the stops meet", LAST, 2, stops, causes.BUDGET)
-        yield replace(case, clauses=("STOP-1", "STATUS-1"))
+        task = FixedDraws([Replay(LAST, 4, [(0.5, 0.5), *SPARE_DRAWS], n) for n in (0, 1, 2)])
+        title = "Statuses where several stops apply"
+        yield _case("stop-order", title, LAST, 2, task, causes.BUDGET, "STOP-1", "STATUS-1")
     for probe in distinct_probes():
         length = replay_only.WALK_EVENTS.get(probe.name, WALK_EVENTS)
-        yield _walk_case(probe.name, probe.title, probe.model, probe.end, probe.cause, length,
+        yield _walk_case(probe.name, probe.title, probe.model, probe.end, probe.aim, length,
                          WALKS[effort])  # fmt: skip
 
-    # Each step costs a simulator every rate, so only the deep effort fires every channel.
+    # A simulator computes all 1,100 rates at each step, so only `deep` fires every channel.
     probe = replay_only.SWEEP
     numbers = range(1, len(probe.channels) + 1)
     swept = [j for j in numbers if effort == "deep" or j % 32 < 2 or j % 100 < 2]
-    yield _case(probe.name, probe.title, probe.model, 2 * len(swept), Sweep(swept), probe.cause)
+    yield _case(probe.name, probe.title, probe.model, 2 * len(swept), Sweep(swept), probe.aim)
 
     steady = replay_only.STEADY.model
     for budget in (300, 70_000) if hello.budget else ():
@@ -74,16 +63,15 @@ def own_replay_cases(
     """Walks through the user's model, and then its ties."""
     yield _walk_case(OWN_WALKS, "Paths of the model", model, float(horizon), None,
                      OWN_WALK_EVENTS, 2 * WALKS[effort])  # fmt: skip
-    ties = _case("own-ties", "The model's ties", model, 300, Ties(has_budget=False), None)
-    yield replace(ties, clauses=("PICK-1", "PICK-2", "PICK-3", "STOP-2"))
+    clauses = ["PICK-1", "PICK-2", "PICK-3", "STOP-2"]
+    yield _case("own-ties", "The model's ties", model, 300, Ties(has_budget=False), None, *clauses)
     if hello.budget:
-        task = Ties(has_budget=True)
-        case = _case("own-budgets", "Budgets on the model", model, 50, task, causes.BUDGET)
-        yield replace(case, clauses=("STEP-2", "STOP-1", "STATUS-2"))
+        task, clauses = Ties(has_budget=True), ["STEP-2", "STOP-1", "STATUS-2"]
+        yield _case("own-budgets", "Budgets on the model", model, 50, task, causes.BUDGET, *clauses)
 
 
 def distinct_probes() -> list[Probe]:
-    """One probe for each model. Given draws make their runs, grids and budgets needless."""
+    """One probe for each model. Replay ignores their runs, grids and budgets."""
     probes: dict[str, Probe] = {}
     for probe in (*PROBES, *replay_only.PROBES):
         probes.setdefault(repr((probe.species, probe.channels)), probe)
@@ -95,10 +83,10 @@ def walk_length(model: Model, usual: int) -> int:
 
 
 def _case(
-    name: str, title: str, model: Model, events: int, task: ReplayTask, aim: Cause | None
+    name: str, title: str, model: Model, events: int, task: Task, aim: Cause | None, *clauses: str
 ) -> Case:
-    clauses = tuple(dict.fromkeys((*STEP_CLAUSES, *([aim.clause] if aim else []))))
-    return Case(f"replay/{name}", title, clauses, model, events, task, aim)
+    clauses = clauses or tuple(dict.fromkeys((*STEP_CLAUSES, *([aim.clause] if aim else []))))
+    return Case("replay", name, title, clauses, model, events, task, aim)
 
 
 def _walk_case(
@@ -106,6 +94,6 @@ def _walk_case(
 ) -> Case:
     has_endpoints = aim == causes.ZERO_RATE or name == OWN_WALKS
     task = Walks(horizon, walk_length(model, length), count, has_endpoints)
-    # The aims of probes for sampling, such as a grid, mean nothing where the draws are given.
+    # Some aims, such as a wrong grid, make no sense when the draws are given.
     is_for_sampling = aim in (causes.FINE_GRID, causes.SHARED_RUNS, causes.ONE_DRAW)
     return _case(name, title, model, task.length * count, task, None if is_for_sampling else aim)

@@ -10,16 +10,15 @@ from operator import itemgetter
 import numpy as np
 
 from ssaref.analysis.allowances import Allowance, allowances_of
-from ssaref.conformance.cases.replay.given_draws import SPARE_DRAWS, Pair, Replay
+from ssaref.conformance.cases.replay.given_draws import SPARE_DRAWS, DoubleDraw, Replay, Vector
 from ssaref.conformance.cases.replay.tie_vectors import tie_vectors
-from ssaref.conformance.cases.replay.vector import Vector
 from ssaref.conformance.cases.replay.walks import initial_allowance, is_safe, walk
 from ssaref.core.model import Model
 from ssaref.protocol.messages import ReplayRequest, UnsupportedError
 
 EDGE = 2.0**-36  # how far inside its interval a sweep puts each U
-PERIOD = 1009  # A prime, so that a block of draws that is lost or repeated does not go unseen.
-# Each request carries a table of channels by species, so a large model gets fewer ties.
+PERIOD = 1009  # of a long path's draws; a prime, so that a lost or repeated block shows
+# Each request grows with channels × species, so a large model gets fewer ties.
 TIE_ENTRIES, FEWEST_TIES = 1_000_000, 12
 
 
@@ -36,7 +35,7 @@ class ReplayTask(ABC):
 
 
 @dataclass(frozen=True)
-class Listed(ReplayTask):
+class FixedDraws(ReplayTask):
     """Draws that are fixed in advance."""
 
     entries: Sequence[Replay]
@@ -47,7 +46,7 @@ class Listed(ReplayTask):
 
 @dataclass(frozen=True)
 class Walks(ReplayTask):
-    """So many paths through the model, steered and ordinary in turn."""
+    """`count` walks through the model, which are steered and ordinary in turn."""
 
     horizon: float
     length: int
@@ -59,7 +58,7 @@ class Walks(ReplayTask):
             is_steered = number % 2 == 0
             path = walk(model, self.horizon, self.length, generator, is_steered, self.has_endpoints)
             if number == 0 and 0 < path.horizon * _start(model).total.high < path.draws[0][0]:
-                raise UnsupportedError("every first event leads where binary64 cannot be judged")
+                raise UnsupportedError("every first event leads to unbounded rounding in binary64")
             yield path
 
 
@@ -75,7 +74,7 @@ class Ties(ReplayTask):
         most = max(FEWEST_TIES, TIE_ENTRIES // max(len(model.channels) * len(model.species), 1))
         if safe := [vector.replay() for vector in islice(filter(_stays_safe, vectors), most)]:
             return safe
-        raise UnsupportedError("every tie leads where binary64 cannot be judged")
+        raise UnsupportedError("every tie leads to unbounded rounding in binary64")
 
 
 @dataclass(frozen=True)
@@ -94,7 +93,7 @@ class Sweep(ReplayTask):
 
 @dataclass(frozen=True)
 class LongPath(ReplayTask):
-    """At constant rates: so many events. The draws have few digits, to keep the request small."""
+    """At constant rates: `length` events. The draws have few digits, to keep the request small."""
 
     length: int
     budget: int | None
@@ -109,13 +108,13 @@ def _start(model: Model) -> Allowance:
     return initial_allowance(allowances_of(model))
 
 
-def _all_before_horizon(model: Model, draws: list[Pair], budget: int | None) -> Replay:
+def _all_before_horizon(model: Model, draws: list[DoubleDraw], budget: int | None) -> Replay:
     horizon = (sum(map(itemgetter(0), draws)) + 0.5) / _start(model).total.high
     return Replay(model, horizon, draws + SPARE_DRAWS, budget)
 
 
 def _stays_safe(vector: Vector) -> bool:
-    """Whether no path that rounding allows meets a state that a simulator may refuse."""
+    """Whether every path that rounding allows stays in states that a simulator must accept."""
     allowances, states = allowances_of(vector.model), {vector.model.initial}
     for _, u in vector.replay().draws[: len(vector.given)]:
         reached = {state: allowances.at(state) for state in states}

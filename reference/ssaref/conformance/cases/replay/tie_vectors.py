@@ -8,27 +8,24 @@ from itertools import accumulate, count, pairwise
 from math import floor, nextafter
 
 from ssaref.analysis.allowances import allowances_of
-from ssaref.conformance.cases.replay.vector import Vector
+from ssaref.conformance.cases.replay.given_draws import Vector
 from ssaref.core.errors import IllPosedError
 from ssaref.core.exact.rationals import Rational, brief_text
 from ssaref.core.model import Model, State
 
-MOST_RATES = 20_000  # evaluated in the search for states
-MOST_SEARCHED = 200
+MOST_SEARCHED, MOST_RATES = 200, 20_000  # limits on the search: states, and rates evaluated
 MOST_OF_A_KIND = 5  # of the states that are chosen for one reason
 MOST_BOUNDARIES = 12  # at one state
 MOST_STATE_TEXT = 60  # characters, in a title
 
-ExactPair = tuple[Fraction, Fraction]
-
 
 @dataclass(frozen=True)
-class _Place:
+class _ReachedState:
     """A state, with draws that reach it by a shortest route and meet no tie on the way."""
 
     state: State
     rates: list[Rational]
-    route: tuple[ExactPair, ...] = ()
+    route: tuple[tuple[Fraction, Fraction], ...] = ()
     time: Fraction = Fraction(0)
 
     @property
@@ -36,7 +33,7 @@ class _Place:
         return Fraction(sum(self.rates))
 
     def intervals(self) -> list[tuple[int, Fraction, Fraction]]:
-        """Each channel with a positive rate, and the ends of the U that pick it."""
+        """Each channel with a positive rate, with the ends of the interval of U that picks it."""
         total = self.total
         sums = zip(self.rates, accumulate(self.rates), strict=True)
         return [
@@ -47,7 +44,7 @@ class _Place:
 
 
 def tie_vectors(model: Model) -> list[Vector]:
-    """The vectors, less any with a number that no double holds."""
+    """The vectors, except any with a number outside the range of a double."""
     vectors = []
     for number, place in enumerate(_chosen_places(model), start=1):
         where = f"at {model.state_text(place.state)}"
@@ -61,9 +58,9 @@ def tie_vectors(model: Model) -> list[Vector]:
     return vectors
 
 
-def _chosen_places(model: Model) -> list[_Place]:
-    """The first states with each set of empty channels, that absorb, or with exact ties."""
-    patterns: dict[tuple[bool, ...], _Place] = {}
+def _chosen_places(model: Model) -> list[_ReachedState]:
+    """The first few states that differ in which rates are 0, absorb, or have exact ties."""
+    patterns: dict[tuple[bool, ...], _ReachedState] = {}
     absorbing, exact, allowances = [], [], allowances_of(model)
     for place in _places(model):
         allowance = allowances.at(place.state)
@@ -76,9 +73,9 @@ def _chosen_places(model: Model) -> list[_Place]:
     return list({place.state: place for place in chosen}.values())
 
 
-def _places(model: Model) -> list[_Place]:
-    """States, breadth first. An ill-posed one is an error only if a vector leads to it."""
-    places = [_Place(model.initial, model.propensities(model.initial))]
+def _places(model: Model) -> list[_ReachedState]:
+    """States in breadth-first order. An ill-posed one is an error only if a vector leads to it."""
+    places = [_ReachedState(model.initial, model.propensities(model.initial))]
     seen, most = {model.initial}, min(MOST_SEARCHED, MOST_RATES // max(len(model.channels), 1))
     for place in places:
         for channel, low, high in place.intervals():
@@ -87,7 +84,7 @@ def _places(model: Model) -> list[_Place]:
                 return places
             if state not in seen and (rates := _rates(model, state)) is not None:
                 route = (*place.route, (Fraction(1), _inside(low, high)))
-                places.append(_Place(state, rates, route, place.time + 1 / place.total))
+                places.append(_ReachedState(state, rates, route, place.time + 1 / place.total))
             seen.add(state)
     return places
 
@@ -100,7 +97,7 @@ def _rates(model: Model, state: State) -> list[Rational] | None:
 
 
 def _inside(low: Fraction, high: Fraction) -> Fraction:
-    """A short dyadic number in the middle half of an interval."""
+    """A number with few binary digits, in the middle half of an interval."""
     low, high = (3 * low + high) / 4, (low + 3 * high) / 4
     candidates = (Fraction(floor(high * 2**bits), 2**bits) for bits in count())
     return next(candidate for candidate in candidates if candidate >= low)
@@ -110,7 +107,7 @@ def _power_of_two_above(value: Rational) -> Fraction:
     return Fraction(2) ** (value.numerator.bit_length() - value.denominator.bit_length() + 1)
 
 
-def _vectors_at(model: Model, place: _Place) -> Iterator[Vector]:
+def _vectors_at(model: Model, place: _ReachedState) -> Iterator[Vector]:
     route, steps = list(place.route), len(place.route)
     if not place.total:
         horizon = _power_of_two_above(place.time) if place.time else Fraction(1)
@@ -126,7 +123,7 @@ def _vectors_at(model: Model, place: _Place) -> Iterator[Vector]:
     first, plain = intervals[0][0], _inside(*intervals[0][1:])
 
     def step(words: tuple[str, str, str, str], e: Rational, u: Rational, *channels: int) -> Vector:
-        """One more draw, and then one that passes T whichever of these channels has fired."""
+        """The route, this draw, and a last one that passes T whichever of `channels` has fired."""
         successors = (model.jump(place.state, channel) for channel in channels)
         fastest = max(sum(model.propensities(state)) for state in successors)
         last = (_power_of_two_above(max(horizon * fastest, Fraction(1))), Fraction(1, 2))

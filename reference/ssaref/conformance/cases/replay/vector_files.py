@@ -8,10 +8,11 @@ import msgspec
 from msgspec import Meta, Struct
 
 from ssaref.conformance.cases.replay import expectations
+from ssaref.conformance.cases.replay.given_draws import Vector
 from ssaref.conformance.cases.replay.published_vectors import VECTORS
 from ssaref.conformance.cases.replay.tie_vectors import tie_vectors
-from ssaref.conformance.cases.replay.vector import Vector
 from ssaref.core.errors import InputError, located
+from ssaref.core.path import Event, Status, Step
 from ssaref.formats.files import FilePath, make_folder, reading, write_text
 from ssaref.formats.models.loading import ModelSource, as_model
 from ssaref.formats.models.toml_writer import number_text, toml_text
@@ -82,7 +83,7 @@ class VectorSet(Struct):
 
 
 def vectors(model: ModelSource | None = None, out: FilePath | None = None) -> VectorSet:
-    """The published vectors, or those for a model's own ties; also written to the folder `out`."""
+    """The published vectors, or those for a model's own ties. Also writes them to `out`."""
     own = None if model is None else as_model(model)
     chosen = tie_vectors(own) if own else VECTORS
     models = {OWN_MODEL: own} if own else {vector.model.source: vector.model for vector in chosen}
@@ -113,7 +114,7 @@ def _record(vector: Vector, model_name: str) -> VectorRecord:
         horizon=replay.horizon,
         budget=vector.budget,
         draws=list(replay.draws),
-        expected=ExpectedPath(*_path_fields(expectations.exact_path(steps))),
+        expected=ExpectedPath(*_path_fields(steps)),
         conventions=[
             Convention(*_path_fields(other), clause, expectations.RULES[clause])
             for clause, other in expectations.conventions(vector, steps)
@@ -129,13 +130,10 @@ def _record(vector: Vector, model_name: str) -> VectorRecord:
     )
 
 
-def _path_fields(
-    path: expectations.ExactPath,
-) -> tuple[StatusText, list[tuple[float, int, list[int]]]]:
-    events = [
-        (float(time.fraction()), channel, list(state)) for time, channel, state in path.events
-    ]
-    return path.status.value, events
+def _path_fields(steps: list[Step]) -> tuple[StatusText, list[tuple[float, int, list[int]]]]:
+    status, events = steps[-1].outcome, (s.outcome for s in steps if isinstance(s.outcome, Event))
+    assert isinstance(status, Status)
+    return status.value, [(float(time.fraction()), j, list(state)) for time, j, state in events]
 
 
 def _draws_text(record: VectorRecord) -> str:
@@ -165,7 +163,9 @@ def _write(folder: Path, files: dict[str, str]) -> None:
         path = folder / name
         with located(str(path)), reading():
             if name not in ours and path.exists() and path.read_bytes() != text.encode():
-                raise InputError("is in the way, and is no earlier vector file; use another folder")
+                raise InputError(
+                    "is in the way, and is not from an earlier set; use another folder"
+                )
     for parent in sorted({(folder / name).parent for name in files}):
         make_folder(parent)
     for name, text in files.items():

@@ -1,7 +1,7 @@
-"""Draws that lead a path through any model, with each U close to an end of its interval.
+"""A walk: draws that lead a path through any model, with most U near an end of their interval.
 
-The time of an event then checks the total rate, and its channel checks a partial sum, both to
-about 13 digits. No U is so close that rounding could send a correct simulator another way.
+The time of an event then checks the total rate, and its channel checks a partial sum of the rates,
+both to about 13 digits. No U is so near that rounding could send a correct simulator another way.
 """
 
 import math
@@ -11,15 +11,14 @@ from collections.abc import Iterator
 
 from ssaref.analysis.allowances import Allowance, Allowances, allowances_of
 from ssaref.analysis.domains.rounding_intervals import ZERO
-from ssaref.conformance.cases.replay.given_draws import SPARE_DRAWS, Pair, Replay
+from ssaref.conformance.cases.replay.given_draws import SPARE_DRAWS, DoubleDraw, Replay
 from ssaref.core.errors import IllPosedError
 from ssaref.core.model import Model, State
 from ssaref.protocol.messages import UnsupportedError
 
-MARGIN = 2.0**-44
-# The most that λ·t may be, which keeps mean waits well above the clock's last digit.
-STIFFEST = 2.0**38
-MOST_TRIES = 20
+MARGIN = 2.0**-44  # the relative distance kept from a boundary of U, and from the horizon
+STIFFEST = 2.0**38  # the limit on λ·t, which keeps mean waits well above the clock's last digit
+MOST_TRIES = 20  # of channels, to find one that can safely fire
 
 
 def walk(
@@ -30,15 +29,15 @@ def walk(
     is_steered: bool,
     has_endpoints: bool = False,
 ) -> Replay:
-    """A path of at most so many events, with a horizon that is brought forward to end it there.
+    """A path of at most `events` events. The horizon is brought forward to end it there.
 
     An ordinary walk follows the model's law. A steered one takes the channels in turn, however
-    rare, puts off absorption, and shortens its waits to make room for all its events. U is 0 or 1
-    only with `has_endpoints`, so that a fault there does not spoil a case that has another aim.
+    rare, avoids absorption, and shortens its waits to fit in all its events. U is 0 or 1 only with
+    `has_endpoints`, so that a fault at an endpoint does not spoil a case that has another aim.
     """
     allowances, time, state = allowances_of(model), 0.0, model.initial
     allowance = initial_allowance(allowances)
-    draws: list[Pair] = []
+    draws: list[DoubleDraw] = []
     fired: Counter[int] = Counter()
     while allowance.total != ZERO:
         total, e = allowance.total.high, 1 / 32 + generator.expovariate(1)
@@ -66,12 +65,12 @@ def walk(
 def initial_allowance(allowances: Allowances) -> Allowance:
     """The allowance at the start, without which no path of the model can be judged."""
     model = allowances.model
-    model.propensities(model.initial)  # An ill-posed model is the user's error.
+    model.propensities(model.initial)  # Raises IllPosedError, which is the user's error.
     allowance = allowances.at(model.initial)
     if allowance is None:
         raise UnsupportedError(
             "at the initial state, binary64 may go out of range or lose the total rate to "
-            "cancellation, so no result can be ruled out"
+            "cancellation, so no path can be called wrong"
         )
     return allowance
 
@@ -86,7 +85,7 @@ def is_safe(allowances: Allowances, allowance: Allowance | None) -> bool:
 def _preference(
     allowance: Allowance, fired: Counter[int] | None, generator: random.Random
 ) -> list[int]:
-    """The channels that may fire: the least used first, or else as in a race at their rates."""
+    """The channels to try, in order: least used first, or without `fired` at random by rate."""
     keys = {
         channel: generator.expovariate(1) / rate.low
         if fired is None
@@ -104,15 +103,15 @@ def _moves(
     arrival: float,
     channels: list[int],
     is_steered: bool,
-) -> Iterator[tuple[int, Pair, Allowance]]:
-    """Each channel that some U is sure to pick, with those U and the allowance after it."""
+) -> Iterator[tuple[int, tuple[float, float], Allowance]]:
+    """Each channel that can safely fire, with the range of U for it and the next allowance."""
     for channel in channels:
         low, high = _sure_interval(allowance, channel)
         after = allowances.model.jump(state, channel)
         try:
             allowances.model.propensities(after)
         except IllPosedError:
-            if is_steered:  # It may be far from anywhere that the model's paths go.
+            if is_steered:  # The model's real paths may never come near this state.
                 continue
             raise
         following = allowances.at(after)
@@ -122,7 +121,8 @@ def _moves(
             yield channel, (low, high), following
 
 
-def _sure_interval(allowance: Allowance, channel: int) -> Pair:
+def _sure_interval(allowance: Allowance, channel: int) -> tuple[float, float]:
+    """The range of U in which every correct simulator picks this channel."""
     low = max(allowance.boundary(channel - 1).high * (1 + MARGIN), 0.0)
     if all(rate == ZERO for rate in allowance.rates[channel:]):
         return low, 1.0

@@ -1,70 +1,69 @@
-"""Whether each path keeps its budget and has a true status."""
+"""Whether each path keeps to its budget and reports a true status."""
+
+from math import exp
 
 import numpy as np
 
 from ssaref.analysis.rate_tables import rate_table
-from ssaref.array_types import Flags
 from ssaref.conformance import causes
 from ssaref.conformance.judges.states import state_text
-from ssaref.conformance.judges.statistics.evidence import Signal, at_most, figure, strongest
-from ssaref.conformance.results import Severity
+from ssaref.conformance.judges.statistics.evidence import Signal, at_most, strongest
+from ssaref.conformance.stops import FALSE_STATUS, applicable_stops
 from ssaref.conformance.symptoms import Cause, Symptom
 from ssaref.core.model import Model
+from ssaref.core.path import Status
+from ssaref.formats.wording import counted
 from ssaref.protocol.messages import PathReply
 
 
 class StatusJudge:
-    """Give it paths that have passed as legal. [checks STATUS-1, STATUS-2, STEP-2, STOP-1]"""
+    """Give it only paths whose steps are legal. [checks STATUS-1, STATUS-2, STEP-2, STOP-1]"""
 
     def __init__(self, model: Model, horizon: float, budget: int | None) -> None:
         self.model, self.horizon, self.budget = model, horizon, budget
-        self.certain: dict[Cause, Symptom] = {}
-        # A path with B events may say `horizon` only if its next event would have passed T.
-        self.claims, self.chances = 0.0, 0.0
+        # A path that has spent its budget may say `horizon` only if its next event would have
+        # passed T. A log does not show that event, so such claims are counted and tested.
+        self.claims, self.expected_claims = 0, 0.0
 
-    def add(self, paths: list[PathReply]) -> None:
+    def add(self, paths: list[PathReply]) -> list[Symptom]:
+        """A symptom for each different way in which a path certainly ends wrongly."""
         start = (0.0, None, self.model.initial)
         ends = [path.events[-1] if path.events else start for path in paths]
         states = np.array([state for _, _, state in ends], dtype=np.float64)
-        total = rate_table(self.model, states.astype(np.int64)).sum(axis=1)
-        lengths = np.array([len(path.events) for path in paths])
-        status = np.array([path.status or "" for path in paths])
-
-        def note(is_wrong: Flags, cause: Cause, expected: str) -> None:
-            for run in np.flatnonzero(is_wrong)[:1]:
-                severity: Severity = "convention" if cause is causes.STOP_ORDER else "fault"
+        totals = rate_table(self.model, states.astype(np.int64)).sum(axis=1).tolist()
+        seen, found = set(), []
+        for run, (path, total, (time, _, _)) in enumerate(zip(paths, totals, ends, strict=True)):
+            ending = count, _, status = len(path.events), total == 0, path.status
+            if count == self.budget and total > 0:
+                self.claims += status == "horizon"
+                self.expected_claims += exp(-total * (self.horizon - time))
+            if ending not in seen and (problem := self._problem(*ending)):
                 state = state_text(self.model, states[run])
-                observed = f"{lengths[run]:,} event(s), ending at {state}"
-                observed += f", and the status {status[run]}" if status[run] else ""
+                observed = f"{counted(count, 'event')}, ending at {state}"
+                observed += f", and the status {status}" if status else ""
                 measure = f'len((path := reply["paths"][{run}])["events"]), path.get("status")'
+                cause, expected = problem
                 texts = f"the end of run {run}", expected, observed
-                self.certain.setdefault(cause, Symptom(cause, *texts, severity, measure=measure))
+                found.append(Symptom(cause, *texts, measure=measure))
+            seen.add(ending)
+        return found
 
-        budget = np.inf if self.budget is None else self.budget
-        is_spent, is_live = lengths == budget, total > 0
-        says_horizon, says_budget = status == "horizon", status == "budget-exhausted"
-        note(lengths > budget, causes.BUDGET, f"at most {self.budget} event(s)")
-        unspent = "no budget" if self.budget is None else f"{self.budget} event(s)"
-        note(says_budget & (lengths < budget), causes.FALSE_BUDGET, f"{unspent} to exhaust")
-        note((status == "absorbed") & is_live, causes.FALSE_ABSORBED, "any other status")
-        is_early = ~is_live & (says_horizon | (is_spent & says_budget))
-        note(is_early, causes.STOP_ORDER, "the status absorbed")
-        note(is_spent & is_live & says_horizon, causes.STOP_ORDER, "the status budget-exhausted")
-
-        left = self.horizon - np.array([time for time, _, _ in ends])
-        self.claims += float(np.sum(is_spent & is_live & says_horizon))
-        with np.errstate(over="ignore"):
-            self.chances += float(np.exp(-total * left)[is_spent & is_live].sum())
+    def _problem(self, count: int, is_absorbed: bool, said: str | None) -> tuple[Cause, str] | None:
+        """The cause and what was expected, if a path with so many events cannot end like this."""
+        if self.budget is not None and count > self.budget:
+            return causes.BUDGET, f"at most {counted(self.budget, 'event')}"
+        stops = applicable_stops(is_absorbed, count == self.budget, is_next_late=True)
+        if said is None or said == stops[0]:
+            return None
+        if said in stops:
+            return causes.STOP_ORDER, f"the status {stops[0]}"
+        return FALSE_STATUS[Status(said)], "more events, or another status"
 
     def signal(self) -> Signal:
-        """Whether more live paths on a spent budget say `horizon` than T can account for."""
-
-        def describe(_: int, observed: float, __: float) -> Symptom:
-            return Symptom(
-                causes.BUDGET_AS_HORIZON,
-                f"the live runs with {self.budget} event(s) and the status horizon",
-                f"about {self.chances:.3g} if the horizon is tested first, or else none",
-                figure(observed),
-            )
-
-        return strongest(at_most(self.claims, self.chances * (1 + 1e-9)), describe)
+        """Whether more paths that spent their budget say `horizon` than chance can account for."""
+        symptom = Symptom(
+            causes.BUDGET_AS_HORIZON,
+            f"the runs that spend the budget of {self.budget} and could go on, but say horizon",
+            f"none, or about {self.expected_claims:.3g} if the horizon is tested first",
+        )
+        return strongest(at_most(self.claims, self.expected_claims * (1 + 1e-9)), lambda _: symptom)

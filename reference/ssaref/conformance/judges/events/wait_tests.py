@@ -1,5 +1,4 @@
-"""Whether λ × wait is exponential, and independent from step to step and run to run.
-[checks LAW-1]"""
+"""Whether E = λ × wait is exponential, and independent from step to step and from run to run."""
 
 from math import log
 from typing import Any
@@ -10,7 +9,7 @@ from numpy.typing import NDArray
 from ssaref.array_types import Flags, Floats
 from ssaref.conformance import causes
 from ssaref.conformance.judges.events.waits import Waits
-from ssaref.conformance.judges.statistics.evidence import Signal, Tally, figure, strongest
+from ssaref.conformance.judges.statistics.evidence import Signal, Tally, strongest
 from ssaref.conformance.judges.statistics.independence import (
     MOST_KEPT,
     fingerprints,
@@ -18,19 +17,22 @@ from ssaref.conformance.judges.statistics.independence import (
     repeat_signal,
 )
 from ssaref.conformance.judges.statistics.silences import Silences
-from ssaref.conformance.results import Chart, Series
-from ssaref.conformance.symptoms import Symptom
+from ssaref.conformance.symptoms import Symptom, comparison_chart
 
 _LEVELS = np.concatenate(
     [10.0 ** np.arange(-7, -1.1, 0.5), np.arange(1, 20) / 10, np.arange(2, 21)]
 )
-_OPENING_EVENTS = 4
-# Uniforms with few bits repeat sooner than ideal ones. Twenty bits in a wait are taken as enough.
+_OPENING_EVENTS = 4  # Runs are compared by their first so many events.
+# Uniforms with few bits repeat sooner than ideal ones. We allow for waits with as few as 20 bits.
 _LEAST_WAIT_PROBABILITY = 2.0**-20
 
 
 class ShapeTest:
-    """How many draws pass each level, of those that the horizon would have let show."""
+    """Compares the fraction of E above each level x with e^−x. [checks LAW-1]
+
+    A wait is a trial at a level only if the horizon left time for it to pass that level. Because of
+    rounding, we count both the E that are surely above it and those that possibly are.
+    """
 
     def __init__(self) -> None:
         self.trials, self.sure, self.possible = np.zeros((3, len(_LEVELS)))
@@ -48,29 +50,23 @@ class ShapeTest:
     def signals(self) -> list[Signal]:
         survival = np.exp(-_LEVELS)
         above, unsure = (self.sure + self.possible) / 2, (self.possible - self.sure) / 2
+        trials, is_long, shown = self.trials, log(2) < _LEVELS, self.trials > 0
 
-        def describe(index: int, observed: float, expected: float) -> Symptom:
-            trials, level = self.trials[index], _LEVELS[index]
-            side = "longer" if level > log(2) else "no longer"
-            if level <= log(2):
-                observed, expected = trials - observed, trials - expected
-            shown = self.trials > 0
-            levels, shares = _LEVELS[shown].tolist(), (above[shown] / self.trials[shown]).tolist()
-            curves = Series(levels, survival[shown].tolist()), Series(levels, shares)
-            return Symptom(
-                causes.WAIT_LAW,
-                f"the waits, of {figure(trials)}, {side} than {level:.3g} times their mean",
-                figure(expected),
-                figure(observed),
-                chart=Chart("lines", "wait × total rate", "share that are longer", *curves),
-            )
+        def describe(index: int) -> Symptom:
+            side = f"{'longer' if is_long[index] else 'no longer'} than {_LEVELS[index]:.3g}"
+            subject = f"the waits, of {trials[index]:,.0f}, {side} times their mean"
+            curves = _LEVELS[shown], survival[shown], above[shown] / trials[shown]
+            chart = comparison_chart("lines", "wait × total rate", "fraction longer", *curves)
+            return Symptom(causes.WAIT_LAW, subject, chart=chart)
 
-        tally = Tally(above, self.trials * survival, self.trials, self.trials * 2.0**-50, unsure)
+        # The test is the same from either side of a level, and the rarer side reads better.
+        seen, expected = (np.where(is_long, n, trials - n) for n in (above, trials * survival))
+        tally = Tally(seen, expected, trials, trials * 2.0**-50, unsure)
         return [strongest(tally, describe), self.silences.signal()]
 
 
 class _Earliest:
-    """The rows with the least (run, index), so that the order of arrival plays no part."""
+    """Keeps the rows with the least (run, index), in whatever order the batches come."""
 
     def __init__(self, columns: int) -> None:
         self.batches = [np.zeros((0, 2 + columns))]
@@ -90,45 +86,44 @@ class _Earliest:
 
 
 class IndependenceTests:
-    """Waits as coin tosses, short or long, and the openings of runs. [checks LAW-3, RAND-6]"""
+    """Looks for correlated waits, and for runs that start alike. [checks LAW-3, RAND-6]"""
 
     def __init__(self) -> None:
         self.tosses, self.openings = _Earliest(1), _Earliest(3)
 
     def add(self, waits: Waits) -> None:
         steps, (low, high) = waits.steps, waits.draw_bounds
+        # Each wait becomes a coin toss: above or below the median of E, which is ln 2.
         tosses = np.select([~steps.is_event | (low > log(2)), high <= log(2)], [1.0, -1.0])
         self.tosses.add(waits, (waits.reach > log(2)) & (steps.index < MOST_KEPT // 2), tosses)
 
-        # Whatever went before, the density of this kind of event is at most its rate.
-        rate = waits.rates[np.arange(len(waits.kind)), waits.kind]
+        # Bound the probability of each event. The density of its time is at most its group's rate.
+        rate = waits.rates[np.arange(len(waits.group)), waits.group]
         window = waits.total * 2 * (steps.end_error + waits.addition_error)
         chances = rate / waits.total * np.clip(window, _LEAST_WAIT_PROBABILITY, 1)
         chances[~steps.is_event] = 1
         is_opening = (steps.index == 0) | (steps.is_event & (steps.index < _OPENING_EVENTS))
-        self.openings.add(waits, is_opening, steps.end, waits.kind, chances)
+        self.openings.add(waits, is_opening, steps.end, waits.group, chances)
 
     def signals(self) -> list[Signal]:
         run, index, tosses = self.tosses.rows().T
 
-        def within(lag: int, agree: float, pairs: float) -> Symptom:
+        def within(lag: int) -> Symptom:
             is_across = np.mean(run[lag:] != run[:-lag]) > 0.5
             subject = f"how often waits {lag:,} apart in the log are both short or both long"
-            cause = causes.SHARED_RUNS if is_across else causes.MEMORY
-            return Symptom(cause, subject, "0.5", f"{agree / pairs:.4f} of {figure(pairs)} pairs")
+            return Symptom(causes.SHARED_RUNS if is_across else causes.MEMORY, subject, "0.5")
 
-        def across(lag: int, agree: float, pairs: float) -> Symptom:
+        def across(lag: int) -> Symptom:
             subject = f"how often runs {lag:,} apart start with waits both short or both long"
-            observed = f"{agree / pairs:.4f} of {figure(pairs)} pairs"
-            return Symptom(causes.SHARED_RUNS, subject, "0.5", observed)
+            return Symptom(causes.SHARED_RUNS, subject, "0.5")
 
         return [lag_signal(tosses, within), lag_signal(tosses[index == 0], across), self._repeats()]
 
     def _repeats(self) -> Signal:
         rows = self.openings.rows()
         starts = np.flatnonzero(np.diff(rows[:, 0], prepend=-np.inf))
-        prints = np.add.reduceat(fingerprints(rows[:, 1:4]), starts)
+        hashes = np.add.reduceat(fingerprints(rows[:, 1:4]), starts)
         openings = f'[str(p["events"][:{_OPENING_EVENTS}]) for p in reply["paths"] if p["events"]]'
         measure = f"len(runs := {openings}) - len(set(runs))"
         logs, has_moved = np.add.reduceat(np.log(rows[:, 4]), starts), rows[starts, 3] >= 0
-        return repeat_signal(prints, logs, has_moved, measure)
+        return repeat_signal(hashes, logs, has_moved, measure)

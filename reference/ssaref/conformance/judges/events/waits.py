@@ -1,4 +1,4 @@
-"""Steps that have passed as legal, with what the statistical tests need to know of them."""
+"""The waits of steps that are known to be legal, with the rates that the tests need."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,19 +6,19 @@ from functools import cached_property
 import numpy as np
 
 from ssaref.array_types import Flags, Floats, Integers
-from ssaref.conformance.judges.events.steps import Steps
+from ssaref.conformance.judges.events.logged_steps import LoggedSteps
 
-# Far above the error of the rates and of our sums, and far below any error that we could detect.
+# The relative error allowed for rounding in the rates and our sums. It is far too small to detect.
 RELATIVE_SLACK = 2.0**-36
 
 
 @dataclass(frozen=True)
 class Waits:
-    """Only waits at a positive total rate are here: an absorbed state shows nothing."""
+    """Steps from an absorbing state are left out, since they reveal nothing."""
 
-    steps: Steps
-    kind: Integers  # −1 where the wait ran into the horizon
-    rates: Floats  # row by kind
+    steps: LoggedSteps
+    group: Integers  # of channels that fired, or −1 if the wait ran into the horizon
+    rates: Floats  # with a column for each group
     total: Floats
     horizon: float
 
@@ -28,8 +28,7 @@ class Waits:
 
     @cached_property
     def addition_error(self) -> Floats:
-        """What the simulator's t + τ and our subtraction may each have lost in binary64.
-        [implements KIT-3]"""
+        """Bounds the rounding of the simulator's t + τ and our subtraction. [implements KIT-3]"""
         return self.steps.end * 2.0**-52
 
     @cached_property
@@ -38,19 +37,19 @@ class Waits:
 
     @cached_property
     def draw_bounds(self) -> tuple[Floats, Floats]:
-        """Bounds on E = λτ. A wait that ran into the horizon has no upper one."""
+        """Bounds on E = λτ. A wait that ran into the horizon has no upper bound."""
         low = self.total * (self.length - self.length_error) * (1 - RELATIVE_SLACK)
         high = self.total * (self.length + self.length_error) * (1 + RELATIVE_SLACK)
         return low, np.where(self.steps.is_event, high, np.inf)
 
     @cached_property
     def reach(self) -> Floats:
-        """An E below this is sure to show before the horizon. That is known before the wait."""
+        """Any E below this gives an event before the horizon. It is known before the wait."""
         left = self.horizon * (1 - 2.0**-50) - self.steps.start - self.steps.start_error
         with np.errstate(over="ignore"):
             return self.total * left * (1 - RELATIVE_SLACK)
 
     @cached_property
     def continues(self) -> Flags:
-        """Whether each row but the first is the next wait of the same run as the row above."""
+        """For each row but the first, whether it is the step that follows the row above."""
         return np.asarray((np.diff(self.steps.run) == 0) & (np.diff(self.steps.index) == 1))

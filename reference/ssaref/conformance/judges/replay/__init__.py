@@ -1,1 +1,1 @@
-"""Judging a path against the exact engine on the same draws."""
+"""Judging a path by running the exact engine on the same draws."""

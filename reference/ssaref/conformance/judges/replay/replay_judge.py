@@ -1,38 +1,39 @@
-"""A simulator's path against the exact engine, one step at a time.
+"""Comparing a simulator's path with the exact engine, one step at a time.
 
-Each step starts from the time and the state that the simulator itself reported. So rounding does
-not build up, and a path that rounding or a convention has sent another way is still checked.
+Each step starts from the time and the state that the simulator itself reported. So rounding errors
+do not build up, and a path that rounding or a convention has sent another way is still checked.
 """
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 from fractions import Fraction
+from functools import cached_property
 from math import isfinite
-from operator import itemgetter
 
-from ssaref.analysis.allowances import Allowance, allowances_of
+from ssaref.analysis.allowances import Allowance, Allowances, allowances_of
 from ssaref.analysis.domains.rounding_intervals import SLACK, ZERO
 from ssaref.conformance import causes
 from ssaref.conformance.cases.replay.given_draws import Replay
+from ssaref.conformance.judges.events.logged_steps import require_width
 from ssaref.conformance.results import Severity
+from ssaref.conformance.stops import applicable_stops
 from ssaref.conformance.symptoms import Cause
-from ssaref.conformance.transport.failures import NonsenseError
 from ssaref.core.direct import take_step
 from ssaref.core.errors import IllPosedError
 from ssaref.core.exact.times import Time
 from ssaref.core.model import State
 from ssaref.core.path import Event, Status, Step
-from ssaref.protocol.messages import PathReply, ReplayRequest, WitnessReply, WitnessRequest
+from ssaref.protocol.messages import EventRow, ReplayRequest, WitnessRequest
 
-NEAR_ONE = 1 - 2.0**-50
+NEAR_ONE = 1 - 2.0**-50  # From here up, rounding may take a scan past the last channel.
 
 
 class Difference(Enum):
-    """The ways in which a step can differ from the procedure's."""
+    """The ways in which a step can differ from the procedure's. [implements KIT-1]"""
 
-    WRONG_JUMP = auto()  # This and the next seven are faults. [implements KIT-1]
-    EMPTY_CHANNEL = auto()
+    WRONG_JUMP = auto()
+    EMPTY_CHANNEL = auto()  # A channel whose rate is 0 fires.
     OVER_BUDGET = auto()
     PAST_HORIZON = auto()
     WRONG_WAIT = auto()
@@ -44,91 +45,49 @@ class Difference(Enum):
     STOP_ORDER = auto()
 
 
-# [implements KIT-2]
-CONVENTIONS = frozenset(
-    {Difference.EVENT_AT_HORIZON, Difference.EARLIER_CHANNEL, Difference.STOP_ORDER}
-)
+# Every other difference is a fault. [implements KIT-2]
+CONVENTIONS = {Difference.EVENT_AT_HORIZON, Difference.EARLIER_CHANNEL, Difference.STOP_ORDER}
 
 
 @dataclass(frozen=True)
-class Divergence:
-    """What the engine did after `index` events, where the simulator did something else."""
+class ReplayedPath:
+    """A simulator's path, with the draws that drove it. Step n is the one after n events."""
 
-    judge: "ReplayJudge"
-    kind: Difference
-    index: int
-    step: Step
-    allowance: Allowance
-    cause: Cause | None = None  # where the judge knows it for certain
+    replay: Replay
+    request: ReplayRequest | WitnessRequest
+    events: list[EventRow]
+    status: str | None
+    e_error: float = 0  # how far the simulator's own E may be from ours
 
-    @property
-    def severity(self) -> Severity:
-        return "convention" if self.kind in CONVENTIONS else "fault"
+    def __post_init__(self) -> None:
+        require_width(self.replay.model, self.events)
 
-
-class ReplayJudge:
-    """The reply to one replay. `e_error` is how far the simulator's own E may be from ours."""
-
-    def __init__(
-        self,
-        replay: Replay,
-        request: ReplayRequest | WitnessRequest,
-        reply: PathReply | WitnessReply,
-        e_error: float = 0,
-    ) -> None:
-        self.replay, self.request, self.e_error = replay, request, e_error
-        self.events, self.status = reply.events, reply.status and Status(reply.status)
-        self.model, self.allowances = replay.model, allowances_of(replay.model)
-        if set(map(len, map(itemgetter(2), self.events))) - {len(self.model.species)}:
-            raise NonsenseError(f"each state must have {len(self.model.species)} counts")
-        self._by_change: dict[tuple[tuple[int, float], ...], list[int]] = {}
-        for number, channel in enumerate(self.model.channels, start=1):
-            self._by_change.setdefault(channel.change, []).append(number)
-
-    def divergences(self, indices: Iterable[int] | None = None) -> Iterator[Divergence]:
-        """Each difference that rounding does not explain, at these steps or else at all of them.
-
-        They end early where the path turns illegal, the draws end or rounding has no bound.
-        """
-        for index in range(len(self.events) + 1) if indices is None else indices:
-            time, state = self.before(index)
-            allowance = self.allowances.at(state)
-            if allowance is None or index >= len(self.replay.draws) or not isfinite(time):
-                return
-            try:
-                step = self.exact_step(index)
-            except IllPosedError:  # Only rounding leads to such a state.
-                return
-            if index == len(self.events):
-                kinds = self._judge_stop(index, time, allowance)
-            else:
-                kinds = self._judge_event(index, allowance, step)
-            for kind in kinds:
-                yield Divergence(self, kind, index, step, allowance)
-                if kind in (Difference.WRONG_JUMP, Difference.EMPTY_CHANNEL):
-                    return
+    @cached_property
+    def allowances(self) -> Allowances:
+        return allowances_of(self.replay.model)
 
     def before(self, index: int) -> tuple[float, State]:
-        """The simulator's time and state after so many events."""
+        """The simulator's time and state at the start of a step."""
         if index == 0:
-            return 0.0, self.model.initial
+            return 0.0, self.replay.model.initial
         time, _, counts = self.events[index - 1]
         return time, tuple(map(int, counts))
 
     def exact_step(self, index: int) -> Step:
-        time, state = self.before(index)
-        e, u = self.replay.draws[index]
+        """What the exact engine does from there, with the same draw."""
+        (time, state), replay = self.before(index), self.replay
+        e, u = replay.draws[index]
         draws = iter([(Fraction(e), Fraction(u))])
-        horizon, start = Fraction(self.replay.horizon), Time() + Fraction(max(time, 0))
-        return take_step(self.model, draws, horizon, self.replay.budget, start, state, index)
+        horizon, start = Fraction(replay.horizon), Time() + Fraction(max(time, 0))
+        return take_step(replay.model, draws, horizon, replay.budget, start, state, index)
 
     def channels_of(self, index: int) -> list[int]:
-        """The channels that fit an event's change of state, and its channel if it names one."""
+        """The channels that make an event's change of state. If it names a channel, only that."""
         _, named, counts = self.events[index]
         pairs = enumerate(zip(self.before(index)[1], counts, strict=True))
         change = tuple((species, new - old) for species, (old, new) in pairs if new != old)
-        fitting = self._by_change.get(change, [])
-        return [channel for channel in fitting if named in (None, channel)]
+        numbered = enumerate(self.replay.model.channels, start=1)
+        return [j for j, channel in numbered if named in (None, j) and channel.change == change]
 
     def is_on_time(self, index: int, allowance: Allowance) -> bool:
         """Whether an event comes after the wait E/λ, give or take rounding."""
@@ -138,75 +97,110 @@ class ReplayJudge:
         earliest, latest = allowance.arrival(self.before(index)[0], e, self.e_error)
         return earliest <= self.events[index][0] <= latest
 
-    def _judge_event(self, index: int, allowance: Allowance, step: Step) -> Iterator[Difference]:
-        time, horizon = self.events[index][0], self.replay.horizon
-        u = self.replay.draws[index][1]
-        channels = self.channels_of(index)
-        if not channels:
-            yield Difference.WRONG_JUMP
-        elif all(allowance.rates[channel - 1] == ZERO for channel in channels):
-            yield Difference.EMPTY_CHANNEL  # [checks PICK-2]
-        elif index == self.replay.budget:
-            yield Difference.OVER_BUDGET  # [checks STEP-2]
+
+@dataclass(frozen=True)
+class Divergence:
+    """A step of a path that differs from the exact engine's by more than rounding."""
+
+    path: ReplayedPath
+    kind: Difference
+    index: int
+    step: Step  # the exact engine's
+    allowance: Allowance
+    cause: Cause | None = None  # given only if the judge is certain of it
+
+    @property
+    def severity(self) -> Severity:
+        return "convention" if self.kind in CONVENTIONS else "fault"
+
+
+def divergences(path: ReplayedPath, indices: Iterable[int] | None = None) -> Iterator[Divergence]:
+    """Each divergence at these steps, or at every step.
+
+    Judging ends early if the path turns illegal, the draws run out or rounding has no bound.
+    """
+    for index in range(len(path.events) + 1) if indices is None else indices:
+        time, state = path.before(index)
+        allowance = path.allowances.at(state)
+        if allowance is None or index >= len(path.replay.draws) or not isfinite(time):
+            return
+        try:
+            step = path.exact_step(index)
+        except IllPosedError:  # Only rounding leads to such a state.
+            return
+        if index == len(path.events):
+            kinds = _judge_stop(path, allowance)
         else:
-            if not self.is_on_time(index, allowance):
-                yield Difference.WRONG_WAIT  # [checks STEP-3]
-            if time > horizon:
-                yield Difference.PAST_HORIZON  # [checks PATH-2]
-            elif time == horizon and self._clock_is_exact(index):
-                yield Difference.EVENT_AT_HORIZON  # [checks STOP-2]
-            if isinstance(step.outcome, Event) and step.outcome.channel in channels:
+            kinds = _judge_event(path, index, allowance, step)
+        for kind in kinds:
+            yield Divergence(path, kind, index, step, allowance)
+            if kind in (Difference.WRONG_JUMP, Difference.EMPTY_CHANNEL):
                 return
-            picked = [channel for channel in channels if allowance.may_pick(channel, u)]
-            if not picked:
-                yield Difference.WRONG_CHANNEL  # [checks STEP-4]
-            elif allowance.is_exact and all(allowance.boundary(j).high == u < 1 for j in picked):
-                yield Difference.EARLIER_CHANNEL  # [checks PICK-1]
 
-    def _judge_stop(self, index: int, time: float, allowance: Allowance) -> Iterator[Difference]:
-        """The path may end where a stop applies, with the status of that stop. [checks STOP-1]"""
-        horizon, e = self.replay.horizon, self.replay.draws[index][0]
-        is_absorbed = allowance.total == ZERO
-        applies = {
-            Status.ABSORBED: is_absorbed,
-            Status.BUDGET_EXHAUSTED: index == self.replay.budget,
-            # A program that tests the horizon first finds an infinite wait at an absorbing state.
-            Status.HORIZON: is_absorbed or allowance.arrival(time, e, self.e_error)[1] >= horizon,
-        }
-        stops = [status for status, holds in applies.items() if holds]
-        if self.status == Status.HORIZON and time * (1 + SLACK) >= horizon:
-            return  # After an event at T, a loop may end before it tests anything else.
-        if not stops:
-            yield Difference.EARLY_STOP
-        elif self.status not in (None, stops[0]):
-            yield Difference.STOP_ORDER if self.status in stops else Difference.WRONG_STATUS
 
-    def _clock_is_exact(self, last: int) -> bool:
-        """Whether each time up to this event's is exact, and could not have been rounded."""
-        for index in range(last + 1):
-            step = self.exact_step(index)
-            allowance = self.allowances.at(step.state)
-            if not (allowance and allowance.is_exact):
-                return False
-            if step.end != Fraction(self.events[index][0]):
-                return False
-        return True
+def _judge_event(
+    path: ReplayedPath, index: int, allowance: Allowance, step: Step
+) -> Iterator[Difference]:
+    time, horizon, u = path.events[index][0], path.replay.horizon, path.replay.draws[index][1]
+    channels = path.channels_of(index)
+    if not channels:
+        yield Difference.WRONG_JUMP  # [checks STEP-5]
+    elif all(allowance.rates[channel - 1] == ZERO for channel in channels):
+        yield Difference.EMPTY_CHANNEL  # [checks PICK-2]
+    elif index == path.replay.budget:
+        yield Difference.OVER_BUDGET  # [checks STEP-2]
+    else:
+        if not path.is_on_time(index, allowance):
+            yield Difference.WRONG_WAIT  # [checks STEP-3]
+        if time > horizon:
+            yield Difference.PAST_HORIZON  # [checks PATH-2]
+        elif time == horizon and all(_is_time_exact(path, n) for n in range(index + 1)):
+            yield Difference.EVENT_AT_HORIZON  # [checks STOP-2]
+        if isinstance(step.outcome, Event) and step.outcome.channel in channels:
+            return
+        picked = [channel for channel in channels if allowance.may_pick(channel, u)]
+        if not picked:
+            yield Difference.WRONG_CHANNEL  # [checks STEP-4]
+        elif allowance.is_exact and all(allowance.boundary(j).high == u < 1 for j in picked):
+            yield Difference.EARLIER_CHANNEL  # [checks PICK-1]
+
+
+def _judge_stop(path: ReplayedPath, allowance: Allowance) -> Iterator[Difference]:
+    """A path may end only where a stop applies, with the status of that stop. [checks STOP-1]"""
+    index, replay = len(path.events), path.replay
+    time, e, is_absorbed = path.before(index)[0], replay.draws[index][0], allowance.total == ZERO
+    if path.status == Status.HORIZON and time * (1 + SLACK) >= replay.horizon:
+        return  # After an event at T, a loop may end before it tests anything else.
+    is_late = is_absorbed or allowance.arrival(time, e, path.e_error)[1] >= replay.horizon
+    stops = applicable_stops(is_absorbed, index == replay.budget, is_late)
+    if not stops:
+        yield Difference.EARLY_STOP
+    elif path.status not in (None, stops[0]):
+        yield Difference.STOP_ORDER if path.status in stops else Difference.WRONG_STATUS
+
+
+def _is_time_exact(path: ReplayedPath, index: int) -> bool:
+    """Whether an event's time is the exact one, and binary64 had no cause to round it."""
+    step = path.exact_step(index)
+    allowance = path.allowances.at(step.state)
+    return bool(allowance and allowance.is_exact) and step.end == Fraction(path.events[index][0])
 
 
 def lost_event(divergence: Divergence) -> Cause | None:
-    """The cause, if a U at an end of its range moved the clock and fired nothing."""
-    judge = divergence.judge
-    index, draws = divergence.index, judge.replay.draws
-    start, waited = judge.before(index)[0], 0.0
-    is_logged = index < len(judge.events)
+    """The cause, if a U at or next to 0 or 1 moved the clock on but fired no channel.
+
+    The next logged event, or the horizon, is then reached after the sum of several waits.
+    """
+    path, index, draws = divergence.path, divergence.index, divergence.path.replay.draws
+    start, waited = path.before(index)[0], 0.0
     for number in range(index, len(draws)):
         waited += draws[number][0]
-        earliest, latest = divergence.allowance.arrival(start, waited, judge.e_error)
-        if number > index and (
-            earliest <= judge.events[index][0] <= latest
-            if is_logged
-            else latest >= judge.replay.horizon and judge.status != Status.ABSORBED
-        ):
+        earliest, latest = divergence.allowance.arrival(start, waited, path.e_error)
+        if index < len(path.events):
+            fits = earliest <= path.events[index][0] <= latest
+        else:
+            fits = latest >= path.replay.horizon and path.status != Status.ABSORBED
+        if number > index and fits:
             return causes.END_OF_SCAN if draws[index][1] else causes.START_OF_SCAN
         if 0 < draws[number][1] < NEAR_ONE:
             break

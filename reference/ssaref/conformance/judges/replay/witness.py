@@ -1,7 +1,7 @@
-"""Replay without injection: a seeded path, against the draws that its adapter says it used.
+"""The judge of the witness mode: a seeded path, against the draws that its adapter says it used.
 
 Such a simulator has promised no order of its channels or draws, and its adapter may have rebuilt
-the draws wrongly. So a divergence is a fault only where no correct simulator could have made it.
+the draws wrongly. So a divergence is a fault only if no correct simulator could have made it.
 """
 
 import math
@@ -15,7 +15,8 @@ from ssaref.conformance.cases.replay.witness_cases import LONGEST_WAIT, PLAIN
 from ssaref.conformance.judges.replay.replay_judge import (
     Difference,
     Divergence,
-    ReplayJudge,
+    ReplayedPath,
+    divergences,
     lost_event,
 )
 from ssaref.conformance.judges.replay.screening import steps_to_judge
@@ -26,130 +27,119 @@ from ssaref.core.path import Status
 from ssaref.protocol.messages import UnsupportedError, WitnessReply, WitnessRequest
 
 # The adapter's V may differ from the simulator's in its last bit, and so may the two logarithms.
-E_ERROR = 2.0**-50
-AGREEING_PATHS = 3
+_E_ERROR = 2.0**-50
+_AGREEING_PATHS = 3
 _OFF_TIME = (Difference.WRONG_WAIT, Difference.EARLY_STOP)
+_ILLEGAL_JUMPS = (Difference.WRONG_JUMP, Difference.EMPTY_CHANNEL, Difference.PAST_HORIZON)
 _OUT_OF_STEP = "the waits do not line up with the draws that the adapter gave"
 
 WitnessExchanges = Iterator[tuple[WitnessRequest, WitnessReply]]
 
 
-class _WitnessJudge(ReplayJudge):
-    """A seeded path, judged as a replay of the draws that came with it."""
-
-    def __init__(self, model: Model, request: WitnessRequest, reply: WitnessReply) -> None:
-        if not all(0 <= v <= 1 and 0 <= u <= 1 for v, u in reply.draws):
-            raise NonsenseError("each draw must be a pair of numbers from 0 to 1")
-        if len(reply.draws) < min(request.count, len(reply.events) + 1):
-            raise NonsenseError(
-                f"{request.count} pairs were asked for, and {len(reply.draws)} came"
-            )
-        self.uniforms = reply.draws
-        draws = [(-math.log(v) + 0.0 if v else LONGEST_WAIT, u) for v, u in reply.draws]
-        super().__init__(Replay(model, request.horizon, draws), request, reply, E_ERROR)
-
-    def first_off_time(self) -> Divergence | None:
-        return next((each for each in self.divergences() if each.kind in _OFF_TIME), None)
-
-    def is_frozen(self, divergence: Divergence) -> bool:
-        """Whether nothing happens for longer than any draw can explain."""
-        index = divergence.index
-        end = self.events[index][0] if index < len(self.events) else self.replay.horizon
-        return (end - self.before(index)[0]) * divergence.allowance.total.low > LONGEST_WAIT
-
-    def is_illegal(self, divergence: Divergence) -> bool:
-        """Whether no draws at all could give this step."""
-        kind = divergence.kind
-        if kind == Difference.EARLY_STOP and self.status in (
-            Status.ABSORBED,
-            Status.BUDGET_EXHAUSTED,
-        ):
-            return True
-        if kind in _OFF_TIME:
-            return self.is_frozen(divergence)
-        return kind in (
-            Difference.WRONG_JUMP,
-            Difference.EMPTY_CHANNEL,
-            Difference.PAST_HORIZON,
-            Difference.WRONG_STATUS,
-        )
-
-    def implied_total(self, divergence: Divergence) -> float:
-        """The total rate that would give the observed wait."""
-        wait = self.events[divergence.index][0] - self.before(divergence.index)[0]
-        return self.replay.draws[divergence.index][0] / wait if wait > 0 else math.nan
-
-
 def judge_seeded_paths(model: Model, exchanges: WitnessExchanges) -> list[Divergence]:
     """The fault, if there is one. Raises UnsupportedError if the draws do not explain the path."""
-    path = _WitnessJudge(model, *next(exchanges))
-    divergences = list(path.divergences())
-    if illegal := list(filter(path.is_illegal, divergences)):
+    path = _as_replay(model, *next(exchanges))
+    found = list(divergences(path))
+    if illegal := list(filter(_is_illegal, found)):
         return illegal[:1]
-    if any(divergence.kind in _OFF_TIME for divergence in divergences):
+    if any(divergence.kind in _OFF_TIME for divergence in found):
         # Wrong waits count only if the same adapter's waits are right on the plain model.
         plain = next(exchanges, None)
-        if plain and not _WitnessJudge(PLAIN.model, *plain).first_off_time():
-            others = (_WitnessJudge(model, *exchange) for exchange in exchanges)
-            if found := _repeated_total(chain([path], others)):
-                return [found]
+        if plain and not _first_off_time(_as_replay(PLAIN.model, *plain)):
+            others = (_as_replay(model, *exchange) for exchange in exchanges)
+            if wrong_total := _same_wrong_total(chain([path], others)):
+                return [wrong_total]
         raise UnsupportedError(_OUT_OF_STEP)
-    if any(divergence.kind == Difference.WRONG_CHANNEL for divergence in divergences):
+    if any(divergence.kind == Difference.WRONG_CHANNEL for divergence in found):
         raise UnsupportedError("the waits are right, but the channels are scanned in another order")
     return []
 
 
-def _repeated_total(paths: Iterable[_WitnessJudge]) -> Divergence | None:
-    """A state at which several seeds first go wrong, each as if by the same wrong total rate.
-
-    The wait there is then exponential with that rate. Draws out of step would not agree like this.
-    """
-    seen: list[tuple[_WitnessJudge, Divergence]] = []
-    for path in paths:
-        first = path.first_off_time()
-        if first is None or first.kind != Difference.WRONG_WAIT:
-            continue
-        seen.append((path, first))
-        total = path.implied_total(first)
-        agreeing = [
-            (other, divergence)
-            for other, divergence in seen
-            if divergence.step.state == first.step.state
-            and math.isclose(other.implied_total(divergence), total, rel_tol=1e-9)
-        ]
-        if len({other.uniforms[at.index] for other, at in agreeing}) >= AGREEING_PATHS:
-            return agreeing[0][1]
-    return None
-
-
 def judge_endpoint(model: Model, step: int, exchanges: WitnessExchanges) -> list[Divergence]:
     """A draw of 0 or 1 at this step must not freeze the path, lose an event or fire at rate 0."""
-    path, index = _WitnessJudge(model, *next(exchanges)), step - 1
-    for divergence in path.divergences(steps_to_judge(path, in_any_order=True)):
-        if divergence.index == index and (cause := _endpoint_cause(path, divergence)):
+    request, reply = next(exchanges)
+    path, index = _as_replay(model, request, reply), step - 1
+    for divergence in divergences(path, steps_to_judge(path, in_any_order=True)):
+        if divergence.index == index and (cause := _endpoint_cause(divergence, reply)):
             return [replace(divergence, cause=cause)]
-        if path.is_illegal(divergence):
+        if _is_illegal(divergence):
             is_cut_short = divergence.kind == Difference.EARLY_STOP
             return [replace(divergence, cause=causes.EVENT_CAP if is_cut_short else None)]
         if divergence.index < index and divergence.kind in _OFF_TIME:
             raise UnsupportedError(_OUT_OF_STEP)
-    if len(path.uniforms) <= index or not {0, 1} & set(path.uniforms[index]):
+    if len(reply.draws) <= index or not {0, 1} & set(reply.draws[index]):
         raise UnsupportedError(f"the adapter's pair {step:,} has neither a 0 nor a 1")
     return []
 
 
-def _endpoint_cause(path: _WitnessJudge, divergence: Divergence) -> Cause | None:
-    """Any finite wait will do for V = 0, and so will drawing again for any endpoint.
-    [checks RAND-3]"""
-    index, kind = divergence.index, divergence.kind
-    v, u = path.uniforms[index]
-    if v == 0 and path.is_frozen(divergence):
+def _as_replay(model: Model, request: WitnessRequest, reply: WitnessReply) -> ReplayedPath:
+    """A seeded path, as a replay of the draws that came with it."""
+    if not all(0 <= v <= 1 and 0 <= u <= 1 for v, u in reply.draws):
+        raise NonsenseError("each draw must be a pair of numbers from 0 to 1")
+    if len(reply.draws) < min(request.count, len(reply.events) + 1):
+        raise NonsenseError(f"{request.count} pairs were asked for, and {len(reply.draws)} came")
+    draws = [(-math.log(v) + 0.0 if v else LONGEST_WAIT, u) for v, u in reply.draws]
+    replay = Replay(model, request.horizon, draws)
+    return ReplayedPath(replay, request, reply.events, reply.status, _E_ERROR)
+
+
+def _first_off_time(path: ReplayedPath) -> Divergence | None:
+    return next((each for each in divergences(path) if each.kind in _OFF_TIME), None)
+
+
+def _wait(divergence: Divergence) -> float:
+    """The simulator's wait at this step, which lasts to the horizon if no event ends it."""
+    path, index = divergence.path, divergence.index
+    end = path.events[index][0] if index < len(path.events) else path.replay.horizon
+    return end - path.before(index)[0]
+
+
+def _is_frozen(divergence: Divergence) -> bool:
+    """Whether nothing happens for longer than any draw can explain."""
+    return _wait(divergence) * divergence.allowance.total.low > LONGEST_WAIT
+
+
+def _is_illegal(divergence: Divergence) -> bool:
+    """Whether no draws at all could give this step."""
+    kind, status = divergence.kind, divergence.path.status
+    if kind == Difference.EARLY_STOP and status not in (None, Status.HORIZON):
+        return True
+    if kind in _OFF_TIME:
+        return _is_frozen(divergence)
+    return kind in _ILLEGAL_JUMPS or kind == Difference.WRONG_STATUS
+
+
+def _same_wrong_total(paths: Iterable[ReplayedPath]) -> Divergence | None:
+    """A state at which several seeds first go wrong, each as if it had the same wrong total rate.
+
+    The wait there is then exponential with that rate. Draws out of step would not agree like this.
+    """
+    seen: list[tuple[float, Divergence]] = []  # the total that each wrong wait implies
+    for first in map(_first_off_time, paths):
+        if first is None or first.kind != Difference.WRONG_WAIT or not _wait(first) > 0:
+            continue
+        total = first.path.replay.draws[first.index][0] / _wait(first)
+        seen.append((total, first))
+        alike = [each for other, each in seen if math.isclose(other, total, rel_tol=1e-9)]
+        agreeing = [each for each in alike if each.step.state == first.step.state]
+        if len({each.path.replay.draws[each.index] for each in agreeing}) >= _AGREEING_PATHS:
+            return agreeing[0]
+    return None
+
+
+def _endpoint_cause(divergence: Divergence, reply: WitnessReply) -> Cause | None:
+    """The cause, if a draw of 0 or 1 explains the divergence.
+
+    Any finite wait is allowed for V = 0, and so is drawing again at any endpoint. [checks RAND-3]
+    """
+    v, u = reply.draws[divergence.index]
+    if v == 0 and _is_frozen(divergence):
         return causes.FROZEN
     if u not in (0, 1):
         return None
-    lost = causes.END_OF_SCAN if u == 1 else causes.START_OF_SCAN
-    if kind == Difference.WRONG_WAIT:
+    if divergence.kind == Difference.WRONG_WAIT:
         return lost_event(divergence) if v < 1 else None
-    if kind == Difference.EMPTY_CHANNEL:
+    if divergence.kind == Difference.EMPTY_CHANNEL:
         return causes.ZERO_RATE
-    return lost if path.is_illegal(divergence) else None
+    lost = causes.END_OF_SCAN if u == 1 else causes.START_OF_SCAN
+    return lost if _is_illegal(divergence) else None

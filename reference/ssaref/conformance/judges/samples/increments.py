@@ -4,11 +4,10 @@ from fractions import Fraction
 
 import numpy as np
 
-from ssaref.array_types import Floats, Integers
+from ssaref.array_types import Floats
 from ssaref.conformance import causes
-from ssaref.conformance.judges.states import state_text
+from ssaref.conformance.judges.states import StateIndex, state_text
 from ssaref.conformance.judges.statistics.evidence import Signal, Tally, figure, strongest
-from ssaref.conformance.judges.statistics.independence import fingerprints
 from ssaref.conformance.symptoms import Symptom
 from ssaref.core.errors import LimitError
 from ssaref.core.exact.rationals import rounded_text
@@ -19,28 +18,8 @@ TOLERANCE = 1e-9
 _LEVELS = (0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99)
 
 
-class StateIndex:
-    """Numbers some states in lexicographic order, and gives any other state the next number."""
-
-    def __init__(self, states: Floats) -> None:
-        self.order = np.lexsort(states.T[::-1])
-        self.states = states[self.order]
-        prints = fingerprints(self.states)
-        self.by_print = np.argsort(prints)
-        self.prints = prints[self.by_print]
-
-    def arrange(self, probabilities: Floats) -> Floats:
-        """Columns for the states as given, put in this order, with a last one of 0."""
-        return np.pad(probabilities[:, self.order], ((0, 0), (0, 1)))
-
-    def find(self, states: Floats) -> Integers:
-        prints = fingerprints(states)
-        places = np.searchsorted(self.prints[:-1], prints)
-        return np.where(self.prints[places] == prints, self.by_print[places], len(self.states))
-
-
 class IncrementTests:
-    """Tests the steps from as many of the likeliest states as `max_work` allows. [checks LAW-4]"""
+    """Tests the steps from the likeliest states, as many as `max_work` allows. [checks LAW-4]"""
 
     def __init__(self, model: Model, likeliest: Floats, step: Fraction, max_work: int) -> None:
         self.model, self.step = model, step
@@ -68,10 +47,8 @@ class IncrementTests:
         cells = start[is_known] * self.counts.shape[1] + end
         self.counts += np.bincount(cells, minlength=self.counts.size).reshape(self.counts.shape)
 
-        chance, up_to = (
-            self.probabilities.flat[cells],
-            self.probabilities.cumsum(axis=1).flat[cells],
-        )
+        chance = self.probabilities.flat[cells]
+        up_to = self.probabilities.cumsum(axis=1).flat[cells]
         uniforms, logs = random.random(len(start)), np.zeros(len(start))
         uniforms[is_known] = up_to - uniforms[is_known] * chance
         logs[is_known] = np.log(chance + self.error)
@@ -82,31 +59,26 @@ class IncrementTests:
         return [self._each_pair(), self._quantiles()]
 
     def _each_pair(self) -> Signal:
+        """Test how often each starting state is followed by each ending state."""
         visits, width = self.counts.sum(axis=1, keepdims=True), self.counts.shape[1]
 
-        def describe(index: int, observed: float, expected: float) -> Symptom:
+        def describe(index: int) -> Symptom:
             row, column = divmod(index, width)
-            start, size = self.starts.states[row], visits[row, 0]
-            target, measure = "a state that is all but impossible", ""
+            start, step = self.starts.states[row], rounded_text(self.step, 6)
+            target, measure = "a nearly impossible state", ""
             if column < width - 1:
                 end = self.ends.states[column]
                 target = state_text(self.model, end)
                 loops = 'for run in reply["samples"] for a, b in pairwise(run)'
                 measure = f"mean(b == {end.tolist()} {loops} if a == {start.tolist()})"
-            return Symptom(
-                causes.STATE_LAW,
-                f"how often {state_text(self.model, start)} is followed by {target}, "
-                f"{rounded_text(self.step, 6)} later",
-                figure(expected / size),
-                f"{figure(observed / size)} ({figure(observed)} of {figure(size)})",
-                measure=measure,
-            )
+            subject = f"how often {state_text(self.model, start)} is followed by {target}"
+            return Symptom(causes.STATE_LAW, f"{subject}, {step} later", measure=measure)
 
         tally = Tally(self.counts, visits * self.probabilities, visits, visits * self.error)
-        return strongest(tally, describe)
+        return strongest(tally, describe, as_frequency=True)
 
     def _quantiles(self) -> Signal:
-        """Pool all the starts: how often a species ends below each quantile of its own law."""
+        """Over all starting states, test how often a species ends below each quantile."""
         visits = self.counts.sum(axis=1)
         moving = np.flatnonzero(np.ptp(self.ends.states, axis=0))
         observed, expected = np.zeros((2, len(moving), len(_LEVELS)))
@@ -121,13 +93,13 @@ class IncrementTests:
                 observed[row, column] = seen[nearest].sum()
                 expected[row, column] = below[nearest] @ visits
 
-        def describe(index: int, count: float, mean: float) -> Symptom:
+        def describe(index: int) -> Symptom:
             row, column = divmod(index, len(_LEVELS))
             subject = (
                 f"the steps, of {figure(visits.sum())}, that leave {self.model.names[moving[row]]} "
-                f"below the {_LEVELS[column]:.0%} point of its law given the state before"
+                f"below the {_LEVELS[column]:.0%} quantile of its law, given the state before"
             )
-            return Symptom(causes.STATE_LAW, subject, figure(mean), figure(count))
+            return Symptom(causes.STATE_LAW, subject)
 
         size = visits.sum()
         return strongest(Tally(observed, expected, size, size * self.error), describe)

@@ -1,5 +1,4 @@
-"""The law from the master equation: of the state at each time, and of each grid step.
-[checks LAW-4]"""
+"""The oracle that solves the master equation, for each time and each grid step. [checks LAW-4]"""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -11,18 +10,18 @@ import numpy as np
 from ssaref.array_types import Floats
 from ssaref.conformance import causes
 from ssaref.conformance.judges.alpha import Share, best_of
-from ssaref.conformance.judges.samples.increments import TOLERANCE, IncrementTests, StateIndex
+from ssaref.conformance.judges.samples.increments import TOLERANCE, IncrementTests
 from ssaref.conformance.judges.samples.oracle import (
     Observable,
-    Summary,
+    RunTraits,
     at,
     common_step,
     observables,
     tested_points,
     toss,
 )
-from ssaref.conformance.judges.states import state_text
-from ssaref.conformance.judges.statistics.evidence import Signal, Tally, figure, strongest
+from ssaref.conformance.judges.states import StateIndex, state_text
+from ssaref.conformance.judges.statistics.evidence import Signal, Tally, strongest
 from ssaref.conformance.judges.statistics.histograms import (
     Histogram,
     chart,
@@ -34,14 +33,14 @@ from ssaref.core.errors import IllPosedError, LimitError
 from ssaref.core.model import Model
 from ssaref.master import solve
 
-# Grid steps are tested from the states that make up this share of the visits, within a limit.
-_USUAL_SHARE = 0.99
+# Grid steps are tested from the states that make up this fraction of the visits, within a limit.
+_USUAL_FRACTION = 0.99
 _MOST_TRANSITIONS = 2**20
 # The errors in the clock that a pass may be said to rule out.
 _CLOCK_ERRORS = [Fraction(n, 1000) for n in (500, 200, 100, 50, 20, 10, 5, 2, 1)]
 
 
-class SolvedOracle:
+class MasterOracle:
     """Raises LimitError if the master equation needs more work than `max_work`."""
 
     def __init__(self, model: Model, times: Sequence[Fraction], max_work: int) -> None:
@@ -52,6 +51,7 @@ class SolvedOracle:
         self.index = StateIndex(states)
         self.probabilities = self.index.arrange(probabilities)
         self.counts = np.zeros_like(self.probabilities)
+        # For each time, an observed state that the solution does not have, if there is one.
         self.strays = [np.zeros((0, len(model.species))) for _ in self.points]
         self.histograms = {
             (row, quantity): self._empty_histogram(row, quantity)
@@ -64,7 +64,7 @@ class SolvedOracle:
             visits = probabilities[:-1].sum(axis=0) + (states == model.initial).all(axis=1)
             with suppress(LimitError):
                 order = np.argsort(-visits, kind="stable")
-                usual = 1 + np.searchsorted(visits[order].cumsum(), _USUAL_SHARE * visits.sum())
+                usual = 1 + np.searchsorted(visits[order].cumsum(), _USUAL_FRACTION * visits.sum())
                 likeliest = states[order[: min(usual, max(1, _MOST_TRANSITIONS // len(states)))]]
                 self.increments = IncrementTests(model, likeliest, step, max_work // 4)
                 covered = visits[order[: len(self.increments.starts.states)]].sum()
@@ -91,7 +91,7 @@ class SolvedOracle:
             float(quantity.of(np.array(self.model.initial, dtype=np.float64))),
         )
 
-    def add(self, samples: Floats, random: np.random.Generator) -> Summary:
+    def add(self, samples: Floats, random: np.random.Generator) -> RunTraits:
         logs = np.zeros(len(samples))
         for row, point in enumerate(self.points):
             found = self.index.find(samples[:, point])
@@ -104,8 +104,8 @@ class SolvedOracle:
             histogram.counts[:] += count_cells(histogram.values, observed)
         if self.increments:
             tosses, path_logs = self.increments.add(samples, random)
-            return Summary(tosses, 4 * TOLERANCE, np.minimum(logs, path_logs))
-        return Summary(toss(found, self.probabilities[-1], random)[:, None], 4 * TOLERANCE, logs)
+            return RunTraits(tosses, 4 * TOLERANCE, np.minimum(logs, path_logs))
+        return RunTraits(toss(found, self.probabilities[-1], random)[:, None], 4 * TOLERANCE, logs)
 
     def signals(self) -> list[Signal]:
         marginals = histogram_signals(list(self.histograms.values()), causes.STATE_LAW)
@@ -115,29 +115,29 @@ class SolvedOracle:
     def _whole_states(self) -> Signal:
         size, width = self.counts[0].sum(), self.counts.shape[1]
 
-        def describe(index: int, observed: float, expected: float) -> Symptom:
+        def describe(index: int) -> Symptom:
             row, column = divmod(index, width)
             point, is_stray = self.points[row], column == width - 1
             state = self.strays[row][0] if is_stray else self.index.states[column]
-            text = ("all but impossible, like " if is_stray else "") + state_text(self.model, state)
+            text = ("nearly impossible, such as " if is_stray else "") + state_text(
+                self.model, state
+            )
             at_time = [entry for (other, _), entry in self.histograms.items() if other == row]
             worst = max(at_time, key=lambda h: np.abs(h.counts / size - h.probabilities).sum())
             return Symptom(
                 causes.STATE_LAW,
                 f"how often the state {at(self.times[point])} is {text}",
-                figure(expected / size),
-                f"{figure(observed / size)} ({figure(observed)} of {figure(size)})",
                 chart=chart(worst),
                 measure=f'mean(run[{point}] == {state.tolist()} for run in reply["samples"])',
             )
 
-        slack = size * self.errors[:, None]
-        return strongest(Tally(self.counts, size * self.probabilities, size, slack), describe)
+        tally = Tally(self.counts, size * self.probabilities, size, size * self.errors[:, None])
+        return strongest(tally, describe, as_frequency=True)
 
     def excluded_clock_error(self, share: Share) -> float | None:
-        """The least listed error that the samples reject, up and down, with all larger ones.
+        """The least listed error such that the samples reject it and all larger ones, up and down.
 
-        A clock that is off by e gives the law of the time t × (1 + e).
+        A clock that is off by e gives, at time t, the law of the time t × (1 + e).
         """
         rows = sorted({0, len(self.points) // 4, len(self.points) - 1})
         factors = [1 + side * error for error in _CLOCK_ERRORS for side in (1, -1)]
@@ -145,17 +145,15 @@ class SolvedOracle:
         try:
             states, probabilities, errors = self._solve(stretched)
         except (LimitError, IllPosedError):
-            return None  # The law past the horizon is out of reach.
+            return None  # The law past the horizon cannot be solved.
 
         def is_rejected(factor: Fraction) -> bool:
             rivals = []
             for (row, quantity), histogram in self.histograms.items():
                 if row in rows:
                     time = stretched.index(self.times[self.points[row]] * factor)
-                    chances = count_cells(
-                        histogram.values, quantity.of(states), probabilities[time]
-                    )
-                    rivals.append(replace(histogram, probabilities=chances, error=errors[time]))
+                    law = count_cells(histogram.values, quantity.of(states), probabilities[time])
+                    rivals.append(replace(histogram, probabilities=law, error=errors[time]))
             signals = best_of(histogram_signals(rivals, causes.STATE_LAW))
             return any(map(share.rejects, signals))
 

@@ -1,4 +1,4 @@
-"""What the three sources of a model's true law have in common."""
+"""What the three oracles share. An oracle knows a model's true law, and tests samples by it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,30 +13,30 @@ from ssaref.conformance.judges.statistics.evidence import Signal
 from ssaref.core.exact.rationals import rounded_text
 from ssaref.core.model import Model
 
-# Neighbouring times say much the same, and each one tested costs time and a share of α.
+# Neighbouring times give much the same information, and each test costs time and a share of α.
 _MOST_TIMES = 24
 _MOST_TESTS = 150
 _MOST_PAIRED_SPECIES = 4
 
 
-class Summary(NamedTuple):
+class RunTraits(NamedTuple):
     """What the tests of independence need to know of each run in a batch."""
 
-    # Run by toss: 1 or −1, and fair and independent of each other if the simulator is right.
+    # A row of coin tosses for each run. For a correct simulator they are fair and independent.
     tosses: Floats
     bias: float  # bounds how unfair a toss may be, since the law is not exact
-    log_probability: Floats  # bounds that of the run's whole row of samples
+    log_probability: Floats  # an upper bound, for all the samples of each run together
 
 
 class Oracle(Protocol):
-    def add(self, samples: Floats, random: np.random.Generator) -> Summary: ...
+    def add(self, samples: Floats, random: np.random.Generator) -> RunTraits: ...
 
     def signals(self) -> list[Signal]: ...
 
 
 @dataclass(frozen=True)
 class Observable:
-    """A species, or the sum or difference of two, whose spread shows how they vary together."""
+    """A species, or the sum or difference of two, whose variance reveals their covariance."""
 
     name: str
     first: int
@@ -65,7 +65,7 @@ def observables(model: Model) -> list[Observable]:
 
 
 def tested_points(count: int, tests_at_each: int) -> list[int]:
-    """Some of the grid's indices after 0, with the first and the last among them."""
+    """The indices of the grid times to test, evenly spread from 1 to the last."""
     most = min(max(2, _MOST_TESTS // tests_at_each), _MOST_TIMES, count - 1)
     return sorted(set(np.linspace(count - 1, 1, most).round().astype(int).tolist()))
 
@@ -81,8 +81,7 @@ def at(time: Fraction) -> str:
 
 
 def toss(cells: Integers, probabilities: Floats, random: np.random.Generator) -> Floats:
-    """Whether each observation is in the upper half of its law; the middle cell is split by lot."""
+    """1 for an observation above its law's median and −1 below, with ties broken at random."""
     below = np.append(0, probabilities.cumsum())
-    return np.where(
-        below[cells] + random.random(cells.shape) * probabilities[cells] > 0.5, 1.0, -1.0
-    )
+    quantiles = below[cells] + random.random(cells.shape) * probabilities[cells]
+    return np.where(quantiles > 0.5, 1.0, -1.0)

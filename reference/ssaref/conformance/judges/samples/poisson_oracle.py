@@ -1,7 +1,7 @@
-"""The law in closed form, from a state at which the rates can never change again.
+"""The oracle for a state after which the rates can never change, where the law has a closed form.
 
-From there each channel is a Poisson process. A species that its channels all move by the same
-amount counts their events, so every event informs. [checks LAW-2, LAW-4]
+Each channel is then a Poisson process. If all the channels that change a species do so by the same
+amount, its count reveals exactly how many events they had. [checks LAW-2, LAW-4]
 """
 
 from collections.abc import Sequence
@@ -14,33 +14,38 @@ from scipy.special import pdtr
 from ssaref.analysis.structure import species_read
 from ssaref.array_types import Flags, Floats
 from ssaref.conformance import causes
-from ssaref.conformance.judges.samples.oracle import Summary, at, common_step, toss
-from ssaref.conformance.judges.statistics.evidence import Signal, Tally, figure, strongest
-from ssaref.conformance.judges.statistics.exposure import Exposure, exposure
+from ssaref.conformance.judges.samples.oracle import RunTraits, at, common_step, toss
+from ssaref.conformance.judges.statistics.event_counts import (
+    EventCounts,
+    channel_chart,
+    rate_signals,
+)
+from ssaref.conformance.judges.statistics.evidence import Signal, Tally, strongest
 from ssaref.conformance.judges.statistics.histograms import Histogram, find_cells, histogram_signals
 from ssaref.conformance.judges.statistics.silences import Silences
-from ssaref.conformance.results import Chart, Series
-from ssaref.conformance.symptoms import Symptom
+from ssaref.conformance.symptoms import Symptom, comparison_chart
 from ssaref.core.exact.rationals import rounded_text
 from ssaref.core.model import Model, State
 
-# Assumed of SciPy's Poisson distribution function, and tested against mpmath, up to this mean.
+# The error that we assume of SciPy's Poisson distribution up to this mean. A test checks it.
 POISSON_ERROR = 1e-9
 LARGEST_TABLED_MEAN = 1e5
-# A simulator gets each rate and time as a double.
+# Allows for a simulator getting each rate and time as a double.
 _RELATIVE_SLACK = 2.0**-40
 
 
 @dataclass(frozen=True)
-class Counter:
+class EventCounter:
+    """A species whose count changes by `amount` at each event of these channels."""
+
     species: int
     amount: int
     channels: list[int]
     rate: Fraction
 
 
-def find_counters(model: Model, state: State) -> tuple[list[Counter], bool]:
-    """Counters of separate sets of channels, and whether they settle every species."""
+def find_counters(model: Model, state: State) -> tuple[list[EventCounter], bool]:
+    """Counters for disjoint sets of channels, and whether they count every channel that fires."""
     rates = model.propensities(state)
     moves: dict[int, dict[int, int]] = {}
     for number, channel in enumerate(model.channels, start=1):
@@ -51,13 +56,13 @@ def find_counters(model: Model, state: State) -> tuple[list[Counter], bool]:
         if len(set(amounts.values())) == 1 and counted.isdisjoint(amounts):
             counted.update(amounts)
             rate = Fraction(sum(rates[number - 1] for number in amounts))
-            counters.append(Counter(index, amounts[min(amounts)], sorted(amounts), rate))
+            counters.append(EventCounter(index, amounts[min(amounts)], sorted(amounts), rate))
     counters.sort(key=lambda counter: counter.channels)
     return counters, all(counted.issuperset(amounts) for amounts in moves.values())
 
 
-class CounterOracle:
-    """Tests the intervals that start with the species that rates read as they are in `state`."""
+class PoissonOracle:
+    """Tests the grid steps at whose start the species that rates read are as in `state`."""
 
     def __init__(self, model: Model, times: Sequence[Fraction], state: State) -> None:
         self.model, self.times = model, times
@@ -77,7 +82,7 @@ class CounterOracle:
             if self.step and counter.rate * self.step <= LARGEST_TABLED_MEAN
         }
 
-    def _empty_histogram(self, counter: Counter, mean: float) -> Histogram:
+    def _empty_histogram(self, counter: EventCounter, mean: float) -> Histogram:
         reach = 7 * np.sqrt(mean) + 8
         values = np.unique(np.linspace(max(mean - reach, 0), mean + reach, 200).round())
         probabilities = np.diff(pdtr(values[:-1], mean), prepend=0, append=1).clip(0)
@@ -87,7 +92,7 @@ class CounterOracle:
         subject += rounded_text(self.times[1], 6)
         return Histogram(subject, values, probabilities, 0 * values, POISSON_ERROR, measure)
 
-    def add(self, samples: Floats, random: np.random.Generator) -> Summary:
+    def add(self, samples: Floats, random: np.random.Generator) -> RunTraits:
         is_settled = (samples[:, :-1, self.read] == self.settled).all(axis=2)
         gains = np.diff(samples[:, :, [counter.species for counter in self.counters]], axis=1)
         gains /= [counter.amount for counter in self.counters]
@@ -102,42 +107,32 @@ class CounterOracle:
             histogram.counts[:] += np.bincount(cells, minlength=len(histogram.values))
             tosses[:, :, column][is_settled] = toss(cells, histogram.probabilities, random)
             logs[is_settled] += np.log(histogram.probabilities + POISSON_ERROR)[cells]
-        return Summary(tosses.reshape(len(samples), -1), POISSON_ERROR, logs.sum(axis=1))
+        return RunTraits(tosses.reshape(len(samples), -1), POISSON_ERROR, logs.sum(axis=1))
 
     def _note_silences(self, events: Floats, is_settled: Flags) -> None:
-        is_silent = np.logical_and.accumulate(((events == 0) & is_settled)[:, ::-1], axis=1)[
-            :, ::-1
-        ]
-        share = is_silent @ self.lengths
-        times = (1 - share) * float(self.times[-1])
-        self.silences.add(events.size, events.sum(axis=1), times, share * self.means.sum())
+        is_idle = (events == 0) & is_settled
+        silence = np.logical_and.accumulate(is_idle[:, ::-1], axis=1)[:, ::-1] @ self.lengths
+        times = (1 - silence) * float(self.times[-1])
+        self.silences.add(events.size, events.sum(axis=1), times, silence * self.means.sum())
 
-    def exposure(self) -> Exposure:
+    def event_counts(self) -> EventCounts:
         expected = self.means * (self.intervals @ self.lengths)
         rows = np.column_stack([self.events.sum(axis=0), expected, _RELATIVE_SLACK * expected])
         groups = [counter.channels for counter in self.counters]
-        return exposure(groups, rows, len(self.model.channels))
+        return EventCounts(np.vstack([rows.sum(axis=0), rows]), groups)
 
     def signals(self) -> list[Signal]:
-        totals = self.exposure()
-        seen, expected, slack = totals.by_channel.T
-        numbers = [float(counter.channels[0]) for counter in self.counters]
-        bars = Series(numbers, expected.tolist()), Series(numbers, seen.tolist())
-        chart = Chart("bars", "channel", "events", *bars)
+        table, groups = self.event_counts()
 
-        def overall(_: int, observed: float, mean: float) -> Symptom:
-            texts = "the number of events", figure(mean), figure(observed)
-            return Symptom(causes.CLOCK, *texts, chart=chart, measure=self._measure(self.counters))
+        def describe(row: int) -> Symptom:
+            counters = self.counters[row - 1 : row] if row else self.counters
+            subject = "the number of events" + (f" of {self._name(counters[0])}" if row else "")
+            chart, measure = channel_chart(groups, *table[1:, :2].T), self._measure(counters)
+            cause = causes.CHANNEL if row else causes.CLOCK
+            return Symptom(cause, subject, chart=chart, measure=measure)
 
-        def by_channel(index: int, observed: float, mean: float) -> Symptom:
-            counter = self.counters[index]
-            texts = f"the number of events of {self._name(counter)}", figure(mean), figure(observed)
-            return Symptom(causes.CHANNEL, *texts, chart=chart, measure=self._measure([counter]))
-
-        events, mean, mean_slack = totals.table[0]
         return [
-            strongest(Tally(events, mean, expected_slack=mean_slack), overall),
-            strongest(Tally(seen, expected, expected_slack=slack), by_channel),
+            *rate_signals(table, describe),
             self._by_interval(),
             self.silences.signal(),
             *histogram_signals(list(self.histograms.values()), causes.WAIT_LAW),
@@ -146,36 +141,28 @@ class CounterOracle:
     def _by_interval(self) -> Signal:
         seen, expected = self.events.sum(axis=1), self.means.sum() * self.intervals * self.lengths
 
-        def describe(index: int, observed: float, mean: float) -> Symptom:
+        def describe(index: int) -> Symptom:
             cause = causes.PAST_HORIZON if index == len(seen) - 1 else causes.GRID
             subject = f"the number of events in the step that ends {at(self.times[index + 1])}"
             shown = slice(max(index - 20, 0), index + 20)
-            ends = [float(time) for time in self.times[1:][shown]]
-            bars = (Series(ends, heights[shown].tolist()) for heights in (expected, seen))
-            chart = Chart("bars", "end of the step", "events", *bars)
+            bars = list(map(float, self.times[1:][shown])), expected[shown], seen[shown]
+            chart = comparison_chart("bars", "end of the step", "events", *bars)
             measure = self._measure(self.counters, f"run[{index}:{index + 2}]")
-            return Symptom(
-                cause, subject, figure(mean), figure(observed), chart=chart, measure=measure
-            )
+            return Symptom(cause, subject, chart=chart, measure=measure)
 
         slack = _RELATIVE_SLACK * self.means.sum() * self.intervals
         return strongest(Tally(seen, expected, expected_slack=slack), describe)
 
-    def _name(self, counter: Counter) -> str:
-        if len(counter.channels) == 1:
+    def _name(self, counter: EventCounter) -> str:
+        if (count := len(counter.channels)) == 1:
             return self.model.channel_text(counter.channels[0])
-        return (
-            f"the {len(counter.channels)} channels that change {self.model.names[counter.species]}"
-        )
+        return f"the {count} channels that change {self.model.names[counter.species]}"
 
-    def _measure(self, counters: list[Counter], states: str = "run") -> str:
+    def _measure(self, counters: list[EventCounter], states: str = "run") -> str:
         amounts = [(counter.species, counter.amount) for counter in counters]
         return f"sum((b[i] - a[i]) / n {self._each_interval(states)} for i, n in {amounts})"
 
     def _each_interval(self, states: str = "run") -> str:
         loop = f'for run in reply["samples"] for a, b in pairwise({states})'
-        moving = [
-            i for i, n in zip(self.read, self.settled, strict=True) if n != self.model.initial[i]
-        ]
-        tests = (f" if a[{index}] == {self.settled[self.read.index(index)]}" for index in moving)
-        return loop + "".join(tests)
+        counts = zip(self.read, self.settled, strict=True)
+        return loop + "".join(f" if a[{i}] == {n}" for i, n in counts if n != self.model.initial[i])

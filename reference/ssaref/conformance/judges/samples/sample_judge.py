@@ -11,13 +11,13 @@ from ssaref.analysis.structure import any_in_row, constant_rate_part
 from ssaref.array_types import Flags, Floats
 from ssaref.conformance import causes
 from ssaref.conformance.judges.alpha import Share, significant
-from ssaref.conformance.judges.samples.master_oracle import SolvedOracle
+from ssaref.conformance.judges.samples.master_oracle import MasterOracle
 from ssaref.conformance.judges.samples.oracle import Oracle
-from ssaref.conformance.judges.samples.poisson_oracle import CounterOracle, find_counters
+from ssaref.conformance.judges.samples.poisson_oracle import PoissonOracle, find_counters
 from ssaref.conformance.judges.samples.sample_legality import SampleLegality
 from ssaref.conformance.judges.states import IllegalError
-from ssaref.conformance.judges.statistics.evidence import Signal, figure
-from ssaref.conformance.judges.statistics.exposure import Exposure, sensitivity
+from ssaref.conformance.judges.statistics.event_counts import EventCounts, count_sensitivity
+from ssaref.conformance.judges.statistics.evidence import Signal
 from ssaref.conformance.judges.statistics.independence import (
     MOST_KEPT,
     Fingerprints,
@@ -58,16 +58,19 @@ class SampleJudge:
     def oracle(self) -> Oracle:
         model, times = self.model, self.times
         if self.settled or (self.live and find_counters(model, model.initial)[1]):
-            return CounterOracle(model, times, self.settled or model.initial)
+            return PoissonOracle(model, times, self.settled or model.initial)
         try:
-            return SolvedOracle(model, times, MAX_LAW_WORK)
+            return MasterOracle(model, times, MAX_LAW_WORK)
         except LimitError:
             return self._ranks()
 
     @cached_property
     def second_oracle(self) -> Oracle | None:
-        """Near a steady state only the steps show the rates, so they must not go untested."""
-        if isinstance(self.oracle, SolvedOracle) and self.oracle.misses_most_steps:
+        """Rank tests, if the first oracle skips most grid steps.
+
+        Near a steady state, only the steps reveal the rates, so they must be tested somehow.
+        """
+        if isinstance(self.oracle, MasterOracle) and self.oracle.misses_most_steps:
             with suppress(LimitError):
                 return self._ranks()
         return None
@@ -78,7 +81,7 @@ class SampleJudge:
         return RankOracle(self.model, self.times, self.seed)
 
     def add(self, samples: Floats) -> None:
-        """Counts by run, then time, then species. A symptom numbers the runs as in this batch."""
+        """Add counts by run, time and species. A symptom numbers the runs within this batch."""
         if self.illegal or not len(samples):
             return
         samples = np.asarray(samples, dtype=np.float64)
@@ -95,9 +98,8 @@ class SampleJudge:
         if self.runs < MOST_KEPT and tosses.size:
             self.first_tosses.append(tosses[:, 0].copy())
             has_moved = any_in_row((samples != samples[:, :1]).reshape(len(samples), -1))
-            self.whole_runs.append(
-                (fingerprints(samples.reshape(len(samples), -1)), logs, has_moved)
-            )
+            hashes = fingerprints(samples.reshape(len(samples), -1))
+            self.whole_runs.append((hashes, logs, has_moved))
         self.runs += len(samples)
 
     def symptoms(self, share: Share) -> list[Symptom]:
@@ -111,37 +113,33 @@ class SampleJudge:
         return significant(signals, "samples", share)
 
     def _independence(self) -> list[Signal]:
-        """Between runs, and between the steps of one. [checks RAND-6, LAW-3]"""
+        """Test independence between runs, and between the steps of a run. [checks RAND-6, LAW-3]"""
         width = self.tosses[0].shape[1]
 
-        def describe(lag: int, agree: float, pairs: float) -> Symptom:
+        def describe(lag: int) -> Symptom:
             runs_apart = round(lag / width)
             between = f"runs {runs_apart:,} apart" if runs_apart else "two changes in one run"
-            return Symptom(
-                causes.SHARED_RUNS if runs_apart else causes.MEMORY,
-                f"how often {between} are both low or both high",
-                "0.5",
-                f"{agree / pairs:.4f} of {figure(pairs)} pairs",
-            )
+            cause = causes.SHARED_RUNS if runs_apart else causes.MEMORY
+            return Symptom(cause, f"how often {between} are both low or both high", "0.5")
 
         runs = 'runs := [str(run) for run in reply["samples"] if run != run[:1] * len(run)]'
         measure = f"len({runs}) - len(set(runs))"
         everything = np.concatenate(self.tosses).ravel()[:MOST_KEPT]
         firsts = np.concatenate(self.first_tosses)[:MOST_KEPT]
-        prints, logs, has_moved = map(np.concatenate, zip(*self.whole_runs, strict=True))
+        hashes, logs, has_moved = map(np.concatenate, zip(*self.whole_runs, strict=True))
         return [
             lag_signal(everything, describe, self.bias),
-            lag_signal(firsts, lambda lag, *counts: describe(lag * width, *counts), self.bias),
-            repeat_signal(prints, logs, has_moved, measure),
+            lag_signal(firsts, lambda lag: describe(lag * width), self.bias),
+            repeat_signal(hashes, logs, has_moved, measure),
         ]
 
-    def exposure(self) -> Exposure:
-        """The events that the samples count, if they count any."""
-        return self.oracle.exposure() if isinstance(self.oracle, CounterOracle) else Exposure()
+    def event_counts(self) -> EventCounts:
+        """Samples reveal the numbers of events only where the rates are constant."""
+        oracle = self.oracle
+        return oracle.event_counts() if isinstance(oracle, PoissonOracle) else EventCounts()
 
     def sensitivity(self, share: Share) -> Sensitivity:
         """The errors in the clock, and in any one channel, that these samples rule out."""
-        if isinstance(self.oracle, SolvedOracle):
+        if isinstance(self.oracle, MasterOracle):
             return Sensitivity("samples", self.oracle.excluded_clock_error(share), None)
-        totals = self.exposure()
-        return sensitivity("samples", totals.table[0], totals.by_channel, share.level)
+        return count_sensitivity("samples", self.event_counts().table, share.level)

@@ -1,4 +1,4 @@
-"""What is certain about sampled states: whether any path at all could pass through them."""
+"""Whether any path at all could pass through the sampled states. This needs no statistics."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -30,17 +30,15 @@ class SampleLegality:
             self.laws = [law for law in conservation_laws(model) if len(law) > 1]
 
     def require(self, samples: Floats) -> None:
-        """Raise IllegalError at the first thing that cannot be."""
+        """Raise IllegalError if a state, or a change between two grid times, is impossible."""
         model, points = self.model, len(self.times)
         states = samples.reshape(-1, samples.shape[2])
 
         def symptom(row: int, cause: Cause, what: str, expected: str, observed: str) -> Symptom:
             run, point = divmod(int(row), points)
             subject = f"{what} t = {rounded_text(self.times[point], 6)}"
-            measure = f'reply["samples"][{run}][{point}]'
-            return Symptom(
-                cause, subject, expected, observed, measure=measure, position=Position(run)
-            )
+            measure, position = f'reply["samples"][{run}][{point}]', Position(run)
+            return Symptom(cause, subject, expected, observed, measure=measure, position=position)
 
         def refuse(is_wrong: Flags, cause: Cause, expected: str = "") -> None:
             for row in np.flatnonzero(is_wrong)[:1]:
@@ -60,7 +58,7 @@ class SampleLegality:
         for index in np.flatnonzero(self.strides > 1):
             refuse(change[:, index] % self.strides[index] != 0, causes.ILLEGAL_JUMP)
         for law in self.laws:
-            # Sums may wrap, but one that is not 0 modulo 2^64 is not 0.
+            # The sum may overflow, but a sum that is not 0 modulo 2^64 is certainly not 0.
             weights = np.array([weight % 2**64 for _, weight in law], dtype=np.uint64)
             moved = change[:, [index for index, _ in law]].astype(np.int64).view(np.uint64)
             refuse(moved @ weights != 0, causes.ILLEGAL_JUMP)

@@ -1,1 +1,1 @@
-"""Tests whose false-alarm bounds hold at every sample size. docs/statistics.md derives them."""
+"""Tests whose bounds on false alarms hold at any sample size. docs/statistics.md derives them."""

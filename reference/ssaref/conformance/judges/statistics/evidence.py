@@ -1,9 +1,9 @@
 """E-values and Ville's inequality, on which every statistical test rests.
 
-If S is a sum of observations and Ψ(θ) bounds the sum of their conditional log-moment-generating
-functions, then exp(θS − Ψ(θ)) is a supermartingale that starts at 1, and so is any fixed mixture of
-these over θ. By Ville's inequality it ever reaches 1/α with probability at most α, whenever the
-data happen to stop. The mixture is an e-value, and we call its logarithm the evidence.
+Let S be a sum of observations, and let Ψ(θ) bound the sum of their conditional cumulant generating
+functions. Then exp(θS − Ψ(θ)) is a supermartingale that starts at 1, and so is its mean over a
+fixed list of θ. By Ville's inequality, the chance that this mean ever reaches 1/α is at most α,
+wherever the data stop. The mean is an e-value, and we call its logarithm the evidence.
 """
 
 from collections.abc import Callable
@@ -16,13 +16,13 @@ from numpy.typing import ArrayLike
 from ssaref.array_types import Floats
 from ssaref.conformance.symptoms import Symptom
 
-# Small θ suits a slight error in many observations, and large θ a few impossible ones.
+# A small θ detects a slight error in many observations, and a large θ a few impossible ones.
 _SIZES = np.concatenate(
     [2.0 ** np.arange(-14, 0.1, 0.5), np.arange(1.5, 4, 0.5), np.arange(4, 41, 2)]
 )
 THETAS = np.concatenate([_SIZES, -_SIZES])
 
-SLIGHT = 0.2
+SLIGHT = 0.2  # A relative error below this is slight.
 
 
 def mixture(exponents: Floats) -> float:
@@ -33,11 +33,11 @@ def mixture(exponents: Floats) -> float:
 
 @dataclass(frozen=True)
 class Tally:
-    """Counts beside their expectations, as arrays of one shape or as single numbers.
+    """Counts and their expectations, as arrays of one shape or as single numbers.
 
-    Each count is a sum of `trials` yes-or-no outcomes whose conditional probabilities add up to
-    `expected`. With infinite trials it counts the events of a process, and `expected` is the
-    integral of its rate. The slacks bound what rounding or an inexact law leaves unknown.
+    Each count is a sum of `trials` yes-or-no outcomes, whose conditional probabilities add up to
+    `expected`. If `trials` is infinite, it counts the events of a process and `expected` is their
+    compensator. A slack bounds the error that rounding or an inexact law leaves in a number.
     """
 
     observed: ArrayLike
@@ -47,8 +47,7 @@ class Tally:
     observed_slack: ArrayLike = 0.0
 
     def columns(self) -> list[Floats]:
-        fields = (self.observed, self.expected, self.trials, self.expected_slack)
-        arrays = np.broadcast_arrays(*fields, self.observed_slack)
+        arrays = np.broadcast_arrays(*vars(self).values())
         return [np.ravel(array).astype(np.float64) for array in arrays]
 
 
@@ -64,19 +63,19 @@ def count_evidence(
     expected_slack: float = 0.0,
     observed_slack: float = 0.0,
 ) -> float:
-    """The evidence in one count. Each θ takes the ends of the slacks that favour the simulator."""
+    """The evidence in one count. For each θ, the slacks are used in the simulator's favour."""
     side = np.sign(THETAS)
     mean = np.clip(expected + side * expected_slack, 0, trials)
     if trials == inf:
         cumulant = mean * np.expm1(THETAS)
-    else:  # By concavity, unequal probabilities can only make this smaller.
-        share = mean / max(trials, 1)
-        cumulant = trials * np.log(1 - share + share * np.exp(THETAS))
+    else:  # This is for equal probabilities. By concavity, it also bounds unequal ones.
+        chance = mean / max(trials, 1)
+        cumulant = trials * np.log(1 - chance + chance * np.exp(THETAS))
     return mixture(THETAS * (observed - side * observed_slack) - cumulant)
 
 
 def _surprise(columns: list[Floats]) -> Floats:
-    """About the most evidence that any θ finds. It only ranks counts, so it need not be exact."""
+    """About the evidence of the best θ. It only picks the count to test, so need not be exact."""
     observed, expected, trials, expected_slack, observed_slack = columns
     side = np.sign(observed - expected)
     is_outside = np.abs(observed - expected) > expected_slack + observed_slack
@@ -96,34 +95,44 @@ class Signal:
     """The strongest evidence in a family of tests."""
 
     evidence: float
-    tests: int  # how many the family has, which is fixed before the data are seen
-    describe: Callable[[], Symptom]
-    # If it is significant, 1 lists it ahead of stronger signals, and −1 behind weaker ones.
+    tests: int  # the size of the family, which is fixed before the data are seen
+    describe: Callable[[], Symptom]  # called only if the evidence is significant
+    # 1 reports it ahead of stronger signals, and −1 behind weaker ones.
     precedence: int = 0
 
 
-# Makes the symptom of the count at an index, from that index, what was seen and what was expected.
-Describe = Callable[[int, float, float], Symptom]
+def strongest(
+    tally: Tally, describe: Callable[[int], Symptom], as_frequency: bool = False
+) -> Signal:
+    """Test every count of a tally, as one family.
 
-
-def strongest(tally: Tally, describe: Describe) -> Signal:
-    """Test every count of a tally, as one family."""
+    `describe` gives the symptom for the count at an index. The figures that it leaves blank are
+    filled in here, as counts or as frequencies among the trials.
+    """
     columns = tally.columns()
     if not len(columns[0]):
-        return Signal(-inf, 1, lambda: describe(0, 0, 0))
+        return Signal(-inf, 1, lambda: describe(0))
     index = int(np.argmax(_surprise(columns)))
     observed, expected, trials, *slacks = (float(column[index]) for column in columns)
     evidence = count_evidence(observed, expected, trials, *slacks)
 
     def symptom() -> Symptom:
         is_slight = abs(observed - expected) < SLIGHT * min(expected, trials - expected)
-        return replace(describe(index, observed, expected), is_slight=is_slight)
+        right, seen = figure(expected), figure(observed)
+        if as_frequency:
+            right = figure(expected / trials)
+            seen = f"{figure(observed / trials)} ({seen} of {figure(trials)})"
+        elif is_slight:
+            seen += f" ({observed / expected - 1:+.2%})"
+        found = describe(index)
+        right, seen = found.expected or right, found.observed or seen
+        return replace(found, expected=right, observed=seen, is_slight=is_slight)
 
     return Signal(evidence, len(columns[0]), symptom)
 
 
 def excluded_error(row: Floats, alpha: float) -> float | None:
-    """The least relative error in a rate, up or down, that a count of its events rejects."""
+    """The least relative error in a rate, up or down, that a row of event counts rejects."""
     observed, expected, slack = row
 
     def is_rejected(error: float) -> bool:
@@ -143,7 +152,7 @@ def excluded_error(row: Floats, alpha: float) -> float | None:
 
 
 def figure(value: float) -> str:
-    """A number for a person to compare with another."""
+    """A number as a report shows it: with about six digits, or in full if it is a large count."""
     if abs(value) >= 1e17 or 0 < abs(value) < 1000:
         return f"{value:.6g}"
     return f"{value:,.2f}".rstrip("0").rstrip(".")

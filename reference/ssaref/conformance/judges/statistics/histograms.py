@@ -16,17 +16,17 @@ from ssaref.conformance.judges.statistics.evidence import (
     mixture,
     strongest,
 )
-from ssaref.conformance.results import Chart, Series
-from ssaref.conformance.symptoms import Cause, Symptom
+from ssaref.conformance.results import Chart
+from ssaref.conformance.symptoms import Cause, Symptom, comparison_chart
 
-# Scores are cut off at this many standard deviations, or a heavy tail would drown the rest.
+# Scores are cut off at this many standard deviations, so that a heavy tail does not dominate.
 _SCORE_LIMIT = 6.0
 _CHART_BARS = 40
 
 
 @dataclass(frozen=True)
 class Histogram:
-    """Cell i holds the values above `values[i − 1]`, up to `values[i]`; the last has no top."""
+    """Cell i holds the values above `values[i − 1]`, up to `values[i]`; the last is unbounded."""
 
     subject: str
     values: Floats
@@ -34,7 +34,7 @@ class Histogram:
     counts: Floats
     error: float  # bounds the sum of the errors of the probabilities
     measure: str = ""  # a Python expression in `reply` for the list of observed values
-    origin: float = 0.0  # the value that no event at all would give
+    origin: float = 0.0  # the quantity's value before any event
 
     @property
     def size(self) -> float:
@@ -66,7 +66,7 @@ def _cells(histogram: Histogram, cause: Cause) -> Signal:
     probabilities = np.concatenate([histogram.probabilities, histogram.probabilities.cumsum()[:-1]])
     counts = np.concatenate([histogram.counts, histogram.counts.cumsum()[:-1]])
 
-    def describe(index: int, observed: float, expected: float) -> Symptom:
+    def describe(index: int) -> Symptom:
         values, cell = histogram.values, index % cells
         low = -inf if index >= cells or cell == 0 else float(values[cell - 1])
         high = inf if cell == cells - 1 else float(values[cell])
@@ -77,22 +77,18 @@ def _cells(histogram: Histogram, cause: Cause) -> Signal:
         else:
             span = f"{figure(high)}" if high - low == 1 else f"in ({figure(low)}, {figure(high)}]"
             test = f"{low!r} < x <= {high!r}"
-        return Symptom(
-            cause,
-            f"how often {histogram.subject} is {span}",
-            figure(expected / size),
-            f"{figure(observed / size)} ({figure(observed)} of {figure(size)})",
-            chart=chart(histogram),
-            measure=histogram.measure and f"mean({test} for x in {histogram.measure})",
-        )
+        subject = f"how often {histogram.subject} is {span}"
+        measure = histogram.measure and f"mean({test} for x in {histogram.measure})"
+        return Symptom(cause, subject, chart=chart(histogram), measure=measure)
 
     slack = size * (histogram.error + cells * 2.0**-52)
-    return strongest(Tally(counts, size * probabilities, size, slack), describe)
+    return strongest(Tally(counts, size * probabilities, size, slack), describe, as_frequency=True)
 
 
 def _moment(histogram: Histogram, cause: Cause, power: int) -> Signal:
+    """Test the mean (power 1) or the variance (power 2)."""
     probabilities, size = histogram.probabilities, histogram.size
-    values = histogram.values - histogram.values[0]  # Counts near 2^52 would lose their spread.
+    values = histogram.values - histogram.values[0]  # Near 2^52, the spread would round away.
     mean, deviation = _mean_and_deviation(values, probabilities)
 
     def describe() -> Symptom:
@@ -118,9 +114,8 @@ def _moment(histogram: Histogram, cause: Cause, power: int) -> Signal:
     if deviation == 0:
         return Signal(-inf, 1, describe)
     scores = np.clip((values - mean) / deviation, -_SCORE_LIMIT, _SCORE_LIMIT) ** power
-    return Signal(
-        score_evidence(scores, probabilities, histogram.counts, histogram.error), 1, describe
-    )
+    evidence = score_evidence(scores, probabilities, histogram.counts, histogram.error)
+    return Signal(evidence, 1, describe)
 
 
 def _mean_and_deviation(values: Floats, probabilities: Floats) -> tuple[float, float]:
@@ -135,8 +130,8 @@ def score_evidence(scores: Floats, probabilities: Floats, counts: Floats, error:
     size, scores = counts.sum(), scores - mean
     total = counts @ scores
     if abs(total) <= 3 * deviation * np.sqrt(size):
-        return -inf  # Dropping a test never raises a false alarm, and this one has no chance.
-    # The law's error is put wherever it helps the simulator most.
+        return -inf  # This cannot be significant, and skipping a test raises no false alarm.
+    # The error in the probabilities is put on whichever cell favours the simulator most.
     exponents = THETAS[:, None] * scores
     tops = exponents.max(axis=1)
     slack = error + len(scores) * 2.0**-50
@@ -145,16 +140,10 @@ def score_evidence(scores: Floats, probabilities: Floats, counts: Floats, error:
 
 
 def chart(histogram: Histogram) -> Chart:
-    """The cells that hold nearly all of either distribution, merged to a legible number."""
-    shares = histogram.counts / histogram.size
-    mass = (histogram.probabilities + shares).cumsum()
+    """The cells that hold nearly all of either distribution, merged into a few bars."""
+    heights = np.array([histogram.probabilities, histogram.counts / histogram.size])
+    mass = heights.sum(axis=0).cumsum()
     first, last = np.searchsorted(mass, [1e-4, mass[-1] - 1e-4])
     starts = np.arange(first, last + 1, (last - first) // _CHART_BARS + 1)
-
-    def series(heights: Floats) -> Series:
-        merged = np.add.reduceat(heights[: last + 1], starts)
-        return Series(histogram.values[starts].tolist(), merged.tolist())
-
-    return Chart(
-        "bars", histogram.subject, "share", series(histogram.probabilities), series(shares)
-    )
+    bars = np.add.reduceat(heights[:, : last + 1], starts, axis=1)
+    return comparison_chart("bars", histogram.subject, "frequency", histogram.values[starts], *bars)
