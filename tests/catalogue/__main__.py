@@ -8,7 +8,7 @@ import msgspec
 
 from tests.catalogue.correct import CORRECT
 from tests.catalogue.faults import FAULTS
-from tests.catalogue.simulator import MODES, Simulator
+from tests.catalogue.simulator import MODES
 
 _FIELDS = {
     "samples": ("times", "runs", "seed"),
@@ -41,7 +41,7 @@ def main():
     parser.add_argument("modes", nargs="*", help=f"of {', '.join(MODES)}; default: all that apply")
     arguments = parser.parse_args()
     entry = entries[arguments.name]
-    simulator, modes = Simulator(entry.design), arguments.modes or entry.modes
+    simulator, modes = entry.design.build(), arguments.modes or entry.modes
     for line in sys.stdin.buffer:
         reply = answer(msgspec.json.decode(line), simulator, arguments.name, modes)
         sys.stdout.buffer.write(msgspec.json.encode(reply) + b"\n")

@@ -1,6 +1,6 @@
 """Rate formulas as programs for a register machine, so that no model needs compiling.
 
-Besides the protocol's formulas it knows what faulty designs need: `//`, `<`, and functions that
+Besides the protocol's formulas, it has what faulty designs need: `//`, `<`, and functions that
 cut a value down to a narrower type.
 """
 

@@ -1,4 +1,4 @@
-"""The parts of faulty designs that are plain Python: formulas, seeds, grids and crashes."""
+"""Faulty parts for the compiled simulator that need no quirk: formulas, grids and crashes."""
 
 import ast
 import os
@@ -11,7 +11,7 @@ from tests.catalogue.simulator import mass_action, stated_rate
 
 
 def rewritten(template, applies=lambda channel, number: True):
-    """Rates put through a template, in which {0} is the right formula."""
+    """Each rate is put into a template, in which {0} is the right formula."""
 
     def rate(channel, number, species):
         right = stated_rate(channel, number, species)
@@ -68,7 +68,7 @@ def whole_exponents(formula, channel, species):
 
 
 def in_integers(operator, template):
-    """One operator is done by the template wherever C would see two integers."""
+    """The template replaces one operator, wherever C would see two integer operands."""
 
     def visit(node):
         """The text, and whether its type is an integer."""

@@ -1,4 +1,4 @@
-"""Putting a design through the kit."""
+"""Running `ssaref.check` on a design."""
 
 from functools import cache
 from types import SimpleNamespace
@@ -9,7 +9,7 @@ import ssaref
 from tests.catalogue import mistakes
 from tests.catalogue.simulator import Design, Simulator
 
-# No request below the deep effort asks for this many, so only a runaway gets there.
+# No request below the deep effort asks for this many, so only a path that never ends gets there.
 MOST_EVENTS = 6 * 10**6
 _HANG_SECONDS = 3
 
@@ -17,15 +17,15 @@ _HANG_SECONDS = 3
 def check(design, modes, **options):
     """The kit's report. The kit forks the simulator, which is far quicker than starting Python."""
     load_kernels()
-    simulator = Simulator(design, MOST_EVENTS)
-    if design.on_absorption is mistakes.hang:
+    simulator = design.build(MOST_EVENTS)
+    if isinstance(design, Design) and design.on_absorption is mistakes.hang:
         options["timeout"] = _HANG_SECONDS
     return ssaref.check([getattr(simulator, mode) for mode in modes], **options)
 
 
 @cache
 def load_kernels():
-    """Once, ahead of the forks."""
+    """Load the compiled code once, so that each fork need not."""
     birth = SimpleNamespace(reactants=[0], products=[1], propensity="1", constant=None)
     request = SimpleNamespace(species=["X"], initial=[0], channels=[birth]), np.arange(2.0), 1, 1
     Simulator(Design()).draw_samples(*request)

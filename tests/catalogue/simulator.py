@@ -1,4 +1,4 @@
-"""A simulator built to a design. It takes its models as the protocol gives them."""
+"""The compiled simulator, built to a design. It takes its models as the protocol gives them."""
 
 import gc
 from collections.abc import Callable
@@ -65,6 +65,11 @@ class Design:
     names_channels: bool = True
     count_type: type = np.int64
 
+    has_budget = True
+
+    def build(self, most_events=10**8):
+        return Simulator(self, most_events)
+
 
 class Simulator:
     """`samples`, `events` and `replay` have the forms that `ssaref.check` takes."""
@@ -82,7 +87,8 @@ class Simulator:
         return self._paths(self._run(model, horizon, budget, runs, seed))
 
     def replay(self, model, horizon, budget, draws):
-        return self._paths(self._run(model, horizon, budget, 1, 1, draws=draws or [(0, 0)]))[0]
+        draws = list(draws) or [(0, 0)]
+        return self._paths(self._run(model, horizon, budget, 1, 1, draws=draws))[0]
 
     def draw_samples(self, model, times, runs, seed):
         return self._run(model, times[-1], None, runs, seed, times=times).samples
@@ -90,11 +96,11 @@ class Simulator:
     def solve_rate_equations(self, model, times, runs, seed):
         path = np.zeros((len(times), len(model.species)))
         kernel.follow_rate_equations(
-            *self._build(model), times, path, np.zeros(len(model.channels))
+            *self._compile(model), times, path, np.zeros(len(model.channels))
         )
         return np.tile(path, (runs, 1, 1))
 
-    def _build(self, model):
+    def _compile(self, model):
         design, numbered = self.design, list(enumerate(model.channels, start=1))
         if not all(channel.propensity for channel in model.channels):
             raise NotImplementedError("a rate is given only as SBML")
@@ -134,7 +140,7 @@ class Simulator:
         most_events = min(self.most_events, len(output.log) or self.most_events)
         job = Job(float(horizon), budget, most_events, *arrays)
         kernel.run_all(
-            *self._build(model), job, output, scratch, design.quirk, float(design.amount)
+            *self._compile(model), job, output, scratch, design.quirk, float(design.amount)
         )
         self.executed += int(output.lengths.sum())
         if failure := _FAILURES.get(output.stops.max()):
@@ -157,5 +163,6 @@ class Simulator:
 
 
 def _as_lists(array):
-    gc.disable()  # The collector would scan millions of small lists again and again.
+    if array.size > 10**5:
+        gc.disable()  # The collector would scan millions of small lists again and again.
     return array.tolist()

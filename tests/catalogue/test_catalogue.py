@@ -1,13 +1,15 @@
-"""The kit on the catalogue: every fault is caught, and no correct simulator is. All use seed 1."""
+"""The kit on the catalogue: it must catch every fault, and pass every correct simulator."""
 
 import pytest
 
 from tests.catalogue.aims import AIMS
 from tests.catalogue.correct import CORRECT
 from tests.catalogue.faults import FAULTS
+from tests.catalogue.interpreted import Direct
 from tests.catalogue.running import check
+from tests.replay.harness import answer, cases_for, first_fault
 
-# Cases that lean on how randomness is used: between runs, channels, steps and grid times.
+# Cases that depend on how randomness is used: between runs, channels, steps and grid times.
 SELECTION = {
     "samples": ["two-channels", "race", "chain", "distinct-runs", "decimal-grid", "stiff-pair"],
     "events": ["two-channels", "race", "chain", "distinct-runs", "absorbed", "budget-at-*"],
@@ -15,23 +17,57 @@ SELECTION = {
 }
 
 
+class MissedError(AssertionError):
+    """The kit says that a faulty simulator conforms."""
+
+
+class MisnamedError(AssertionError):
+    """The kit finds a fault, but cites a clause that the fault does not break."""
+
+
+def with_known_failure(aim):
+    """A known failure is expected in one way only, and the test fails once it is mended."""
+    marks = []
+    if not aim.cases:
+        marks = pytest.mark.xfail(raises=MissedError, strict=True, reason="the suite misses it")
+    elif aim.is_misnamed:
+        marks = pytest.mark.xfail(raises=MisnamedError, strict=True, reason="a wrong clause")
+    return pytest.param(aim, id=f"{aim.fault}-{aim.mode}", marks=marks)
+
+
 def test_every_fault_is_aimed_at_in_each_of_its_modes():
-    assert {(name, mode) for name, mode, _, _ in AIMS} == {
+    assert sorted((aim.fault, aim.mode) for aim in AIMS) == sorted(
         (name, mode) for name, fault in FAULTS.items() for mode in fault.modes
-    }
+    )
 
 
 def test_every_fault_is_caught_in_some_mode():
-    assert {name for name, _, case, _ in AIMS if case} == set(FAULTS)
+    assert {aim.fault for aim in AIMS if aim.cases} == set(FAULTS)
 
 
-@pytest.mark.parametrize(("name", "mode", "case", "is_named"), [aim for aim in AIMS if aim[2]])
-def test_a_fault_is_caught_on_its_case(name, mode, case, is_named):
+@pytest.mark.parametrize("aim", list(map(with_known_failure, AIMS)))
+def test_a_fault_is_caught_and_its_clause_is_named(aim):
+    """A missed fault gets the whole suite, and one lucky seed does not mend it. [KIT-1]"""
+    fault = FAULTS[aim.fault]
+    for seed in [1] if aim.cases else [1, 2, 3]:
+        report = check(fault.design, [aim.mode], cases=aim.cases, seed=seed)
+        if report.verdict == "conforms":
+            raise MissedError(f"at seed {seed}")
+        assert report.verdict == "fails"
+    if report.findings[0].clause not in fault.clauses:
+        raise MisnamedError(f"{report.findings[0].clause}: {report.findings[0].summary}")
+
+
+@pytest.mark.parametrize("name", [name for name, fault in FAULTS.items() if fault.cause])
+def test_the_first_fault_in_replay_has_the_exact_cause(name):
     """[KIT-1]"""
-    report = check(FAULTS[name].design, [mode], cases=case.split(","))
-    assert report.verdict == "fails"
-    if is_named:
-        assert report.findings[0].clause in FAULTS[name].clauses
+    design = FAULTS[name].design
+    _, symptom = first_fault(design, cases_for(design))
+    assert symptom.cause == FAULTS[name].cause
+    assert symptom.expected != symptom.observed
+    # The request that the symptom names shows the fault again, at the place that it measures.
+    seen = eval(symptom.measure, {"reply": answer(design, symptom.request)})
+    assert seen != eval(symptom.measure, {"reply": answer(Direct(), symptom.request)})
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""The catalogue's simulator is checked here without the kit, since the kit is checked with it."""
+"""Tests of the compiled simulator that do not use the kit, since the kit is tested with it."""
 
 import json
 import math
@@ -34,7 +34,7 @@ def test_immigration_and_death_is_poisson(name):
     mean = 2 * (1 - math.exp(-1))
     expected = np.cumsum([math.exp(-mean) * mean**k / math.factorial(k) for k in range(12)])
     observed = (samples[:, -1] <= np.arange(12)).mean(axis=0)
-    # By the DKW inequality, a right simulator is this far off less than once in 10^9.
+    # By the DKW inequality, a correct simulator is this far off less than once in 10^9.
     assert abs(observed - expected).max() < math.sqrt(math.log(2e9) / (2 * runs))
 
 

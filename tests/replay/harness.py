@@ -1,4 +1,4 @@
-"""Running cases through the pipeline, against a simulator in this process."""
+"""Running replay or witness cases through the pipeline, on a design in this process."""
 
 from fractions import Fraction
 
@@ -11,16 +11,27 @@ from ssaref.conformance.transport.failures import CrashError
 from ssaref.protocol.messages import REPLY_TYPES, HelloReply, UnsupportedError
 
 
+def mode_of(design):
+    return "witness" if hasattr(design, "witness") else "replay"
+
+
+def answer(design, request):
+    """The reply, as a dictionary."""
+    if mode_of(design) == "witness":
+        return design.witness(request)
+    return design.build().replay(request.model, request.horizon, request.budget, request.draws)
+
+
 class LocalClient:
-    def __init__(self, simulator):
-        self.simulator, self.requests, self.warnings = simulator, [], []
+    def __init__(self, design):
+        self.design, self.requests, self.warnings = design, [], []
 
     def ask(self, request, *limits):
         self.requests.append(request)
         try:
-            return REPLY_TYPES[type(request)](**self.simulator.answer(request))
-        except StopIteration:
-            raise CrashError("out of draws") from None
+            return REPLY_TYPES[type(request)](**answer(self.design, request))
+        except RuntimeError as error:
+            raise CrashError(str(error)) from None
 
     def stop(self):
         pass
@@ -31,29 +42,26 @@ class LocalClient:
     def symptoms(self, case):
         """What the kit would report. A case that is declined or broken raises its reason."""
         attempt = self.attempt(case)
-        if not attempt.is_answered:
+        if attempt.failure or attempt.declined is not None:
             raise attempt.failure or UnsupportedError(attempt.declined)
         return blamed_symptoms(shrunk(attempt, self.attempt))
 
 
-def cases_for(simulator, effort="quick", own=None, seed=0, **offers):
-    hello = HelloReply(modes=list(simulator.modes), budget=simulator.has_budget, **offers)
+def cases_for(design, effort="quick", own=None, seed=0, **offers):
+    hello = HelloReply(modes=[mode_of(design)], budget=design.has_budget, **offers)
     if own:
         cases = planning.model_cases(hello, effort, own[0], {"whole": Fraction(own[1])})
     else:
         cases = planning.suite_cases(hello, effort)
-    seeds = planning.seed_stream(seed)
-    return [planning.with_seeds(case, seeds) for case in cases]
+    return planning.with_seeds(cases, planning.seed_stream(seed))
 
 
-def symptoms(simulator, cases):
+def symptoms(design, cases):
     """Each symptom with its case, as it is found."""
     for case in cases:
-        for symptom in LocalClient(simulator).symptoms(case):
+        for symptom in LocalClient(design).symptoms(case):
             yield case, symptom
 
 
-def first_fault(simulator, cases):
-    return next(
-        (found for found in symptoms(simulator, cases) if found[1].severity == "fault"), None
-    )
+def first_fault(design, cases):
+    return next((found for found in symptoms(design, cases) if found[1].severity == "fault"), None)

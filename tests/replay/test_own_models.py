@@ -7,9 +7,10 @@ import pytest
 
 from ssaref.core.errors import IllPosedError
 from ssaref.protocol.messages import UnsupportedError
-from tests.replay.faults import FAULTY
+from tests.catalogue.correct import CONVENTIONS, ROUNDINGS
+from tests.catalogue.faults import FAULTS
+from tests.catalogue.interpreted import Direct
 from tests.replay.harness import LocalClient, cases_for, first_fault, symptoms
-from tests.replay.simulators import CONVENTIONAL, CORRECT, Direct
 from tests.support import build
 
 INFECTION = build({"S": 4, "I": 1, "R": 0}, ("S + I -> 2 I", "0.2 * S * I"), ("I -> R", 1))
@@ -53,39 +54,39 @@ def random_model(seed):
 @pytest.mark.parametrize("name", AWKWARD)
 def test_correct_simulators_pass_on_awkward_models(name):
     """[KIT-3]"""
-    for simulator in CORRECT.values():
+    for simulator in (entry.design for entry in ROUNDINGS.values()):
         assert list(symptoms(simulator, own_cases(simulator, AWKWARD[name], 1e6))) == []
 
 
 @pytest.mark.parametrize("seed", range(10))
 def test_correct_simulators_pass_on_random_formulas(seed):
-    simulator = list(CORRECT.values())[seed % len(CORRECT)]
+    simulator = list(ROUNDINGS.values())[seed % len(ROUNDINGS)].design
     assert list(symptoms(simulator, own_cases(simulator, random_model(seed)))) == []
 
 
-@pytest.mark.parametrize("name", CONVENTIONAL)
+@pytest.mark.parametrize("name", CONVENTIONS)
 def test_a_convention_shows_where_the_ties_are_exact(name):
-    simulator, clause = CONVENTIONAL[name]
+    simulator, [clause] = CONVENTIONS[name].design, CONVENTIONS[name].clauses
     found = [symptom for _, symptom in symptoms(simulator, own_cases(simulator, EVEN))]
     assert {(s.severity, s.cause.clause) for s in found} == {("convention", clause)}
 
 
 def test_a_tie_that_binary64_cannot_decide_is_not_reported():
     model = build({"X": 0}, ("-> X", 0.1), ("-> 2 X", 0.3))
-    for name in ("event at T", "earlier channel"):
-        simulator, _ = CONVENTIONAL[name]
+    for name in ("applies-tie", "earlier-channel"):
+        simulator = CONVENTIONS[name].design
         assert list(symptoms(simulator, own_cases(simulator, model))) == []
 
 
 @pytest.mark.parametrize(
     "name",
     [
-        *("clock 1e-9 fast", "stale rates", "float32 rates", "float32 U", "reverse scan"),
-        *("<= on an empty channel", "loses the event", "budget + 1", "event after T"),
+        *("fine-fast-clock", "never-recomputed", "single-rates", "single-u", "other-scan"),
+        *("closed-boundary", "lost-event", "budget-over", "past-horizon"),
     ],
 )
 def test_faults_are_caught_on_the_users_model(name):
-    simulator, _ = FAULTY[name]
+    simulator = FAULTS[name].design
     assert first_fault(simulator, own_cases(simulator, INFECTION))
 
 
@@ -96,7 +97,7 @@ def test_cancellation_widens_the_allowance_only_as_far_as_it_must():
 
 def test_only_the_users_model_is_sent():
     client = LocalClient(Direct())
-    for case in own_cases(client.simulator, INFECTION):
+    for case in own_cases(client.design, INFECTION):
         client.symptoms(case)
     assert {tuple(request.model.initial) for request in client.requests} == {(4, 1, 0)}
 

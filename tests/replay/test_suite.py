@@ -1,4 +1,4 @@
-"""The replay cases against simulators that are right, conventional or faulty."""
+"""The replay cases against simulators that are correct, follow a convention or are faulty."""
 
 from operator import mul
 
@@ -10,9 +10,11 @@ from ssaref.conformance.cases.planning import suite_cases
 from ssaref.conformance.sensitivity import replay_sensitivity
 from ssaref.conformance.transport.failures import NonsenseError
 from ssaref.protocol.messages import HelloReply
-from tests.replay.faults import FAULTY, event_cap, rates_changed, waits
+from tests.catalogue.correct import CONVENTIONS, ROUNDINGS
+from tests.catalogue.faults import FAULTS
+from tests.catalogue.interpreted import Direct
+from tests.catalogue.interpreted_mistakes import event_cap, rates_changed, waits
 from tests.replay.harness import LocalClient, cases_for, first_fault, symptoms
-from tests.replay.simulators import CONVENTIONAL, CORRECT, Direct
 
 
 def short_cases(simulator, effort="quick", seed=0):
@@ -24,44 +26,32 @@ def named(simulator, name):
     return [case for case in cases_for(simulator) if name in case.id]
 
 
-@pytest.mark.parametrize("name", CORRECT)
+@pytest.mark.parametrize("name", ROUNDINGS)
 def test_rounding_is_neither_a_fault_nor_a_convention(name):
     """[KIT-3]"""
-    simulator = CORRECT[name]
+    simulator = ROUNDINGS[name].design
     assert list(symptoms(simulator, short_cases(simulator, "standard", len(name)))) == []
 
 
-@pytest.mark.parametrize("name", CONVENTIONAL)
+@pytest.mark.parametrize("name", CONVENTIONS)
 def test_a_convention_is_reported_as_one_and_nothing_else(name):
     """[KIT-2] [STOP-1] [STOP-2] [PICK-1]"""
-    simulator, clause = CONVENTIONAL[name]
+    simulator, [clause] = CONVENTIONS[name].design, CONVENTIONS[name].clauses
     found = symptoms(simulator, short_cases(simulator))
     assert {(symptom.severity, symptom.cause.clause) for _, symptom in found} == {
         ("convention", clause)
     }
 
 
-@pytest.mark.parametrize("name", FAULTY)
-def test_a_fault_is_caught_and_explained(name):
-    """[KIT-1]"""
-    simulator, cause = FAULTY[name]
-    _, symptom = first_fault(simulator, cases_for(simulator))
-    assert symptom.cause == cause
-    assert symptom.expected != symptom.observed
-    # The request that it names shows the fault again, at the place that it measures.
-    seen = eval(symptom.measure, {"reply": simulator.answer(symptom.request)})
-    assert seen != eval(symptom.measure, {"reply": Direct().answer(symptom.request)})
-
-
-@pytest.mark.parametrize("name", ["<= on an empty channel", "loses the event", "running total"])
+@pytest.mark.parametrize("name", ["closed-boundary", "lost-event", "running-total"])
 def test_a_fault_at_an_extreme_is_not_blamed_on_other_things(name):
-    simulator, cause = FAULTY[name]
+    simulator, cause = FAULTS[name].design, FAULTS[name].cause
     found = symptoms(simulator, short_cases(simulator))
     assert {symptom.cause for _, symptom in found if symptom.severity == "fault"} == {cause}
 
 
 def test_a_finding_gives_the_step_and_both_outcomes():
-    simulator, _ = FAULTY["chosen channel's rate"]
+    simulator = FAULTS["chosen-rate"].design
     case, symptom = first_fault(simulator, cases_for(simulator))
     assert case.id == "replay/v003-total-rate"
     assert symptom.subject.endswith("with rates 1, 3, λ = 4, E = 1.25 and U = 0.125")
@@ -101,7 +91,7 @@ def test_the_screen_of_a_long_path_passes_no_wrong_row(row):
 
 
 def test_a_silent_cap_past_a_million_events_is_caught():
-    simulator = event_cap(2**20)
+    simulator = Direct(**event_cap(2**20))
     # Its rates are steady, so it may as well be quick.
     simulator.rates = lambda x: [3.0, 1.0]
     _, symptom = first_fault(simulator, named(simulator, "long-path"))
@@ -110,7 +100,7 @@ def test_a_silent_cap_past_a_million_events_is_caught():
 
 
 def test_a_cap_is_caught_without_a_status():
-    simulator = event_cap(65_536)
+    simulator = Direct(**event_cap(65_536))
     simulator.status = lambda stop: None
     _, symptom = first_fault(simulator, named(simulator, "budget-70000"))
     assert symptom.observed == "the end of the path"
@@ -118,9 +108,9 @@ def test_a_cap_is_caught_without_a_status():
 
 def test_a_row_at_the_horizon_is_explained():
     class Closing(Direct):
-        def answer(self, request):
-            reply = super().answer(request)
-            return {"events": [*reply["events"], (request.horizon, None, reply["events"][-1][2])]}
+        def replay(self, model, horizon, budget, draws):
+            events = super().replay(model, horizon, budget, draws)["events"]
+            return {"events": [*events, (horizon, None, events[-1][2])]}
 
     _, symptom = first_fault(Closing(), cases_for(Closing()))
     assert symptom.cause == causes.ILLEGAL_JUMP
@@ -134,8 +124,8 @@ def test_a_state_of_the_wrong_length_is_nonsense():
 
 
 def test_budgets_go_only_to_a_simulator_that_offers_them():
-    client = LocalClient(CORRECT["terse"])
-    for case in short_cases(client.simulator):
+    client = LocalClient(ROUNDINGS["terse"].design)
+    for case in short_cases(client.design):
         client.symptoms(case)
     assert {request.budget for request in client.requests} == {None}
 
@@ -161,8 +151,9 @@ def test_the_errors_that_a_pass_rules_out_are_caught(sign):
     bounds = replay_sensitivity([Attempt(case) for case in cases])
     assert bounds.clock < 1e-14
     assert bounds.channel < 1e-12
-    assert first_fault(waits(lambda e, total: e / total * (1 + sign * bounds.clock)), cases)
+    wrong_clock = waits(lambda e, total: e / total * (1 + sign * bounds.clock))
+    assert first_fault(Direct(**wrong_clock), cases)
     for position in range(8):
         factors = [1 + sign * bounds.channel * (j == position) for j in range(10)]
-        simulator = rates_changed(lambda rates, factors=factors: list(map(mul, rates, factors)))
-        assert first_fault(simulator, cases[1:])
+        wrong_rate = rates_changed(lambda rates, factors=factors: list(map(mul, rates, factors)))
+        assert first_fault(Direct(**wrong_rate), cases[1:])

@@ -4,7 +4,6 @@ import json
 import math
 from fractions import Fraction
 from pathlib import Path
-from types import SimpleNamespace
 
 import jsonschema
 import msgspec
@@ -13,7 +12,8 @@ import pytest
 import ssaref
 from ssaref.conformance.cases.replay.vector_files import VectorSet
 from ssaref.core.errors import IllPosedError, InputError
-from tests.replay.simulators import CONVENTIONAL, CORRECT, Direct
+from tests.catalogue.correct import CONVENTIONS, ROUNDINGS
+from tests.catalogue.interpreted import Direct
 from tests.replay.test_own_models import AWKWARD, EVEN, INFECTION
 from tests.support import ROOT, build, command
 
@@ -26,11 +26,9 @@ def files_in(folder):
     return {path.relative_to(folder): path.read_text(encoding="utf-8") for path in paths}
 
 
-def request_of(vectors, vector):
+def reply_of(design, vectors, vector):
     model = vectors.models[vector.model]
-    return SimpleNamespace(
-        model=model, horizon=vector.horizon, budget=vector.budget, draws=vector.draws
-    )
+    return design.build().replay(model, vector.horizon, vector.budget, vector.draws)
 
 
 def agrees(reply, path, tolerance):
@@ -63,7 +61,7 @@ def test_the_index_follows_its_schema():
 def test_plain_binary64_gives_each_published_path_to_the_last_bit(vector):
     """The numbers are exact in binary64, so a simulator that shares no code must match them."""
     assert vector.decisive
-    assert agrees(Direct().answer(request_of(PUBLISHED, vector)), vector.expected, 0)
+    assert agrees(reply_of(Direct(), PUBLISHED, vector), vector.expected, 0)
     assert [tuple(map(Fraction, pair)) for pair in vector.exact.draws] == vector.draws
     assert f"### {vector.clause} " in (ROOT / "spec" / "direct-method.md").read_text("utf-8")
 
@@ -81,8 +79,8 @@ def test_the_files_give_the_expected_paths_and_decisive_ones_survive_rounding(mo
         )
         events = [(float(time), channel, list(state)) for time, channel, state in path.events]
         assert agrees({"events": events, "status": path.status}, vector.expected, 0)
-        for name in CORRECT.keys() - {"terse"} if vector.decisive else ():
-            reply = CORRECT[name].answer(request_of(vectors, vector))
+        for name in ROUNDINGS.keys() - {"terse"} if vector.decisive else ():
+            reply = reply_of(ROUNDINGS[name].design, vectors, vector)
             assert agrees(reply, vector.expected, vector.time_tolerance), (vector.id, name)
 
 
@@ -91,11 +89,11 @@ def test_the_listed_conventions_are_what_conventional_simulators_give(model):
     vectors = ssaref.vectors(model)
     for vector in (vector for vector in vectors.vectors if vector.decisive):
         seen = []
-        for simulator, clause in CONVENTIONAL.values():
-            reply = simulator.answer(request_of(vectors, vector))
+        for entry in CONVENTIONS.values():
+            reply = reply_of(entry.design, vectors, vector)
             if not agrees(reply, vector.expected, 1e-14):
                 [match] = [path for path in vector.conventions if agrees(reply, path, 1e-14)]
-                assert match.clause == clause
+                assert (match.clause,) == entry.clauses
                 seen.append(match)
         assert all(path in seen for path in vector.conventions), vector.id
 

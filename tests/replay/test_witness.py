@@ -4,16 +4,16 @@ import math
 import random
 from fractions import Fraction
 from itertools import islice
-from types import SimpleNamespace
 
 import pytest
 
 from ssaref.conformance import causes
 from ssaref.conformance.transport.failures import NonsenseError
 from ssaref.protocol.messages import EndpointSeed, UnsupportedError
-from tests.replay.faults import FAULTY, reverse_scan
+from tests.catalogue.correct import ROUNDINGS
+from tests.catalogue.faults import FAULTS
+from tests.catalogue.interpreted import Direct
 from tests.replay.harness import LocalClient, cases_for
-from tests.replay.simulators import CORRECT, Direct
 from tests.support import build
 
 STEP = 300
@@ -45,16 +45,17 @@ def unguarded(pairs):
 
 
 class Seeded:
-    modes, has_budget = ("witness",), False
+    """A design, fed from a seeded generator through `source`, in the witness mode."""
+
+    has_budget = False
 
     def __init__(self, method=None, source=clamped, rebuilt=uniforms):
         self.method, self.source, self.rebuilt = method or Direct(), source, rebuilt
 
-    def answer(self, request):
-        task = SimpleNamespace(model=request.model, horizon=request.horizon, budget=None)
-        events, status = self.method.run(task, self.source(uniforms(request.seed)))
-        draws = list(islice(self.rebuilt(request.seed), request.count))
-        return {"events": events, "status": status, "draws": draws}
+    def witness(self, request):
+        used = islice(self.source(uniforms(request.seed)), 20 * request.count)
+        path = self.method.build().replay(request.model, request.horizon, None, used)
+        return path | {"draws": list(islice(self.rebuilt(request.seed), request.count))}
 
 
 def outcomes(simulator, name="", **options):
@@ -71,7 +72,7 @@ def outcomes(simulator, name="", **options):
 
 @pytest.mark.parametrize(
     "simulator",
-    [Seeded(), Seeded(CORRECT["terse"], drawn_again), Seeded(CORRECT["shares"], drawn_again)],
+    [Seeded(), *(Seeded(ROUNDINGS[name].design, drawn_again) for name in ("terse", "shares"))],
 )
 def test_a_correct_simulator_passes_every_case(simulator):
     """Any finite wait will do for V = 0, and so will another draw. [RAND-3]"""
@@ -81,7 +82,7 @@ def test_a_correct_simulator_passes_every_case(simulator):
 @pytest.mark.parametrize(
     ("simulator", "reason"),
     [
-        (Seeded(Direct(pick=reverse_scan)), "another order"),
+        (Seeded(FAULTS["other-scan"].design), "another order"),
         (Seeded(source=lambda pairs: clamped((1 - v, u) for v, u in pairs)), "do not line up"),
         (Seeded(source=lambda pairs: clamped((u, v) for v, u in pairs)), "do not line up"),
         (Seeded(rebuilt=lambda seed: uniforms(seed + 1)), "do not line up"),
@@ -96,8 +97,8 @@ def test_another_use_of_the_draws_is_no_fault(simulator, reason):
 class EndsAtHorizon(Seeded):
     """Applies the event of an infinite wait at T."""
 
-    def answer(self, request):
-        reply = super().answer(request)
+    def witness(self, request):
+        reply = super().witness(request)
         if len(reply["events"]) == STEP - 1:
             z, a, b = reply["events"][-1][2]
             reply["events"].append((request.horizon, 2, [z, a + 1, b]))
@@ -109,9 +110,9 @@ class EndsAtHorizon(Seeded):
     [
         (Seeded(source=unguarded), 1, causes.FROZEN),
         (EndsAtHorizon(source=unguarded), 1, causes.FROZEN),
-        (Seeded(FAULTY["<= on an empty channel"][0]), 3, causes.ZERO_RATE),
-        (Seeded(FAULTY["falls to the last channel"][0]), 4, causes.ZERO_RATE),
-        (Seeded(FAULTY["loses the event"][0]), 4, causes.END_OF_SCAN),
+        (Seeded(FAULTS["closed-boundary"].design), 3, causes.ZERO_RATE),
+        (Seeded(FAULTS["falls-to-last"].design), 4, causes.ZERO_RATE),
+        (Seeded(FAULTS["lost-event"].design), 4, causes.END_OF_SCAN),
         (
             Seeded(Direct(pick=lambda s, u, r, total: Direct.pick(s, u, r, total) if u else None)),
             3,
@@ -126,8 +127,8 @@ def test_a_fault_at_an_endpoint_is_found_on_its_seed_alone(simulator, seed, caus
     assert symptom.cause == cause
     assert symptom.subject.startswith(f"step {STEP}, ")
     assert list(results.values()) == [[]] * 3
-    seen = eval(symptom.measure, {"reply": simulator.answer(symptom.request)})
-    assert seen != eval(symptom.measure, {"reply": Seeded().answer(symptom.request)})
+    seen = eval(symptom.measure, {"reply": simulator.witness(symptom.request)})
+    assert seen != eval(symptom.measure, {"reply": Seeded().witness(symptom.request)})
 
 
 def test_a_seed_that_reaches_no_endpoint_is_not_counted_as_a_pass():
@@ -139,15 +140,15 @@ def test_a_seed_that_reaches_no_endpoint_is_not_counted_as_a_pass():
 @pytest.mark.parametrize(
     ("fault", "name", "cause"),
     [
-        ("rewritten square", "literal-squares", causes.REWRITTEN),
-        ("lost half", "low-orders", causes.MASS_ACTION),
-        ("32-bit counts", "count-2-31", causes.WRAPPED_COUNTS),
-        ("event after T", "draws", causes.PAST_HORIZON),
-        ("tiny total absorbs", "tiny-rates", causes.TINY_RATES),
+        ("rewritten-square", "literal-squares", causes.REWRITTEN),
+        ("lost-half", "low-orders", causes.MASS_ACTION),
+        ("signed-counts", "count-2-31", causes.WRAPPED_COUNTS),
+        ("past-horizon", "draws", causes.PAST_HORIZON),
+        ("tinier-total", "tiny-rates", causes.TINY_RATES),
     ],
 )
 def test_what_no_draws_could_give_is_a_fault(fault, name, cause):
-    [symptom] = outcomes(Seeded(FAULTY[fault][0]), name)[name]
+    [symptom] = outcomes(Seeded(FAULTS[fault].design), name)[name]
     assert (symptom.severity, symptom.cause) == ("fault", cause)
 
 

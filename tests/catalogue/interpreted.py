@@ -1,4 +1,4 @@
-"""Replay simulators in binary64 that share no code with the kit, correct or with a convention."""
+"""A replay simulator in plain Python and binary64, and other correct ways to write its parts."""
 
 import math
 from bisect import bisect_right
@@ -23,9 +23,8 @@ def single(value):
 
 
 class Direct:
-    """The procedure as most people write it. A variant replaces some of its parts."""
+    """The procedure as most people write it. Keywords replace its methods or attributes."""
 
-    modes = ("replay",)
     has_budget = True
     stops = ("absorbed", "budget-exhausted", "horizon")
 
@@ -34,12 +33,19 @@ class Direct:
             assert hasattr(self, name), name
             setattr(self, name, part.__get__(self) if callable(part) else part)
 
-    def answer(self, request):
-        events, status = self.run(request, iter(request.draws))
+    def build(self, most_events=None):
+        """It is its own simulator. The draws already limit its events."""
+        return self
+
+    def replay(self, model, horizon, budget, draws):
+        self.model, self.horizon, self.budget = model, horizon, budget
+        try:
+            events, status = self.run(iter(draws))
+        except StopIteration:
+            raise RuntimeError("ran out of draws") from None
         return {"events": events, "status": status}
 
-    def run(self, request, draws):
-        self.model, self.horizon, self.budget = request.model, request.horizon, request.budget
+    def run(self, draws):
         self.changes = [
             [
                 (i, made - used)
@@ -178,48 +184,3 @@ def factor_by_factor(self, channel, x):
         for step in range(amount):
             rate *= (count - step) / (step + 1)
     return rate
-
-
-CORRECT = {
-    "plain": Direct(),
-    "subtracting": Direct(pick=subtracting, total=lambda s, r: math.fsum(r), advance=compensated),
-    "shares": Direct(
-        pick=by_shares,
-        total=lambda s, rates: float(np.sum(rates)),
-        wait=lambda s, e, u, rates, total: e * (1 / total),
-        mass_action=factor_by_factor,
-    ),
-    "formulas": Direct(
-        is_within=lambda s, u, partial, total: u < partial / total,
-        total=lambda s, rates: sum(reversed(rates)),
-        mass_action=lambda s, channel, x: s.formula(
-            channel, dict(zip(s.model.species, map(float, x), strict=True))
-        ),
-        advance=exact_clock,
-    ),
-    "terse": Direct(
-        row=lambda s, time, channel, x: (time, None, [float(n) for n in x]),
-        status=lambda s, stop: None,
-        has_budget=False,
-    ),
-}
-
-
-def at_most(self, u, rates, total):
-    """<= among the channels with a positive rate."""
-    sums = enumerate(accumulate(rates))
-    return next((j for j, s in sums if rates[j] > 0 and u * total <= s), self.fallback(rates))
-
-
-# Each with the clause of its convention.
-CONVENTIONAL = {
-    "event at T": (Direct(is_late=lambda s, arrival: arrival > s.horizon), "STOP-2"),
-    "earlier channel": (Direct(pick=at_most), "PICK-1"),
-    "budget first": (Direct(stops=("budget-exhausted", "absorbed", "horizon")), "STOP-1"),
-    "horizon second": (Direct(stops=("absorbed", "horizon", "budget-exhausted")), "STOP-1"),
-    "absorbed as horizon": (
-        Direct(status=lambda s, stop: stop.replace("absorbed", "horizon")),
-        "STOP-1",
-    ),
-    "horizon first": (Direct(stops=("horizon", "absorbed", "budget-exhausted")), "STOP-1"),
-}
