@@ -4,8 +4,10 @@ from collections.abc import Sequence
 
 from ssaref.arguments import Number, positive_number, stream_index, whole_number
 from ssaref.conformance.attempts import Attempt
+from ssaref.conformance.audit.event_judging import judge_events
 from ssaref.conformance.audit.event_logs import EventLog
-from ssaref.conformance.audit.table_judging import judge_events, judge_samples
+from ssaref.conformance.audit.sample_judging import judge_samples
+from ssaref.conformance.audit.table_judgement import TableJudgement
 from ssaref.conformance.cases.case import Case
 from ssaref.conformance.explain.findings import explain
 from ssaref.conformance.judges.alpha import DEFAULT_ALPHA, whole_run
@@ -71,9 +73,11 @@ def audit(
     # From here on, an audit is a check with one case.
     clauses = (*_CLAUSES[mode], "RAND-6")
     case = Case(mode, "table", judged.setting, clauses, model, judged.events, task=None)
-    untestable = None if judged.events else "nothing could be tested: every run stopped at time 0"
-    attempt = Attempt(case, Judgement(judged.symptoms), declined=untestable)
-    verdict, problems = decide([attempt], [untestable] if untestable else [], strict)
+    judgement = Judgement(judged.symptoms)
+    problems = judged.problems or ([] if judgement.faults else _too_little(judged))
+    declined = problems[0] if problems and not judged.symptoms else None
+    attempt = Attempt(case, judgement, declined=declined)
+    verdict, problems = decide([attempt], problems, strict)
     more = f" and {len(table.names) - 1:,} more" * (len(table.names) > 1)
     return Report(
         verdict=verdict,
@@ -88,3 +92,13 @@ def audit(
         not_tested=judged.not_tested,
         problems=problems,
     )
+
+
+def _too_little(judged: TableJudgement) -> list[str]:
+    """The problem of a table that rules nothing out, and so cannot pass. [implements KIT-5]"""
+    if not judged.events:
+        return ["nothing could be tested: every run stopped at time 0"]
+    if any(entry.clock or entry.channel for entry in judged.rules_out):
+        return []
+    problem = "the data cannot rule out a doubling of the clock, nor of any one channel's rate"
+    return [f"{problem}; {judged.advice}" if judged.advice else problem]

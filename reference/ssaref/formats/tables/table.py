@@ -31,6 +31,8 @@ class Table:
     unit: str  # "line" in a file, "row" in memory
     empty: list[str]  # the files without rows
     has_channels: bool
+    # The species that the table gives or that follow from it. Any other holds its initial count.
+    observed: tuple[int, ...]
 
     def place(self, rows: Rows, row: int | np.intp) -> str:
         return f"{self.names[int(rows.source[row])]}: {self.unit} {int(rows.line[row])}"
@@ -69,7 +71,7 @@ def open_table(
                     has_channels = has_channels or not np.isnan(rows.channel).all()
             store.sort(reader.relabelling())
             empty = [names[index] for index in np.flatnonzero(is_empty)]
-            yield Table(store, names, unit, empty, has_channels)
+            yield Table(store, names, unit, empty, has_channels, tuple(range(len(model.names))))
     except OSError as error:
         problem = f"the rows cannot be kept in a temporary file: {error.strerror or error}"
         raise LimitError(f"{problem}; set TMPDIR to a folder with more room") from None
