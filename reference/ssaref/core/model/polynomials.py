@@ -1,4 +1,4 @@
-"""Recognising mass action in a channel whose rate is written as a formula."""
+"""Recognising mass action, or a weighted sum of counts, in a formula."""
 
 from fractions import Fraction
 from functools import reduce
@@ -29,6 +29,15 @@ def mass_action_constant(channel: Channel) -> Rational | None:
     monomial = next(iter(count))  # If there is a constant, any one monomial gives it.
     constant = Fraction(rate.get(monomial, 0), count[monomial])
     return constant if rate == _multiply(count, {(): constant}) else None
+
+
+def linear_form(formula: Expression) -> Polynomial | None:
+    """The formula's terms, if it is a weighted sum of counts plus a constant."""
+    try:
+        terms = _expand(formula)
+    except _NotPolynomialError:
+        return None
+    return terms if all(len(key) <= 1 for key in terms) else None
 
 
 def _expand(formula: Expression) -> Polynomial:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -37,6 +37,10 @@ class Species:
     initial: int
     low: int | None = 0
     high: int | None = None
+    # How a simulator's output may show an SBML species. None of these affects a path.
+    label: str = field(default="", compare=False)  # its name for people, where `name` is its id
+    compartment: str = field(default="", compare=False)  # the same for its compartment
+    size: Rational | None = field(default=1, compare=False)  # of that, or None if it varies
 
     def allows(self, count: int) -> bool:
         return (self.low is None or self.low <= count) and (self.high is None or count <= self.high)

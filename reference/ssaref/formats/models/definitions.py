@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from ssaref.core.errors import InputError
+from ssaref.core.errors import InputError, SsarefError
 from ssaref.core.model.expressions import Expression
 
 
@@ -21,6 +21,13 @@ class Definitions:
         self._waiting: dict[str, Iterator[str]] = {}  # A stack: each name needs the next.
 
     def look_up(self, name: str) -> Expression:
+        try:
+            return self._evaluated(name)
+        except SsarefError:
+            self._waiting.clear()  # The caller may go on without this name.
+            raise
+
+    def _evaluated(self, name: str) -> Expression:
         if name not in self._known:
             self._begin(name)
         while name not in self._known:

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from typing import Any
 
 from ssaref.core.errors import InputError, located
+from ssaref.core.exact.rationals import Rational
 from ssaref.core.model import Amounts, Channel, Model, Species
-from ssaref.core.model.expressions import apply, whole_value
+from ssaref.core.model.expressions import apply, constant_value, species_in, whole_value
 from ssaref.formats.models.sbml_documents import parse_document
 from ssaref.formats.models.sbml_symbols import Symbols, is_fixed, stated_value
 from ssaref.formats.wording import unknown
@@ -16,7 +17,7 @@ def parse_sbml_model(text: str, source: str = "the model") -> Model:
     """The model that an SBML text describes."""
     document = parse_document(text)  # Keep it alive: its elements are freed with it.
     symbols = Symbols(document.getModel())
-    species = tuple(Species(name, count) for name, count in symbols.initial_counts.items())
+    species = tuple(_species(name, symbols) for name in symbols.initial_counts)
     if not species:
         raise InputError("has no species to count")
     channels = tuple(_channel(reaction, symbols) for reaction in symbols.reactions.values())
@@ -24,6 +25,28 @@ def parse_sbml_model(text: str, source: str = "the model") -> Model:
     variables = {name: symbols.amount_in_run(name) for name in uncounted}
     variables |= {name: symbols.in_run(name) for name in symbols.rules if name not in variables}
     return Model(species, channels, tuple(variables.items()), source)
+
+
+def _species(name: str, symbols: Symbols) -> Species:
+    element = symbols.species[name]
+    home = element.getCompartment()
+    compartment = element.getModel().getCompartment(home)
+    return Species(
+        name,
+        symbols.initial_counts[name],
+        label=element.getName(),
+        compartment=(compartment and compartment.getName()) or home,
+        size=_size(home, symbols),
+    )
+
+
+def _size(compartment: str, symbols: Symbols) -> Rational | None:
+    """What a simulator divides a count by to give a concentration, or None if that varies."""
+    try:
+        size = symbols.in_run(compartment)
+        return None if species_in(size) else constant_value(size) or 1
+    except InputError:  # No rate needs the size, and simulators take a missing one as 1.
+        return 1
 
 
 def _channel(reaction: Any, symbols: Symbols) -> Channel:
