@@ -54,6 +54,16 @@ def test_a_compartment_without_dimensions_or_size(sbml):
     assert sbml.rates() == [10]
 
 
+def test_level_3_divides_by_the_size_of_a_compartment_without_dimensions(level_3):
+    level_3.x.setHasOnlySubstanceUnits(False)
+    level_3.cell.setSpatialDimensions(0)
+    level_3.reaction("X")
+    assert level_3.rates() == [F(10, 4)]
+    level_3.cell.unsetSize()
+    level_3.assign("cell", "2")
+    assert level_3.rates() == [5]
+
+
 def test_a_local_parameter_hides_a_global_name(sbml):
     sbml.parameter("k")
     sbml.rule("k", "r1 + 1")
@@ -265,6 +275,7 @@ def with_math(math):
 
 
 PACKAGE = 'xmlns:comp="http://www.sbml.org/sbml/level3/version1/comp/version1" comp:required="true"'
+UNKNOWN_PACKAGE = PACKAGE.replace("comp", "foo").replace("true", "1")
 BAD_DOCUMENTS = {
     "'1,5' is not a number": with_math("<cn>1,5</cn>"),
     "'1e3' is not a number of the type integer": with_math('<cn type="integer">1e3</cn>'),
@@ -278,6 +289,19 @@ BAD_DOCUMENTS = {
     "not valid SBML": with_math("<nonsense/>"),
     "entity declarations": '<!DOCTYPE sbml [<!ENTITY a "b">]><sbml>&a;</sbml>',
     "package 'comp'": with_math("<ci>X</ci>").replace("<sbml ", f"<sbml {PACKAGE} "),
+    "package 'foo'": with_math("<ci>X</ci>").replace("<sbml ", f"<sbml {UNKNOWN_PACKAGE} "),
+    "20000 operands": with_math(
+        "<apply><plus/>" * 20 + "<ci>X</ci>" + ("<ci>X</ci>" * 9999 + "</apply>") * 20
+    ),
+    "400000 terms": with_math(
+        "<apply><max/>" + ("<apply><plus/>" + "<ci>X</ci>" * 999 + "</apply>") * 401 + "</apply>"
+    ),
+    "read as 0": with_math("<cn>1e-400</cn>"),
+    "the text '3'": with_math("<apply><plus/>3<cn>4</cn></apply>"),
+    "both an initial amount and a concentration": with_math("<ci>X</ci>").replace(
+        "initialAmount=", 'initialConcentration="4" initialAmount='
+    ),
+    "stoichiometry is blank": with_math("<ci>X</ci>").replace('metry="1"', 'metry=""'),
     "SBML": "<html></html>",
 }
 
@@ -305,3 +329,84 @@ def test_faulty_notes_and_annotations_are_of_no_account():
     text = sbml.text().replace("<model>", f"<model>{extras}")
     assert extras in text
     assert ssaref.loads(text).propensities((3,)) == [3]
+
+
+@pytest.mark.parametrize(
+    "math",
+    [
+        "<apply><log/>8<logbase>2</logbase></apply>",
+        "<apply><log/><logbase>2</logbase></apply>",
+        "<apply><log/><logbase>2 4</logbase>8</apply>",
+        "<apply><log/>2 8</apply>",
+        "<apply><root/>8<degree>3</degree></apply>",
+        "<apply><plus/><degree>2</degree>8</apply>",
+        "<apply><times/>4<plus/>2</apply>",
+        "<apply><plus>1</plus>4</apply>",
+        "<apply><apply><plus/>1 2</apply>4</apply>",
+        "<apply><neq/>9 4 9</apply>",
+        "<piecewise><otherwise>3</otherwise><otherwise>4</otherwise></piecewise>",
+        "<piecewise>3<true/></piecewise>",
+        "<ci>X<sep/>Y</ci>",
+    ],
+)
+def test_mathml_out_of_order_is_not_read_by_position(math):
+    with pytest.raises(ssaref.InputError, match=r"line \d+: is not valid SBML: MathML's"):
+        ssaref.loads(with_math(re.sub(r"\d", r"<cn>\g<0></cn>", math)))
+
+
+@pytest.mark.parametrize(
+    ("kind", "cause"), [("distribution", "a random number"), ("symbols", "a symbol")]
+)
+def test_a_function_whose_body_only_stands_in_for_it(sbml, kind, cause):
+    sbml.function("f", "lambda(a, a)")
+    annotation = f'<{kind} xmlns="http://sbml.org/annotations/{kind}" definition="urn:f"/>'
+    sbml.model.getFunctionDefinition(0).setAnnotation(annotation)
+    sbml.reaction("X")
+    assert sbml.rates() == [10]
+    sbml.reaction("f(X)")
+    sbml.refused(f"the function f is not supported: .* {cause}")
+
+
+def test_two_arguments_of_one_name(sbml):
+    sbml.function("f", "lambda(a, a, a)")
+    sbml.reaction("f(1, 2)")
+    sbml.refused("two arguments of the same name")
+
+
+def test_a_species_reference_is_no_symbol_in_level_2():
+    sbml = Draft(2, 4)
+    reference = fill(sbml.reaction("n").getProduct(0), Id="n")
+    fill(reference.createStoichiometryMath(), "3")
+    sbml.refused("unknown name 'n'")
+
+
+def test_a_stoichiometry_that_is_given_twice():
+    sbml = Draft(2, 4)
+    fill(sbml.reaction("1").getProduct(0).createStoichiometryMath(), "3")
+    with pytest.raises(ssaref.InputError, match="both as a number and as a formula"):
+        ssaref.loads(sbml.text().replace('species="X"', 'species="X" stoichiometry="2"'))
+
+
+def test_empty_lists_are_read(sbml):
+    sbml.reaction("X")
+    text = sbml.text().replace("<listOfProducts>", "<listOfReactants/><listOfProducts>")
+    text = text.replace("<listOfReactions>", "<listOfRules/><listOfReactions>")
+    assert ssaref.loads(text).propensities((3,)) == [3]
+
+
+@pytest.mark.parametrize("package", ["layout", "render"])
+def test_faults_in_a_drawing_are_of_no_account(sbml, package):
+    sbml.reaction("k")
+    space = f'xmlns:p="http://www.sbml.org/sbml/level3/version1/{package}/version1"'
+    space += ' xmlns:layout_L2="http://projects.eml.org/bcb/sbml/level2"'
+    drawing = '<p:listOfLayouts>\n<p:layout p:id="1 é"><p:nonsense/></p:layout>\n</p:listOfLayouts>'
+    text = sbml.text().replace("<sbml ", f"<sbml {space} ").replace("<model>", f"<model>{drawing}")
+    assert ssaref.loads(text.replace("<ci> k", "<ci> X")).propensities((3,)) == [3]
+    line = 1 + text[: text.index("<kineticLaw")].count("\n")
+    with pytest.raises(ssaref.InputError, match=f"line {line}: the kinetic law"):
+        ssaref.loads(text)
+
+
+def test_sums_within_sums_up_to_the_limit():
+    math = "<apply><plus/>" * 2 + "<ci>X</ci>" + ("<ci>X</ci>" * 9999 + "</apply>") * 2
+    assert ssaref.loads(with_math(math)).propensities((1,)) == [19999]

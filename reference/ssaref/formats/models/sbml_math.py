@@ -55,8 +55,8 @@ def names_in(root: Any) -> Iterator[str]:
 class Translator:
     """Turns the MathML of one model into formulas, with its function calls written out."""
 
-    def __init__(self, definitions: Mapping[str, Any]) -> None:
-        self.definitions = definitions
+    def __init__(self, definitions: Mapping[str, Any], stand_ins: Mapping[str, str]) -> None:
+        self.definitions, self.stand_ins = definitions, stand_ins
         self.visits = 0
 
     def translate(self, node: Any, look_up: LookUp, depth: int = 0) -> Expression:
@@ -81,12 +81,18 @@ class Translator:
 
     def _call(self, name: str, operands: list[Expression], depth: int) -> Expression:
         """A function definition's body, with the operands in the place of its arguments."""
+        if name in self.stand_ins:
+            raise InputError(
+                f"the function {name} is not supported: by its annotation it {self.stand_ins[name]}"
+            )
         function = self.definitions.get(name)
         if function is None or function.getBody() is None:
             raise InputError(f"the function {name!r} has no definition")
         if function.getNumArguments() != len(operands):
             raise InputError(f"the function {name} takes {function.getNumArguments()} argument(s)")
         arguments = {function.getArgument(i).getName(): value for i, value in enumerate(operands)}
+        if len(arguments) < len(operands):
+            raise InputError(f"the function {name} has two arguments of the same name")
 
         def argument(used: str) -> Expression:
             if used not in arguments:

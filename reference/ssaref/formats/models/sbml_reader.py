@@ -9,14 +9,14 @@ from ssaref.core.exact.rationals import Rational
 from ssaref.core.model import Amounts, Channel, Model, Species
 from ssaref.core.model.expressions import apply, constant_value, species_in, whole_value
 from ssaref.formats.models.sbml_documents import parse_document
-from ssaref.formats.models.sbml_symbols import Symbols, is_fixed, stated_value
+from ssaref.formats.models.sbml_symbols import Symbols, has_symbol, is_fixed, stated_value
 from ssaref.formats.wording import unknown
 
 
 def parse_sbml_model(text: str, source: str = "the model") -> Model:
     """The model that an SBML text describes."""
-    document = parse_document(text)  # Keep it alive: its elements are freed with it.
-    symbols = Symbols(document.getModel())
+    document, stand_ins = parse_document(text)  # Its elements live only as long as it does.
+    symbols = Symbols(document.getModel(), stand_ins)
     species = tuple(_species(name, symbols) for name in symbols.initial_counts)
     if not species:
         raise InputError("has no species to count")
@@ -77,8 +77,10 @@ def _side(references: Iterable[Any], symbols: Symbols) -> Amounts:
 
 def _stoichiometry(reference: Any, symbols: Symbols) -> int:
     if reference.isSetStoichiometryMath():
+        if reference.getStoichiometry() != 1:
+            raise InputError("is given both as a number and as a formula")
         amount = symbols.formula(reference.getStoichiometryMath(), symbols.in_run)
-    elif reference.isSetId():
+    elif has_symbol(reference):
         amount = symbols.in_run(reference.getId())
     else:
         amount = stated_value(reference)

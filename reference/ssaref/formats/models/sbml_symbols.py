@@ -1,7 +1,7 @@
 """What each identifier of an SBML model means in a formula, at time 0 and during a run.
 
 A species' amount is its count. In a formula its identifier stands for that amount if it has only
-substance units or its compartment has no dimensions, and otherwise for its concentration.
+substance units or its compartment is a point, and otherwise for its concentration.
 """
 
 from collections.abc import Iterable, Mapping
@@ -25,14 +25,14 @@ from ssaref.formats.wording import unknown
 class Symbols:
     """`at_start` and `in_run` give an identifier's meaning at time 0 and at any state."""
 
-    def __init__(self, model: Any) -> None:
+    def __init__(self, model: Any, stand_ins: Mapping[str, str]) -> None:
         self.species = _by_id(model.getListOfSpecies())
         self.reactions = _by_id(model.getListOfReactions())
         references = [
             reference
             for reaction in self.reactions.values()
             for reference in (*reaction.getListOfReactants(), *reaction.getListOfProducts())
-            if reference.isSetId()
+            if has_symbol(reference)
         ]
         values = [*model.getListOfCompartments(), *model.getListOfParameters(), *references]
         self._elements = _by_id([*values, *self.species.values(), *self.reactions.values()])
@@ -48,7 +48,7 @@ class Symbols:
         laws = {name: reaction.getKineticLaw() for name, reaction in self.reactions.items()}
         self._start_math, self._run_math = laws | targets, laws | self.rules
 
-        self._translator = Translator(_by_id(model.getListOfFunctionDefinitions()))
+        self._translator = Translator(_by_id(model.getListOfFunctionDefinitions()), stand_ins)
         self.at_start = Definitions(partial(_needs, self._start_math), self._at_start).look_up
         self.in_run = Definitions(partial(_needs, self._run_math), self._in_run).look_up
         self.initial_counts = self._initial_counts()
@@ -104,7 +104,7 @@ class Symbols:
         if not species.isSetInitialConcentration():
             raise InputError(f"{name} has no initial amount or concentration")
         concentration = from_double(species.getInitialConcentration())
-        return apply("multiply", concentration, self.at_start(species.getCompartment()))
+        return apply("multiply", concentration, self.at_start(self._compartment(name).getId()))
 
     def _in_run(self, name: str) -> Expression:
         if name == TIME:
@@ -133,13 +133,26 @@ class Symbols:
         return apply(operator, value, scope(self.species[name].getCompartment()))
 
     def _is_concentration(self, name: str) -> bool:
-        species = self.species[name]
-        if species.getHasOnlySubstanceUnits():
+        if self.species[name].getHasOnlySubstanceUnits():
             return False
-        compartment = self._elements.get(species.getCompartment())
+        compartment = self._compartment(name)
+        if compartment.getSpatialDimensionsAsDouble() != 0:
+            return True
+        # In Level 2 a compartment without dimensions has no size. In Level 3 it may have one.
+        has_size = compartment.isSetSize() or compartment.getId() in self._start_math
+        return bool(compartment.getLevel() > 2 and has_size)
+
+    def _compartment(self, name: str) -> Any:
+        place = self.species[name].getCompartment()
+        compartment = self._elements.get(place)
         if compartment is None or compartment.getElementName() != "compartment":
-            raise InputError(f"{name} is in the unknown compartment {species.getCompartment()!r}")
-        return bool(compartment.getSpatialDimensionsAsDouble() != 0)
+            raise InputError(f"{name} is in the unknown compartment {place!r}")
+        return compartment
+
+
+def has_symbol(reference: Any) -> bool:
+    """Whether formulas can use a species reference's identifier, which Level 2 does not allow."""
+    return bool(reference.isSetId() and reference.getLevel() > 2)
 
 
 def is_fixed(species: Any) -> bool:
