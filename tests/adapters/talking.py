@@ -23,8 +23,8 @@ def adapter(name):
     return adapters.command(name)
 
 
-def message(species, *channels):
-    return msgspec.to_builtins(model_message(build(species, *channels)))
+def message(species, *channels, bounds=None):
+    return msgspec.to_builtins(model_message(build(species, *channels, bounds=bounds)))
 
 
 def samples(model, times, runs, seed=48271):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from math import exp, log
 from types import SimpleNamespace
 
@@ -152,6 +153,16 @@ def test_an_open_refusal_is_unsupported(name):
         assert "unsupported" in reply
 
 
+@pytest.mark.parametrize(
+    ("name", "count", "rate"),
+    [("copasi", 7, "10 * (X > 3)"), ("rebop", -3, "1"), ("stochpy", -3, "1")],
+)
+def test_a_model_that_the_simulator_says_it_cannot_do_is_unsupported(name, count, rate):
+    model = message({"X": count}, ("-> X", rate), bounds={"X": "[-inf, inf]"})
+    declined, answered = ask(adapter(name), *(samples(m, [0, 1], 1) for m in (model, ARRIVALS)))
+    assert ("unsupported" in declined, "samples" in answered) == (True, True)
+
+
 @pytest.mark.parametrize("name", ["rebop"])
 def test_rebops_runs_are_those_of_its_public_interface(replies):
     import rebop
@@ -171,3 +182,14 @@ def test_stochpy_leaves_the_home_directory_alone(tmp_path):
     [reply] = ask(adapter("stochpy"), samples(ARRIVALS, [0, 1], 1), env=environment)
     assert "samples" in reply
     assert sorted((tmp_path / "Stochpy").rglob("*")) == [kept.parent, kept]
+
+
+def test_stochpy_is_given_another_home_on_windows_too(monkeypatch):
+    adapter("stochpy")
+    from ssaref.adapters import stochpy
+
+    monkeypatch.setattr(os, "environ", {"HOMEDRIVE": "C:"})
+    monkeypatch.setitem(sys.modules, "stochpy", None)  # This stops it at the import.
+    with pytest.raises(ImportError):
+        stochpy.load({}, [], 1)
+    assert os.environ["HOMEDRIVE"] == stochpy.scratch().name

@@ -55,6 +55,12 @@ def test_a_starter_survives_what_it_cannot_answer(starter):
     assert answered == {"events": [[0.25, 2, [4, 0, 1]]], "status": "absorbed"}
 
 
+def test_a_starter_takes_a_rate_that_rounds_below_zero_as_zero(starter):
+    [reply] = ask(starter, events(message({"X": 0}, ("-> X", "0.3 - 0.1 * X")), 1e6, 1))
+    [path] = reply["paths"]
+    assert ([row[2] for row in path["events"]], path["status"]) == ([[1], [2], [3]], "absorbed")
+
+
 def test_species_may_have_the_names_of_a_language(starter):
     names = {"new": 1, "Math": 2, "x": 4, "e": 8, "math": 16, "power": 0}
     model = message(names, ("-> power", "new + Math + x + e + math^1.0 + 1e-30 * e"))

@@ -17,7 +17,7 @@ from ssaref.conformance.attempts import Attempt
 from ssaref.conformance.containment import reason_to_end
 from ssaref.conformance.transport.failures import HangError
 from tests.conformance.simulators import altered, outcomes
-from tests.support import command
+from tests.support import build, command
 
 CASES = [f"samples/{name}" for name in ("one-run", "short-runs", "absorbed", "decay", "race")]
 ON_ABSORBED = 'if op == "samples" and request["runs"] == 5:'
@@ -166,3 +166,15 @@ def test_an_interrupted_check_says_so_and_leaves_nothing_running(tmp_path, numbe
     assert process.returncode == 130
     assert (report["verdict"], report["status"]) == ("inconclusive", "interrupted")
     assert all(is_gone(int(pid)) for pid in pids.read_text().split())
+
+
+@pytest.mark.parametrize("mode", ["samples", "events", "replay"])
+def test_a_crash_on_a_rate_that_rounds_below_zero_is_no_fault(tmp_path, mode):
+    """[KIT-3]"""
+    refusing = ("        if total == 0:", "        assert total >= 0\n        if total == 0:")
+    unclipped = altered(tmp_path, "", (", 0.0)", ", -1.0)"), refusing)
+    model = build({"X": 0}, ("-> X", "0.3 - 0.1 * X"))
+    report = check(unclipped, model=model, cases=mode, timeout=None)
+    assert report.findings == []
+    assert report.verdict != "fails"
+    assert mode == "replay" or "the rate of channel 1 may come out" in report.problems[0]

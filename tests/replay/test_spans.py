@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ssaref.analysis.allowances import Allowances
+from ssaref.analysis.allowances import Allowances, cancelling_channel
 from ssaref.analysis.domains.rounding_intervals import span_of
 from ssaref.core.errors import LimitError
 from ssaref.core.model.expressions import Apply, Count, apply, evaluator
@@ -76,7 +76,7 @@ def test_a_span_holds_the_exact_and_the_rounded_value(formula, state, generator)
     [
         ("0.25 * X * (X - 1) / 2", 0.75),
         ("0.1 * X * (X - 3)", 0),
-        ("(X - 5)^2 + max(X, 0.5)", 7),
+        ("(X - 4)^2 + (X - 3)^3 + max(X, 0.5)", 4),
         ("2^52 + X", 2**52 + 3),
     ],
 )
@@ -131,3 +131,37 @@ def test_ties_are_exact_only_where_the_total_is_a_power_of_two(rates, is_exact):
     assert allowance.picks(tie) == [1, 2]
     assert allowance.picks(math.nextafter(tie, 0)) == ([1] if is_exact else [1, 2])
     assert allowance.picks(tie * (1 + 1e-14)) == [2]
+
+
+@pytest.mark.parametrize("degree", [-64, -3, 1, 2, 3, 20, 64, 65])
+def test_a_whole_power_may_be_taken_through_its_logarithm(degree):
+    """[KIT-3]"""
+    for count in (*range(-40, 0), *range(1, 5001, 7), 5000):
+        if count > 0 or abs(degree) <= 64:
+            low, high = span_of(unfolded("power", X, degree), (count,))
+            size = math.exp(degree * math.log(abs(count)))
+            assert low <= (-size if count < 0 and degree % 2 else size) <= high
+            assert high - low < 1e-11 * size
+
+
+@pytest.mark.parametrize(
+    ("rate", "may_cancel"),
+    [
+        ("0.3 - 0.1 * X", True),
+        ("2 * X * (1 - X / 49)", True),
+        ("sqrt(0.3 - 0.1 * X)", True),
+        ("ln(0.1 * X)", True),
+        ("0.1 * X * (X - 1) / 2", False),
+        ("0.1 * (30 - X)", False),
+        ("X^2 / (0.3^2 + X^2)", False),
+        ("max(0, 0.3 - 0.1 * X)", False),
+    ],
+)
+def test_which_rates_can_round_below_zero(rate, may_cancel):
+    model = build({"X": 3}, ("X ->", 0.1), ("-> X", rate))
+    assert cancelling_channel(model) == (2 if may_cancel else None)
+
+
+@pytest.mark.parametrize(("count", "channel"), [(2, None), (3, 1)])
+def test_a_rate_that_never_changes_is_judged_by_its_one_span(count, channel):
+    assert cancelling_channel(build({"A": count, "X": 0}, ("-> X", "0.3 - 0.1 * A"))) == channel

@@ -13,12 +13,17 @@ from ssaref.protocol.messages import UnsupportedError
 
 # A run stops at a million events between two outputs unless it is allowed more.
 MOST_STEPS = 2**31 - 1
+ERRORS = (COPASI.CCopasiMessage.ERROR, COPASI.CCopasiMessage.EXCEPTION)
 
 
 def time_course(model: Any, horizon: float, steps: int, seed: int) -> Any:
     # A model of the default type, deterministic, has its higher-order rate laws rewritten.
     model.getModel().setModelType(COPASI.CModel.ModelType_stochastic)
+    COPASI.CCopasiMessage.clearDeque()  # Drop its notices from loading, as about missing units.
     model.getModel().forceCompile()  # A change of type does not mark the model as changed.
+    # It only logs that it cannot compile a rate law, and would then run with no events.
+    if COPASI.CCopasiMessage.getHighestSeverity() in ERRORS:
+        raise UnsupportedError(messages())
     task = model.getTask("Time-Course")
     task.setMethodType(COPASI.CTaskEnum.Method_directMethod)
     method, problem = task.getMethod(), task.getProblem()
@@ -41,7 +46,6 @@ def logs(
         initial = {
             each.getSBMLId(): each.getInitialValue() for each in model.getModel().getMetabolites()
         }
-        COPASI.CCopasiMessage.clearDeque()  # Drop its notice about missing units.
         # These are the calls inside run_time_course, which spends far longer on its DataFrame.
         for run in range(runs):
             # Only the first run seeds the generator.

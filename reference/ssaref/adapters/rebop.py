@@ -24,7 +24,10 @@ def logs(
         except ValueError as refusal:
             raise UnsupportedError(f"{refusal}: {formula}") from None
     generator = np.random.default_rng(seed)
-    table = system.run(initial, horizon, steps, rng=generator)
+    try:
+        table = system.run(initial, horizon, steps, rng=generator)
+    except OverflowError as refusal:
+        raise UnsupportedError(f"rebop declines the initial counts: {refusal}") from None
     yield np.column_stack([table["time"], *(table[name] for name in initial)])
     # Later runs make the call inside `run` directly, since building its Dataset takes far longer.
     for word in generator.integers(2**64 - 1, size=runs - 1, dtype=np.uint64):

@@ -6,14 +6,17 @@ import numpy as np
 import roadrunner
 
 from ssaref.adapters.driver import Answer, drive, logged_events
-from ssaref.protocol.messages import EndpointSeed
+from ssaref.protocol.messages import EndpointSeed, UnsupportedError
 
 # The log stops at 100,000 rows unless it is allowed more.
 MOST_ROWS = 2**31 - 1
 
 
 def load(sbml: str, species: list[str], seed: int) -> Any:
-    runner = roadrunner.RoadRunner(sbml)
+    try:
+        runner = roadrunner.RoadRunner(sbml)
+    except RuntimeError as refusal:
+        raise UnsupportedError(f"RoadRunner does not load the model: {refusal}") from None
     runner.setIntegrator("gillespie")
     runner.integrator.seed = seed
     runner.timeCourseSelections = ["time", *species]

@@ -29,18 +29,28 @@ def psc_text(initial: Counts, reactions: list[Reaction]) -> str:
 
 
 def load(initial: Counts, reactions: list[Reaction], seed: int) -> Any:
-    # On import, StochPy fills a folder in the home directory and empties another.
-    folder = os.environ["HOME"] = scratch().name
+    # On import, StochPy fills a folder in the home directory and empties another. On Windows it
+    # takes HOMEDRIVE for that directory.
+    folder = os.environ["HOME"] = os.environ["HOMEDRIVE"] = scratch().name
     plt.switch_backend("agg")
     with redirect_stdout(io.StringIO()):  # Hide its banner.
         import stochpy
     Path(folder, "model.psc").write_text(psc_text(initial, reactions))
     try:
         simulator = stochpy.SSA("direct", "model.psc", folder, IsInteractive=False)
-    except SystemExit:
+    except (SystemExit, AssertionError):
         raise UnsupportedError("StochPy's parser declines the model") from None
     np.random.seed(seed)
     return simulator
+
+
+def run_once(simulator: Any, horizon: float) -> None:
+    try:
+        simulator.DoStochSim(mode="time", end=horizon)
+    except AssertionError as error:
+        if "negative species amounts" in str(error):  # It says this only of the initial state.
+            raise UnsupportedError(str(error)) from None
+        raise
 
 
 def samples(
@@ -48,7 +58,7 @@ def samples(
 ) -> Answer:
     simulator, tables = load(initial, reactions, seed), []
     for _ in range(runs):
-        simulator.DoStochSim(mode="time", end=times[-1])
+        run_once(simulator, times[-1])
         simulator.GetRegularGrid(len(times))
         grid = simulator.data_stochsim_grid
         columns = [grid.species[grid.species_labels.index(name)][0] for name in initial]
@@ -61,7 +71,7 @@ def events(
 ) -> Answer:
     simulator, paths = load(initial, reactions, seed), []
     for _ in range(runs):
-        simulator.DoStochSim(mode="time", end=horizon)
+        run_once(simulator, horizon)
         log = simulator.data_stochsim
         states = log.species[:, [log.species_labels.index(name) for name in initial]].tolist()
         rows = zip(log.time.ravel().tolist(), log.fired_reactions.tolist(), states, strict=True)

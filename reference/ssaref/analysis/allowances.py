@@ -8,9 +8,10 @@ from typing import TypeVar
 
 from ssaref.analysis.domains import rounding_intervals
 from ssaref.analysis.domains.rounding_intervals import LARGEST, SLACK, SMALLEST, ZERO, Span
+from ssaref.analysis.structure import may_be_negative
 from ssaref.array_types import Floats
 from ssaref.core.model import Model, State
-from ssaref.core.model.expressions import species_in
+from ssaref.core.model.expressions import Apply, Count, Expression, species_in
 from ssaref.formats.models.toml_writer import without_choose
 
 _Real = TypeVar("_Real", float, Floats)
@@ -102,3 +103,54 @@ class Allowances:
 
 # Planning and judging a case ask about the same states, so they share what has been worked out.
 allowances_of = lru_cache(maxsize=4)(Allowances)
+
+
+def cancelling_channel(model: Model) -> int | None:
+    """The first channel whose rate may round to below 0, or to no number, where its value is 0.
+
+    That takes a difference or a logarithm of rounded numbers, as in 0.3 − 0.1·X. No states are
+    searched, so the one at which it happens may be out of reach. [implements KIT-3]
+    """
+
+    def may_cancel(formula: Expression) -> bool:
+        if not isinstance(formula, Apply) or _is_unrounded(formula):
+            return False
+        operator, operands = formula.operator, formula.operands
+        if operator in ("add", "subtract", "ln", "log") and not is_never_negative(formula):
+            return True
+        is_guard = operator in ("abs", "exp", "max") and is_never_negative(formula)
+        return not is_guard and any(map(may_cancel, operands))
+
+    def is_never_negative(formula: Expression) -> bool:
+        if isinstance(formula, Count):
+            return not may_be_negative(model, formula.index)
+        if not isinstance(formula, Apply):
+            return formula >= 0
+        signs = map(is_never_negative, formula.operands)
+        if formula.operator in ("max", "power"):
+            return any(signs) if formula.operator == "max" else next(signs)
+        keeps_signs = formula.operator in ("add", "multiply", "divide", "min", "choose")
+        return formula.operator in ("abs", "exp") or (keeps_signs and all(signs))
+
+    changing = {index for channel in model.channels for index, _ in channel.change}
+    for number, channel in enumerate(model.channels, start=1):
+        rate = channel.propensity
+        is_fixed = changing.isdisjoint(species_in(rate))
+        if may_cancel(rate) and not (is_fixed and _is_clear_of_zero(rate, model.initial)):
+            return number
+    return None
+
+
+def _is_clear_of_zero(formula: Expression, state: State) -> bool:
+    try:
+        return rounding_intervals.span_of(without_choose(formula), state).low > 0
+    except ArithmeticError:
+        return False
+
+
+def _is_unrounded(formula: Expression) -> bool:
+    """Whether a formula is in whole numbers throughout, which are taken to stay below 2⁵³."""
+    if isinstance(formula, Apply):
+        is_closed = formula.operator in ("add", "subtract", "negate", "multiply", "min", "max")
+        return is_closed and all(map(_is_unrounded, formula.operands))
+    return isinstance(formula, Count) or formula.denominator == 1

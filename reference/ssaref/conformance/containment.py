@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ssaref.analysis.allowances import cancelling_channel
 from ssaref.conformance.asking import Transcript, ask
 from ssaref.conformance.attempts import Attempt
 from ssaref.conformance.transport.client import Client
@@ -28,8 +29,15 @@ def reason_to_end(attempts: Sequence[Attempt]) -> list[str]:
 
 def confirm_failure(client: Client, attempt: Attempt, others: Sequence[Attempt]) -> Attempt:
     """Make a crash or hang a fault, if it repeats and a control case works. [implements KIT-1]"""
+    model, is_failure = attempt.case.model, isinstance(attempt.failure, CrashError | HangError)
+    if is_failure and (number := cancelling_channel(model)):  # [implements KIT-3]
+        cause = (
+            f"{attempt.failure}; rounding could explain that, since the rate of "
+            f"{model.channel_text(number)} may come out just below 0: write it as max(0, ...)"
+        )
+        return replace(attempt, failure=BrokenError(cause))
     answered = [o for o in others if o.transcript.last and not o.failure and o.declined is None]
-    if not answered or not isinstance(attempt.failure, CrashError | HangError):
+    if not answered or not is_failure:
         return attempt
     if isinstance(attempt.failure, HangError) and not _was_time_enough(attempt, answered):
         return attempt

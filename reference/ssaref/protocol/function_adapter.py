@@ -45,7 +45,7 @@ class PlainModel:
         return self.initial if key == "initial" else self._as_dictionary[key]
 
     def propensities(self, state: Sequence[int]) -> list[float]:
-        """Each channel's rate at a state, in floating point."""
+        """Each channel's rate at a state, in floating point. One that rounds below 0 is 0."""
         return self._evaluate(*map(float, state))
 
     @cached_property
@@ -58,7 +58,8 @@ class PlainModel:
         if not all(formulas):
             raise UnsupportedError("a rate needs more than the protocol's formulas")
         # The kit wrote this text from a parsed formula, with names that it has vetted.
-        source = f"lambda {', '.join(self.species)}: [{', '.join(formulas)}]"
+        rates = ", ".join(f"max({formula}, 0.0)" for formula in formulas)
+        source = f"lambda {', '.join(self.species)}: [{rates}]"
         functions = {"__builtins__": {}, "pow": math.pow, "min": min, "max": max}
         return eval(source, functions)  # type: ignore[no-any-return]
 

@@ -51,7 +51,8 @@ std::string direct_method(const Model& model, double horizon, double budget, con
   std::vector<double> rates(model.rates.size());
   for (std::int64_t events = 0;; events++) {
     double total = 0;
-    for (size_t j = 0; j < rates.size(); j++) total += rates[j] = model.rates[j](state);
+    for (size_t j = 0; j < rates.size(); j++)  // A rate of 0 can round to just below 0.
+      total += rates[j] = std::max(model.rates[j](state), 0.0);
     if (total == 0) return "absorbed";
     if (events == budget) return "budget-exhausted";
     auto [exponential, uniform] = draw();

@@ -52,10 +52,12 @@ function readModel({ species, initial, channels }) {
   // ssaref writes each formula itself, from species, numbers, + - * /, pow, min and max.
   const code = (name) => (species.includes(name) ? `x[${species.indexOf(name)}]` : `Math.${name}`);
   const formulas = channels.map(({ propensity }) => propensity.replace(/\b[A-Za-z]\w*/g, code));
+  // A rate of 0 can round to just below 0, as 0.3 - 0.1 * 3 does.
+  const rates = formulas.map((formula) => `Math.max(${formula}, 0)`);
   return {
     initial,
     changes: channels.map(({ reactants, products }) => products.map((n, i) => n - reactants[i])),
-    rates: new Function("x", `return [${formulas}];`),
+    rates: new Function("x", `return [${rates}];`),
   };
 }
 

@@ -59,7 +59,8 @@ class Model:
         self.changes = [list(map(sub, each["products"], each["reactants"])) for each in channels]
         # ssaref writes each formula itself, from species, numbers, + - * /, pow, min and max.
         species = ", ".join(message["species"])
-        formulas = ", ".join(each["propensity"] for each in channels)
+        # A rate of 0 can round to just below 0, as 0.3 - 0.1 * 3 does.
+        formulas = ", ".join(f"max({each['propensity']}, 0.0)" for each in channels)
         self.rates = eval(f"lambda {species}: [{formulas}]", {"pow": math.pow})
 
 

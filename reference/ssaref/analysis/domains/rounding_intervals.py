@@ -131,7 +131,10 @@ def _power(base: Span, exponent: Span) -> Span:
     degree = exponent.low
     if exponent.is_exact and degree.is_integer() and abs(degree) <= MAX_REPEATED_FACTORS:
         product = _multiply(*[base] * int(abs(degree)))
-        return product if degree >= 0 else _divide(ONE, product)
+        power = product if degree >= 0 else _divide(ONE, product)
+        # As exp(degree × ln |base|): the exponent's error is relative to its size, and then exp's.
+        exponent_size = max((abs(degree * math.log(abs(end))) for end in base if end), default=0)
+        return power.widened(4 * exponent_size + 2 if exponent_size else 0)
     if base.low < 0:
         raise ArithmeticError
     if base == ZERO and exponent.low > 0:
