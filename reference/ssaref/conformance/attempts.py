@@ -11,7 +11,7 @@ from ssaref.conformance.judges.pooling import judge_pool, total_counts
 from ssaref.conformance.judges.process_tuning import tuned_for_judging
 from ssaref.conformance.results import CaseResult, Outcome
 from ssaref.conformance.transport.client import Client
-from ssaref.conformance.transport.failures import BrokenError
+from ssaref.conformance.transport.failures import BrokenError, RelaunchedError
 from ssaref.protocol.messages import UnsupportedError
 
 
@@ -59,6 +59,8 @@ def attempt_case(client: Client, case: Case, share: Share) -> Attempt:
             requests = case.task.requests(case.model, case.seeds)
             exchanges = ask(client, requests, case.events, transcript)
             return Attempt(case, judge_case(case, exchanges, share), transcript)
+    except RelaunchedError:
+        return attempt_case(client, case, share)
     except BrokenError as error:
         client.stop()
         return Attempt(case, transcript=transcript, failure=error.with_traceback(None))

@@ -1,11 +1,19 @@
 """Talking to a simulator: typed requests and replies, and a new process after any failure."""
 
+from collections.abc import Callable
 from typing import Any, cast
 
 import msgspec
 
-from ssaref.conformance.transport.failures import BrokenError, CrashError, NonsenseError
+from ssaref.conformance.transport.failures import (
+    BrokenError,
+    CrashError,
+    HangError,
+    NonsenseError,
+    RelaunchedError,
+)
 from ssaref.conformance.transport.processes import Launch, Process
+from ssaref.core.errors import InputError
 from ssaref.protocol.messages import (
     REPLY_TYPES,
     HelloReply,
@@ -56,9 +64,26 @@ class Client:
         try:
             answer = self.process.exchange(line, self.timeout or seconds, most_bytes)
             return self._decode(answer, REPLY_TYPES[type(request)])
-        except (BrokenError, KeyboardInterrupt):
+        except (BrokenError, KeyboardInterrupt) as error:
+            fallback = self.process.child.fallback
             self.stop()
+            if fallback and isinstance(error, CrashError | HangError):
+                raise self._relaunch(fallback, error) from None
             raise
+
+    def _relaunch(self, fallback: Callable[[], Launch], error: BrokenError) -> BrokenError:
+        """Change to the fallback. If that cannot start, the error stands, but not as a fault."""
+        first = self.launch
+        try:
+            self.launch = fallback()
+            self.hello()
+        except (InputError, BrokenError) as obstacle:
+            self.launch = first
+            return BrokenError(
+                f"{error}; it ran in a fork of a process with threads, which could explain that, "
+                f"and a fresh process failed: {obstacle}"
+            )
+        return RelaunchedError(str(error))
 
     def _decode(self, line: bytes, reply_type: type[Reply]) -> Reply:
         try:

@@ -15,3 +15,7 @@ class CrashError(BrokenError):
 
 class HangError(BrokenError):
     """The simulator did not answer in time."""
+
+
+class RelaunchedError(BrokenError):
+    """The simulator failed in a fork that may be to blame, and now runs in a fresh process."""

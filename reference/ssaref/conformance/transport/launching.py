@@ -22,18 +22,21 @@ class Launcher(NamedTuple):
 
 
 def as_launcher(simulator: SimulatorSource, cleanup: ExitStack) -> Launcher:
+    def scratch() -> str:
+        return cleanup.enter_context(TemporaryDirectory(ignore_cleanup_errors=True))
+
     if isinstance(simulator, str):
         command = adapters.command(simulator)
         # A simulator that has to be killed cannot remove its own temporary files.
-        scratch = cleanup.enter_context(TemporaryDirectory(ignore_cleanup_errors=True))
-        return Launcher(launch_command(command, TMPDIR=scratch), simulator, [simulator])
+        return Launcher(launch_command(command, TMPDIR=scratch()), simulator, [simulator])
     parts: list[Any] = [simulator] if callable(simulator) else list(simulator)
     if parts and all(map(callable, parts)):
-        from ssaref.conformance.transport.forking import launch_functions
+        from ssaref.conformance.transport.functions import launch_functions
         from ssaref.protocol.function_adapter import function_name
 
         names = ", ".join(map(function_name, parts))
-        return Launcher(launch_functions(parts), names if len(parts) == 1 else f"[{names}]", None)
+        name = names if len(parts) == 1 else f"[{names}]"
+        return Launcher(launch_functions(parts, scratch), name, None)
     if not parts or not all(isinstance(part, str | os.PathLike) for part in parts):
         raise InputError("a simulator is an adapter's name, a command as a list, or a function")
     words = list(map(os.fspath, parts))

@@ -35,6 +35,8 @@ class ChildProcess:
     errors: IO[bytes] | None
     exit_status: Callable[[], int | None]
     end_input: Callable[[], None]
+    # Gives another way to start the simulator, if this way may itself cause a crash or a hang.
+    fallback: Callable[[], "Launch"] | None = None
 
 
 # Starts a simulator with the given value of MARK.
