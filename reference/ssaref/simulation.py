@@ -8,13 +8,17 @@ from typing import Any
 from ssaref.arguments import Number, event_budget, exact_number, positive_number, stream_index
 from ssaref.core import draws as sources
 from ssaref.core.direct import direct_method
-from ssaref.core.errors import InputError, located
-from ssaref.core.path import Path, Step, Trial, collect
+from ssaref.core.errors import InputError, LimitError, located
+from ssaref.core.path import Event, Path, Step, Trial, collect
 from ssaref.core.sequential import sequential_method
 from ssaref.formats.files import FilePath
 from ssaref.formats.models.loading import ModelSource, as_model
 
 Draws = FilePath | Iterable[tuple[Number, Number]] | Mapping[str, Iterable[Number]]
+
+# What `simulate` holds of a path that has no budget. Each is under 1 GB.
+MAX_HELD_EVENTS = 10**6
+MAX_HELD_COUNTS = 10**8
 
 
 def simulate(
@@ -39,8 +43,24 @@ def simulate(
     steps = trace(
         model, horizon, seed=seed, run=run, draws=draws, budget=budget, method=method, dt=dt
     )
+    if budget is None:
+        steps = _limited(steps, min(MAX_HELD_EVENTS, MAX_HELD_COUNTS // len(model.species)))
     step = None if dt is None else positive_number("dt", dt)
     return collect(model, positive_number("horizon", horizon), steps, step)
+
+
+def _limited(steps: Iterator[Step | Trial], most: int) -> Iterator[Step | Trial]:
+    """The steps of a path that may have no more than so many events. [implements EXACT-5]"""
+    events = 0
+    for step in steps:
+        events += isinstance(step.outcome, Event)
+        if events > most:
+            raise LimitError(
+                f"the path passes the limit of {most:,} events in memory, at t = "
+                f"{step.time.text(6)}. The model may explode. Give a budget, which replaces this "
+                "limit, or loop over ssaref.trace"
+            )
+        yield step
 
 
 def trace(

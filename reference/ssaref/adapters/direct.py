@@ -12,6 +12,9 @@ from ssaref.protocol.messages import PathReply, Reply, Request, UnsupportedError
 from ssaref.protocol.serving import refusing, serve
 from ssaref.simulation import simulate
 
+# The longest paths of the suite pass the limit that `simulate` sets where there is no budget.
+MOST_EVENTS = 10**9
+
 model_of = lru_cache(maxsize=4)(loads)
 
 
@@ -28,6 +31,7 @@ def answer(request: Request) -> Reply:
             return messages.SamplesReply(block.counts.tolist())
         case messages.EventsRequest(model, horizon, budget, runs, seed):
             system, end = model_of(model.sbml), Fraction(horizon)
+            budget = MOST_EVENTS if budget is None else budget
             paths = (
                 simulate(system, end, seed=seed, run=run, budget=budget) for run in range(runs)
             )
@@ -35,6 +39,7 @@ def answer(request: Request) -> Reply:
         case messages.ReplayRequest(model, horizon, budget, draws):
             exact = [(Fraction(e), Fraction(u)) for e, u in draws]
             system, end = model_of(model.sbml), Fraction(horizon)
+            budget = MOST_EVENTS if budget is None else budget
             return path_reply(simulate(system, end, draws=exact, budget=budget))
     raise UnsupportedError("ssaref offers samples, events and replay")
 

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from ssaref.cli import INTERRUPTED, options
+from ssaref.cli import options
+from ssaref.cli.failures import INTERRUPTED
 from ssaref.cli.progress import progress_bar
 from ssaref.core.errors import InputError
 from ssaref.formats.models.loading import load

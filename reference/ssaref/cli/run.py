@@ -2,20 +2,23 @@
 
 import sys
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 from typer import Exit, Option
 
 from ssaref.arguments import MAX_DIGITS, positive_number, whole_number
-from ssaref.cli import INTERRUPTED, options
-from ssaref.cli.streaming import HeldOutput, deferred_interrupt, destination
+from ssaref.cli import options
+from ssaref.cli.failures import INTERRUPTED
+from ssaref.cli.streaming import HeldOutput, deferred_interrupt, destination, spare_name
 from ssaref.core.errors import InputError, SsarefError
 from ssaref.core.path import APPROXIMATE_LAW, Step, Trial
 from ssaref.formats.models.loading import load
 from ssaref.report import path_text
 from ssaref.report.figures import figure_file
 from ssaref.report.path_text import CsvWriter, JsonWriter, PathWriter, TableWriter
+from ssaref.report.text import printable
 from ssaref.simulation import trace
 
 STEPS_BETWEEN_REPORTS = 256
@@ -58,21 +61,31 @@ def run(
     writer = writer_type(model, end, budget, seed, index, step, digits, explain)
     caveat = "" if step is None else APPROXIMATE_LAW  # [implements SEQ-7]
 
-    with figure_file(plot) as figure:
+    spares: dict[Path, Path] = {}
+
+    def spare(path: Path | None) -> Path | None:
+        """Where an interrupted path goes, if its file holds an earlier result."""
+        if path and writer.status == path_text.INTERRUPTED and path.exists():
+            return spares.setdefault(path, spare_name(path))
+        return None
+
+    with figure_file(plot, instead=partial(spare, plot)) as figure:
         if figure:
             from ssaref.report.path_plots import Outline
 
             outline = Outline(model)
             steps = outline.following(steps)
-        with destination(out) as file:
+        with destination(out, partial(spare, out)) as file:
             _stream(steps, writer, HeldOutput(file))
         if figure:
             outline.draw(figure, writer.status, writer.reached, caveat)
 
     if caveat and writer_type is CsvWriter:
         print(f"note: {caveat}", file=sys.stderr)
+    for old, new in spares.items():
+        print(printable(f"Kept {old} as it was. The path so far is in {new}."), file=sys.stderr)
     if out is not None:
-        print(f"Wrote {out}. {writer.summary()}", file=sys.stderr)
+        print(printable(f"Wrote {spares.get(out, out)}. {writer.summary()}"), file=sys.stderr)
     if writer.status == path_text.INTERRUPTED:
         raise Exit(INTERRUPTED)
 

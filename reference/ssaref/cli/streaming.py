@@ -1,16 +1,19 @@
 """Support for streaming a result: a Ctrl-C that ends cleanly, and output that is held back."""
 
 import io
+import os
 import signal
 import sys
 import threading
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import count
 from pathlib import Path
 from typing import TextIO
 
 from ssaref.cli.progress import Advance, progress_bar
-from ssaref.formats.files import os_errors_as, replacing
+from ssaref.formats.files import replacing
+from ssaref.report.text import printable
 
 HELD_CHARACTERS = 2**20
 
@@ -32,19 +35,26 @@ def deferred_interrupt() -> Iterator[threading.Event]:
 
 
 @contextmanager
-def destination(path: Path | None) -> Iterator[TextIO]:
+def destination(path: Path | None, instead: Callable[[], Path | None]) -> Iterator[TextIO]:
     """A file that is written whole or not at all, or else standard output."""
-    with os_errors_as("standard output cannot be written"):
-        if path is not None:
-            with replacing(path) as scratch, scratch.open("w", encoding="utf-8") as file:
-                yield file
-        elif sys.__stdout__ is not None and sys.stdout is sys.__stdout__:
-            # Under PYTHONUNBUFFERED, sys.stdout drops the rest of a write that a signal cuts short.
-            encoding, errors = sys.stdout.encoding, "backslashreplace"
-            with open(1, "w", encoding=encoding, errors=errors, closefd=False) as file:
-                yield file
-        else:
-            yield sys.stdout
+    if path is None:
+        yield sys.stdout
+        return
+    try:
+        with replacing(path, instead) as scratch, scratch.open("w", encoding="utf-8") as file:
+            yield file
+    except KeyboardInterrupt:
+        with suppress(OSError):  # The terminal may be gone.
+            print(printable(f"interrupted: {path} was not written"), file=sys.stderr)
+        raise
+
+
+def spare_name(path: Path) -> Path:
+    """An unused name beside a file, for an interrupted result that must not replace it."""
+    path = path.resolve() if path.is_symlink() else path
+    marks = (f"interrupted-{number}" if number > 1 else "interrupted" for number in count(1))
+    names = (path.with_name(f"{path.stem}.{mark}{path.suffix}") for mark in marks)
+    return next(name for name in names if not os.path.lexists(name))
 
 
 class HeldOutput:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Exit, Option
 
-from ssaref.cli import INTERRUPTED
+from ssaref.cli.failures import INTERRUPTED
 from ssaref.core.errors import InputError
 from ssaref.formats.files import FilePath, replacing
 

@@ -2,8 +2,8 @@
 
 import os
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from ssaref.core.errors import InputError, LimitError
@@ -43,10 +43,11 @@ def read_text(path: FilePath, most_megabytes: int) -> str:
 
 
 @contextmanager
-def replacing(path: FilePath) -> Iterator[Path]:
+def replacing(path: FilePath, instead: Callable[[], Path | None] = lambda: None) -> Iterator[Path]:
     """A scratch file to write, which takes the place of `path` only if the block succeeds.
 
     It exists on entry, so a path that cannot be written is refused before any work is done.
+    At the end, `instead` may name another place for it in the same folder.
     """
     target = Path(path)
     with os_errors_as(f"{target}: cannot be written"):
@@ -62,7 +63,7 @@ def replacing(path: FilePath) -> Iterator[Path]:
             if final.exists():
                 shutil.copymode(final, scratch)  # A private file stays private.
             yield scratch
-            scratch.replace(final)
+            scratch.replace(instead() or final)
         finally:
             scratch.unlink(missing_ok=True)
 
@@ -71,6 +72,23 @@ def write_text(path: FilePath, text: str) -> None:
     """Write a file whole or not at all."""
     with replacing(path) as scratch:
         scratch.write_text(text, encoding="utf-8")
+
+
+def write_files(folder: Path, texts: Mapping[str, str]) -> None:
+    """Write files under a folder, all or none. They appear in order, once all are on the disk."""
+    with ExitStack() as stack:
+        parents = {parent for name in texts for parent in (folder / name).parents}
+        for parent in sorted(parents):
+            if not os.path.isdir(parent):
+                make_folder(parent)
+                stack.callback(_remove_if_empty, parent)
+        for name, text in reversed(list(texts.items())):
+            stack.enter_context(replacing(folder / name)).write_text(text, encoding="utf-8")
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
 
 
 def make_folder(path: FilePath) -> None:

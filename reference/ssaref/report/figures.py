@@ -1,6 +1,6 @@
 """What every plot shares: its style, its file, and the scaling of exact numbers to doubles."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,9 @@ NARROW = 10**9  # Values larger than this many times their range are drawn from 
 
 
 @contextmanager
-def figure_file(path: Path | None, width: float = 7.0) -> Iterator[Any]:
+def figure_file(
+    path: Path | None, width: float = 7.0, instead: Callable[[], Path | None] = lambda: None
+) -> Iterator[Any]:
     """A Matplotlib figure that is saved if the block succeeds, or None if there is no path.
 
     Enter it before any long work, so that a bad path is refused at once.
@@ -30,7 +32,7 @@ def figure_file(path: Path | None, width: float = 7.0) -> Iterator[Any]:
         raise InputError(f"{path}: a plot's name must end in .png, .svg or .pdf")
     # With parse_math, a $ in a user's name would start a formula.
     switches: Any = ("text.parse_math", "axes.spines.top", "axes.spines.right", "legend.frameon")
-    with replacing(path) as scratch, rc_context(dict.fromkeys(switches, False)):
+    with replacing(path, instead) as scratch, rc_context(dict.fromkeys(switches, False)):
         figure = Figure(figsize=(width, 4.2), dpi=140, layout="constrained")
         yield figure
         figure.savefig(scratch, format=kind)

@@ -23,7 +23,7 @@ from typing import IO, Any, cast
 import cloudpickle
 import psutil
 
-from ssaref.conformance.transport.processes import MARK, Child, Launch, launch_command
+from ssaref.conformance.transport.processes import MARK, ChildProcess, Launch, launch_command
 from ssaref.core.errors import InputError
 from ssaref.protocol.function_adapter import FunctionAdapter
 from ssaref.protocol.serving import serve
@@ -36,7 +36,7 @@ def launch_functions(functions: list[Callable[..., Any]], scratch: Callable[[], 
     return partial(_fork, adapter, fresh) if os.name == "posix" else fresh()
 
 
-def _fork(adapter: FunctionAdapter, fresh: Callable[[], Launch], mark: str) -> Child:
+def _fork(adapter: FunctionAdapter, fresh: Callable[[], Launch], mark: str) -> ChildProcess:
     ours, theirs = socket.socketpair()
     sys.stdout.flush()
     with ours, theirs, warnings.catch_warnings():
@@ -53,7 +53,7 @@ def _fork(adapter: FunctionAdapter, fresh: Callable[[], Launch], mark: str) -> C
     assert process.pid
     streams = cast(IO[bytes], requests), cast(IO[bytes], replies), None
     fallback = None if _was_fork_safe() else fresh
-    return Child(process.pid, *streams, lambda: process.exitcode, end_input, fallback)
+    return ChildProcess(process.pid, *streams, lambda: process.exitcode, end_input, fallback)
 
 
 def _was_fork_safe() -> bool:

@@ -36,6 +36,7 @@ from ssaref.core.exact.transcendentals import enclose_negative_log
 FIRST_BITS = 112  # The precision of the enclosure that every time carries.
 # A rational time that this precision cannot decide is probably a tie, so it is added up exactly.
 LAST_RATIONAL_BITS = 4096
+MAX_PATH_GIGABYTES = 2  # For the terms of one path.
 
 # (p, q) stands for p/q, and (p, q, r, s) for p/q × −ln(r/s).
 Term = tuple[int, ...]
@@ -132,6 +133,11 @@ class Time:
         ledger = self._ledger
         if len(ledger.packed) > self._end:  # Another time extends this one, so take a copy.
             ledger = _Ledger(ledger.packed[: self._end])
+        if self._end > MAX_PATH_GIGABYTES * 10**9:  # [implements EXACT-5]
+            raise LimitError(
+                f"a path's exact waits pass the limit of {MAX_PATH_GIGABYTES} GB. The model may "
+                "explode: give a budget of events, or a shorter horizon"
+            )
         ledger.packed += marshal.dumps(term, _MARSHAL_VERSION)
         enclosure = enclosures.add(self._enclosure, _enclose(term, FIRST_BITS))
         return Time(ledger, enclosure, self.is_rational and len(term) == 2)

@@ -13,7 +13,7 @@ from ssaref.conformance.cases.replay.published_vectors import VECTORS
 from ssaref.conformance.cases.replay.tie_vectors import tie_vectors
 from ssaref.core.errors import InputError, located
 from ssaref.core.path import Event, Status, Step
-from ssaref.formats.files import FilePath, make_folder, reading, write_text
+from ssaref.formats.files import FilePath, reading, write_files
 from ssaref.formats.models.loading import ModelSource, as_model
 from ssaref.formats.models.toml_writer import number_text, toml_text
 from ssaref.protocol.export import model_message
@@ -166,10 +166,7 @@ def _write(folder: Path, files: dict[str, str]) -> None:
                 raise InputError(
                     "is in the way, and is not from an earlier set; use another folder"
                 )
-    for parent in sorted({(folder / name).parent for name in files}):
-        make_folder(parent)
-    for name, text in files.items():
-        write_text(folder / name, text)
+    write_files(folder, files)
     for path in [*folder.glob("draws/*.csv"), *folder.glob("models/*.toml")]:
         if path.relative_to(folder).as_posix() in ours - files.keys():
             path.unlink()
