@@ -159,8 +159,10 @@ def test_an_open_refusal_is_unsupported(name):
 )
 def test_a_model_that_the_simulator_says_it_cannot_do_is_unsupported(name, count, rate):
     model = message({"X": count}, ("-> X", rate), bounds={"X": "[-inf, inf]"})
-    declined, answered = ask(adapter(name), *(samples(m, [0, 1], 1) for m in (model, ARRIVALS)))
-    assert ("unsupported" in declined, "samples" in answered) == (True, True)
+    requests = (samples(each, [0, 1], 1) for each in (model, model, ARRIVALS))
+    *declined, answered = ask(adapter(name), *requests)
+    assert all("unsupported" in reply for reply in declined)
+    assert "samples" in answered
 
 
 @pytest.mark.parametrize("name", ["rebop"])

@@ -40,6 +40,7 @@ def logs(
     sbml: str, species: list[str], horizon: float, steps: int, runs: int, seed: int
 ) -> Iterator[list[list[float]]]:
     """The rows of [time, *counts] of each run. With 0 steps there is a row for each event."""
+    earlier_laws = rate_law_keys()
     model = basico.load_model_from_string(sbml)
     try:
         task = time_course(model, horizon, steps, seed)
@@ -67,6 +68,14 @@ def logs(
             ]
     finally:
         basico.remove_datamodel(model)
+        # Rate laws outlive their model, and one that did not compile would crash the next import.
+        for key in rate_law_keys() - earlier_laws:
+            COPASI.CRootContainer.getFunctionList().removeFunction(key)
+
+
+def rate_law_keys() -> set[str]:
+    laws = COPASI.CRootContainer.getFunctionList().loadedFunctions()
+    return {laws.get(index).getKey() for index in range(laws.size())}
 
 
 def messages() -> str:
