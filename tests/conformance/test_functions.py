@@ -74,3 +74,13 @@ def test_a_function_that_cannot_be_copied_runs_but_is_not_blamed_for_a_crash():
     report = ssaref.check(crashing, **OPTIONS)
     assert report.verdict == "inconclusive"
     assert "cannot be copied" in report.problems[0]
+
+
+def test_a_closure_over_a_pool_that_hangs_in_a_fork():
+    def simulate(model, horizon, runs, seed):
+        return pool.map(lambda run: direct(model, horizon, seed + run), range(runs))
+
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(int).result()
+        report = ssaref.check(simulate, effort="quick", cases="one-run", timeout=4)
+    assert report.verdict == "conforms", report.problems

@@ -15,6 +15,7 @@ import socket
 import sys
 import warnings
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import cache, partial
 from pathlib import Path
@@ -75,6 +76,14 @@ def _serve_fork(
     serve(adapter.answer, link.makefile("rb"), link.makefile("wb"))
 
 
+class _Copier(cloudpickle.Pickler):  # type: ignore[misc]
+    def reducer_override(self, value: Any) -> Any:
+        """A plain pool of threads has no state worth copying, so the copy gets a new one."""
+        if type(value) is ThreadPoolExecutor and getattr(value, "_initializer", True) is None:
+            return ThreadPoolExecutor, (value._max_workers,)
+        return super().reducer_override(value)
+
+
 def _launch_copy(functions: list[Callable[..., Any]], file: Path) -> Launch:
     with ExitStack() as stack:
         # Their own modules go by value too, so that a global has the value that it has now.
@@ -84,7 +93,7 @@ def _launch_copy(functions: list[Callable[..., Any]], file: Path) -> Launch:
                 cloudpickle.register_pickle_by_value(module)
                 stack.callback(cloudpickle.unregister_pickle_by_value, module)
         try:
-            file.write_bytes(cloudpickle.dumps(functions))
+            _Copier(stack.enter_context(file.open("wb"))).dump(functions)
         except Exception as error:  # An object's own __reduce__ may raise anything.
             raise InputError(f"the function cannot be copied to a new process: {error}") from None
     command = [sys.executable, "-P", "-m", __name__, str(file)]
