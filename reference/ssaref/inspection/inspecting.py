@@ -7,6 +7,7 @@ from typing import get_args
 
 from ssaref.analysis.conservation import MAX_OPERATIONS, conservation_laws
 from ssaref.analysis.domains.box_intervals import End
+from ssaref.analysis.proving import Prover, law_total
 from ssaref.analysis.structure import bound_guards
 from ssaref.arguments import whole_number
 from ssaref.core.errors import LimitError
@@ -14,7 +15,6 @@ from ssaref.core.model import Amounts, Model
 from ssaref.core.model.expressions import species_in
 from ssaref.formats.models.loading import ModelSource, as_model
 from ssaref.inspection import records
-from ssaref.inspection.proving import Prover, law_total
 from ssaref.inspection.rate_cache import RateCache
 from ssaref.inspection.records import CountRange, Inspection
 from ssaref.inspection.search import Search, SearchLimits

@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 from numbers import Rational
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ssaref.analysis.rate_tables import variable_values
 from ssaref.array_types import Integers
 from ssaref.core.errors import InputError, located
 from ssaref.core.model import Model, State
@@ -25,8 +23,6 @@ from ssaref.master.projections import distinct_states
 # Doubles, or mpmath numbers in a law solved to a number of digits.
 Numbers = NDArray[Any]
 
-BLOCK_ENTRIES = 2**18
-
 
 @dataclass(frozen=True)
 class Segment:
@@ -35,6 +31,19 @@ class Segment:
     states: Integers
     laws: Numbers  # Time by state by start.
     errors: Numbers  # Time by start.
+    # Time by (γ, δ) by start. The law is within a share γ of the true one at every state, apart
+    # from a total probability of at most δ on either side.
+    slack: Numbers
+
+
+class Moments(NamedTuple):
+    """The parts of a `Law` with the same names."""
+
+    mean: dict[str, Numbers]
+    sd: dict[str, Numbers]
+    mean_error: dict[str, Numbers]
+    sd_error: dict[str, Numbers]
+    withheld: dict[str, str]
 
 
 def merge_segments(
@@ -79,12 +88,14 @@ class Law:
     """The distribution of a model's state at some times.
 
     `error` bounds, at each time, the sum over all states of |computed − true probability|, and so
-    the total-variation distance. It says nothing of `mean` and `sd` on an infinite state set.
+    the total-variation distance. Each mean and standard deviation has a bound of its own, or is
+    NaN, and then `withheld` says why. They are worked out when one of them is first read.
     """
 
     model: Model = field(repr=False)
     times: Sequence[Fraction]
     segments: Sequence[Segment] = field(repr=False)
+    find_moments: Callable[[], Moments] = field(repr=False)
     digits: int | None = None
 
     @cached_property
@@ -106,14 +117,28 @@ class Law:
         """Time by state. `joint` gives one time, without a table of them all."""
         return self._table[1]
 
-    @cached_property
+    @property
     def mean(self) -> dict[str, Numbers]:
-        """For each name, at each time. NaN for a variable undefined at a possible state."""
-        return {name: pair[0] for name, pair in self._moments.items()}
+        """For each name, at each time."""
+        return self._moments.mean
 
-    @cached_property
+    @property
     def sd(self) -> dict[str, Numbers]:
-        return {name: pair[1] for name, pair in self._moments.items()}
+        return self._moments.sd
+
+    @property
+    def mean_error(self) -> dict[str, Numbers]:
+        """For each name, at each time, a bound on |computed − true mean|."""
+        return self._moments.mean_error
+
+    @property
+    def sd_error(self) -> dict[str, Numbers]:
+        return self._moments.sd_error
+
+    @property
+    def withheld(self) -> dict[str, str]:
+        """For each name with a moment that is NaN, the reason."""
+        return self._moments.withheld
 
     def joint(self, index: int = -1) -> dict[State, Any]:
         """The probability of each state at `times[index]`."""
@@ -139,26 +164,10 @@ class Law:
         if name not in self.names:
             raise unknown("species or variable", name, self.names)
         column, (states, chances) = self.names.index(name), self.support(index)
-        keys, places = self._distinct_values(column, states)
+        keys, places = distinct_values(self.model, column, states)
         sums = np.zeros(len(keys), chances.dtype)
         np.add.at(sums, places, chances)
         return Distribution(zip(keys, sums.tolist(), strict=True))
-
-    def _distinct_values(self, column: int, states: Integers) -> tuple[list[Any], Integers]:
-        """The exact values that a name takes, in order, and which of them each state has."""
-        index = column - len(self.model.species)
-        if index < 0:
-            counts, places = np.unique(states[:, column], return_inverse=True)
-            return counts.tolist(), places
-        formula = self.model.variables[index][1]
-        read = np.isin(np.arange(states.shape[1]), list(species_in(formula)))
-        _, first, places = np.unique(
-            distinct_states(states * read)[1], return_index=True, return_inverse=True
-        )
-        values = [self.model.variable_values(tuple(row))[index] for row in states[first].tolist()]
-        keys = sorted(set(values), key=lambda value: (value is None, value))
-        order = {key: place for place, key in enumerate(keys)}
-        return keys, np.array([order[value] for value in values])[places]
 
     @cached_property
     def _rows(self) -> list[tuple[Segment, int]]:
@@ -172,43 +181,23 @@ class Law:
             )
 
     @cached_property
-    def _moments(self) -> dict[str, Numbers]:
-        blocks = [
-            (segment.states, chances)
-            for segment in self.segments
-            for chances in np.array_split(
-                segment.laws[:, :, 0],
-                min(segment.laws.size // BLOCK_ENTRIES + 1, len(segment.laws)),
-            )
-        ]
-        return {
-            name: np.concatenate([self._block_moments(*block, column) for block in blocks], axis=1)
-            for column, name in enumerate(self.names)
-        }
+    def _moments(self) -> Moments:
+        with located(self.model.source):
+            return self.find_moments()
 
-    def _block_moments(self, states: Integers, chances: Numbers, column: int) -> Numbers:
-        """The means and standard deviations of the law, scaled to sum to 1."""
-        origin, index = 0, column - len(self.model.species)
-        if self.digits:
-            keys, places = self._distinct_values(column, states)
-            one = chances[0, 0].context.one
-            nan = one * math.nan
-            exact = [nan if k is None else one * k.numerator / k.denominator for k in keys]
-            values = np.array(exact)[places]
-        elif index < 0:
-            # Counts are centred as integers, so that a small spread survives a large mean.
-            origin = states[0, column]
-            values = (states[:, column] - origin).astype(np.float64)
-        else:
-            values = variable_values(self.model, index, states)
-        undefined = values != values
-        values = np.where(undefined, 0, values)
-        # Measured from the likeliest value, a constant has exactly its value and no spread.
-        modes, masses = values[chances.argmax(axis=1)], chances.sum(axis=1)
-        offsets = values - modes[:, None]
-        with np.errstate(over="ignore", invalid="ignore"):
-            shifts = (chances * offsets).sum(axis=1) / masses
-            variances = (chances * (offsets - shifts[:, None]) ** 2).sum(axis=1) / masses
-            moments = np.array([origin + modes + shifts, variances**0.5])
-            moments[:, (chances[:, undefined] > 0).any(axis=1)] *= math.nan
-        return moments
+
+def distinct_values(model: Model, column: int, states: Integers) -> tuple[list[Any], Integers]:
+    """The exact values of a species or variable, in order, and which of them each state has."""
+    index = column - len(model.species)
+    if index < 0:
+        counts, places = np.unique(states[:, column], return_inverse=True)
+        return counts.tolist(), places
+    read = sorted(species_in(model.variables[index][1])) or [0]
+    _, first, places = np.unique(
+        distinct_states(states[:, read])[1], return_index=True, return_inverse=True
+    )
+    alone = replace(model, channels=(), variables=(model.variables[index],))
+    values = [alone.variable_values(tuple(states[row].tolist()))[0] for row in first]
+    keys = sorted(set(values), key=lambda value: (value is None, value))
+    order = {key: place for place, key in enumerate(keys)}
+    return keys, np.array([order[value] for value in values])[places]

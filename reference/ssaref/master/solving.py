@@ -3,7 +3,9 @@
 import reprlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -21,6 +23,7 @@ from ssaref.formats.wording import unknown
 from ssaref.master.distributions import Law, Segment, Transitions, merge_segments
 from ssaref.master.expansion import explore
 from ssaref.master.limits import MAX_COUNT, MAX_WORK, TooLargeError, one_thread, require_memory
+from ssaref.master.moments import find_moments
 from ssaref.master.projections import Projection, distinct_states, project
 from ssaref.master.squaring import solve_to_digits
 from ssaref.master.stepping import Stepper
@@ -29,6 +32,9 @@ TOLERANCE = 1e-9
 MIN_TOLERANCE, MAX_TOLERANCE = Fraction(1, 10**13), Fraction(1, 1000)
 EXPLORED_STATES, EXPLORED_ROUNDS = 1000, 40
 GROUP_STARTS = 128
+MOMENT_TOLERANCE = 1000  # Moments are refined to this many times the tolerance of the law.
+# Refining them may take this many times the work of the law, or this share of the limit.
+REFINEMENT_FACTOR, REFINEMENT_SHARE = 30, 0.1
 
 # Every count in order, or some of them by name.
 Start = Sequence[int] | Mapping[str, int]
@@ -61,9 +67,11 @@ def law(
         raise InputError("give either a tolerance or digits, and not both")
     digits, meter = whole_number("digits", digits, 1, arguments.MAX_DIGITS), _meter(max_work)
     start = _start_states(model, [initial])
-    space = _first_projection(model, start, times[-1], meter)
-    with _refusing(model), one_thread():
-        return Law(model, times, [solve_to_digits(space, start, times, digits, meter)], digits)
+    segments = [_to_digits(model, start, times, digits, meter)]
+    refine = partial(_more_digits, model, start, times, _spare_work(meter))
+    aim = Fraction(1, 10**digits)
+    moments = partial(find_moments, _started(model, start), times, segments, aim, refine)
+    return Law(model, times, segments, moments, digits)
 
 
 def solve(
@@ -80,8 +88,12 @@ def solve(
     exact = [arguments.exact_number("a time", time) for time in _listed("the times", times)]
     if not exact or exact[0] < 0 or any(a >= b for a, b in pairwise(exact)):
         raise InputError("the times must be one or more increasing numbers, none below 0")
-    starts, meter = _start_states(model, [initial]), _meter(max_work)
-    return Law(model, exact, _segments(model, [starts], exact, tolerance, meter, progress))
+    start, meter, bound = _start_states(model, [initial]), _meter(max_work), _tolerance(tolerance)
+    segments = _segments(model, [start], exact, bound, meter, progress)
+    refine = partial(_less_leak, model, start, exact, bound, _spare_work(meter))
+    aim = Fraction(MOMENT_TOLERANCE * bound)
+    moments = partial(find_moments, _started(model, start), exact, segments, aim, refine)
+    return Law(model, exact, segments, moments)
 
 
 def transitions(
@@ -98,7 +110,7 @@ def transitions(
     distinct, places = distinct_states(_start_states(model, _listed("the start states", starts)))
     # Nearby starts are solved together, since a group needs every state that any member needs.
     groups = np.array_split(distinct, -(-len(distinct) // GROUP_STARTS))
-    segments = _segments(model, groups, times, tolerance, meter, None)
+    segments = _segments(model, groups, times, _tolerance(tolerance), meter, None)
     with _refusing(model):
         states, table = merge_segments(segments, [segment.laws[0].T for segment in segments])
         require_memory(8 * len(places) * len(states), "every start by every state")
@@ -120,6 +132,26 @@ def _refusing(model: Model, stepper: Stepper | None = None) -> Iterator[None]:
 def _meter(max_work: Number | None) -> WorkMeter:
     limit = MAX_WORK if max_work is None else finite_double(positive_number("max_work", max_work))
     return WorkMeter(limit)
+
+
+def _spare_work(meter: WorkMeter) -> WorkMeter:
+    """The work that may go on refining the moments of a law that has been solved."""
+    wanted = max(REFINEMENT_FACTOR * meter.spent, REFINEMENT_SHARE * meter.limit)
+    return WorkMeter(min(wanted, meter.limit - meter.spent))
+
+
+def _tolerance(tolerance: Number) -> float:
+    bound = positive_number("tolerance", tolerance)
+    if bound < MIN_TOLERANCE:
+        raise InputError(
+            f"the tolerance must be at least 1e-13, not {float(bound):g}; ask for digits instead"
+        )
+    return float(min(bound, MAX_TOLERANCE))
+
+
+def _started(model: Model, start: Integers) -> Model:
+    pairs = zip(model.species, start[0].tolist(), strict=True)
+    return replace(model, species=tuple(replace(one, initial=count) for one, count in pairs))
 
 
 def _listed(what: str, values: Iterable[Any]) -> list[Any]:
@@ -172,20 +204,15 @@ def _segments(
     model: Model,
     groups: Sequence[Integers],
     times: Sequence[Fraction],
-    tolerance: Number,
+    tolerance: float,
     meter: WorkMeter,
     progress: Progress | None,
 ) -> list[Segment]:
     """The solution from each group of start states in turn."""
-    bound = positive_number("tolerance", tolerance)
-    if bound < MIN_TOLERANCE:
-        raise InputError(
-            f"the tolerance must be at least 1e-13, not {float(bound):g}; ask for digits instead"
-        )
     segments, size = [], 0
     for starts in groups:
         space = _first_projection(model, starts, times[-1], meter)
-        stepper = Stepper(space, starts, times, float(min(bound, MAX_TOLERANCE)), meter)
+        stepper = Stepper(space, starts, times, tolerance, meter)
         with _refusing(model, stepper), one_thread():
             for segment in stepper.segments():
                 if len(segment.laws):
@@ -195,3 +222,30 @@ def _segments(
                 if progress and times[-1]:
                     progress(float(stepper.time / times[-1]), f"{len(segment.states):,} states")
     return segments
+
+
+def _less_leak(
+    model: Model,
+    start: Integers,
+    times: Sequence[Fraction],
+    tolerance: float,
+    meter: WorkMeter,
+    leak: float,
+) -> Iterator[Segment]:
+    space = _first_projection(model, start, times[-1], meter)
+    with one_thread():
+        yield from Stepper(space, start, times, tolerance, meter, leak).segments()
+
+
+def _to_digits(
+    model: Model, start: Integers, times: Sequence[Fraction], digits: int, meter: WorkMeter
+) -> Segment:
+    space = _first_projection(model, start, times[-1], meter)
+    with _refusing(model), one_thread():
+        return solve_to_digits(space, start, times, digits, meter)
+
+
+def _more_digits(
+    model: Model, start: Integers, times: Sequence[Fraction], meter: WorkMeter, leak: Any
+) -> list[Segment]:
+    return [_to_digits(model, start, times, 1 - int(leak.context.log10(leak)), meter)]

@@ -23,6 +23,8 @@ from ssaref.master.limits import CALL_WORK, MAX_BYTES, TooLargeError
 from ssaref.master.projections import Projection
 from ssaref.master.uniformisation import StepResult
 
+UNDERFLOW = 1e-250  # More than all that a conversion to doubles can lose to it.
+
 
 def binary_order(number: Fraction) -> int:
     """An n such that the number is under 2^n. It is at most 2 more than the least such n."""
@@ -81,10 +83,13 @@ class Squaring:
         laws, outflow = self.run(initial)
         before = form.to_units(form.from_floats(initial.T).sum(axis=2)) + size
         after = form.to_units(laws.sum(axis=2)).reshape(-1, starts)
+        rounding = np.full(len(self.ticks), HIGHER_ORDER * (form.limbs + 1) * UNIT)
         return StepResult(
             form.to_floats(laws).reshape(-1, starts, size).swapaxes(1, 2),
             ((before - after) / 2**form.bits).astype(np.float64) * (1 + 4 * UNIT),
-            np.full(len(self.ticks), HIGHER_ORDER * (form.limbs + 1) * UNIT),
+            rounding,
+            rounding,
+            UNDERFLOW,
             outflow,
             self.work(starts),
         )
@@ -143,4 +148,6 @@ def solve_to_digits(
     context = MPContext()  # mpmath's global precision belongs to the caller.
     context.prec = plan.form.bits + 1
     exactly = np.frompyfunc(lambda whole: context.ldexp(whole, -plan.form.bits), 1, 1)
-    return Segment(space.states, exactly(units)[:, :, None], exactly(missing)[:, None])
+    errors = exactly(missing)[:, None]
+    slack = np.stack([0 * errors, errors], axis=1)
+    return Segment(space.states, exactly(units)[:, :, None], errors, slack)

@@ -29,6 +29,7 @@ from ssaref.master.uniformisation import StepResult, series_rounding, series_wor
 LEAK_SHARE = 0.01
 QUICK_WORK = 1e7  # Below this, squaring is not worth considering.
 CHECKPOINT_ENTRIES = 2**22
+MIN_LEAK = 1e-140  # Any less, and a series' weights could overflow.
 
 
 class Stepper:
@@ -41,13 +42,18 @@ class Stepper:
         times: Sequence[Fraction],
         tolerance: float,
         meter: WorkMeter,
+        most_leak: float | None = None,
     ) -> None:
+        """`most_leak` is for a solution whose tails must be better than its tolerance."""
+        self.most_leak = min(most_leak or math.inf, LEAK_SHARE * tolerance)
+        self.most_rest = most_leak or math.inf
         self.space, self.times, self.tolerance, self.meter = space, times, tolerance, meter
         self.time, self.done, self.starts = Fraction(0), 0, len(starts)
         self.law = np.zeros((len(space), self.starts))
         self.law[space.places(starts), np.arange(self.starts)] = 1
         # The error so far, for each start, is the sum of these two.
         self.leaked, self.rounding = np.zeros(self.starts), 0.0
+        self.distortion = self.omitted = 0.0  # The totals of those of the steps.
         self.control = StepControl(space, rational_gcd(times) or Fraction(1), times[-1], meter)
         self.first_rate = self.mean_rate = self._mean_rate()
         self.settling = math.inf  # The time in which the mean rate is falling by a factor of e.
@@ -94,7 +100,9 @@ class Stepper:
         """The present law as the result for the next few times, with these errors added."""
         self.done += len(errors)
         laws = np.broadcast_to(self.law, (len(errors), *self.law.shape))
-        return Segment(self.space.states, laws, self.leaked + (self.rounding + errors)[:, None])
+        slack = _slack(np.full(len(errors), self.distortion), self.omitted + errors, self.leaked)
+        errors = self.leaked + (self.rounding + errors)[:, None]
+        return Segment(self.space.states, laws, errors, slack)
 
     def _at_rest(self) -> Segment | None:
         """The laws at all the remaining times, if the present one is provably close to them."""
@@ -111,7 +119,7 @@ class Stepper:
         pace = (flow + noise + 3 * len(space.jumps.rates) * math.ulp(0)) / space.top_rate
         error = mean * (float(pace) + UNIT**2) + RELATIVE_ERROR * math.sqrt(2 * mean)
         error *= HIGHER_ORDER
-        if error > self._spare() / 4:
+        if error > min(self._spare() / 4, self.most_rest):
             return None
         return self._held(np.full(len(self.times) - self.done, error))
 
@@ -180,8 +188,8 @@ class Stepper:
         """What steps of these lengths may leak: half of the leak that is left, shared by length."""
         left = self.left
         shares = np.maximum([float(min(length, left) / left) for length in lengths], 0.005)
-        spare = LEAK_SHARE * self.tolerance - self.leaked.max()
-        if spare < 1e-200:
+        spare = self.most_leak - self.leaked.max()
+        if spare < MIN_LEAK:
             raise self._refusal(0, 0)
         return np.asarray(spare * shares / 2)
 
@@ -200,13 +208,16 @@ class Stepper:
             if time == self.times[self.done]:
                 rows.append(row)
                 self.done += 1
+        self.omitted += step.omitted
+        slack = _slack(self.distortion + step.distortion, self.omitted, self.leaked + step.leaks)
+        self.distortion += float(step.distortion[last])
         self.law, self.leaked = step.laws[last].copy(), self.leaked + step.leaks[last]
         self.rounding += float(step.rounding[last])
         before, self.mean_rate = self.mean_rate, self._mean_rate()
         fall = math.log(before) - math.log(self.mean_rate) if before > self.mean_rate > 0 else 0
         self.settling = finite_double(ends[-1] - self.time) / fall if fall else math.inf
         self.time = ends[-1]
-        return Segment(self.space.states, step.laws[rows], errors[rows])
+        return Segment(self.space.states, step.laws[rows], errors[rows], slack[rows])
 
     def _move(self) -> None:
         allowed = self._allowances([self.control.length])[0]
@@ -237,3 +248,10 @@ class Stepper:
             f"the model {cause}: it would take {need}more than the limit of {self.meter.limit:.3g}",
             advice,
         )
+
+
+def _slack(distortion: Floats, omitted: Floats | float, leaked: Floats) -> Floats:
+    """A segment's γ and δ, from the totals of the steps up to each time."""
+    relative = np.expm1(np.minimum(distortion, 700))[:, None]
+    stray = (1 + relative) * (leaked + np.reshape(omitted, (-1, 1)))
+    return np.stack(np.broadcast_arrays(relative, stray), axis=1)

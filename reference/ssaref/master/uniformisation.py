@@ -20,7 +20,7 @@ from ssaref.array_types import Floats, Integers
 from ssaref.master.limits import CALL_WORK
 from ssaref.master.projections import Projection
 
-TAIL = 2.0**-52  # The Poisson probability left out of a sum.
+TAIL = 2.0**-52  # The most Poisson probability that a sum leaves out.
 BLOCK_ENTRIES = 2**16
 MAX_SUMS = 2**22
 EXTENDED_COST = 5  # The cost of a long double, in doubles.
@@ -35,6 +35,10 @@ class StepResult:
     laws: Floats  # Duration by state by start.
     leaks: Floats  # Duration by start: a bound on the probability that left the projection.
     rounding: Floats  # For each duration, a bound on every other error.
+    # Those errors again, state by state: a bound on the logarithm of the factor by which each
+    # probability is off, for each duration, and on the total probability that this does not cover.
+    distortion: Floats
+    omitted: float
     outflow: Floats  # For each exit, a weight roughly in proportion to the leak through it.
     work: float
 
@@ -134,9 +138,9 @@ def sum_series(
     the powers P^j are applied at the end by Horner's rule.
     """
     means = np.array([finite_double(Fraction(space.top_rate) * duration) for duration in durations])
-    single = _one_step(space, precision)
+    single, tail = _one_step(space, precision), min(TAIL, most_leak)
     chain = _with_stride(single, means, initial.shape[1], most_rounding, precision)
-    sums, leaks, visits, products = _weighted_sums(chain, initial, means, most_leak, space)
+    sums, leaks, visits, products = _weighted_sums(chain, initial, means, most_leak, tail, space)
     laws = sums[:, -1]
     if chain.stride > 1 and len(sums):
         columns = np.moveaxis(sums, 0, 2).reshape(chain.stride, len(space), -1)
@@ -147,17 +151,29 @@ def sum_series(
     # The leak is a sum of positive terms, none of which has more roundings than this.
     depth = len(space) * chain.stride + len(space.changes) + 2 * products
     work = products * chain.work(initial.shape[1]) + 200 * CALL_WORK
+    means = means[: len(sums)]
     return StepResult(
         laws,
         leaks * (1 + 4 * UNIT * depth),
-        _rounding(means[: len(sums)], chain.roundings, chain.stride, precision),
+        _rounding(means, chain.roundings, chain.stride, precision, tail),
+        _distortion(means, chain, single.defect, tail),
+        3 * tail,
         visits * space.exits.rates / space.top_rate,
         work * (1 if precision is np.float64 else EXTENDED_COST),
     )
 
 
-def _rounding(mean: Any, roundings: float, stride: int, precision: type[Any]) -> Any:
-    left, right = _window(mean)
+def _distortion(means: Floats, chain: _Chain, defect: float, tail: float) -> Floats:
+    left, right = _window(means, tail)
+    rates = 3 * (RELATIVE_ERROR + (defect + 3) * UNIT) * right
+    products = chain.roundings * UNIT * (right / chain.stride + 2)
+    return np.asarray(HIGHER_ORDER * (rates + products + (6 * (right - left) + 8) * UNIT + tail))
+
+
+def _rounding(
+    mean: Any, roundings: float, stride: int, precision: type[Any], tail: float = TAIL
+) -> Any:
+    left, right = _window(mean, tail)
     products = roundings * float(np.finfo(precision).epsneg) * mean / stride
     if stride > 1:
         # The law and its leak are read at different terms, so both errors count.
@@ -192,11 +208,11 @@ def _with_stride(
 
 
 def _weighted_sums(
-    chain: _Chain, initial: Floats, means: Floats, most_leak: float, space: Projection
+    chain: _Chain, initial: Floats, means: Floats, most_leak: float, tail: float, space: Projection
 ) -> tuple[Floats, Floats, Floats, int]:
     """The sums by mean, j, state and start; their leaks; visits to exits; products made."""
     (size, starts), stride = initial.shape, chain.stride
-    lefts, rights, weights = _poisson_weights(means)
+    lefts, rights, weights = _poisson_weights(means, tail)
     firsts, lasts = lefts // stride, rights // stride
     matrix = chain.for_many_products() if lasts[-1] > 200 else chain.matrix
     advance = matrix.dot if isinstance(matrix, np.ndarray) else matrix.__matmul__
@@ -233,20 +249,20 @@ def _weighted_sums(
     return sums.reshape(-1, stride, size, starts)[:wanted], leaks[:wanted], visits, done
 
 
-def _window(mean: Any) -> tuple[Any, Any]:
-    """The first and last terms that hold all but TAIL of a Poisson law, by Bernstein's bound."""
-    logarithm = math.log(2 / TAIL)
+def _window(mean: Any, tail: float = TAIL) -> tuple[Any, Any]:
+    """The first and last terms that hold all but `tail` of a Poisson law, by Bernstein."""
+    logarithm = math.log(2 / tail)
     below = np.sqrt(2 * logarithm * mean)
     above = logarithm / 3 + np.sqrt(logarithm**2 / 9 + 2 * logarithm * mean)
     return np.maximum(np.floor(mean - below), 0), np.ceil(mean + above)
 
 
-def _poisson_weights(means: Floats) -> tuple[Integers, Integers, Floats]:
+def _poisson_weights(means: Floats, tail: float) -> tuple[Integers, Integers, Floats]:
     """The ends of each window, and a row of its weights with a 0 on either side."""
-    lefts, rights = _window(means)
+    lefts, rights = _window(means, tail)
     terms = lefts[:, None] + np.arange(1, (rights - lefts).max() + 1)
     weights = np.zeros((len(means), terms.shape[1] + 3))
-    weights[:, 1] = 1  # The mode is under e^80 times the first term, so nothing overflows.
+    weights[:, 1] = 1  # The mode is under (2/tail)² times the first term, so nothing overflows.
     ratios = np.where(terms <= rights[:, None], means[:, None] / terms, 0)
     np.cumprod(ratios, axis=1, out=weights[:, 2:-1])
     weights /= weights.sum(axis=1, keepdims=True)

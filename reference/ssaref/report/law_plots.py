@@ -1,5 +1,7 @@
 """A plot of a law: for each species or variable, its mean and sd in time, and its marginal at T."""
 
+from textwrap import fill
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -9,6 +11,7 @@ from ssaref.core.errors import LimitError
 from ssaref.core.exact.rationals import rounded_text
 from ssaref.master import Law
 from ssaref.report.figures import LARGEST, axis_origin
+from ssaref.report.law_text import rounded_up
 
 MAX_NAMES = 10
 FAINT = 1e-4  # Tails under this share of the peak are not drawn.
@@ -27,11 +30,22 @@ def draw_law(figure: Figure, law: Law) -> None:
         mean, sd = law.mean[name].astype(float), law.sd[name].astype(float)
         course.plot(times, mean)
         course.fill_between(times, mean - sd, mean + sd, alpha=0.2, linewidth=0)
+        _note_bounds(course, law, name)
         course.set(xlabel="time", ylabel=name, xlim=(0, times[-1]))
     rows[0, 0].set_title("Mean ± standard deviation")
     rows[0, 1].set_title(f"Marginals at time {rounded_text(law.times[-1], 6)}")
     if names != law.names:
         figure.suptitle(f"The first {len(names)} of {len(law.names)} species and variables")
+
+
+def _note_bounds(axes: Axes, law: Law, name: str) -> None:
+    """Say how far the curves can be from the truth, or why they have a gap."""
+    if name in law.withheld:
+        note = fill(f"Withheld: {law.withheld[name]}.", 60)
+    else:
+        worst = max(law.mean_error[name].max(), law.sd_error[name].max())
+        note = f"Both within {rounded_up(worst)}"
+    axes.text(0.99, 0.97, note, transform=axes.transAxes, ha="right", va="top", size="x-small")
 
 
 def _draw_marginal(axes: Axes, law: Law, name: str) -> None:

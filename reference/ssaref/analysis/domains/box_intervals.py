@@ -59,13 +59,13 @@ def _apply(formula: Apply, operands: Iterable[Interval]) -> Interval:
     first, last = parts[0], parts[-1]
     match operator:
         case "add":
-            return reduce(_add, parts)
+            return reduce(add, parts)
         case "subtract":
             return _subtract(first, last)
         case "multiply":
-            return reduce(_multiply, parts)
+            return reduce(multiply, parts)
         case "divide":
-            return _multiply(first, _reciprocal(last))
+            return multiply(first, reciprocal(last))
         case "power":
             return _power(first, last)
         case "floor" | "ceil":
@@ -101,12 +101,12 @@ def _increasing(operator: str, value: Interval, *others: End) -> Interval:
     return low, high
 
 
-def _add(first: Interval, second: Interval) -> Interval:
+def add(first: Interval, second: Interval) -> Interval:
     return plus(first[0], second[0]), plus(first[1], second[1])
 
 
 def _subtract(first: Interval, second: Interval) -> Interval:
-    return _add(first, negate(second))
+    return add(first, negate(second))
 
 
 def plus(first: End, second: End) -> End:
@@ -123,12 +123,12 @@ def times(first: End, second: End) -> End:
     return sized(first * second)
 
 
-def _multiply(first: Interval, second: Interval) -> Interval:
+def multiply(first: Interval, second: Interval) -> Interval:
     corners = [times(left, right) for left in first for right in second]
     return min(corners), max(corners)
 
 
-def _reciprocal(value: Interval) -> Interval:
+def reciprocal(value: Interval) -> Interval:
     if value[0] <= 0 <= value[1]:
         raise ZeroDivisionError
     high, low = (0 if isinstance(end, float) else Fraction(1, end) for end in value)
@@ -144,5 +144,5 @@ def _power(base: Interval, exponent: Interval) -> Interval:
     if degree == 0:
         return 1, 1
     if degree < 0:
-        base, degree = _reciprocal(base), -degree
+        base, degree = reciprocal(base), -degree
     return _increasing("power", base if degree % 2 else OPERATORS["abs"](base), degree)
