@@ -7,6 +7,8 @@ from fractions import Fraction
 
 from mpmath import MPContext
 
+from ssaref.core.model.expressions import evaluator
+
 mp = MPContext()
 mp.dps = 80
 
@@ -67,3 +69,24 @@ def by_matrix_exponential(model, time, start=None):
         generator[source, source] -= rate
     matrix = mp.expm(generator * time)
     return lambda *state: matrix[0, states.index(state)]
+
+
+def linear_moments(model, time):
+    """Each species' mean and variance, where every rate is linear in the counts.
+
+    With z = (1, x), the matrix E[z zᵀ] obeys linear equations of its own.
+    """
+    size = len(model.species) + 1
+    pairs = [(i, j) for i in range(size) for j in range(i, size)]
+    units = [tuple(int(i == k) for i in range(1, size)) for k in range(size)]
+    system = mp.zeros(len(pairs))
+    for channel in model.channels:
+        base, *others = (real(evaluator(channel.propensity)(state)) for state in units)
+        change = [0, *(dict(channel.change).get(i, 0) for i in range(size - 1))]
+        for k, weight in enumerate([base, *(rate - base for rate in others)]):
+            for row, (i, j) in enumerate(pairs):
+                for other, gain in ((j, change[i]), (i, change[j]), (0, change[i] * change[j])):
+                    system[row, pairs.index((min(k, other), max(k, other)))] += weight * gain
+    start = (1, *model.initial)
+    ends = mp.expm(system * real(time)) * mp.matrix([start[i] * start[j] for i, j in pairs])
+    return [(ends[i], ends[pairs.index((i, i))] - ends[i] ** 2) for i in range(1, size)]

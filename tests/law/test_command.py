@@ -45,7 +45,14 @@ def test_digits(law):
 
 def test_csv(law):
     rows = list(csv.DictReader(law("--csv", "--from", "A=3, B=1").stdout.splitlines()))
-    assert list(rows[0]) == ["time", "A-mean", "B-mean", "A-sd", "B-sd", "error"]
+    moments = ["A-mean", "B-mean", "A-sd", "B-sd"]
+    assert list(rows[0]) == [
+        "time",
+        *moments,
+        "error",
+        *(f"{m}-error" for m in moments),
+        "withheld",
+    ]
     assert float(rows[-1]["B-mean"]) == pytest.approx(4 - 3 * P)
     rows = list(csv.reader(law("--csv", "--joint").stdout.splitlines()))
     assert [row[:3] for row in rows] == [["time", "A", "B"], ["1", "0", "1"], ["1", "1", "0"]]
@@ -54,8 +61,45 @@ def test_csv(law):
 def test_tables_and_a_plot(law, tmp_path):
     result = law("--marginal", "--plot", tmp_path / "law.svg")
     assert ["1", "A", "1", "0.3678794412"] in [line.split() for line in result.stdout.splitlines()]
-    assert "not means or deviations" in result.stdout
+    assert "Both within" in (tmp_path / "law.svg").read_text()
     assert "Marginals at time 1" in (tmp_path / "law.svg").read_text()
+
+
+@pytest.mark.parametrize("options", [[], ["--digits", 25]])
+def test_the_printed_moments_are_within_the_printed_bounds(law, options):
+    """[CME-8]"""
+    truth = {"mean": mp.exp(-1), "sd": mp.sqrt(mp.exp(-1) - mp.exp(-2))}
+    document = json.loads(law("--json", *options).stdout, parse_float=str)
+    row = list(csv.DictReader(law("--csv", *options).stdout.splitlines()))[-1]
+    lines = {line.split()[0]: line.split() for line in law(*options).stdout.splitlines() if line}
+    for column, kind in enumerate(truth):
+        for value, bound in [
+            (document[kind]["A"][-1], document[f"{kind}_error"]["A"][-1]),
+            (row[f"A-{kind}"], row[f"A-{kind}-error"]),
+            (lines["1"][1 + 2 * column], lines["A"][1 + column]),
+        ]:
+            assert abs(mp.mpf(value) - truth[kind]) <= mp.mpf(bound) < (1e-24 if options else 1e-9)
+    assert (document["withheld"], row["withheld"]) == ({}, "")
+
+
+def test_every_format_withholds_a_mean_that_a_rare_mutant_decides(tmp_path):
+    """The true mean is 235,385. [CME-8]"""
+    path, reason = tmp_path / "mutant.toml", "rare large values may decide"
+    path.write_text(model_text({"M": 0}, ("-> M", 1e-12), ("M -> 2 M", 1)))
+
+    def printed(*options):
+        return command("law", path, "--horizon", 40, "--points", 2, *options).stdout
+
+    text = printed("--plot", tmp_path / "law.svg")
+    assert text.splitlines()[2].split()[:3] == ["40", "withheld", "withheld"]
+    assert f"Withheld for M: {reason}" in text
+    assert f"Withheld: {reason}" in (tmp_path / "law.svg").read_text()
+    row = list(csv.DictReader(printed("--csv").splitlines()))[-1]
+    assert row["M-mean"] == row["M-sd"] == row["M-mean-error"] == ""
+    assert reason in row["withheld"]
+    document = json.loads(printed("--json"))
+    assert document["mean"] == document["sd"] == document["mean_error"] == {"M": [0, None]}
+    assert reason in document["withheld"]["M"]
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,8 @@
 """Models and arguments that get an error and no law."""
 
+import tracemalloc
+
+import numpy as np
 import pytest
 
 import ssaref
@@ -48,6 +51,41 @@ def test_the_limit_on_memory(monkeypatch):
     monkeypatch.setattr(limits, "MAX_BYTES", 10**6)
     with pytest.raises(LimitError, match=r"laws asked for would take more than 0\.001 GB"):
         ssaref.law("example:immigration-death", 50, 5000)
+
+
+def ring(size):
+    channels = [(f"S{k} -> S{(k + 1) % size}", 1) for k in range(size)]
+    return build({f"S{k}": 10 for k in range(size)}, *channels)
+
+
+@pytest.mark.parametrize(
+    ("model", "starts"),
+    [
+        (ring(8), 1),
+        (ring(200), 1),
+        (ring(200), 100),
+        (ring(2000), 1),
+        (
+            build(
+                {"X": 0, "Y": 0}, *[(f"-> {k % 20 + 1} X + {k // 20 + 1} Y", 1) for k in range(400)]
+            ),
+            1,
+        ),
+        (build({"X": 0, "Y": 0}, ("-> X", 300), ("-> Y", 300)), 128),
+    ],
+)
+def test_a_job_is_refused_before_it_takes_more_than_the_stated_memory(monkeypatch, model, starts):
+    """[CME-5]"""
+    monkeypatch.setattr(limits, "MAX_BYTES", 5 * 10**7)
+    states = np.random.default_rng(1).poisson(10, (starts, len(model.species)))
+    solve("example:immigration-death", [50])  # So that importing SciPy is not counted.
+    tracemalloc.start()
+    try:
+        with pytest.raises(LimitError, match=r"^the model: .* more than 0\.05 GB"):
+            transitions(model, states, 1, max_work=1e15)
+        assert tracemalloc.get_traced_memory()[1] < limits.MAX_BYTES
+    finally:
+        tracemalloc.stop()
 
 
 def test_a_tolerance_that_rounding_could_break():

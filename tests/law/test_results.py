@@ -92,6 +92,7 @@ def test_published_means_and_deviations(case):
     for path in sorted(folder.glob("*-sbml-l*.xml")):
         law = ssaref.law(path, 50, 51)
         assert law.error.max() <= 1e-9
+        assert not law.withheld
         for column in rows[0].keys() - {"time"}:
             name, kind = column.split("-")
             published = [float(row[column]) for row in rows]

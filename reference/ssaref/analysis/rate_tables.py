@@ -19,10 +19,11 @@ from ssaref.array_types import Floats, Integers
 from ssaref.core.errors import LimitError
 from ssaref.core.exact.rationals import rounded_text
 from ssaref.core.model import Model, State
-from ssaref.core.model.expressions import Expression, species_in
+from ssaref.core.model.expressions import Expression, species_in, terms_in
 from ssaref.core.model.system import ChannelProblem
 
 BLOCK = 2**16  # Rates worked out at a time, so that the temporary arrays stay in the cache.
+MAX_TEMPORARIES = 2**22  # The most entries that such arrays may have together.
 
 
 def rate_table(model: Model, states: Integers) -> Floats:
@@ -57,7 +58,9 @@ def variable_values(model: Model, index: int, states: Integers) -> Floats:
         return 0.0 if -MIN_NORMAL < value < MIN_NORMAL else normal_double(value)
 
     formula = model.variables[index][1]
-    values = estimate(formula, states.T)
+    length = MAX_TEMPORARIES // terms_in(formula) + 1
+    blocks = np.split(states, range(length, len(states), length))
+    values = np.concatenate([estimate(formula, block.T) for block in blocks])
     _fill(values, states, species_in(formula), exact)
     return values
 
@@ -102,6 +105,9 @@ class _Estimator:
             for index, sign, limit in bound_guards(model, channel):
                 guards.append((row, index, sign, max(-(2**63), min(limit, 2**63 - 1))))
         self.guards = np.array(guards, dtype=np.int64).reshape(-1, 4).T
+        # A formula keeps an array for each operand, and the guards have one of their own.
+        arrays = max([1, len(guards), *(terms_in(formula) for _, formula in self.formulas)])
+        self.length = min(max(BLOCK // max(self.width, 1), 2048), MAX_TEMPORARIES // arrays + 1)
         self.products = []
         for order, group in by_order.items():
             rows, constants, factors = zip(*group, strict=True)
@@ -111,10 +117,9 @@ class _Estimator:
 
     def estimate(self, states: Integers) -> Floats:
         table = np.empty((self.width, len(states)))
-        length = max(BLOCK // max(self.width, 1), 2048)
         with np.errstate(all="ignore"):
-            for start in range(0, len(states), length):
-                part = slice(start, start + length)
+            for start in range(0, len(states), self.length):
+                part = slice(start, start + self.length)
                 self._fill_block(states[part].T, table[:, part])
         return table.T
 

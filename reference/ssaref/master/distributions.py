@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ssaref.array_types import Integers
+from ssaref.array_types import Flags, Integers
 from ssaref.core.errors import InputError, located
 from ssaref.core.model import Model, State
 from ssaref.core.model.expressions import species_in
@@ -50,6 +50,8 @@ def merge_segments(
     segments: Sequence[Segment], tables: Sequence[Numbers]
 ) -> tuple[Integers, Numbers]:
     """The union of the segments' states, and their tables (law by state) as one table over it."""
+    size = sum(5 * segment.states.nbytes + 40 * len(segment.states) for segment in segments)
+    require_memory(size, "one list of the states at all times")
     states, places = distinct_states(np.concatenate([segment.states for segment in segments]))
     laws = sum(map(len, tables))
     require_memory(8 * laws * len(states), f"one table of {laws:,} laws on {len(states):,} states")
@@ -143,15 +145,13 @@ class Law:
     def joint(self, index: int = -1) -> dict[State, Any]:
         """The probability of each state at `times[index]`."""
         states, chances = self.support(index)
+        with located(self.model.source):
+            require_memory(48 * states.size + 250 * len(states), "the joint law as a dictionary")
         return Distribution(zip(map(tuple, states.tolist()), chances.tolist(), strict=True))
 
     def support(self, index: int = -1) -> tuple[Integers, Numbers]:
         """`joint` as two arrays: the states in lexical order, and their probabilities."""
-        if not isinstance(index, int | np.integer):
-            raise InputError(f"a time is given by its index in `times`, not as {index!r}")
-        if not -len(self.times) <= index < len(self.times):
-            raise InputError(f"there are {len(self.times)} times, so none has the index {index}")
-        segment, row = self._rows[index]
+        segment, row = self._row(index)
         held = segment.laws[row, :, 0] > 0
         states, places = distinct_states(segment.states[held])
         return states, segment.laws[row, held, 0][np.argsort(places)]
@@ -163,11 +163,19 @@ class Law:
         """
         if name not in self.names:
             raise unknown("species or variable", name, self.names)
-        column, (states, chances) = self.names.index(name), self.support(index)
-        keys, places = distinct_values(self.model, column, states)
+        column, (segment, row) = self.names.index(name), self._row(index)
+        chances = segment.laws[row, :, 0]
+        keys, places = distinct_values(self.model, column, segment.states, chances > 0)
         sums = np.zeros(len(keys), chances.dtype)
-        np.add.at(sums, places, chances)
+        np.add.at(sums, places, chances[chances > 0])
         return Distribution(zip(keys, sums.tolist(), strict=True))
+
+    def _row(self, index: int) -> tuple[Segment, int]:
+        if not isinstance(index, int | np.integer):
+            raise InputError(f"a time is given by its index in `times`, not as {index!r}")
+        if not -len(self.times) <= index < len(self.times):
+            raise InputError(f"there are {len(self.times)} times, so none has the index {index}")
+        return self._rows[index]
 
     @cached_property
     def _rows(self) -> list[tuple[Segment, int]]:
@@ -186,13 +194,15 @@ class Law:
             return self.find_moments()
 
 
-def distinct_values(model: Model, column: int, states: Integers) -> tuple[list[Any], Integers]:
-    """The exact values of a species or variable, in order, and which of them each state has."""
+def distinct_values(
+    model: Model, column: int, states: Integers, wanted: Flags | slice = slice(None)
+) -> tuple[list[Any], Integers]:
+    """The exact values of a species or variable, in order, and which each wanted state has."""
     index = column - len(model.species)
     if index < 0:
-        counts, places = np.unique(states[:, column], return_inverse=True)
+        counts, places = np.unique(states[wanted, column], return_inverse=True)
         return counts.tolist(), places
-    read = sorted(species_in(model.variables[index][1])) or [0]
+    states, read = states[wanted], sorted(species_in(model.variables[index][1])) or [0]
     _, first, places = np.unique(
         distinct_states(states[:, read])[1], return_index=True, return_inverse=True
     )

@@ -87,7 +87,7 @@ class CountNorms:
         factors = [index for index, exponent in monomial for _ in range(ceil(exponent))]
         tailed = [index for index in factors if norms[index] < self.region.largest(index)]
         higher = self.of_order(order << max(len(tailed) - 1, 0).bit_length())
-        return reduce(times, ((higher if i in tailed else norms)[i] for i in factors), 1)
+        return _product((higher if index in tailed else norms)[index] for index in factors)
 
     def try_weights(self, weights: Amounts) -> list[int]:
         """Verify a drift condition for these weights. Gives the species whose bounds it halves."""
@@ -211,7 +211,7 @@ class CountNorms:
         return best
 
     def _norm_in(self, region: Region, key: Amounts, order: int) -> End:
-        sure = reduce(times, (region.largest(index) for index, n in key for _ in range(n)), 1)
+        sure = _product(region.largest(index) for index, n in key for _ in range(n))
         return min(sure, self.of_monomial(key, order))
 
     def _lowered(
@@ -244,6 +244,10 @@ class CountNorms:
                 rest = key[:place] + key[place + 1 :]
                 drift[rest] = drift.get(rest, 0) + drift.pop(key) * limit ** key[place][1]
         return drift
+
+
+def _product(factors: Iterable[End]) -> End:
+    return reduce(times, [1, *factors])
 
 
 def _above(terms: Envelope) -> FallingSum | None:

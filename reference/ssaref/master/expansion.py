@@ -10,8 +10,8 @@ import numpy as np
 from ssaref.analysis.rate_tables import estimate_rates, fill_rates
 from ssaref.analysis.work import WorkMeter
 from ssaref.array_types import Flags, Floats, Integers
-from ssaref.master.limits import CALL_WORK, MAX_COUNT, TooLargeError, require_memory
-from ssaref.master.projections import KeyGrid, Projection, StateKeys, locate
+from ssaref.master.limits import CALL_WORK, MAX_COUNT, TooLargeError
+from ssaref.master.projections import KeyGrid, Projection, StateKeys, locate, require_room
 
 # A jump's score measures its flow of probability. One point of score is a factor of 10⁴.
 POINT = math.log(1e4)
@@ -39,12 +39,15 @@ def expand(
     rarely it is the one taken, and each round keeps only the jumps that score near the best.
     """
     model, changes, grid = space.model, space.changes, space.grid
-    moves, longest = changes.any(axis=1), int(np.abs(changes).max(initial=1))
-    state_bytes = 32 * len(model.species) + 24 * len(model.channels) + 64
+    # The changes are scanned just once, since a wide model has millions of entries in them.
+    extremes = np.array([changes.min(axis=0, initial=0), changes.max(axis=0, initial=0)])
+    nonzero, moves, longest = changes.nonzero(), changes.any(axis=1), int(abs(extremes).max())
+    state_work = 96 * len(model.species) + 72 * len(model.channels) + 192
     known, states, rates = space.keys, [space.states], [space.rates]
-    shifts, exits = grid.keys(changes), space.exits
+    shifts, exits = grid.shifts(changes, nonzero), space.exits
     # The frontier: jumps from the newest states to states that may not be known.
     origins, keys, sources, channels = space.states, space.keys, exits.sources, exits.channels
+    jumps = len(space.jumps.sources)
     for turn in range(rounds):
         targets = keys[sources] + shifts[channels]
         new = locate(known, targets) < 0
@@ -57,23 +60,28 @@ def expand(
             break
         if len(chosen) > room:
             chosen = chosen[np.argsort(-scores[chosen], kind="stable")[:room]]
-        most = min(4 << min(turn, 20), min(room, RAY_STATES) // len(chosen), MAX_COUNT // longest)
+        most = min(
+            4 << min(turn, 20), min(room, RAY_STATES) // len(chosen), MAX_COUNT // max(longest, 1)
+        )
         counts = np.minimum(lengths[chosen], max(most, 1) if duration else 1).astype(np.int64)
-        require_memory((len(known) + counts.sum()) * state_bytes, f"over {len(known):,} states")
+        require_room(model, grid, len(known) + counts.sum(), jumps)
         rays = np.repeat(chosen, counts)
         firsts = np.repeat(np.cumsum(counts) - counts, counts)
         steps, along = np.arange(1, len(rays) + 1) - firsts, channels[rays]
         found = origins[sources[rays]] + steps[:, None] * changes[along]
         table = estimate_rates(model, found)
-        meter.spent += 150 * CALL_WORK + 3 * len(found) * state_bytes + 2 * len(known)
+        meter.spent += 150 * CALL_WORK + len(found) * state_work + 2 * len(known)
         meter.spent += 4 * grid.search_work * len(targets)
         onward = (table[np.arange(len(found)), along] > 0) & ~np.isnan(table).any(axis=1)
         kept = np.flatnonzero(_reached(onward, firsts))
         if np.abs(found[kept]).max() >= MAX_COUNT:
             raise TooLargeError("a count may reach 2^62, which is the limit for a law")
-        if not grid.holds(found[kept], changes):
-            grid = KeyGrid.around(np.concatenate([*states, found[kept]]), changes)
-            known, shifts = np.sort(grid.keys(np.concatenate(states))), grid.keys(changes)
+        if not grid.holds(found[kept], extremes):
+            grid = KeyGrid.around(np.concatenate([*states, found[kept]]), extremes)
+            known, shifts = (
+                np.sort(grid.keys(np.concatenate(states))),
+                grid.shifts(changes, nonzero),
+            )
         keys, scores = grid.keys(found[kept]), (scores[rays] - steps / reach[along])[kept]
         best = _best(keys, scores)
         best = best[locate(known, keys[best]) < 0]
@@ -82,6 +90,8 @@ def expand(
         states.append(origins)
         rates.append(table)
         known = np.sort(np.concatenate([known, keys]), kind="stable")
+        jumps += int(np.count_nonzero(table))
+        require_room(model, grid, len(known), jumps)
         channels, sources = np.nonzero(table.T)
         wait = math.log(duration) if duration else -np.log(table.max(axis=1)[sources])
         chance = np.log(table[sources, channels]) + wait

@@ -10,9 +10,10 @@ from ssaref.core.errors import LimitError
 # The unit of work is one multiply-add of a sparse product. Other operations are priced to match.
 MAX_WORK = 10**11
 CALL_WORK = 2_000  # One call into NumPy.
-# The arrays of a step may take this much memory, and so may the result.
+# The arrays of a step may take this much memory, and so may the result, and a table made from it.
 MAX_BYTES = 10**9
 MAX_COUNT = 2**62
+BLOCK_BYTES = 2**24  # Where work can be done in blocks, each takes about this much memory.
 
 _thread_pools = cache(ThreadpoolController)
 

@@ -61,7 +61,7 @@ def find_moments(
     tolerance: Fraction,
     refine: Refine,
 ) -> Moments:
-    """The moments of the law from the model's initial state, refined towards a relative tolerance."""
+    """The moments from the model's initial state, refined towards a relative tolerance."""
     names = [*model.names, *dict(model.variables)]
     one = 1.0 if segments[0].laws.dtype != object else segments[0].laws.flat[0].context.one
     size = 300 if isinstance(one, float) else 30 * (200 + one.context.prec // 8)
@@ -81,9 +81,9 @@ def find_moments(
         leak = needs[needs > needs.max() * 1e-10].min() / 16
         try:
             finer = _bound(_compute(model, refine(leak)), tails, aim)
-        except (IllPosedError, LimitError) as error:
-            is_limit = isinstance(error, LimitError)
-            obstacle = "is past the limits" if is_limit else "reaches an ill-posed state"
+        except (IllPosedError, LimitError, MemoryError) as error:
+            is_ill_posed = isinstance(error, IllPosedError)
+            obstacle = "reaches an ill-posed state" if is_ill_posed else "is past the limits"
             break
         better = finer.errors < best.errors
         best = _Bounded(*(np.where(better, new, old) for new, old in zip(finer, best, strict=True)))

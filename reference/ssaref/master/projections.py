@@ -12,54 +12,82 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ssaref.analysis.rate_tables import rate_table
-from ssaref.analysis.structure import change_matrix
+from ssaref.analysis.structure import any_in_row, change_matrix
 from ssaref.array_types import Flags, Floats, Integers
 from ssaref.core.errors import LimitError
 from ssaref.core.model import Model
-from ssaref.master.limits import MAX_COUNT
+from ssaref.master.limits import BLOCK_BYTES, MAX_COUNT, require_memory
 
 StateKeys = NDArray[Any]
+
+# The memory of a step: for each state by species, channel and start, and then for each jump.
+SPECIES_BYTES, CHANNEL_BYTES, LAW_BYTES, JUMP_BYTES = 40, 24, 400, 100
 
 
 class KeyGrid:
     """Gives each state in a box an integer key, in lexical order. A jump adds a constant to it."""
 
-    def __init__(self, low: list[int], high: list[int]) -> None:
+    def __init__(self, low: list[int], high: list[int], origin: Integers) -> None:
+        """`origin` is any state in the box, and has the key 0."""
         self.low, self.high = low, high
+        bits = sum((most - least).bit_length() for least, most in zip(low, high, strict=True))
+        require_memory(len(low) * bits / 8, f"an index of the states of {len(low):,} species")
         weights, size = [], 1
         for least, most in zip(reversed(low), reversed(high), strict=True):
             weights.append(size if most > least else 0)
             size *= most - least + 1
         fits = size < 2**63
         self.weights = np.array(weights[::-1], dtype=np.int64 if fits else object)
-        self.search_work = 50 if fits else 500  # For each key looked up.
+        self.origin = origin
+        # Past 63 bits a key is a Python int, whose length grows with the number of species.
+        self.key_bytes = 8 if fits else 48 + size.bit_length() // 7
+        self.search_work = 50 if fits else 500 + self.key_bytes  # For each key looked up.
 
     @classmethod
     def around(cls, states: Integers, changes: Integers | None = None) -> KeyGrid:
         """A grid that holds the states and, given changes, has room for jumps and for growth."""
-        low, high = _extent(states, changes)
+        (low, high), origin = _extent(states, changes), states[0].copy()
         if changes is not None:
             roomy = cls(
                 [2 * least - most for least, most in zip(low, high, strict=True)],
                 [2 * most - least for least, most in zip(low, high, strict=True)],
+                origin,
             )
             if roomy.weights.dtype == np.int64:
                 return roomy
-        return cls(low, high)
+        return cls(low, high, origin)
 
     def holds(self, states: Integers, changes: Integers) -> bool:
         """Whether the states, and every jump from them, are inside."""
         ends = zip(self.low, *_extent(states, changes), self.high, strict=True)
         return all(floor <= least and most <= ceiling for floor, least, most, ceiling in ends)
 
-    def keys(self, vectors: Integers) -> StateKeys:
-        """The keys of states or of changes. They may overflow, but are distinct inside the box."""
+    def keys(self, states: Integers) -> StateKeys:
+        """The keys of states. Those inside the box are distinct."""
         if self.weights.dtype == np.int64:
-            return np.asarray(vectors @ self.weights)
-        keys = np.zeros(len(vectors), dtype=object)
-        rows, columns = np.nonzero(vectors)
-        np.add.at(keys, rows, vectors[rows, columns] * self.weights[columns])
+            return np.asarray(states @ self.weights - self.origin @ self.weights)
+        return self.shifts(states - self.origin)
+
+    def shifts(self, changes: Integers, nonzero: tuple[Any, ...] | None = None) -> StateKeys:
+        """What each change adds to a key. `nonzero` saves looking for their entries again."""
+        if self.weights.dtype == np.int64:
+            return np.asarray(changes @ self.weights)
+        require_memory(2 * len(changes) * self.key_bytes, f"an index of {len(changes):,} states")
+        keys, (rows, columns) = np.zeros(len(changes), dtype=object), nonzero or changes.nonzero()
+        for start in range(0, len(rows), length := BLOCK_BYTES // self.key_bytes + 1):
+            row, column = rows[start : start + length], columns[start : start + length]
+            np.add.at(keys, row, changes[row, column] * self.weights[column])
         return keys
+
+
+def require_room(model: Model, grid: KeyGrid, states: float, jumps: float, starts: int = 1) -> None:
+    """Refuse a projection unless all the arrays of a step fit, with the copies that it makes."""
+    species, channels = len(model.species), len(model.channels)
+    each = SPECIES_BYTES * species + CHANNEL_BYTES * channels + LAW_BYTES * starts
+    size = states * (each + 3 * grid.key_bytes) + jumps * (JUMP_BYTES + 2 * grid.key_bytes)
+    what = f"{states:,.0f} states" if states > 1 else "one state"
+    what += f" of {species:,} species and {channels:,} channels"
+    require_memory(size + 24 * species * channels, what)
 
 
 def _extent(states: Integers, changes: Integers | None) -> tuple[list[int], list[int]]:
@@ -78,7 +106,7 @@ def locate(keys: StateKeys, wanted: StateKeys) -> Integers:
 
 def distinct_states(states: Integers) -> tuple[Integers, Integers]:
     """The distinct rows in lexical order, and the place of each given row among them."""
-    keys = KeyGrid.around(states).keys(states - states.min(axis=0))
+    keys = KeyGrid.around(states).keys(states)
     _, first, places = np.unique(keys, return_index=True, return_inverse=True)
     return states[first], places
 
@@ -111,8 +139,9 @@ class Projection:
 
     @cached_property
     def jumps(self) -> Jumps:
+        require_room(self.model, self.grid, len(self), int(np.count_nonzero(self.rates)))
         channels, sources = np.nonzero(self.rates.T)
-        targets = locate(self.keys, self.keys[sources] + self.grid.keys(self.changes)[channels])
+        targets = locate(self.keys, self.keys[sources] + self.grid.shifts(self.changes)[channels])
         return Jumps(sources, channels, self.rates[sources, channels], targets)
 
     @cached_property
@@ -156,7 +185,7 @@ class Projection:
         """Where each of some states is in the projection, or −1."""
         places = locate(self.keys, self.grid.keys(states))
         # A state outside the box may share a key with one inside.
-        places[np.nonzero(self.states[places] != states)[0]] = -1
+        places[any_in_row(self.states[places] != states)] = -1
         return places
 
 
@@ -168,6 +197,7 @@ def project(model: Model, starts: Integers) -> Projection:
                 f"{model.source}: {model.channel_text(number)} changes a count by 2^62 or more, "
                 "which is the limit for a law"
             )
+    require_room(model, KeyGrid.around(starts[:1]), len(starts), 0)
     changes = change_matrix(model, np.int64)
     grid = KeyGrid.around(starts, changes)
     keys, first = np.unique(grid.keys(starts), return_index=True)

@@ -107,13 +107,16 @@ def transitions(
     """The law after a duration, from each of many states at once."""
     model, meter = as_model(model), _meter(max_work)
     times = [positive_number("duration", duration)]
-    distinct, places = distinct_states(_start_states(model, _listed("the start states", starts)))
+    with _refusing(model):
+        distinct, places = distinct_states(
+            _start_states(model, _listed("the start states", starts))
+        )
     # Nearby starts are solved together, since a group needs every state that any member needs.
     groups = np.array_split(distinct, -(-len(distinct) // GROUP_STARTS))
     segments = _segments(model, groups, times, _tolerance(tolerance), meter, None)
     with _refusing(model):
         states, table = merge_segments(segments, [segment.laws[0].T for segment in segments])
-        require_memory(8 * len(places) * len(states), "every start by every state")
+        require_memory(8 * (len(places) + len(table)) * len(states), "every start by every state")
     errors = np.concatenate([segment.errors[0] for segment in segments])
     return Transitions(states, table[places], errors[places])
 
@@ -123,6 +126,8 @@ def _refusing(model: Model, stepper: Stepper | None = None) -> Iterator[None]:
     """Say in a refusal which model it is about, and how far the solution got."""
     try:
         yield
+    except MemoryError:
+        raise LimitError(f"{model.source}: the machine ran out of memory for the law") from None
     except TooLargeError as error:
         where = f"; {stepper.progress_text()}" if stepper else ""
         advice = f". {error.advice}" if error.advice else ""
@@ -158,10 +163,11 @@ def _listed(what: str, values: Iterable[Any]) -> list[Any]:
     """Text, a set and a mapping can be iterated too, but not as the caller meant."""
     if isinstance(values, str | bytes | Set | Mapping) or not np.iterable(values):
         raise InputError(f"{what} must be a list, not {reprlib.repr(values)}")
-    return list(values)
+    return values.tolist() if isinstance(values, np.ndarray) and values.ndim == 1 else list(values)
 
 
-def _start_states(model: Model, starts: Iterable[Start | None]) -> Integers:
+def _start_states(model: Model, starts: Sequence[Start | None]) -> Integers:
+    require_memory(64 * len(starts) * len(model.species), f"{len(starts):,} start states")
     rows = []
     for start in starts:
         if start is None or isinstance(start, Mapping):
@@ -176,6 +182,8 @@ def _start_states(model: Model, starts: Iterable[Start | None]) -> Integers:
                 f"and this has {len(start)}"
             )
         for species, count in zip(model.species, start, strict=True):
+            if type(count) is int and abs(count) < MAX_COUNT and species.allows(count):
+                continue
             what = f"{model.source}: the initial count of {species.name}"
             if isinstance(count, int | np.integer) and abs(int(count)) >= MAX_COUNT:
                 raise LimitError(f"{what} is past 2^62, which is the limit for a law")
@@ -191,8 +199,11 @@ def _first_projection(
     model: Model, starts: Integers, horizon: Fraction, meter: WorkMeter
 ) -> Projection:
     """Check the states near the start. Keep them if there are no others. [implements CME-7]"""
-    space = project(model, starts)
-    with suppress(LimitError):  # The error is raised again if the law reaches that state.
+    with _refusing(model):
+        space = project(model, starts)
+    with suppress(
+        LimitError, MemoryError
+    ):  # The error is raised again if the law reaches that state.
         near = explore(space, EXPLORED_STATES, meter, EXPLORED_ROUNDS)
         quick = len(near) <= 64 or near.top_rate * finite_double(horizon) < 2000
         if quick and not len(near.exits.sources):
@@ -212,7 +223,8 @@ def _segments(
     segments, size = [], 0
     for starts in groups:
         space = _first_projection(model, starts, times[-1], meter)
-        stepper = Stepper(space, starts, times, tolerance, meter)
+        with _refusing(model):
+            stepper = Stepper(space, starts, times, tolerance, meter)
         with _refusing(model, stepper), one_thread():
             for segment in stepper.segments():
                 if len(segment.laws):

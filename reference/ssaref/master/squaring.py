@@ -23,6 +23,7 @@ from ssaref.master.limits import CALL_WORK, MAX_BYTES, TooLargeError
 from ssaref.master.projections import Projection
 from ssaref.master.uniformisation import StepResult
 
+NUMBER_BYTES = 300  # An mpmath number and an int, apart from their digits.
 UNDERFLOW = 1e-250  # More than all that a conversion to doubles can lose to it.
 
 
@@ -132,7 +133,8 @@ def solve_to_digits(
     bits = (10**digits).bit_length() + 8
     while True:
         plan = Squaring(space, times, bits)
-        if not meter.affords(plan.work(1)):
+        size = len(times) * len(space) * (NUMBER_BYTES + plan.form.bits // 3)
+        if size > MAX_BYTES or not meter.affords(plan.work(1)):
             raise TooLargeError(
                 f"the model is too large for {digits} digits: {len(space):,} states or more would "
                 f"take more memory than the limit, or more than {meter.limit:.3g} operations"

@@ -19,8 +19,8 @@ from ssaref.analysis.work import WorkMeter
 from ssaref.array_types import Floats, Integers
 from ssaref.core.exact.rationals import rounded_text
 from ssaref.master.distributions import Segment
-from ssaref.master.limits import TooLargeError, require_memory
-from ssaref.master.projections import Projection
+from ssaref.master.limits import TooLargeError
+from ssaref.master.projections import Projection, require_room
 from ssaref.master.squaring import Squaring, binary_order
 from ssaref.master.step_control import StepControl
 from ssaref.master.uniformisation import StepResult, series_rounding, series_work, sum_series
@@ -126,7 +126,7 @@ class Stepper:
     def _attempt(self) -> tuple[list[Fraction], StepResult]:
         """Solve up to some checkpoints, by the cheaper method that is precise enough."""
         space, control = self.space, self.control
-        require_memory(250 * self.law.size + 120 * len(space.jumps.sources), "one step")
+        require_room(space.model, space.grid, len(space), len(space.jumps.sources), self.starts)
         # The number of terms in the series for this step, and for all that are still to come.
         mean = self._jumps_in(min(control.length, self.left))
         ahead = max(min(self._jumps_in(self.left), space.top_rate * self.settling), mean, UNIT)
@@ -225,7 +225,7 @@ class Stepper:
 
     def _take(self, space: Projection) -> None:
         """Carry the law over to another projection. What does not fit counts as leaked."""
-        require_memory(8 * len(space) * self.starts, "one step")
+        require_room(space.model, space.grid, len(space), 0, self.starts)
         held = self.law.any(axis=1)
         places, law = space.places(self.space.states[held]), self.law[held]
         self.leaked = self.leaked + HIGHER_ORDER * law[places < 0].sum(axis=0)

@@ -17,7 +17,7 @@ import numpy as np
 from ssaref.analysis.domains.doubles import HIGHER_ORDER, UNIT, finite_double
 from ssaref.analysis.domains.estimates import RELATIVE_ERROR
 from ssaref.array_types import Floats, Integers
-from ssaref.master.limits import CALL_WORK
+from ssaref.master.limits import CALL_WORK, MAX_BYTES
 from ssaref.master.projections import Projection
 
 TAIL = 2.0**-52  # The most Poisson probability that a sum leaves out.
@@ -77,7 +77,9 @@ class _Chain:
     def squaring_work(self) -> float:
         if isinstance(self.matrix, np.ndarray):
             return len(self.matrix) ** 3 / 10 + 30 * CALL_WORK
-        return 10 * float(np.square(self.row_sizes, dtype=np.float64).sum()) + 300 * CALL_WORK
+        products = float(np.square(self.row_sizes, dtype=np.float64).sum())
+        fits = 50 * min(products, len(self.leaving) ** 2) < MAX_BYTES / 4
+        return 10 * products + 300 * CALL_WORK if fits else math.inf
 
     def for_many_products(self) -> Any:
         """The matrix, stored by diagonals if it has few: their products use vector instructions."""
@@ -140,7 +142,7 @@ def sum_series(
     means = np.array([finite_double(Fraction(space.top_rate) * duration) for duration in durations])
     single, tail = _one_step(space, precision), min(TAIL, most_leak)
     chain = _with_stride(single, means, initial.shape[1], most_rounding, precision)
-    sums, leaks, visits, products = _weighted_sums(chain, initial, means, most_leak, tail, space)
+    sums, leaks, visits, products = _weighted_sums(chain, initial, means, most_leak, tail)
     laws = sums[:, -1]
     if chain.stride > 1 and len(sums):
         columns = np.moveaxis(sums, 0, 2).reshape(chain.stride, len(space), -1)
@@ -158,7 +160,7 @@ def sum_series(
         _rounding(means, chain.roundings, chain.stride, precision, tail),
         _distortion(means, chain, single.defect, tail),
         3 * tail,
-        visits * space.exits.rates / space.top_rate,
+        visits[space.exits.sources] * space.exits.rates / space.top_rate,
         work * (1 if precision is np.float64 else EXTENDED_COST),
     )
 
@@ -208,9 +210,9 @@ def _with_stride(
 
 
 def _weighted_sums(
-    chain: _Chain, initial: Floats, means: Floats, most_leak: float, tail: float, space: Projection
+    chain: _Chain, initial: Floats, means: Floats, most_leak: float, tail: float
 ) -> tuple[Floats, Floats, Floats, int]:
-    """The sums by mean, j, state and start; their leaks; visits to exits; products made."""
+    """The sums by mean, j, state and start; their leaks; visits to the edge; products made."""
     (size, starts), stride = initial.shape, chain.stride
     lefts, rights, weights = _poisson_weights(means, tail)
     firsts, lasts = lefts // stride, rights // stride
@@ -221,7 +223,7 @@ def _weighted_sums(
     block = np.empty((length, size, starts), matrix.dtype)
     rows = list(block[:, :, 0] if starts == 1 else block)
     sums, leaks = np.zeros((len(means) * stride, size * starts)), np.zeros((len(means), starts))
-    leaked, visits = np.zeros((1, starts)), np.zeros(len(space.exits.sources))
+    leaked, visits = np.zeros((1, starts)), np.zeros(size)
     vector, done, wanted = initial.reshape(rows[0].shape).astype(matrix.dtype), 0, len(means)
     while wanted and done <= lasts[wanted - 1]:
         count = min(length, int(lasts[wanted - 1]) + 1 - done)
@@ -229,8 +231,9 @@ def _weighted_sums(
             row[...] = vector
             vector = advance(vector)
         iterates = block[:count].astype(np.float64, copy=False)
-        visits += iterates[:, space.exits.sources].sum(axis=(0, 2))
-        flows = chain.leaving[edge] @ iterates[:, edge]
+        at_edge = iterates[:, edge]
+        visits[edge] += at_edge.sum(axis=(0, 2))
+        flows = chain.leaving[edge] @ at_edge
         sinks = np.cumsum(np.concatenate([leaked, flows]), axis=0, dtype=np.float64)
         first = int(lasts.searchsorted(done))
         last = min(int(firsts.searchsorted(done + count)), wanted)

@@ -11,15 +11,18 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from ssaref.core.errors import located
 from ssaref.core.exact.rationals import Rational, exact_text, rounded_text
 from ssaref.master import Law
 from ssaref.master.distributions import Numbers
+from ssaref.master.limits import require_memory
 from ssaref.report.text import printable, table
 
 FORMAT_VERSION = 1
 TABLE_DIGITS, LARGE_COUNT = 10, 1e7
 KINDS = ("mean", "sd")
 WITHHELD = "withheld"
+CELL_BYTES = 100
 MAX_NAMES = 8  # In a note on what is withheld.
 # With --digits N, this many more are printed, so that rounding stays within the bound of 10^−N.
 SPARE_DIGITS = 2
@@ -38,6 +41,7 @@ class LawPrinter:
 
     def print_tables(self) -> None:
         law = self.law
+        self._require_room()
         for header, rows in [self._moments(self._brief, " "), *self._distributions(self._brief)]:
             print(table(header, rows), end="\n\n")
         bounds = [
@@ -56,6 +60,7 @@ class LawPrinter:
     def print_json(self) -> None:
         """Numbers are doubles, or strings with --digits. One that is withheld is null."""
         law = self.law
+        self._require_room()
 
         def numbers(values: Any) -> list[Any]:
             return [self._full(x) or None for x in values] if law.digits else [*map(float, values)]
@@ -97,6 +102,19 @@ class LawPrinter:
         if self.all_times and self.joint:
             document["joints"] = list(map(joint, range(len(law.times))))
         print(msgspec.json.encode(document).decode())
+
+    def _require_room(self) -> None:
+        """Tables and JSON are built whole, and CSV a row at a time. [implements CME-5]"""
+        law, width = self.law, len(self.law.model.species)
+        parts = law.segments if self.all_times else law.segments[-1:]
+        cells = 4 * len(law.names) * len(law.times)
+        for part in parts:
+            ranges = np.minimum(np.ptp(part.states, axis=0), len(part.states) - 1) + 1
+            values = int(ranges.sum()) + len(law.model.variables) * len(part.states)
+            each = 4 * values * self.marginal + (width + 2) * len(part.states) * self.joint
+            cells += each * (len(part.laws) if self.all_times else 1)
+        with located(law.model.source):
+            require_memory(cells * (CELL_BYTES + 3 * (law.digits or 0)), "all but CSV output")
 
     def _moments(self, text: Callable[[Any], str], joiner: str) -> HeaderAndRows:
         law = self.law
@@ -148,9 +166,9 @@ class LawPrinter:
             for value, chance in self._marginal(name, index).items()
         )
         joint_rows = (
-            (time, *map(str, state), text(chance))
+            (time, *map(str, state.tolist()), text(chance if law.digits else float(chance)))
             for index, time in times
-            for state, chance in law.joint(index).items()
+            for state, chance in zip(*law.support(index), strict=True)
         )
         if self.marginal:
             yield ["time", "name", "value", "probability"], marginal_rows

@@ -104,8 +104,10 @@ def _apply(box: Box, formula: Apply, operands: Iterator[_Ratio]) -> _Ratio:
                 for taken in range(int(picks))
             )
             return _Ratio(reduce(_product, factors, _ONE))
-        case "power" if (exponent := _number(parts[1])) and abs(exponent) <= MAX_EXPONENT:
-            top, bottom = (_power(side, abs(exponent)) for side in ratios[0])
+        case "power" if (exponent := _number(parts[1])) and (
+            size := max(exponent, -exponent)
+        ) <= MAX_EXPONENT:
+            top, bottom = (_power(side, size) for side in ratios[0])
             if exponent.denominator > 1:
                 top = _product(top, {(): _ROUNDED})
             return _Ratio(top, bottom) if exponent > 0 else _Ratio(bottom, top)
