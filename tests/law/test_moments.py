@@ -4,6 +4,7 @@ import itertools
 import math
 import pickle
 import random
+from collections import Counter
 from dataclasses import replace
 from fractions import Fraction
 
@@ -71,20 +72,32 @@ def test_linear_models(model, horizon):
             assert_within(law, name, *truth, index, slack=1e-30)
 
 
-@pytest.mark.parametrize("seed", range(30))
-def test_generated_linear_models_with_rare_and_huge_jumps(seed):
+def rare_but_huge(seed):
     source = random.Random(seed)
     reactions = ["-> X", "X -> 2 X", "X -> Y", "Y -> X", "Y ->", "X ->", "X -> X + Y", "Y -> 2 X"]
     channels = [(text, source.choice([0.1, 0.3, 1])) for text in source.sample(reactions, 3)]
     rare = source.choice(["-> Z", "X -> X + Z", f"-> {10 ** source.randint(1, 12)} Z"])
-    channels += [(rare, 10.0 ** -source.randint(13, 30)), ("Z -> 2 Z", source.choice([0, 1, 30]))]
-    model = build({"X": source.randint(1, 5), "Y": 1, "Z": 0}, *channels)
-    law = ssaref.law(model, 1, tolerance=source.choice([1e-4, 1e-9]), max_work=1e9)
-    assert law.withheld.keys() <= {"Z"}
-    for name, (mean, variance) in zip(model.names, linear_moments(model, 1), strict=True):
-        for kind, truth in (("mean", mean), ("sd", mp.sqrt(variance))):
-            value, bound = getattr(law, kind)[name][-1], getattr(law, f"{kind}_error")[name][-1]
-            assert name in law.withheld if math.isnan(value) else abs(value - truth) <= bound
+    channels += [(rare, 10.0 ** -source.randint(8, 30)), ("Z -> 2 Z", source.choice([0, 1, 30]))]
+    return build({"X": source.randint(1, 5), "Y": 1, "Z": 0}, *channels)
+
+
+def test_generated_linear_models_with_rare_and_huge_jumps():
+    """The law may be refused, and Z's moments withheld, but what is given is within its bound."""
+    given = Counter()
+    for seed in range(30):
+        model = rare_but_huge(seed)
+        try:
+            law = ssaref.law(model, 1, tolerance=[1e-4, 1e-9][seed % 2], max_work=1e9)
+        except ssaref.LimitError:
+            continue
+        assert law.withheld.keys() <= {"Z"}
+        for name, (mean, variance) in zip(model.names, linear_moments(model, 1), strict=True):
+            for kind, truth in (("mean", mean), ("sd", mp.sqrt(variance))):
+                value, bound = (getattr(law, key)[name][-1] for key in (kind, f"{kind}_error"))
+                assert name in law.withheld if math.isnan(value) else abs(value - truth) <= bound
+            given[name] += name not in law.withheld
+    assert given["X"] >= 25
+    assert 10 <= given["Z"] < given["X"]
 
 
 def by_truncation(model, horizon, ranges):
