@@ -1,7 +1,9 @@
 """Checks on the arguments that the commands and the Python functions share."""
 
 import operator
+from collections.abc import Iterable
 from fractions import Fraction
+from itertools import pairwise
 
 from ssaref.core.draws import WORD
 from ssaref.core.errors import InputError, located
@@ -52,6 +54,23 @@ def stream_index(name: str, value: int) -> int:
     if isinstance(value, float):
         raise InputError(f"{name} must be a whole number, and not a float like {value}")
     return whole_number(name, value, 0, WORD - 1)
+
+
+def listed_times(times: str | Iterable[Number]) -> list[Fraction]:
+    """Rising times, from a list or a text. `0,0.5,...,10` goes on in steps of 0.5."""
+    items = [item.strip() for item in times.split(",")] if isinstance(times, str) else list(times)
+    is_short = len(items) > 3 and isinstance(items[-2], str) and items[-2] == "..."
+    grid = [exact_number("times", item) for item in (items[:-2] if is_short else items)]
+    if is_short and grid[-1] > grid[-2]:
+        last, step = grid[-1], grid[-1] - grid[-2]
+        more = (exact_number("times", items[-1]) - last) / step
+        if more.denominator > 1 or more < 1:
+            raise InputError(f"times: steps of {brief_text(step)} do not lead to {items[-1]}")
+        whole_number("the number of times", len(grid) + int(more), 1, MAX_POINTS)
+        grid += [last + step * count for count in range(1, int(more) + 1)]
+    if not grid or grid[0] < 0 or any(a >= b for a, b in pairwise(grid)) or grid[-1] > 10**280:
+        raise InputError("times must rise, from 0 or later to at most 1e280")
+    return grid
 
 
 def time_grid(horizon: Number, points: int) -> list[Fraction]:

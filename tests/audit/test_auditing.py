@@ -28,7 +28,7 @@ def waits_in(path):
     with open_table(MODEL, path, for_events=True) as table:
         return [
             tuple(row)
-            for s in EventLog(MODEL, table, HORIZON, False).steps()
+            for s in EventLog(table, HORIZON, False).steps()
             for row in zip(
                 s.run, s.index, s.start, s.end, s.before[:, 0], s.after[:, 0], strict=True
             )
@@ -110,7 +110,7 @@ def test_a_wrong_path_is_a_finding_with_its_line(write, last_row, clause):
     """[PATH-2]"""
     text = f"{EVENTS}\n5,0.375,1,4,0\n7,0.375,1,4,0\n\n7,0.525,2,3,1\n{last_row}\n"
     report = audit_events(write(text))
-    (finding,) = report.findings
+    finding = report.findings[0]
     assert (report.verdict, report.problems) == ("fails", [])
     assert (finding.severity, finding.clause) == ("fault", clause)
     assert finding.summary.endswith("table.csv: line 6")
@@ -130,9 +130,10 @@ def test_runs_without_rows_neither_fail_a_right_log_nor_hide_a_wrong_one(write):
         write(table_text("run,time,X", lifetimes(5000, rate), "{},{},0"), f"{rate}.csv")
         for rate in (1, 1.2)
     )
-    report = audit_events(right, DECAY, 1, alpha=0.01)
-    assert (report.verdict, report.rules_out) == ("conforms", [])
-    assert any("no rows" in note for note in report.not_tested)
+    for path in (right, wrong):
+        report = audit_events(path, DECAY, 1)
+        assert (report.verdict, report.rules_out) == ("inconclusive", [])
+        assert "--runs" in report.problems[0]
     assert audit_events(right, DECAY, 1, alpha=0.01, runs=5000).verdict == "conforms"
     assert audit_events(wrong, DECAY, 1, runs=5000).verdict == "fails"
     far_off = write(table_text("run,time,X", lifetimes(5000, 2), "{},{},0"))
@@ -166,7 +167,7 @@ def test_a_run_that_was_cut_short_is_not_taken_to_the_horizon(write):
 
 
 def test_channels_may_be_named_as_stochpy_or_by_their_names(write):
-    rows = [(t, x, y, "nan" if c is None else c * 1.0) for _, t, c, x, y in event_rows(paths(1))]
+    rows = [(t, x, y, "nan" if c is None else c * 1.0) for _, t, c, x, y in event_rows(paths(9))]
     header = "# reactions: 3\nTime\tX\tY\tFired Reaction"
     assert audit_events(write(table_text(header, rows, "{}\t{}\t{}\t {}"))).verdict == "conforms"
 
@@ -191,7 +192,7 @@ def test_events_that_change_nothing_may_be_left_out_of_a_log_without_channels(wr
     ("text", "message"),
     [
         ("time,X,Y\n", "has no rows"),
-        ("time,X,Y\n0.125,4,0\n1,4,0\n", "line 3: an unchanged row closes the run at t = 1"),
+        ("time,X,Y\n0.5,4,0\n0.7,3,1\n0.1,4,0\n0.2,5,0\n", "line 4: a new run seems to start"),
         ("time,X,Y,channel\n0.125,4,0,0\n", "line 2: .*number the channels from 1"),
         ("time,X,Y,channel\n0.125,4,0,birth\n", "line 2: the channel is neither"),
         ("time,X,Y\n0.5,4,0\n0.7,5,0\n0.1,2,1\n", "line 4: a new run seems to start here"),
@@ -291,6 +292,10 @@ def test_samples_that_are_not_on_one_grid_are_refused(write, rows, message):
         ({"events": "a"}, "need the horizon"),
         ({"samples": "a", "runs": 3}, "only for events"),
         ({"samples": "a", "alpha": 2}, "alpha"),
+        ({"events": "a", "horizon": 1, "times": "0,1"}, "only for samples"),
+        ({"samples": "a", "times": "0,2,1"}, "must rise"),
+        ({"samples": "a", "times": "0,0.3,...,1"}, "do not lead to 1"),
+        ({"samples": "a", "times": "0,1,...,1e30"}, "at most"),
         ({"samples": []}, "no table"),
     ],
 )
@@ -338,8 +343,10 @@ def test_a_report_never_replaces_an_input(write, tmp_path, arguments):
 
 
 @pytest.mark.parametrize("budget", [[], ["--budget", 3]])
-def test_our_own_path_conforms(write, budget):
+def test_our_own_path_is_legal_but_too_short_for_a_verdict(write, budget):
     text = simulator.MODEL.replace("X", "run").replace("Y", "status")
     model = write(text, "model.toml")
     table = command("run", model, "--horizon", "7/3", "--seed", 1, "--csv", "--digits", 5, *budget)
-    assert audit_events(write(table.stdout), model, "7/3").verdict == "conforms"
+    report = audit_events(write(table.stdout), model, "7/3")
+    assert (report.verdict, report.findings) == ("inconclusive", [])
+    assert "about 250 events would do" in report.problems[0]

@@ -26,6 +26,7 @@ PAIRS = [(Fraction(1, 10), Fraction(1, 4)), (Fraction(5, 2), Fraction(1))]
         "E,U,\n0.1,0.25,\n2.5,1\n",
         "E,U,note\n0.1,0.25\n2.5,1,the last channel\n",
         "E,U\n0.1,0.25  # a tie, just\n# more\nE,U\n2.5,1\n",
+        "E,U\n#1,0.5\n0.1,0.25\n#TODO! more\n#RUN 2\n####\n2.5,1\n",
         "| E | U |\n|---|---|\n| 0.1 | 0.25 |\n| 2.5 | 1 |\n",
     ],
 )
@@ -57,6 +58,9 @@ def test_the_header_says_what_the_first_number_is(write):
         ("E,U\n1,1.5\n", "line 2: U is 3/2"),
         ("E,U\n1,nan\n", "line 2: U: 'nan' is not a number"),
         ("E;U\n1,x;0\n", "line 2: E: '1,x' is not a number"),
+        ("E,U\n1,0\n#DIV/0!,0.5\n", "line 3: E: '#DIV/0!' is not a number"),
+        ("E U\n#N/A #N/A\n1 0\n", "line 2: "),
+        ("E\tU\n1\t0\n0.5\t#NUM!\n", "line 3: "),
         ("E,U\n1,\n", "line 2: U is empty"),
         ("E,U\n1,0\n1\n", "line 3: has 1 cell, but the table has 2"),
         ("E,U\n1,5,0\n", "line 2: has 3 cells.*decimal commas"),

@@ -9,10 +9,11 @@ import pytest
 
 import ssaref
 from ssaref.core.errors import InputError, LimitError
-from ssaref.formats.tables.columns import find_columns
+from ssaref.formats.tables.columns import ColumnFinder
 from ssaref.formats.tables.table import open_table
 from tests.audit import simulator
 from tests.audit.simulator import table_text
+from tests.support import build
 
 MODEL = ssaref.loads(simulator.MODEL)
 ROWS = simulator.sample_rows(simulator.paths(12), [0.0, 0.25, 0.5, 1.75])
@@ -28,6 +29,11 @@ def read(source, model=MODEL, **options):
     rows = sum(batches[1:], batches[0])
     run = np.append(0, np.cumsum(rows.key[1:] != rows.key[:-1]))
     return list(map(tuple, np.column_stack([run, rows.time, rows.state]).tolist()))
+
+
+def columns_of(species, header):
+    model = build(dict.fromkeys(species.split(), 0), *((f"-> {x}", 1) for x in species.split()))
+    return ColumnFinder(model, for_events=False).find(tuple(header.split()))
 
 
 def savetxt(**options):
@@ -123,21 +129,26 @@ def test_columns_can_be_named_for_a_file_without_a_header(write):
     ],
 )
 def test_species_keep_their_names(species, header, time, columns):
-    found = find_columns(species.split(), header.split())
-    assert (found.time, found.species) == (time, columns)
+    assert columns_of(species, header).runs == ((time, columns),)
 
 
 def test_letter_case_is_not_guessed_between_two_species():
-    with pytest.raises(InputError, match="no column for ab, Ab"):
-        find_columns(["ab", "Ab"], ["time", "AB"])
+    with pytest.raises(InputError, match="no column for a species such as ab"):
+        columns_of("ab Ab", "time AB")
 
 
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("0,3,0\n", "has no header line that names time, X, Y"),
-        ("title\ntime,X\n0,3\n", "line 2: the header has no column for Y"),
-        ("time,X,Y,X\n0,3,0,3\n", "line 1: there is more than one column 'X'"),
+        ("0,3,0\n", "has no header line that names the time, a species such as X"),
+        ("title\ntime,Z\n0,3\n", "line 2: the header has no column for a species"),
+        ("time,X,Y_count\n0,3,0\n", "line 1: the column 'Y_count' may be meant for Y"),
+        ("time,X,Y,time\n0,3,0,0\n", "line 1: the columns 'time' and 'time' seem to hold the"),
+        ("time,X,Y\n0,3,0\n#N/A,4,0\n", "line 3: the time is missing"),
+        ("time,X,Y\n#DIV/0!,4,0\n1,3,0\n", "line 2: the time is '#DIV/0!'"),
+        ("time;X;Y\n0;3;0\n#WERT!;#WERT!;0\n", "line 3: the time is '#WERT!'"),
+        ("time X Y\n0 3 0\n###### 4 0\n", "line 3: the time is '######'"),
+        ("time,X,Y,X\n0,3,0,3\n", "line 1: the columns 'X' and 'X' seem to hold the same"),
         ("time,X,Y\n0,3,0\n\n# so\n1,three,0\n", "line 5: X is 'three', not a number"),
         ("time,X,Y\n0,3,0\n1,NA,0\n", "line 3: X is missing"),
         ("time,X,Y\n0,3,0\nnan,3,0\n", "line 3: the time is missing"),

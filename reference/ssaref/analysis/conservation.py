@@ -1,7 +1,7 @@
 """Conservation laws: the weighted sums of counts that no channel changes."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from fractions import Fraction
 from heapq import heapify, heappop, heappush
@@ -31,6 +31,30 @@ def conservation_laws(model: Model, operations: int = MAX_OPERATIONS) -> list[Am
     with suppress(LimitError):  # Stopping is safe: the laws are a basis after each exchange.
         _exchange_for_positive(laws, WorkMeter(operations // 10, "making the weights positive"))
     return sorted(tuple(sorted(law.items())) for law in laws)
+
+
+def determined_species(model: Model, known: Collection[int]) -> dict[int, Weights]:
+    """Each other species whose count follows from the `known` ones, with a law that gives it.
+
+    That law has no other unknown species. If the search is past its limit, some are left out.
+    """
+    unknown = set(range(len(model.species))).difference(known)
+    changed = {index for channel in model.channels for index, _ in channel.change}
+    laws = {index: {index: 1} for index in unknown - changed}
+    unknown &= changed
+    work = WorkMeter(MAX_OPERATIONS // 10, "finding the species that follow")
+    pivots: dict[int, Weights] = {}
+    with suppress(LimitError):  # Gauss-Jordan elimination, on the unknown species only.
+        for law in map(dict, conservation_laws(model) if unknown else []):
+            for species in law.keys() & pivots.keys():
+                law = _cancel(law, pivots[species], species, work)
+            if (pivot := min(unknown.intersection(law), default=None)) is not None:
+                work.spend(len(pivots))
+                for species, other in pivots.items():
+                    if pivot in other:
+                        pivots[species] = _cancel(other, law, pivot, work)
+                pivots[pivot] = law
+    return laws | {i: law for i, law in pivots.items() if unknown.intersection(law) == {i}}
 
 
 def _cancel(vector: Weights, pivot: Weights, species: int, work: WorkMeter) -> Weights:

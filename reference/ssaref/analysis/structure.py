@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ssaref.analysis.domains.doubles import MAX_DOUBLE
 from ssaref.array_types import Flags, Floats
 from ssaref.core.errors import LimitError
 from ssaref.core.model import Channel, Model, State
@@ -117,8 +118,13 @@ def constant_rate_part(model: Model, state: State) -> Model | None:
 
 def out_of_bounds(model: Model, states: Floats) -> Flags:
     """Which rows are outside the state set."""
-    low = [-np.inf if species.low is None else species.low for species in model.species]
-    high = [np.inf if species.high is None else species.high for species in model.species]
+
+    def limit(bound: int | None, infinity: float) -> float:
+        """A bound that is too large for a double is as good as none."""
+        return infinity if bound is None or abs(bound) > MAX_DOUBLE else bound
+
+    low = [limit(species.low, -np.inf) for species in model.species]
+    high = [limit(species.high, np.inf) for species in model.species]
     is_outside = (states < np.array(low, dtype=float)) | (states > np.array(high, dtype=float))
     return any_in_row(is_outside)
 

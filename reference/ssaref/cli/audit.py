@@ -33,6 +33,10 @@ def audit(
     columns: Annotated[
         str, Option(metavar="NAME,...", help="Name the columns, in place of the header.")
     ] = "",
+    times: Annotated[
+        str | None,
+        Option(metavar="0,0.5,...,T", help="The times of samples that have no time column."),
+    ] = None,
     exact_times: Annotated[
         bool, Option("--exact-times", help="The times were not rounded, however short they look.")
     ] = False,
@@ -57,6 +61,7 @@ def audit(
             runs=runs,
             columns=columns or (),
             exact_times=exact_times,
+            times=times,
         )
         if len(sys.argv) <= _MOST_WORDS_REPEATED:
             report.command = shlex.join(["ssaref", *sys.argv[1:]])

@@ -14,7 +14,7 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def abridged(items: Iterable[str], most: int) -> str:
+def abridged(items: Iterable[str], most: int = MOST_LISTED) -> str:
     """The first few items, with "..." for any others."""
     shown = list(islice(items, most + 1))
     return ", ".join(shown[:most] + ["..."] * (len(shown) > most))

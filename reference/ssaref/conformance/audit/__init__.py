@@ -1,8 +1,11 @@
 """`ssaref.audit`: the verdict on event logs or samples that a user already has."""
 
 from collections.abc import Sequence
+from itertools import chain
 
-from ssaref.arguments import Number, positive_number, stream_index, whole_number
+import numpy as np
+
+from ssaref.arguments import Number, listed_times, positive_number, stream_index, whole_number
 from ssaref.conformance.attempts import Attempt
 from ssaref.conformance.audit.event_judging import judge_events
 from ssaref.conformance.audit.event_logs import EventLog
@@ -13,6 +16,7 @@ from ssaref.conformance.explain.findings import explain
 from ssaref.conformance.judges.alpha import DEFAULT_ALPHA, whole_run
 from ssaref.conformance.judges.judgement import Judgement
 from ssaref.conformance.judges.process_tuning import tuned_for_judging
+from ssaref.conformance.judges.states import require_moderate_rate
 from ssaref.conformance.randomness import DEFAULT_SEED
 from ssaref.conformance.results import Report, Simulator, current_versions
 from ssaref.conformance.verdict import decide
@@ -39,12 +43,14 @@ def audit(
     runs: int | None = None,
     columns: Sequence[str] = (),
     exact_times: bool = False,
+    times: str | Sequence[Number] | None = None,
 ) -> Report:
     """Judge either `events` up to a `horizon`, or `samples`, against a model.
 
-    Each is a file, a folder, a DataFrame, a matrix, or a list of these. `runs` counts all the
-    runs, even those without rows. `columns` names the columns in place of a header. `exact_times`
-    says that no time was rounded. `seed` decides the audit's own random choices.
+    Each is a file, a folder, a DataFrame, a matrix, a simulator's result, or a list of these.
+    `runs` counts all the runs, even those without rows. `columns` names the columns in place of a
+    header. `exact_times` says that no time was rounded. `times` are those of samples that have no
+    time column. `seed` decides the audit's own random choices.
     """
     if (events is None) == (samples is None):
         raise InputError("give either events or samples, and not both")
@@ -52,6 +58,8 @@ def audit(
         raise InputError("events need the horizon, the time up to which each run was simulated")
     if samples is not None and runs is not None:
         raise InputError("the number of runs is only for events: samples have rows for every run")
+    if events is not None and times is not None:
+        raise InputError("the times are only for samples: events need a time column")
     model, share = as_model(model), whole_run(alpha)
     seed, runs = stream_index("seed", seed), None if runs is None else whole_number("runs", runs, 1)
     end = None if horizon is None else positive_number("horizon", horizon)
@@ -60,36 +68,41 @@ def audit(
     header = [name.strip() for name in columns.split(",")] if isinstance(columns, str) else columns
 
     mode, source = ("events", events) if samples is None else ("samples", samples)
-    opened = open_table(model, source, for_events=mode == "events", header=header)
+    grid = None if times is None else np.array(listed_times(times), np.float64)
+    opened = open_table(model, source, for_events=mode == "events", header=header, times=grid)
     with tuned_for_judging(), opened as table:
+        require_moderate_rate(model, sum(model.propensities(model.initial)), float(end or 1))
         if table.empty and (mode == "samples" or not (len(table.batches) or runs)):
             raise InputError(f"{table.empty[0]}: has no rows")
         if mode == "events" and end:
-            log = EventLog(model, table, float(end), exact_times)
-            judged = judge_events(log, runs, share, seed)
+            judged = judge_events(EventLog(table, float(end), exact_times), runs, share, seed)
         else:
-            judged = judge_samples(model, table, end, exact_times, share, seed)
+            is_exact = exact_times or times is not None
+            judged = judge_samples(table.model, table, end, is_exact, share, seed)
 
     # From here on, an audit is a check with one case.
     clauses = (*_CLAUSES[mode], "RAND-6")
-    case = Case(mode, "table", judged.setting, clauses, model, judged.events, task=None)
-    judgement = Judgement(judged.symptoms)
-    problems = judged.problems or ([] if judgement.faults else _too_little(judged))
-    declined = problems[0] if problems and not judged.symptoms else None
-    attempt = Attempt(case, judgement, declined=declined)
+    case = Case(mode, "table", judged.setting, clauses, table.model, judged.events, task=None)
+    problems = judged.problems or ([] if judged.faults else _too_little(judged))
+    # Each fault that was set aside is a finding beside any in the rest.
+    parts = [*([symptom] for symptom in judged.set_aside), judged.symptoms]
+    findings = [each for part in parts for each in explain([Attempt(case, Judgement(part))])]
+    declined = problems[0] if problems and not findings else None
+    attempt = Attempt(case, Judgement(list(chain(*parts))), declined=declined)
     verdict, problems = decide([attempt], problems, strict)
+    is_rest_right = not problems and not Judgement(judged.symptoms).faults
     more = f" and {len(table.names) - 1:,} more" * (len(table.names) > 1)
     return Report(
         verdict=verdict,
-        findings=explain([attempt]),
+        findings=findings,
         simulator=Simulator(f"{table.names[0]}{more} ({judged.setting})", modes=[mode]),
         versions=current_versions(),
         seed=seed,
         alpha=share.alpha,
         strict=strict,
         cases=[attempt.result()],
-        rules_out=judged.rules_out if verdict == "conforms" else [],
-        not_tested=judged.not_tested,
+        rules_out=judged.rules_out if is_rest_right else [],
+        not_tested=[*table.unread, *judged.not_tested],
         problems=problems,
     )
 

@@ -6,7 +6,7 @@ then as if runs had been made until so many had an event, and e-values allow suc
 """
 
 from dataclasses import dataclass
-from math import exp, expm1
+from math import exp, expm1, inf, sqrt
 
 import numpy as np
 
@@ -25,10 +25,27 @@ class MissingRuns:
 
     numbers: Integers  # of the runs without rows
     others: Integers | None  # of the runs in the table, or None if they keep their own
-    is_drawn: bool = False  # whether the number of missing runs was drawn at random
+    # If their number was drawn: the mean that it would have if the rates were all halved.
+    mean_at_half_rate: float | None = None
     # Whether any file is empty depends on the data, and decides how the runs are counted. The log
     # then has two possible readings, which must share α.
     readings: int = 1
+
+    @property
+    def is_drawn(self) -> bool:
+        return self.mean_at_half_rate is not None
+
+    def most_unseen(self, alpha: float) -> float:
+        """A bound on how far the number that was drawn is from the true one.
+
+        It fails with chance at most α, if the total rate at the start is at least half the model's.
+        """
+        mean, shown = self.mean_at_half_rate, 1 if self.others is None else len(self.others)
+        if mean is None or (mean <= alpha and not len(self.numbers)):
+            return 0
+        # A negative binomial law is sub-gamma, with variance mean × spread and scale `spread`.
+        spread, tail = 1 + mean / shown, -float(np.log(alpha))
+        return max(mean + sqrt(2 * mean * spread * tail) + spread * tail, len(self.numbers))
 
 
 def missing_runs(log: EventLog, stated: int | None, seed: int) -> MissingRuns:
@@ -65,9 +82,12 @@ def missing_runs(log: EventLog, stated: int | None, seed: int) -> MissingRuns:
 
     is_missing = np.arange(shown + int(count)) < count
     random.shuffle(is_missing)
-    is_drawn = stated is None and not empty_files
+    mean = None
+    if stated is None and not empty_files:
+        moves = -expm1(-log.initial_rate * log.horizon / 2)
+        mean = shown * sqrt(chance) / moves if moves else inf
     readings = 1 if stated is not None else 2
-    return MissingRuns(np.flatnonzero(is_missing), np.flatnonzero(~is_missing), is_drawn, readings)
+    return MissingRuns(np.flatnonzero(is_missing), np.flatnonzero(~is_missing), mean, readings)
 
 
 def _refuse_empty(name: str, reason: str) -> None:

@@ -19,6 +19,12 @@ class TableJudgement:
     problems: list[str] = field(default_factory=list)
     # How much data would rule something out, as in "about 30 times as many runs would do".
     advice: str = ""
+    # Faults in some rows, such as an event after the horizon. The rest was judged without those.
+    set_aside: list[Symptom] = field(default_factory=list)
+
+    @property
+    def faults(self) -> list[Symptom]:
+        return [each for each in (*self.set_aside, *self.symptoms) if each.severity == "fault"]
 
 
 def at_place(symptom: Symptom, place: str) -> Symptom:

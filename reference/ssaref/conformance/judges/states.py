@@ -10,9 +10,11 @@ from ssaref.conformance import causes
 from ssaref.conformance.judges.statistics.independence import fingerprints
 from ssaref.conformance.symptoms import Cause, Symptom
 from ssaref.core.errors import LimitError
+from ssaref.core.exact.rationals import Rational
 from ssaref.core.model import Model
 
-_EXACT_COUNTS = 2**53
+EXACT_COUNTS = 2**53
+_MOST_RATE = 1e290
 _MOST_SPECIES_SHOWN = 12
 
 
@@ -52,6 +54,13 @@ def state_text(model: Model, state: Floats) -> str:
     return "(" + ", ".join(parts + ["..."] * (len(shown) < len(state))) + ")"
 
 
+def require_moderate_rate(model: Model, total: Rational | float, horizon: float) -> None:
+    """Sums of rates, and of their products with times, must stay within the range of a double."""
+    if total > _MOST_RATE / max(horizon, 1):
+        problem = f"the total rate, or that times the horizon, is past the limit of {_MOST_RATE}"
+        raise LimitError(f"{model.source}: {problem}")
+
+
 def require_whole(
     model: Model, states: Floats, symptom: Callable[[int, Cause, str, str, str], Symptom]
 ) -> None:
@@ -59,10 +68,10 @@ def require_whole(
     for row in np.flatnonzero(any_in_row(states != np.rint(states)))[:1]:
         seen = state_text(model, states[row])
         raise IllegalError(symptom(row, causes.FRACTIONAL, "the state at", "whole counts", seen))
-    for row in np.flatnonzero(any_in_row(np.abs(states) >= _EXACT_COUNTS))[:1]:
+    for row in np.flatnonzero(any_in_row(np.abs(states) >= EXACT_COUNTS))[:1]:
         # No run has 2^35 events. If that many could not reach such a count, it is a fault.
         reach = max(map(abs, model.initial)) + 2**35 * np.abs(change_matrix(model)).max(initial=0)
-        if reach >= _EXACT_COUNTS:
+        if reach >= EXACT_COUNTS:
             raise LimitError(f"{model.source}: counts of 2^53 or more cannot be judged")
         seen = state_text(model, states[row])
         expected = "within reach of the initial state"

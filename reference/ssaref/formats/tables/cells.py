@@ -9,7 +9,8 @@ import pyarrow.compute as pc
 
 from ssaref.array_types import Flags, Floats
 from ssaref.core.errors import InputError
-from ssaref.core.model import Model
+from ssaref.formats.tables.concentrations import FEWEST_ROUND_COUNTS
+from ssaref.formats.tables.observations import Observation
 from ssaref.formats.tables.printed_times import rounding_errors
 from ssaref.formats.tables.rows import Rows
 from ssaref.formats.tables.text_reader import Chunk, as_numpy
@@ -20,7 +21,6 @@ FIRST_TEXT_LABEL = 2.0**52  # A run label that is not a whole number gets a numb
 
 _MISSING = ("", "na", "nan", "n/a", "#n/a", "<na>", "null", "none", "-")
 _CUT_SHORT = ("budget-exhausted", "interrupted", "error")
-_FEWEST_ROUND_COUNTS = 6
 _THOUSANDS = re.compile(r"[-+]?\d{1,3}[\s,.']\d{3}\b")
 _GROUPED = r'^[ \t"]*[-+]?[1-9]\d{0,2}[%s]\d{3}[ \t"]*$'
 
@@ -28,32 +28,41 @@ _GROUPED = r'^[ \t"]*[-+]?[1-9]\d{0,2}[%s]\d{3}[ \t"]*$'
 class CellReader:
     """Turns chunks into rows. It remembers the run labels that are text."""
 
-    def __init__(self, model: Model, names: Sequence[str], unit: str, for_events: bool) -> None:
-        self._model, self._names, self._unit, self._for_events = model, names, unit, for_events
+    def __init__(
+        self, observation: Observation, names: Sequence[str], unit: str, for_events: bool
+    ) -> None:
+        self._observation, self._for_events = observation, for_events
+        self._names, self._unit = names, unit
         self._text_labels: dict[str, float] = {}
+        # The refusal that is due for a column, unless it turns out to hold concentrations.
+        self.lost_digits: dict[int, InputError] = {}
 
     def rows(self, chunk: Chunk) -> Rows:
+        """Rows whose state has just the species that are given, as they were written."""
         columns, cells = chunk.columns, chunk.cells
-        rows = Rows.blank(len(chunk.line), len(columns.species))
+        ((time_column, count_columns),) = columns.runs
+        rows = Rows.blank(len(chunk.line), len(count_columns))
         rows.source[:], rows.line[:] = chunk.source, chunk.line
         if columns.status is not None:
             rows.is_cut_short[:] = _by_value(cells[columns.status], _is_cut_short, numeric=False)
             if not self._for_events:
                 problem = "the run stopped before its last time; leaving it out would bias the rest"
                 self._refuse_any(chunk, rows.is_cut_short > 0, problem)
-        rows.time[:] = times = self._numbers(chunk, columns.time, "the time")
-        self._refuse_thousands_in_times(chunk, times)
+        if time_column is not None:
+            rows.time[:] = times = self._numbers(chunk, time_column, "the time")
+            self._refuse_thousands_in_times(chunk, cells[time_column], times)
         rows.label[:], rows.channel[:] = NO_LABEL, np.nan
-        for index, column in enumerate(columns.species):
-            counts = self._numbers(chunk, column, self._model.names[index])
+        for index, column in enumerate(count_columns):
+            counts = self._numbers(chunk, column, self._observation.species[index].name)
             rows.state[:, index] = counts = _tidied(counts)
-            self._refuse_lost_digits(chunk, index, counts)
-            self._refuse_thousands(chunk, column)
+            self._note_lost_digits(chunk, cells[column], index, counts)
+            self._refuse_thousands(chunk, cells[column], time_column)
         if columns.run is not None:
             rows.label[:] = _by_value(cells[columns.run], self._label)
             self._refuse_any(chunk, np.isnan(rows.label), "the run is missing")
         if self._for_events:
-            rows.error[:] = rounding_errors(times, chunk.source)
+            # Digits may have been cut off, which moves a time twice as far as rounding does.
+            rows.error[:] = 2 * rounding_errors(times, chunk.source)
             if columns.channel is not None:
                 rows.channel[:] = _by_value(cells[columns.channel], self._channel)
         return rows
@@ -86,17 +95,20 @@ class CellReader:
         self._refuse_any(chunk, np.isnan(numbers), f"{name} is missing")
         return numbers
 
-    def _refuse_thousands(self, chunk: Chunk, column: int) -> None:
+    def _refuse_thousands(self, chunk: Chunk, cells: pa.Array, time_column: int | None) -> None:
         """The mark in a count such as 1,250 is a decimal mark only if the times use it too."""
-        cells, times = chunk.cells[column], chunk.cells[chunk.columns.time]
+        if time_column is None:
+            if _is_text(cells) and _holds(cells, ","):
+                self._refuse_grouped(chunk, cells, ",")
+            return
+        times = chunk.cells[time_column]
         if _is_text(cells) and _is_text(times) and (_holds(cells, ",") or _holds(times, ",")):
             for mark in ",.":
                 if _holds(cells, mark) and not _holds(times, mark):
                     self._refuse_grouped(chunk, cells, mark)
 
-    def _refuse_thousands_in_times(self, chunk: Chunk, times: Floats) -> None:
+    def _refuse_thousands_in_times(self, chunk: Chunk, cells: pa.Array, times: Floats) -> None:
         """After 500, the time 1,500 or 1.500 is ambiguous unless another time has decimals."""
-        cells = chunk.cells[chunk.columns.time]
         if not _is_text(cells) or ((times > 0) & (times < 1)).any():
             return
         for mark in ",.":
@@ -113,28 +125,30 @@ class CellReader:
             problem = f"the {mark!r} in {cells[row].as_py()!r} may separate thousands"
             raise self._refusal(chunk, row, f"{problem}; write numbers without such separators")
 
-    def _refuse_lost_digits(self, chunk: Chunk, species: int, counts: Floats) -> None:
+    def _note_lost_digits(self, chunk: Chunk, cells: pa.Array, index: int, counts: Floats) -> None:
         """A count such as 1.23457e+06 may have been rounded, which would look like a wrong jump.
 
         R writes exact round numbers in that way too, but only where it is the shorter form.
         """
-        cells, largest = chunk.cells[chunk.columns.species[species]], np.abs(counts).max()
+        species, largest = self._observation.species[index], np.abs(counts).max()
         if not (_is_text(cells) and 10 <= largest < np.inf):
             return
         digits = len(str(int(largest)))
         is_large = np.abs(counts) >= 10.0 ** (digits - 1)
-        large = counts[is_large & (counts != self._model.initial[species])]
+        large = counts[is_large & (counts != species.initial)]
         if not len(large) or (large[:100] % 10).any() or (large % 10).any():
             return
         row = int(np.argmax(counts == large[0]))
         cell = cells[row].as_py().strip(' \t"')
         mantissa, exponent, _ = cell.lower().partition("e")
         is_short = bool(exponent) and sum(map(str.isdigit, mantissa)) < digits
-        if is_short and (len(cell) > digits or len(np.unique(large)) >= _FEWEST_ROUND_COUNTS):
-            amounts = (dict(channel.change).get(species, 0) for channel in self._model.channels)
-            if any(amount % 10 for amount in amounts):
-                problem = f"{self._model.names[species]} is {cell!r}, which has too few digits"
-                raise self._refusal(chunk, row, f"{problem}; write counts in full")
+        is_rounded = is_short and (
+            len(cell) > digits or len(np.unique(large)) >= FEWEST_ROUND_COUNTS
+        )
+        if is_rounded and self._observation.spacings[index] % 10:
+            problem = f"{species.name} is {cell!r}, which has too few digits"
+            refusal = self._refusal(chunk, row, f"{problem}; write counts in full")
+            self.lost_digits.setdefault(index, refusal)
 
     def _label(self, cell: str) -> float:
         if cell.lower() in _MISSING:
@@ -146,7 +160,7 @@ class CellReader:
     def _channel(self, cell: str) -> float:
         if (number := _whole(cell)) is not None:
             return number
-        names = [channel.name for channel in self._model.channels]
+        names = [channel.name for channel in self._observation.model.channels]
         for spelling in (str, str.casefold):
             found = [n for n, name in enumerate(names, 1) if spelling(name) == spelling(cell)]
             if found and cell:

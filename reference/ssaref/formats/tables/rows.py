@@ -24,7 +24,7 @@ class Rows:
         self.key = matrix[:, :2].view(np.complex128)[:, 0]
         self.line = matrix[:, 2]
         self.time = matrix[:, 3]
-        self.error = matrix[:, 4]  # how far printing may have moved the time
+        self.error = matrix[:, 4]  # how far printing may have moved the time, up or down
         self.channel = matrix[:, 5]  # from 1, or NaN
         self.is_cut_short = matrix[:, 6]  # 1 if the status says that the run stopped early here
         self.state = matrix[:, _FIELDS:]
@@ -32,6 +32,9 @@ class Rows:
     @staticmethod
     def blank(count: int, species: int) -> "Rows":
         return Rows(np.zeros((count, _FIELDS + species)))
+
+    def with_state(self, state: Floats) -> "Rows":
+        return Rows(np.concatenate([self.matrix[:, :_FIELDS], state], axis=1))
 
     def __len__(self) -> int:
         return len(self.matrix)
@@ -49,7 +52,7 @@ class RowStore:
     """An external sort by run, which keeps the order of the rows within each run."""
 
     def __init__(self, scratch: IO[bytes], species: int) -> None:
-        self._scratch, self._width = scratch, _FIELDS + species
+        self._scratch, self.species, self._width = scratch, species, _FIELDS + species
         self._bounds = [0]  # the row at which each chunk starts, then the number of rows
         self._samples = [np.zeros(0, np.complex128)]  # of the keys
         self._random = np.random.default_rng(0)

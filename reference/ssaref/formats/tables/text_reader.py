@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache, partial
 from typing import Any, NamedTuple, TextIO
 
 import numpy as np
@@ -14,8 +13,15 @@ from numpy.typing import NDArray
 from ssaref.array_types import Integers
 from ssaref.core.errors import InputError, LimitError, located
 from ssaref.formats.files import reading
-from ssaref.formats.tables.columns import ColumnPositions, find_columns, lacking
-from ssaref.formats.tables.layout import HEAD_LINES, NO_DATA, SPACES, TableLayout, find_layout
+from ssaref.formats.tables.columns import ColumnFinder, ColumnPositions
+from ssaref.formats.tables.layout import (
+    COMMENTED_ROW,
+    HEAD_LINES,
+    NO_DATA,
+    SPACES,
+    TableLayout,
+    find_layout,
+)
 
 CHUNK_CHARACTERS = 2**21
 MAX_LINE_CHARACTERS = 2**20
@@ -43,15 +49,13 @@ class _Passage(NamedTuple):
 
 
 class TextReader:
-    """Reads files that have columns for these species. A `header` replaces their own."""
+    """Reads files with columns that `finder` knows. A `header` replaces their own."""
 
-    def __init__(self, paths: Sequence[str], species: Sequence[str], header: Sequence[str]) -> None:
-        self._paths, self._header = paths, header
-        if header and (absent := lacking(species, header)):
+    def __init__(self, paths: Sequence[str], finder: ColumnFinder, header: Sequence[str]) -> None:
+        self._paths, self._finder, self._header = paths, finder, header
+        if header and (absent := finder.lacking(tuple(header))):
             raise InputError(f"the column names that were given lack {', '.join(absent)}")
-        # Thousands of files often have the same header.
-        self._lacking = lru_cache(HEAD_LINES)(partial(lacking, species))
-        self._columns = lru_cache(partial(find_columns, species))
+        self.commented_rows, self.first_commented_row = 0, ""
 
     def chunks(self) -> Iterator[Chunk]:
         waiting: list[_Passage] = []
@@ -79,14 +83,14 @@ class TextReader:
                     line += lines
 
     def _layout(self, text: str) -> TableLayout:
-        layout = find_layout(text.split("\n", HEAD_LINES)[:-1], self._lacking, self._header)
+        layout = find_layout(text.split("\n", HEAD_LINES)[:-1], self._finder.lacking, self._header)
         with located(f"line {len(layout.heading)}"):
-            self._columns(layout.names)
+            self._finder.find(layout.names)
         return layout
 
     def _chunk(self, passages: list[_Passage]) -> Chunk:
         layout = passages[0].layout
-        columns = self._columns(layout.names)
+        columns = self._finder.find(layout.names)
         sizes = np.array([passage.lines for passage in passages])
         source = np.repeat([passage.source for passage in passages], sizes)
         shifts = np.array([passage.first_line for passage in passages]) - (np.cumsum(sizes) - sizes)
@@ -95,7 +99,15 @@ class TextReader:
         lines = _lines(b"".join(passage.text for passage in passages))
         repeats = {f"{text}\n" for passage in passages for text in passage.layout.heading}
         heading = _lines("".join(repeats).encode())
-        no_data = pc.or_(pc.match_substring_regex(lines, NO_DATA), pc.is_in(lines, heading))
+        no_data = pc.match_substring_regex(lines, NO_DATA)
+        if no_data.true_count:
+            no_data = pc.and_not(no_data, pc.match_substring_regex(lines, layout.false_comment))
+            is_row = pc.and_(no_data, pc.match_substring_regex(lines, COMMENTED_ROW))
+            if is_row.true_count and not self.commented_rows:
+                row = pc.indices_nonzero(is_row)[0].as_py()
+                self.first_commented_row = f"{self._paths[source[row]]}: line {line[row]}"
+            self.commented_rows += is_row.true_count
+        no_data = pc.or_(no_data, pc.is_in(lines, heading))
         if no_data.true_count:
             kept = pc.indices_nonzero(pc.invert(no_data))
             lines, source, line = lines.take(kept), source[as_numpy(kept)], line[as_numpy(kept)]
@@ -162,7 +174,7 @@ def _split_all(lines: pa.Array, layout: TableLayout, used: list[int]) -> dict[in
         return None
     if len(table) != len(lines) or any(pc.max(table[name]).as_py() for name in padding):
         return None
-    return {column: table[names[column]].combine_chunks() for column in used}
+    return {column: table.column(n).combine_chunks() for n, column in enumerate(used)}
 
 
 def _squeezed(text: pa.Buffer) -> bytes:

@@ -15,8 +15,8 @@ from ssaref.conformance.judges.events.logged_steps import LoggedSteps
 from ssaref.conformance.judges.events.rate_tests import RateTests
 from ssaref.conformance.judges.events.wait_tests import IndependenceTests, ShapeTest
 from ssaref.conformance.judges.events.waits import Waits
-from ssaref.conformance.judges.states import IllegalError
-from ssaref.conformance.judges.statistics.event_counts import EventCounts, count_sensitivity
+from ssaref.conformance.judges.states import IllegalError, require_moderate_rate
+from ssaref.conformance.judges.statistics.event_counts import EventCounts, stated_sensitivity
 from ssaref.conformance.judges.statistics.evidence import Signal
 from ssaref.conformance.results import Sensitivity
 from ssaref.conformance.symptoms import Symptom
@@ -27,10 +27,14 @@ _CELLS_AT_ONCE = 2**18
 
 
 class EventJudge:
-    """Give it steps in any number of batches, then ask for its symptoms."""
+    """Give it steps in any number of batches, then ask for its symptoms.
 
-    def __init__(self, model: Model, horizon: float) -> None:
+    If some runs end before the horizon at a set time, `watched_until` is the earliest of those.
+    """
+
+    def __init__(self, model: Model, horizon: float, watched_until: float | None = None) -> None:
         self.model, self.horizon = model, horizon
+        self.watched_until = horizon if watched_until is None else watched_until
         self.illegal: Symptom | None = None  # the first impossible step, after which judging stops
         self.tie: Symptom | None = None  # the first event at exactly T
         # Batches that name their channels (True) are tested apart from those that do not (False).
@@ -59,14 +63,17 @@ class EventJudge:
             texts = "the time of", f"below T = {self.horizon!r}", "exactly T"
             self.tie = event_symptom(steps, int(np.argmax(is_tie)), causes.TIE_AT_HORIZON, *texts)
 
-        total = rates @ np.ones(rates.shape[1])
+        with np.errstate(over="ignore"):
+            total = rates @ np.ones(rates.shape[1])
+        require_moderate_rate(self.model, total.max(), self.horizon)
         if not (live := total > 0).all():
             steps, group, rates, total = steps.rows(live), group[live], rates[live], total[live]
         if len(group):
             steps = replace(steps, run=steps.run + first_run)
-            waits = Waits(steps, group, rates, total, self.horizon)
-            for test in (tests, self.shape, self.independence):
-                test.add(waits)
+            waits = Waits(steps, group, tests.groups.rates(rates), total, self.watched_until)
+            tests.add(waits, rates)
+            self.shape.add(waits)
+            self.independence.add(waits)
 
     def symptoms(self, share: Share, *other_signals: Signal) -> list[Symptom]:
         """What is wrong, strongest first."""
@@ -77,10 +84,18 @@ class EventJudge:
         return significant(signals, "events", share) + ([self.tie] if self.tie else [])
 
     def event_counts(self) -> EventCounts:
-        """The counts of the named batches or of the unnamed ones, whichever expect more events."""
-        counts = [tests.event_counts() for tests in self.rate_tests.values()]
-        return max(counts, key=lambda each: each.table[0, 1], default=EventCounts())
+        return self._main_tests().event_counts()
 
-    def sensitivity(self, share: Share) -> Sensitivity:
-        """The errors in the clock, and in any one channel, that these steps rule out."""
-        return count_sensitivity("events", self.event_counts().table, share.level)
+    def sensitivity(self, share: Share, unseen_runs: float = 0) -> Sensitivity:
+        """The errors in the clock, and in any one channel, that these steps rule out.
+
+        The number of runs without an event may be off by `unseen_runs`.
+        """
+        unseen_time = unseen_runs * self.horizon
+        clock, *channels = self._main_tests().excluded_errors(share.level, unseen_time)
+        return stated_sensitivity("events", self.model, clock, channels)
+
+    def _main_tests(self) -> RateTests:
+        """Those of the named batches or of the unnamed ones, whichever expect more events."""
+        tests = self.rate_tests.values() or [RateTests(ChannelGroups(self.model, False))]
+        return max(tests, key=lambda each: each.event_counts().table[0, 1])

@@ -27,6 +27,7 @@ class ChannelGroups:
         for number, channel in enumerate(model.channels, start=1):
             groups.setdefault(number if is_named else channel.change, []).append(number)
         self.members = list(groups.values())  # the channel numbers of each group
+        self.has_twins = len(self.members) < len(model.channels)
         self.changes = change_matrix(model)[[members[0] - 1 for members in self.members]]
         self.change_index = StateIndex(self.changes)
 
@@ -36,10 +37,11 @@ class ChannelGroups:
 
     def rates(self, channel_rates: Floats) -> Floats:
         """The rate of each group, from a table with a column for each channel."""
-        if len(self.members) == len(self.model.channels):
+        if not self.has_twins:
             return channel_rates
         starts = np.cumsum([0] + [len(members) for members in self.members[:-1]])
-        return np.add.reduceat(channel_rates[:, np.concatenate(self.members) - 1], starts, axis=1)
+        with np.errstate(over="ignore"):  # The judge refuses such rates.
+            return np.add.reduceat(channel_rates[:, np.concatenate(self.members) - 1], starts, 1)
 
     def identify(self, steps: LoggedSteps) -> Integers:
         """The group that fired in each step, or −1 if there is no event or no group fits it."""
@@ -57,7 +59,7 @@ class ChannelGroups:
 def legal_steps(
     groups: ChannelGroups, steps: LoggedSteps, horizon: float
 ) -> tuple[Integers, Floats]:
-    """The group that fired in each step, and the rates of all the groups before it.
+    """The group that fired in each step, and the rates of all the channels before it.
 
     Raises IllegalError if a step is impossible. [checks PATH-2, PICK-2]
     """
@@ -73,7 +75,8 @@ def legal_steps(
     is_misplaced[is_misplaced] = (steps.before[is_misplaced] != initial).any(axis=1)
     refuse(is_misplaced, causes.START, "the state before", state_text(model, initial), steps.before)
     require_whole(model, steps.after, partial(event_symptom, steps))
-    is_early = ~(steps.end + steps.end_error >= steps.start - steps.start_error)  # True for NaN.
+    error = np.maximum(steps.start_error, steps.end_error)
+    is_early = ~(steps.end + error >= steps.start)  # True for NaN.
     refuse(is_early, causes.TIME_ORDER, "the time of", "no earlier than the last", steps.end)
     is_late = steps.end - steps.end_error > horizon
     refuse(is_late, causes.PAST_HORIZON, "the time of", f"below T = {horizon!r}", steps.end)
@@ -87,7 +90,7 @@ def legal_steps(
     is_outside = out_of_bounds(model, steps.after)
     last = int(np.argmax(is_outside)) if is_outside.any() else len(fired)
     try:
-        rates = groups.rates(rate_table(model, steps.before[: last + 1].astype(np.int64)))
+        rates = rate_table(model, steps.before[: last + 1].astype(np.int64))
     except IllPosedError:
         for row, group in enumerate(fired):
             exact = model.propensities(tuple(map(int, steps.before[row])))
@@ -95,7 +98,7 @@ def legal_steps(
                 raise IllegalError(_zero_rate_jump(groups, steps, row, group)) from None
         raise
     rows = np.flatnonzero(fired[: last + 1] >= 0)
-    for row in rows[rates[rows, fired[rows]] == 0]:
+    for row in rows[groups.rates(rates)[rows, fired[rows]] == 0]:
         raise IllegalError(_zero_rate_jump(groups, steps, row, fired[row]))
     return fired, rates
 

@@ -29,7 +29,8 @@ class LoggedSteps:
     after: Floats  # the same as `before` if there is no event
     is_event: Flags
     channel: Floats  # from 1, or NaN if the log does not say
-    # How far the rounding of a printed time may have moved it from the simulator's own.
+    # How far the rounding of a printed time may have moved it from the simulator's own, up or down.
+    # The times of a run were all rounded in the same direction, or all to nearest.
     start_error: Floats
     end_error: Floats
 

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
+from ssaref.analysis.rate_tables import rate_table
 from ssaref.array_types import Floats, Integers
 from ssaref.conformance import causes
 from ssaref.conformance.judges.events.event_legality import ChannelGroups
@@ -20,10 +21,11 @@ from ssaref.conformance.judges.statistics.event_counts import (
     channel_chart,
     rate_signals,
 )
-from ssaref.conformance.judges.statistics.evidence import Signal, Tally, strongest
+from ssaref.conformance.judges.statistics.evidence import Signal, Tally, excluded_error, strongest
 from ssaref.conformance.symptoms import Cause, Symptom
 
 _WAIT_EDGES = np.array([0, 0.01, 0.1, 0.35, 0.7, 1.4, 2.3, 4.6, np.inf])  # in mean waits
+_BY_STEP = 2  # the stratification whose stratum 0 holds the first step of each run
 _PREVIOUS_GROUPS = 32  # Later groups share the stratum of the last of these.
 
 
@@ -112,8 +114,16 @@ class RateTests:
         self.groups = groups
         self.sums = [_StratumSums(each, len(groups.members)) for each in _STRATIFICATIONS]
         self.slack = np.zeros(1 + len(groups.members))  # for each row of the event counts
+        # If channels share a group: each one's own compensator and its slack, over all the steps
+        # and over the first steps of runs.
+        self.own, self.own_first = np.zeros((2, 2, len(groups.model.channels)))
 
-    def add(self, waits: Waits) -> None:
+    def add(self, waits: Waits, channel_rates: Floats) -> None:
+        if self.groups.has_twins:
+            is_first = waits.steps.index == 0
+            lengths = np.stack([waits.length, waits.length_error])
+            self.own += [waits.length @ channel_rates, _compensator_error(waits, channel_rates)]
+            self.own_first += lengths[:, is_first] @ channel_rates[is_first]
         for sums in self.sums:
             sums.add(waits)
         self.slack[:1] += _compensator_error(waits, waits.total[:, None])
@@ -125,6 +135,36 @@ class RateTests:
         rows = np.vstack([rows.sum(axis=0), rows])
         slack = self.slack + RELATIVE_SLACK * rows[:, 1]
         return EventCounts(np.column_stack([rows, slack]), self.groups.members)
+
+    def excluded_errors(self, alpha: float, unseen_time: float) -> list[float | None]:
+        """The figure for the clock, and then for each channel.
+
+        If the time spent in the initial state may be off by `unseen_time`, then either that is
+        added to the slack or the first steps are left out, whichever gives the better figure.
+        """
+        table, own, model = self.event_counts().table, self.own.T, self.groups.model
+        if not unseen_time:
+            return self._figures(table, own, alpha)
+
+        alpha /= 3  # for those two ways, and for the bound on the unseen time
+        sums = self.sums[_BY_STEP]
+        first = np.column_stack([-sums.seen[0], -sums.compensator[0], sums.slack[0]])
+        later_table = table + np.vstack([first.sum(axis=0), first])
+        later = self._figures(later_table, own + self.own_first.T * [-1, 1], alpha)
+        if unseen_time == np.inf:
+            return later
+        unseen = unseen_time * rate_table(model, np.array([model.initial]))
+        table[:, 2] += np.append(unseen.sum(), self.groups.rates(unseen))
+        whole = self._figures(table, own + unseen.T * [0, 1], alpha)
+        return [min(filter(None, pair), default=None) for pair in zip(later, whole, strict=True)]
+
+    def _figures(self, table: Floats, own: Floats, alpha: float) -> list[float | None]:
+        figures = {0: excluded_error(table[0], alpha)}
+        for row, members in zip(table[1:], self.groups.members, strict=True):
+            for number in members:
+                part = own[number - 1] if len(members) > 1 else None
+                figures[number] = excluded_error(row, alpha, part)
+        return [figures[number] for number in sorted(figures)]
 
     def signals(self) -> list[Signal]:
         table, chances = self.event_counts().table, self.sums[-1].chances.sum(axis=0)

@@ -20,7 +20,7 @@ class Waits:
     group: Integers  # of channels that fired, or −1 if the wait ran into the horizon
     rates: Floats  # with a column for each group
     total: Floats
-    horizon: float
+    horizon: float  # Every wait was watched at least until then.
 
     @cached_property
     def length(self) -> Floats:
@@ -33,7 +33,8 @@ class Waits:
 
     @cached_property
     def length_error(self) -> Floats:
-        return self.steps.start_error + self.steps.end_error + self.addition_error
+        """Times that are cut short move the same way, and those that are rounded half as far."""
+        return np.maximum(self.steps.start_error, self.steps.end_error) + self.addition_error
 
     @cached_property
     def draw_bounds(self) -> tuple[Floats, Floats]:

@@ -13,6 +13,7 @@ from ssaref.array_types import Floats
 from ssaref.conformance.judges.statistics.evidence import Signal, Tally, excluded_error, strongest
 from ssaref.conformance.results import Chart, Sensitivity
 from ssaref.conformance.symptoms import Symptom, comparison_chart
+from ssaref.core.model import Model
 
 # Counts from different models are added up by the position of the channel. These are the rows.
 POSITIONS = 8
@@ -53,6 +54,22 @@ def rate_signals(table: Floats, describe: Callable[[int], Symptom]) -> list[Sign
 def channel_chart(groups: Sequence[list[int]], seen: Floats, expected: Floats) -> Chart:
     numbers = [group[0] for group in groups]
     return comparison_chart("bars", "channel", "events", numbers, expected, seen)
+
+
+def stated_sensitivity(
+    mode: str, model: Model, clock: float | None, channels: Sequence[float | None]
+) -> Sensitivity:
+    """From a figure for each channel: the weakest, and the channels that have none."""
+    uncovered = [model.channel_text(n) for n, error in enumerate(channels, 1) if error is None]
+    return Sensitivity(mode, clock, max(filter(None, channels), default=None), uncovered)
+
+
+def events_needed(alpha: float) -> int:
+    """Roughly how many events rule out a doubling and a halving of their rate, and to spare."""
+    count = 50
+    while excluded_error(np.array([0.8 * count, count, 0]), alpha) is None:
+        count += 50
+    return count
 
 
 def count_sensitivity(mode: str, table: Floats, alpha: float) -> Sensitivity:

@@ -131,24 +131,41 @@ def strongest(
     return Signal(evidence, len(columns[0]), symptom)
 
 
-def excluded_error(row: Floats, alpha: float) -> float | None:
-    """The least relative error in a rate, up or down, that a row of event counts rejects."""
+def excluded_error(row: Floats, alpha: float, part: Floats | None = None) -> float | None:
+    """The least error in a rate that a count of events rejects, as `least_error` defines it.
+
+    `row` has the events seen, their compensator, and its slack. If the count merges
+    several channels, `part` has the last two for the one whose rate is in question.
+    """
     observed, expected, slack = row
+    own, own_slack = (expected, slack) if part is None else part
 
-    def is_rejected(error: float) -> bool:
-        return all(
-            side * (expected * factor - observed) > 0
-            and count_evidence(observed, expected * factor, inf, slack * factor) >= -log(alpha)
-            for side, factor in ((1, 1 + error), (-1, 1 - error))
-        )
+    def is_rejected(factor: float) -> bool:
+        mean = expected + (factor - 1) * own
+        error = slack * factor if part is None else slack + abs(factor - 1) * own_slack
+        is_beyond = (factor - 1) * (mean - observed) > 0
+        return is_beyond and count_evidence(observed, mean, inf, error) >= -log(alpha)
 
-    low, high = 0.0, 0.999
-    if not is_rejected(high):
-        return None
-    for _ in range(24):
-        middle = (low + high) / 2
-        low, high = (low, middle) if is_rejected(middle) else (middle, high)
-    return high
+    return least_error(is_rejected) if own > own_slack else None
+
+
+def least_error(is_rejected: Callable[[float], bool]) -> float | None:
+    """The least e, up to 1, such that a rate is rejected if multiplied by 1 + e, and by 1 − e.
+
+    From e = 1/2 on, the downward factor is 1/(1 + e), so that 1 means doubled or halved.
+    """
+
+    def bisect(low: float, high: float, down: Callable[[float], float]) -> float | None:
+        if not (is_rejected(1 + high) and is_rejected(down(high))):
+            return None
+        while high - low > max(1e-3 * high, 1e-9):
+            middle = (low + high) / 2
+            is_enough = is_rejected(1 + middle) and is_rejected(down(middle))
+            low, high = (low, middle) if is_enough else (middle, high)
+        return high
+
+    # The first range stops short of 1/2, since a figure is rounded up when it is shown.
+    return bisect(0, 0.49, lambda error: 1 - error) or bisect(0.5, 1, lambda error: 1 / (1 + error))
 
 
 def figure(value: float) -> str:
