@@ -29,7 +29,10 @@ MISDEEDS = {
     "hang": "time.sleep(1000)",
     "chatter": "print('debugging')",
     "flood": "\n    while True: sys.stdout.write('[' * 65536)",
-    "shape": "return {'samples': [[[0]]]}",
+    "shape": "return {'samples': [[[0, 0]] * 3] * 5}",
+    "extra runs": "return {'samples': [[[0]] * 3] * 6}",
+    "few runs": "return {'samples': [[[0]] * 3] * 4}",
+    "few rows": "return {'samples': [[[0]] * 3] * 4 + [[[0]]]}",
     "type": "return {'samples': 'none'}",
     "not a number": "return {'samples': [[[float('nan')]]]}",
     "nesting": "print('{\"samples\":' + '[' * 200000, flush=True); time.sleep(1000)",
@@ -55,7 +58,7 @@ def is_gone(pid):
 def test_the_next_case_gets_a_fresh_process(tmp_path, misdeed):
     """A crash or hang that repeats is a fault; nonsense leaves no verdict. [KIT-1] [KIT-6]"""
     report = check(altered(tmp_path, f"{ON_ABSORBED} {MISDEEDS[misdeed]}"))
-    is_fault = misdeed in ("exit", "signal", "error", "hang")
+    is_fault = misdeed in ("exit", "signal", "error", "hang", "few runs", "few rows")
     assert report.verdict == ("fails" if is_fault else "inconclusive")
     assert [finding.clause for finding in report.findings] == ["STEP-1"] * is_fault
     others = outcomes(report)
@@ -178,3 +181,10 @@ def test_a_crash_on_a_rate_that_rounds_below_zero_is_no_fault(tmp_path, mode):
     assert report.findings == []
     assert report.verdict != "fails"
     assert mode == "replay" or "the rate of channel 1 may come out" in report.problems[0]
+
+
+def test_time_spent_on_starting_each_run_is_no_hang(tmp_path):
+    """[KIT-1]"""
+    slow = altered(tmp_path, f"{ALWAYS} time.sleep(0.05 * request['runs'])")
+    report = check(slow, cases=["samples/one-run", "samples/short-runs"])
+    assert (report.verdict, outcomes(report)["samples/short-runs"]) == ("inconclusive", "broken")

@@ -6,7 +6,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ssaref.conformance.transport.client import BASE_BYTES, BASE_SECONDS, Client
-from ssaref.protocol.messages import SamplesRequest, SimulationRequest
+from ssaref.conformance.transport.failures import CutShortError
+from ssaref.formats.wording import counted
+from ssaref.protocol.messages import EventsRequest, SamplesRequest, SimulationRequest
 
 _MOST_WARNINGS, _LONGEST_WARNING = 10, 500
 
@@ -34,7 +36,18 @@ def ask(
         finally:
             transcript.seconds += time.monotonic() - start
             transcript.warnings = merged_warnings(transcript.warnings, client.warnings)
+        _require_whole(request, reply)
         yield request, reply
+
+
+def _require_whole(request: SimulationRequest, reply: Any) -> None:
+    """Output that is cut short is a failure of the simulator, like a crash. [implements KIT-1]"""
+    if isinstance(request, SamplesRequest | EventsRequest):
+        runs = reply.samples if isinstance(request, SamplesRequest) else reply.paths
+        if len(runs) < request.runs:
+            raise CutShortError(f"it gave {counted(len(runs), 'run')}, and not {request.runs:,}")
+    if isinstance(request, SamplesRequest) and (rows := min(map(len, runs))) < len(request.times):
+        raise CutShortError(f"a run has {counted(rows, 'row')}, and not {len(request.times):,}")
 
 
 def merged_warnings(earlier: list[str], later: list[str]) -> list[str]:

@@ -7,7 +7,13 @@ from ssaref.analysis.allowances import cancelling_channel
 from ssaref.conformance.asking import Transcript, ask
 from ssaref.conformance.attempts import Attempt
 from ssaref.conformance.transport.client import Client
-from ssaref.conformance.transport.failures import BrokenError, CrashError, HangError, NonsenseError
+from ssaref.conformance.transport.failures import (
+    BrokenError,
+    CrashError,
+    CutShortError,
+    HangError,
+    NonsenseError,
+)
 from ssaref.protocol.messages import UnsupportedError
 
 _MOST_BROKEN_IN_A_ROW = 3
@@ -19,7 +25,8 @@ _HANG_FACTOR = 5
 def reason_to_end(attempts: Sequence[Attempt]) -> list[str]:
     """The reason to run no more cases, if there is one. [implements KIT-6]"""
     failures = [attempt.failure for attempt in attempts if attempt.transcript.last]
-    recent = failures[-_MOST_BROKEN_IN_A_ROW:]
+    # A reply that is cut short costs no more than a whole one, so it is no reason to end.
+    recent = [f for f in failures if not isinstance(f, CutShortError)][-_MOST_BROKEN_IN_A_ROW:]
     if len(recent) == _MOST_BROKEN_IN_A_ROW and all(recent):
         return [f"the run ended after {_MOST_BROKEN_IN_A_ROW} broken cases in a row"]
     if sum(isinstance(failure, HangError) for failure in failures) >= _MOST_HANGS:
@@ -64,8 +71,15 @@ def _was_time_enough(attempt: Attempt, answered: list[Attempt]) -> bool:
         rows = getattr(request, "runs", 1) * len(getattr(request, "times", "0"))
         return 1 + entry.case.events + rows
 
+    def runs(entry: Attempt) -> int:
+        return getattr(entry.transcript.last, "runs", 1)
+
     # A simple simulator's work for one event may grow with channels × species.
     model = attempt.case.model
     needed = work(attempt) * max(1, len(model.channels) * len(model.species) / 4)
-    estimate = min(each.transcript.seconds * max(1, needed / work(each)) for each in answered)
+    # Or nearly all of its time may go on starting each run.
+    estimate = min(
+        each.transcript.seconds * max(1, needed / work(each), runs(attempt) / runs(each))
+        for each in answered
+    )
     return _HANG_FACTOR * estimate < attempt.transcript.seconds

@@ -7,7 +7,6 @@ from ssaref.conformance.attempts import Attempt
 from ssaref.conformance.explain.divergence_text import divergence_symptom
 from ssaref.conformance.judges.replay.replay_judge import Divergence
 from ssaref.conformance.symptoms import Cause, Symptom
-from ssaref.conformance.transport.failures import HangError
 
 # Probes with these aims have such simple models that a failed test of the waits is to be believed.
 _PLAIN_AIMS = (causes.RARE_CHANNEL, causes.EVENT_CAP, causes.APPROXIMATION)
@@ -50,9 +49,9 @@ def _likeliest_cause(fault: Symptom, aim: Cause | None) -> Cause:
 
 def _failure_symptom(attempt: Attempt) -> Symptom:
     case = attempt.case
-    verb = "hangs" if isinstance(attempt.failure, HangError) else "crashes"
+    assert attempt.failure
     clause = case.aim.clause if case.aim else case.clauses[0]
     likely = case.aim.likely if case.aim else "It cannot handle something in this model."
-    cause = Cause(clause, f"The simulator {verb} on a valid case", likely)
+    cause = Cause(clause, f"The simulator {attempt.failure.verb} on a valid case", likely)
     expected = "a result, or the reply `unsupported`"
     return Symptom(cause, "its answer, asked for twice", expected, str(attempt.failure))

@@ -4,6 +4,8 @@
 class BrokenError(Exception):
     """The simulator gave no usable answer."""
 
+    verb = "crashes"  # how a finding says it
+
 
 class NonsenseError(BrokenError):
     """A reply breaks the protocol, for example by having the wrong shape."""
@@ -13,8 +15,16 @@ class CrashError(BrokenError):
     """The simulator exited, or reported an error."""
 
 
+class CutShortError(CrashError):
+    """A reply has too few runs, or a run has too few rows."""
+
+    verb = "cuts its output short"
+
+
 class HangError(BrokenError):
     """The simulator did not answer in time."""
+
+    verb = "hangs"
 
 
 class RelaunchedError(BrokenError):
