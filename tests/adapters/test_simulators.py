@@ -155,7 +155,13 @@ def test_an_open_refusal_is_unsupported(name):
 
 @pytest.mark.parametrize(
     ("name", "count", "rate"),
-    [("copasi", 7, "10 * (X > 3)"), ("rebop", -3, "1"), ("stochpy", -3, "1")],
+    [
+        ("copasi", 7, "10 * (X > 3)"),
+        ("rebop", -3, "1"),
+        ("stochpy", -3, "1"),
+        ("bionetgen", -3, "1"),
+        ("nfsim", -3, "1"),
+    ],
 )
 def test_a_model_that_the_simulator_says_it_cannot_do_is_unsupported(name, count, rate):
     model = message({"X": count}, ("-> X", rate), bounds={"X": "[-inf, inf]"})

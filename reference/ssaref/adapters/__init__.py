@@ -14,6 +14,7 @@ class BuiltInAdapter(NamedTuple):
     module: str  # In this package. The extra that installs the simulator has the same name.
     imports: str  # The simulator's own module.
     options: tuple[str, ...] = ()
+    starts_for_each_run: bool = False
 
 
 ADAPTERS = {
@@ -22,6 +23,7 @@ ADAPTERS = {
     "roadrunner": BuiltInAdapter("roadrunner", "roadrunner"),
     "copasi": BuiltInAdapter("copasi", "basico"),
     **{name: BuiltInAdapter(name, name) for name in ("rebop", "bngsim", "bioscrape", "stochpy")},
+    **{name: BuiltInAdapter(name, "bionetgen", (), True) for name in ("bionetgen", "nfsim")},
     "ssaref": BuiltInAdapter("direct", "ssaref"),
 }
 NAMES = tuple(ADAPTERS)
@@ -32,14 +34,16 @@ def command(name: str) -> list[str]:
     if name not in ADAPTERS:
         raise InputError(
             f"there is no built-in adapter {name!r}; there are {', '.join(NAMES)}. "
-            "To check a program of your own, use: ssaref check -- COMMAND"
+            "To check a program of your own, use --template, or: ssaref check -- COMMAND"
         )
-    module, imports, options = ADAPTERS[name]
+    module, imports, options, _ = ADAPTERS[name]
     if find_spec(imports) is None:
         raise InputError(
             f'{name} is not installed. In a clone of ssaref, run: pip install ".[{module}]"'
         )
     if name == "gillespy2-cpp" and not shutil.which("g++"):
         raise InputError(f"{name} compiles each model with g++, which is not on PATH")
+    if name == "nfsim" and not shutil.which("perl"):
+        raise InputError(f"{name} translates each model with perl, which is not on PATH")
     # With -P, a file in the working directory cannot shadow the simulator's module.
     return [sys.executable, "-P", "-m", f"{__name__}.{module}", *options]

@@ -8,7 +8,7 @@ dictionaries. So its source, with a call on literal arguments, is also a standal
 import inspect
 import re
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from functools import cache
 from importlib.metadata import version
@@ -19,10 +19,13 @@ from typing import Any
 from msgspec.structs import asdict
 
 from ssaref.adapters.standalone import script
+from ssaref.core.errors import LimitError
+from ssaref.core.model import Model
 from ssaref.protocol import messages
+from ssaref.protocol.importing import message_model
 from ssaref.protocol.marker_rows import without_markers
 from ssaref.protocol.messages import ModelMessage, Reply, Request, UnsupportedError
-from ssaref.protocol.serving import serve
+from ssaref.protocol.serving import refusing, serve
 
 Answer = dict[str, Any]
 Counts = dict[str, int]
@@ -40,19 +43,26 @@ def drive(
     refusals: tuple[type[Exception], ...] = (),
     endpoint_seeds: Sequence[messages.EndpointSeed] = (),
     dialect: Callable[[str], str] = str,
+    release: str = "",
+    writers: Mapping[str, Callable[[Model], str]] = {},
     **settings: str,
 ) -> None:
     """Serve `operations`, which may also take `settings` by name.
 
     `refusals` are the exceptions by which the simulator declines a model, and `dialect` rewrites a
-    formula in the simulator's syntax.
+    formula in the simulator's syntax. `release` is its version, if that is not the package's.
+    `writers` make further fields, each the text of a model, or raise LimitError to decline it.
     """
     offered = {operation.__name__: operation for operation in operations}
 
     def answer(request: Request) -> Reply:
         if isinstance(request, messages.HelloRequest):
             return messages.HelloReply(
-                [*offered], name, version(package), scripts=True, endpoint_seeds=[*endpoint_seeds]
+                [*offered],
+                name,
+                release or version(package),
+                scripts=True,
+                endpoint_seeds=[*endpoint_seeds],
             )
         asked = request.request if isinstance(request, messages.ScriptRequest) else request
         op = str(asked.__struct_config__.tag)
@@ -64,6 +74,8 @@ def drive(
         fields = {**asdict(asked), **asdict(asked.model), **settings}
         if "reactions" in wanted:
             fields["initial"], fields["reactions"] = _reaction_list(asked.model, dialect)
+        with refusing(LimitError):
+            fields |= {field: write(message_model(asked.model)) for field, write in writers.items()}
         arguments = {field: fields[field] for field in wanted}
         if asked is not request:
             return messages.ScriptReply(script(offered[op], arguments))
