@@ -22,11 +22,11 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class ConformanceTests:
-    simulator: SimulatorSource
+    simulator: SimulatorSource | None
     options: dict[str, Any]
 
 
-def conformance_tests(simulator: SimulatorSource, **options: Any) -> ConformanceTests:
+def conformance_tests(simulator: SimulatorSource | None = None, **options: Any) -> ConformanceTests:
     """Assign this to a name in a test file. The arguments are those of `ssaref.check`."""
     return ConformanceTests(simulator, options)
 
@@ -58,11 +58,13 @@ class CaseCollector(pytest.Collector):
     def collect(self) -> Iterator[CaseTest]:
         from ssaref.conformance.check import Check
         from ssaref.conformance.check_options import Options
+        from ssaref.conformance.transport.templates import simulator_and_options
 
         flags = {name: self.config.getoption(f"ssaref_{name}") for name in ("effort", "seed")}
         given = {name: value for name, value in flags.items() if value is not None}
         try:
-            self.check = Check(self.tests.simulator, Options(**self.tests.options | given))
+            simulator, options = simulator_and_options(self.tests.simulator, self.tests.options)
+            self.check = Check(simulator, Options(**options | given))
             self.config.add_cleanup(self.check.cleanup.close)
             try:
                 self.check.plan()

@@ -8,6 +8,12 @@ from typer import Argument, Option
 
 from ssaref.cli.options import Json
 from ssaref.cli.progress import progress_bar
+from ssaref.cli.template_options import (
+    DeclineStatus,
+    TemplateColumns,
+    TemplateCommand,
+    TemplateTable,
+)
 from ssaref.cli.verdict_output import Alpha, Html, Junit, KitSeed, Strict, delivering
 from ssaref.core.errors import InputError
 from ssaref.formats.files import make_folder, write_text
@@ -15,9 +21,13 @@ from ssaref.formats.files import make_folder, write_text
 
 def check(
     simulator: Annotated[
-        list[str],
-        Argument(metavar="NAME | -- COMMAND...", help="A built-in adapter, or any program."),
-    ],
+        list[str] | None,
+        Argument(metavar="NAME | -- COMMAND...", help="A built-in adapter, or your own."),
+    ] = None,
+    template: TemplateCommand = None,
+    table: TemplateTable = None,
+    columns: TemplateColumns = None,
+    decline_status: DeclineStatus = None,
     effort: Annotated[
         str, Option(metavar="quick|standard|deep", help="How many events to ask for.")
     ] = "standard",
@@ -48,10 +58,20 @@ def check(
     """Test whether a simulator conforms to the direct method."""
     from ssaref.conformance.check import Check
     from ssaref.conformance.check_options import Options
+    from ssaref.conformance.transport.templates import simulator_and_options
 
     is_command = "--" in sys.argv
-    if not is_command and len(simulator) > 1:
+    if not is_command and len(simulator or ()) > 1 and template is None:
         raise InputError("put -- before a command, as in: ssaref check -- python adapter.py")
+    chosen, _ = simulator_and_options(
+        simulator[0] if simulator and not is_command else simulator or None,
+        {
+            "template": template,
+            "table": table,
+            "columns": columns,
+            "decline_status": decline_status,
+        },
+    )
     options = Options(
         model=model,
         horizon=horizon,
@@ -64,7 +84,7 @@ def check(
     )
     with (
         delivering(as_json, html, junit, [model] if model else []) as deliver,
-        Check(simulator if is_command else simulator[0], options) as checking,
+        Check(chosen, options) as checking,
     ):
         if scripts:
             make_folder(scripts)

@@ -9,6 +9,7 @@ from contextlib import ExitStack
 from functools import partial
 from typing import Any, Literal, Self
 
+from ssaref.adapters.template.command import Template
 from ssaref.arguments import positive_number
 from ssaref.conformance.asking import merged_warnings
 from ssaref.conformance.attempts import Attempt, attempt_case, attempt_pool
@@ -27,6 +28,7 @@ from ssaref.conformance.sensitivity import rules_out
 from ssaref.conformance.transport.client import Client
 from ssaref.conformance.transport.failures import BrokenError
 from ssaref.conformance.transport.launching import SimulatorSource, as_launcher
+from ssaref.conformance.transport.templates import bad_template, simulator_and_options
 from ssaref.conformance.verdict import decide, is_tested, nothing_tested
 from ssaref.formats.models.loading import as_model
 from ssaref.protocol.export import model_message
@@ -36,13 +38,15 @@ from ssaref.protocol.messages import HelloReply
 _EVENTS_PER_CASE = 20_000
 
 
-def check(simulator: SimulatorSource, **options: Any) -> Report:
+def check(simulator: SimulatorSource | None = None, **options: Any) -> Report:
     """Run the conformance suite on a simulator.
 
     `simulator` is a built-in adapter's name, a command as a list, or a Python function. The options
-    are model, horizon, seed, alpha, effort, strict, timeout and cases, as on the command line.
+    are model, horizon, seed, alpha, effort, strict, timeout and cases, as on the command line. In
+    place of a simulator, `template` gives an ordinary program, with table, columns, decline_status.
     """
-    with Check(simulator, Options(**options)) as checking:
+    chosen, options = simulator_and_options(simulator, options)
+    with Check(chosen, Options(**options)) as checking:
         checking.run_all()
         return checking.report()
 
@@ -50,7 +54,7 @@ def check(simulator: SimulatorSource, **options: Any) -> Report:
 class Check:
     """A check in progress. Use it in a `with` block, which stops the simulator."""
 
-    def __init__(self, simulator: SimulatorSource, options: Options) -> None:
+    def __init__(self, simulator: SimulatorSource | Template, options: Options) -> None:
         self.options, self.alpha = options, whole_run(options.alpha)
         self.model = None if options.model is None else as_model(options.model)
         horizon = None if options.horizon is None else positive_number("horizon", options.horizon)
@@ -78,6 +82,8 @@ class Check:
         try:
             self.hello = self.client.hello()
         except BrokenError as error:
+            if self.launcher.is_template:
+                raise bad_template(error) from None
             self.problems.append(f"the simulator did not answer hello: {error}")
             return
         if self.model:

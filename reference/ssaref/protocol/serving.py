@@ -18,6 +18,10 @@ LONGEST_WARNING = 500
 MOST_BYTES_READ = 1 << 16
 
 
+class ReportedError(Exception):
+    """A failure whose message goes into the reply's `error` as it is."""
+
+
 def serve(
     answer: Callable[[Request], Reply],
     source: IO[bytes] | None = None,
@@ -58,6 +62,8 @@ def _reply_line(
             reply = answer(msgspec.json.decode(line, type=Request))
         except UnsupportedError as reason:
             reply = Refusal(unsupported=_text(reason))
+        except ReportedError as error:
+            reply = Refusal(error=_text(error))
         except (Exception, SystemExit) as error:
             reply = Refusal(error=_text(f"{type(error).__name__}: {error}"))
     warned = [f"{warning.category.__name__}: {warning.message}" for warning in caught]

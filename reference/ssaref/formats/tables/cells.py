@@ -25,6 +25,10 @@ _THOUSANDS = re.compile(r"[-+]?\d{1,3}[\s,.']\d{3}\b")
 _GROUPED = r'^[ \t"]*[-+]?[1-9]\d{0,2}[%s]\d{3}[ \t"]*$'
 
 
+class LostDigitsError(InputError):
+    """A count was printed with too few digits to be known."""
+
+
 class CellReader:
     """Turns chunks into rows. It remembers the run labels that are text."""
 
@@ -141,14 +145,17 @@ class CellReader:
         row = int(np.argmax(counts == large[0]))
         cell = cells[row].as_py().strip(' \t"')
         mantissa, exponent, _ = cell.lower().partition("e")
-        is_short = bool(exponent) and sum(map(str.isdigit, mantissa)) < digits
-        is_rounded = is_short and (
-            len(cell) > digits or len(np.unique(large)) >= FEWEST_ROUND_COUNTS
+        kept = sum(map(str.isdigit, mantissa))
+        is_the_start = kept > 3 and float(f"{species.initial:.{kept - 1}e}") == large[0]
+        is_rounded = (
+            bool(exponent)
+            and kept < digits
+            and (len(cell) > digits or is_the_start or len(np.unique(large)) >= FEWEST_ROUND_COUNTS)
         )
         if is_rounded and self._observation.spacings[index] % 10:
             problem = f"{species.name} is {cell!r}, which has too few digits"
             refusal = self._refusal(chunk, row, f"{problem}; write counts in full")
-            self.lost_digits.setdefault(index, refusal)
+            self.lost_digits.setdefault(index, LostDigitsError(str(refusal)))
 
     def _label(self, cell: str) -> float:
         if cell.lower() in _MISSING:
