@@ -44,6 +44,7 @@ def wide(name, by_species=False):
         lambda run, x: f"{x}...{2 * run + 2 + (x == 'Y')}",
         lambda run, x: f"{x}_{run + 1}",
         lambda run, x: f"{x}{run}",
+        lambda run, x: f"{x.lower()}_{run}",
         lambda run, x: f"{x} (run {run})",
         lambda run, x: f"[{x}]_rep{run}",
         lambda run, x: f"Run{run}.{x}",

@@ -89,6 +89,12 @@ def test_a_failure_that_a_coarse_clock_explains_is_no_verdict(time_format):
     assert audited(1.3).verdict == "fails"
 
 
+def test_a_coarse_clock_is_allowed_for_where_runs_have_no_rows():
+    """A first event that is rounded to 0 must not be taken for an opening row."""
+    rows = [(run, round(time * 60) / 60, 0) for run, time in lifetimes(5000)]
+    assert audit_rows(rows, DECAY, 1, ["run", "time", "X"]).verdict == "inconclusive"
+
+
 def test_a_file_joined_from_two_formats_is_not_failed():
     rows = np.array(event_rows(paths(1000)), np.float64)
     rows[:, 1] = np.where(rows[:, 0] % 2, rows[:, 1], rows[:, 1].round(2))

@@ -25,9 +25,7 @@ _COARSE = 2e-3
 
 def judge_events(log: EventLog, runs: int | None, share: Share, seed: int) -> TableJudgement:
     """Every jump, wait and channel of a log. A failure that rounding explains is no verdict."""
-    missing = missing_runs(log, runs, seed)
-    share = table_share(share, missing.readings)
-    judged = _judge(log, missing, share)
+    judged = _judge(log, runs, share, seed)
     if not judged.faults:
         return judged
 
@@ -41,7 +39,7 @@ def judge_events(log: EventLog, runs: int | None, share: Share, seed: int) -> Ta
         reasons.append(f"rounding decides the rate of {doubts.example} ({advice})")
     if not reasons:
         return judged
-    lenient = _judge(log.coarsened(step), missing, share, doubts)
+    lenient = _judge(log.coarsened(step), runs, share, seed, doubts)
     if lenient.faults:
         return lenient
     problem = f"{', and '.join(reasons)}, which could explain why this test fails: "
@@ -50,8 +48,10 @@ def judge_events(log: EventLog, runs: int | None, share: Share, seed: int) -> Ta
 
 
 def _judge(
-    log: EventLog, missing: MissingRuns, share: Share, doubts: RatesInDoubt | None = None
+    log: EventLog, runs: int | None, share: Share, seed: int, doubts: RatesInDoubt | None = None
 ) -> TableJudgement:
+    missing = missing_runs(log, runs, seed)
+    share = table_share(share, missing.readings)
     size = max(BATCH_NUMBERS // 4 // len(log.initial), 1)
     blanks = np.split(missing.numbers, range(size, len(missing.numbers), size))
     stops = EarlyStops(log, share.level)

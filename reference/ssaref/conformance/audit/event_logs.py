@@ -35,6 +35,7 @@ class MarkedRows:
     is_first: Flags
     is_last: Flags
     is_event: Flags  # The other rows are markers, which open or close a run.
+    is_late: Flags  # A row past the horizon is a marker, whatever it holds.
 
 
 @dataclass
@@ -113,7 +114,7 @@ class EventLog:
         may_be_marker = is_marker_time(rows.time, self.horizon, rows.error)
         may_be_marker |= (is_last & ~(rows.channel >= 1)) | self.drops_null_events
         is_event = ~(is_unchanged & may_be_marker) & ~is_late
-        return MarkedRows(rows, before, is_first, is_last, is_event)
+        return MarkedRows(rows, before, is_first, is_last, is_event, is_late)
 
     def _restarts(self, window: Rows, is_opening: Flags, is_new_label: Flags) -> Integers:
         """The rows before a run that has no label of its own, as where files were joined."""

@@ -15,6 +15,7 @@ from ssaref.conformance.judges.events.logged_steps import LoggedSteps
 from ssaref.core.model import State
 from ssaref.core.model.expressions import species_in
 from ssaref.formats.models.toml_writer import without_choose
+from ssaref.formats.tables.printed_times import rounding_errors
 
 _MOST_TIMES = 2**20
 _EVEN_GAPS = 8  # So many equal gaps in a row, between times that recur, are no accident.
@@ -26,17 +27,16 @@ _SHARE_IN_DOUBT, _EVENTS_IN_DOUBT = 1e-6, 1e-12
 
 def time_step(log: EventLog) -> float:
     """The step that times were rounded to, such as 1/60, if it is above their last digit, or 0."""
-    parts, count = [], 0
+    parts = [np.zeros(0)]
     for marked in log.marked():
-        rows = marked.rows[marked.is_event & np.isfinite(marked.rows.time)]
-        parts.append(np.column_stack([rows.time, rows.error]))
-        if (count := count + len(rows)) >= _MOST_TIMES:
+        parts.append(marked.rows.time[marked.is_event & (marked.rows.time >= 0)])
+        if sum(map(len, parts)) >= _MOST_TIMES:
             break
-    times, errors = np.concatenate([np.zeros((0, 2)), *parts]).T
-    times, first, counts = np.unique(times, return_index=True, return_counts=True)
+    times, counts = np.unique(np.concatenate(parts), return_counts=True)
     if len(times) <= _FEWEST_REPEATS or counts.max() == 1:  # Rounding makes times coincide.
         return 0
-    errors = 1.01 * errors[first]
+    # A unit in the last digit, and a little more. All the files together show that best.
+    errors = 2.02 * rounding_errors(times, np.zeros(len(times), np.int64))
 
     is_common = counts >= _FEWEST_REPEATS
     if np.count_nonzero(is_common) > _EVEN_GAPS:
@@ -48,7 +48,9 @@ def time_step(log: EventLog) -> float:
             return float(steps[least]) if steps[least] > 1.2 * digit[least] else 0
     gaps = np.diff(times)
     least = int(gaps.argmin())
-    recurs = np.count_nonzero(gaps <= gaps[least] + errors[1:]) >= _FEWEST_REPEATS
+    recurs = (
+        np.count_nonzero(gaps - errors[1:] <= gaps[least] + errors[least + 1]) >= _FEWEST_REPEATS
+    )
     return float(gaps[least]) if recurs and gaps[least] > 1.2 * errors[least + 1] else 0
 
 

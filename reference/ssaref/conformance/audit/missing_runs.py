@@ -11,7 +11,7 @@ from math import exp, expm1, inf, sqrt
 import numpy as np
 
 from ssaref.array_types import Integers
-from ssaref.conformance.audit.event_logs import EventLog
+from ssaref.conformance.audit.event_logs import EventLog, MarkedRows
 from ssaref.conformance.randomness import kit_generator
 from ssaref.core.errors import InputError, LimitError
 
@@ -55,7 +55,7 @@ def missing_runs(log: EventLog, stated: int | None, seed: int) -> MissingRuns:
     chance = exp(-log.initial_rate * log.horizon)
     if stated is None and not empty_files and (chance < _NEGLIGIBLE_CHANCE or chance == 1):
         return none
-    if stated is None and any((~marked.is_event).any() for marked in log.marked()):
+    if stated is None and any(map(_has_marker, log.marked())):
         if empty_files:
             _refuse_empty(empty_files[0], "other runs have a row at time 0 or at the horizon")
         return none
@@ -88,6 +88,11 @@ def missing_runs(log: EventLog, stated: int | None, seed: int) -> MissingRuns:
         mean = shown * sqrt(chance) / moves if moves else inf
     readings = 1 if stated is not None else 2
     return MissingRuns(np.flatnonzero(is_missing), np.flatnonzero(~is_missing), mean, readings)
+
+
+def _has_marker(marked: MarkedRows) -> bool:
+    """Whether a row shows that runs without events have rows too. A stray late event does not."""
+    return bool((~marked.is_event & (marked.is_first | ~marked.is_late)).any())
 
 
 def _refuse_empty(name: str, reason: str) -> None:

@@ -216,9 +216,7 @@ def _numbered(position: int, name: str, vocabulary: Vocabulary) -> _Column | Non
         match = vocabulary.match(number.base)
         if role_of(number.base) == "time" and (match is None or match.distance):
             match = Match(TIME)
-        if match and number.mark in _REPEAT_MARKS:
-            return _Column(position, match, number)
-        if match and match.distance <= 2:  # Letter case counts here: x1 need not be a run of X.
+        if match:
             return _Column(position, match, number)
     return None
 
