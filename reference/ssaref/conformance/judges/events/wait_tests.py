@@ -81,7 +81,10 @@ class _Earliest:
 
     def rows(self) -> Floats:
         rows = np.concatenate(self.batches)
-        self.batches = [rows[np.lexsort((rows[:, 1], rows[:, 0]))[:MOST_KEPT]]]
+        runs, steps = np.diff(rows[:, 0]), np.diff(rows[:, 1])
+        if not ((runs > 0) | ((runs == 0) & (steps > 0))).all():  # They usually come in order.
+            rows = rows[np.lexsort((rows[:, 1], rows[:, 0]))]
+        self.batches = [rows[:MOST_KEPT].copy()]
         return self.batches[0]
 
 
