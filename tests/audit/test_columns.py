@@ -91,10 +91,10 @@ def test_an_irregular_wide_table_is_refused(write, header, message):
 
 
 def test_whatever_is_not_read_is_named(write):
-    text = table_text("run,time,X,Y,X_0,X2,seed", ROWS.tolist(), "{},{},{},{},3,9,7")
-    table, rows = opened(write(text + "# 11,2,3,0,3,9,7\n# the end\n"))
+    text = table_text("run,time,X,Y,X_0,X2,,seed", ROWS.tolist(), "{},{},{},{},3,9,1,7")
+    table, rows = opened(write(text + "# 11,2,3,0,3,9,1,7\n# the end\n"))
     assert (rows == ROWS).all()
-    assert "'X_0', 'X2', 'seed'" in table.unread[0]
+    assert "'X_0', 'X2', '#7', 'seed'" in table.unread[0]
     assert "1 row behind a comment mark" in table.unread[1]
     assert table.unread[1].endswith(f"line {len(ROWS) + 2}.")
 

@@ -9,7 +9,6 @@ from ssaref.arguments import Number, listed_times, positive_number, stream_index
 from ssaref.conformance.attempts import Attempt
 from ssaref.conformance.audit.event_judging import judge_events
 from ssaref.conformance.audit.event_logs import EventLog
-from ssaref.conformance.audit.sample_judging import judge_samples
 from ssaref.conformance.audit.table_judgement import TableJudgement
 from ssaref.conformance.cases.case import Case
 from ssaref.conformance.explain.findings import explain
@@ -77,6 +76,8 @@ def audit(
         if mode == "events" and end:
             judged = judge_events(EventLog(table, float(end), exact_times), runs, share, seed)
         else:
+            from ssaref.conformance.audit.sample_judging import judge_samples  # slow to import
+
             is_exact = exact_times or times is not None
             judged = judge_samples(table.model, table, end, is_exact, share, seed)
 

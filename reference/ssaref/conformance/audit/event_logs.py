@@ -12,6 +12,7 @@ from ssaref.analysis.structure import any_in_row, change_matrix, out_of_bounds
 from ssaref.array_types import Flags, Floats, Integers
 from ssaref.conformance import causes
 from ssaref.conformance.audit.event_models import visible_model
+from ssaref.conformance.judges.events.event_legality import change_hashes
 from ssaref.conformance.judges.events.logged_steps import LoggedSteps
 from ssaref.conformance.judges.states import EXACT_COUNTS
 from ssaref.conformance.judges.statistics.independence import fingerprints
@@ -57,6 +58,7 @@ class EventLog:
         self.model = model = visible_model(table)
         self.initial = np.array(model.initial, np.float64)
         self.changes = change_matrix(model)
+        self._change_hashes = change_hashes(self.changes)
         pairs = enumerate(zip(model.channels, table.model.channels, strict=True), start=1)
         unchanging = {number: new is old for number, (new, old) in pairs if not new.change}
         self.null_channels = [number for number, is_logged in unchanging.items() if is_logged]
@@ -189,7 +191,7 @@ class EventLog:
             raise refusal
 
     def _is_jump(self, changes: Floats) -> Flags:
-        return np.isin(fingerprints(changes), fingerprints(self.changes))
+        return np.isin(fingerprints(changes), self._change_hashes)
 
     def _may_be_event(self, rows: Rows) -> Flags:
         """Whether a first row at time 0 may be an event whose time was rounded down."""

@@ -29,7 +29,7 @@ TIME = -1  # stands for the time among the quantities
 _REPEAT_MARKS = (".", "...")
 _FEWEST_UNMARKED_RUNS = 5  # Beside X, the columns X2 and X3 need not be runs.
 _MOST_COMPARED = 50
-_ROW_INDEX = re.compile(r"Unnamed: 0|\.\.\.1|")
+_ROW_INDEX = ("", "Unnamed: 0", "...1")  # as the name of the first column
 
 
 class RunColumns(NamedTuple):
@@ -115,10 +115,10 @@ class ColumnFinder:
             reading.roles.pop("channel", None)
         used = {*reading.roles.values(), *(c.position for each in (times, *given) for c in each)}
         used_names = {names[position] for position in used}
-        unread = [name for position, name in enumerate(names) if position not in used]
-        for name in used_names.intersection(unread):
+        others = [(at, name) for at, name in enumerate(names) if at not in used]
+        for name in used_names.intersection(name for _, name in others):
             raise InputError(f"there is more than one column {name!r}")
-        unread = [name for name in unread if not _ROW_INDEX.fullmatch(name)]
+        unread = [name or f"#{at + 1}" for at, name in others if at or name not in _ROW_INDEX]
         known = {names[column.position] for each in columns.values() for column in each}
         self._refuse_misspelt([name for name in unread if name not in known], observation)
         runs = (

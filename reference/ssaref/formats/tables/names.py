@@ -19,6 +19,8 @@ ROLES = {
 }
 _ROLE_OF = {alias: role for role, aliases in ROLES.items() for alias in aliases}
 
+# A longer name counts only as it stands, since the patterns below would be slow on it.
+_LONGEST = 2000
 _UNIT = re.compile(r"(?<=\S)\s*(?:\(.*\)|\[.*\])$")
 # [X] is RoadRunner's and COPASI's, and X.X. is R's reading of it. The other two are COPASI's.
 _CONCENTRATION = re.compile(r"\[(.+)\]|X\.(.+)\.")
@@ -77,6 +79,8 @@ class Vocabulary:
         unit: Unit = ""
         if name in self._exact:
             return Match(self._exact[name])
+        if len(name) > _LONGEST:
+            return None
         if found := _COUNT.fullmatch(name):
             unit, name = "count", found[1]
         elif found := _CONCENTRATION.fullmatch(name):
@@ -93,7 +97,7 @@ class Vocabulary:
 
 
 def role_of(name: str) -> str | None:
-    return _ROLE_OF.get(bare(name))
+    return _ROLE_OF.get(bare(name)) if len(name) <= _LONGEST else None
 
 
 def bare(name: str) -> str:
@@ -103,7 +107,7 @@ def bare(name: str) -> str:
 
 def run_numbers(name: str) -> list[RunNumber]:
     """The ways in which a name may be another name with the number of a run."""
-    found = (pattern.fullmatch(name) for pattern in _NUMBERED)
+    found = (pattern.fullmatch(name) for pattern in _NUMBERED if len(name) <= _LONGEST)
     return [RunNumber(each["base"], each["mark"], int(each["run"])) for each in found if each]
 
 

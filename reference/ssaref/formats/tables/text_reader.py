@@ -25,6 +25,7 @@ from ssaref.formats.tables.layout import (
 
 CHUNK_CHARACTERS = 2**21
 MAX_LINE_CHARACTERS = 2**20
+_MOST_ARROW_COLUMNS = 10_000  # Arrow's reader takes about 10 kB for each.
 _NEWLINE, _SPACE = b"\n "
 
 
@@ -112,7 +113,8 @@ class TextReader:
             kept = pc.indices_nonzero(pc.invert(no_data))
             lines, source, line = lines.take(kept), source[as_numpy(kept)], line[as_numpy(kept)]
 
-        cells = _split_all(lines, layout, columns.used)
+        is_narrow = len(layout.names) <= _MOST_ARROW_COLUMNS
+        cells = _split_all(lines, layout, columns.used) if is_narrow else None
         if cells is None:
             rows = []
             for index, text in enumerate(lines.to_pylist()):

@@ -1,5 +1,6 @@
 """Whether each step of an event log is one that the model allows. This needs no statistics."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -9,7 +10,8 @@ from ssaref.analysis.structure import any_in_row, change_matrix, out_of_bounds
 from ssaref.array_types import Flags, Floats, Integers
 from ssaref.conformance import causes
 from ssaref.conformance.judges.events.logged_steps import LoggedSteps
-from ssaref.conformance.judges.states import IllegalError, StateIndex, require_whole, state_text
+from ssaref.conformance.judges.states import IllegalError, require_whole, state_text
+from ssaref.conformance.judges.statistics.independence import Fingerprints, fingerprints
 from ssaref.conformance.symptoms import Cause, Position, Symptom
 from ssaref.core.errors import IllPosedError
 from ssaref.core.model import Model
@@ -28,8 +30,11 @@ class ChannelGroups:
             groups.setdefault(number if is_named else channel.change, []).append(number)
         self.members = list(groups.values())  # the channel numbers of each group
         self.has_twins = len(self.members) < len(model.channels)
-        self.changes = change_matrix(model)[[members[0] - 1 for members in self.members]]
-        self.change_index = StateIndex(self.changes)
+        first_channels = tuple(model.channels[members[0] - 1] for members in self.members)
+        self.changes = change_matrix(replace(model, channels=first_channels))
+        hashes = change_hashes(self.changes)
+        self._by_hash = np.argsort(hashes)
+        self._hashes = hashes[self._by_hash]
 
     def name(self, group: int) -> str:
         first, *others = self.members[group]
@@ -52,8 +57,14 @@ class ChannelGroups:
             groups = np.clip(np.nan_to_num(steps.channel) - 1, 0, len(self.members) - 1).astype(int)
             fits = fits & (steps.channel == groups + 1)
         else:
-            groups = self.change_index.order.take(self.change_index.find(change), mode="clip")
+            groups = self._by_hash[np.searchsorted(self._hashes[:-1], fingerprints(change))]
         return np.where(fits & ~any_in_row(change != self.changes[groups]), groups, -1)
+
+
+def change_hashes(changes: Floats) -> Fingerprints:
+    """A hash of each row, taken a few at a time, since a large model has millions of entries."""
+    parts = np.array_split(changes, changes.size // 2**18 + 1)
+    return np.concatenate([fingerprints(part) for part in parts])
 
 
 def legal_steps(
