@@ -14,6 +14,8 @@ from ssaref.protocol.export import model_message
 from tests.support import build, require
 
 OUTSIDE = [name for name in adapters.NAMES if name != "ssaref"]
+# The others take only mass action, and have tests of their own.
+WITH_FORMULAS = [name for name in OUTSIDE if name not in ("ecell4", "stochastic-arrow")]
 TAIL = 1e-9
 
 

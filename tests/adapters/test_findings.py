@@ -11,7 +11,7 @@ import sys
 import pytest
 
 import ssaref
-from tests.adapters.talking import OUTSIDE, adapter, is_poisson, run_script
+from tests.adapters.talking import WITH_FORMULAS, adapter, is_poisson, run_script
 
 SURVIVING = sys.float_info.max / 2**64 / 1e291
 SOUND = ["catalyst", "absorbed"]
@@ -40,7 +40,7 @@ def observed_by(script, folder):
     return ast.literal_eval(line[1])
 
 
-@pytest.mark.parametrize("name", OUTSIDE)
+@pytest.mark.parametrize("name", WITH_FORMULAS)
 def test_just_the_known_faults_are_found(name, tmp_path):
     adapter(name)
     known = KNOWN.get(name, {})

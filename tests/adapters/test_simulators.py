@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from tests.adapters.talking import (
-    OUTSIDE,
+    WITH_FORMULAS,
     adapter,
     ask,
     events,
@@ -64,7 +64,7 @@ def script_reply(script, folder):
     return json.loads(printed.splitlines()[-1])
 
 
-@pytest.mark.parametrize("name", OUTSIDE)
+@pytest.mark.parametrize("name", WITH_FORMULAS)
 class TestEveryAdapter:
     def test_hello(self, name, replies):
         modes = (
@@ -72,6 +72,7 @@ class TestEveryAdapter:
         )
         assert (replies.hello["name"], replies.hello["modes"]) == (name, modes)
         assert replies.hello["version"][0].isdigit()
+        assert ("model type = stochastic" in replies.hello.get("options", [])) == (name == "copasi")
 
     def test_conventions_are_translated(self, replies):
         """[IN-8] [IN-9]"""

@@ -1,4 +1,4 @@
-"""The three starter adapters and ssaref's own two, as a user gets and runs them."""
+"""The starter adapters and ssaref's own two, as a user gets and runs them."""
 
 import shutil
 import subprocess
@@ -18,7 +18,7 @@ def printed(language, path):
     return str(path)
 
 
-@pytest.fixture(scope="module", params=["python", "javascript", "cpp"])
+@pytest.fixture(scope="module", params=["python", "javascript", "cpp", "r"])
 def starter(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("starter")
     if request.param == "python":  # -S hides every installed package.
@@ -26,6 +26,12 @@ def starter(request, tmp_path_factory):
     if request.param == "javascript":
         require(shutil.which("node"), "Node.js is not installed")
         return ["node", printed("javascript", folder / "adapter.js")]
+    if request.param == "r":
+        has_r = shutil.which("Rscript") and not subprocess.call(
+            ["Rscript", "-e", "library(jsonlite)"]
+        )
+        require(has_r, "R with jsonlite is not installed")
+        return ["Rscript", printed("r", folder / "adapter.R")]
     require(shutil.which("g++"), "g++ is not installed")
     source, program = printed("cpp", folder / "adapter.cpp"), str(folder / "adapter")
     flags = ["-std=c++17", "-O2", "-Wall", "-Wextra", "-Werror"]
@@ -34,7 +40,9 @@ def starter(request, tmp_path_factory):
 
 
 def test_a_starter_conforms_strictly(starter):
-    report = ssaref.check(starter, effort="quick", strict=True)
+    # R is quick only across runs, so it is spared `long-path`, which would take half a minute.
+    cases = ["*/[!l]*", "*/l[!o]*", "*/lo[!n]*", "*/lone*", "*/long-waits"] * ("Rscript" in starter)
+    report = ssaref.check(starter, effort="quick", strict=True, cases=cases)
     assert (report.verdict, report.findings) == ("conforms", [])
     assert {case.mode for case in report.cases} == {"samples", "events", "replay"}
     assert {case.outcome for case in report.cases} == {"passed"}
@@ -71,7 +79,7 @@ def test_species_may_have_the_names_of_a_language(starter):
 def test_an_unknown_language_is_refused():
     result = command("starter", "cobol")
     assert (result.returncode, result.stdout) == (2, "")
-    assert "python, javascript, cpp" in result.stderr
+    assert "python, javascript, cpp, r" in result.stderr
 
 
 def test_our_own_adapter_gives_the_same_paths_in_both_modes():

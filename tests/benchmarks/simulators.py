@@ -60,7 +60,10 @@ def main():
             print(f"\n{name}: {problem}")
         for finding in report.findings:
             print(f"\n{name}, {finding.clause}, {finding.case}: {finding.summary}")
-            print(run_script(finding.script, folder / name).strip(), flush=True)
+            try:
+                print(run_script(finding.script, folder / name).strip(), flush=True)
+            except AssertionError as crash:  # That is how a script confirms a crash.
+                print(crash, flush=True)
 
     print("", f"| {COLUMNS} |", "|---" * len(COLUMNS.split("|")) + "|", *rows, sep="\n")
     results = sorted(folder.glob("*.json"))

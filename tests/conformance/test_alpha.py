@@ -10,6 +10,7 @@ import ssaref
 from ssaref.conformance import causes
 from ssaref.conformance.cases.experiments import Experiment
 from ssaref.conformance.cases.planning import suite_cases
+from ssaref.conformance.cases.restatements import RESTRICTIONS
 from ssaref.conformance.judges import alpha
 from ssaref.conformance.judges.alpha import FAMILIES, Share, best_of, significant, whole_run
 from ssaref.conformance.judges.statistics.evidence import Signal, Tally, strongest
@@ -38,6 +39,9 @@ def test_the_shares_of_a_run_sum_to_alpha(modes):
             others += Fraction(1, share.parts)
             others += sum(
                 Fraction(1, alpha.substitute_share(share, case).parts) for _ in case.substitutes
+            )
+            others += Fraction(
+                len(RESTRICTIONS) * case.is_restatable, alpha.restated_share(share).parts
             )
     assert pooled == others == Fraction(1, 2)
 
@@ -70,7 +74,7 @@ def test_a_check_judges_at_the_planned_levels(levels):
     selection = ["decay", "events/division", "pooled"]
     ssaref.check([on_grid, one_channel], effort="quick", cases=selection, alpha=0.1)
     cases = list(suite_cases(HelloReply(modes=["samples", "events"]), "quick"))
-    tests = sum(1 + bool(case.substitutes) for case in cases if case.task)
+    tests = sum(1 + bool(case.substitutes) + case.is_restatable for case in cases if case.task)
     each = {mode: 0.05 / tests / FAMILIES[mode] for mode in ("samples", "events")}
     expected = [*each.values(), each["events"] / 4, 0.025 / FAMILIES["pooled"]]
     assert sorted(set(levels)) == pytest.approx(sorted(expected))

@@ -24,6 +24,8 @@ ADAPTERS = {
     "copasi": BuiltInAdapter("copasi", "basico"),
     **{name: BuiltInAdapter(name, name) for name in ("rebop", "bngsim", "bioscrape", "stochpy")},
     **{name: BuiltInAdapter(name, "bionetgen", (), True) for name in ("bionetgen", "nfsim")},
+    "ecell4": BuiltInAdapter("ecell4", "ecell4_base"),
+    "stochastic-arrow": BuiltInAdapter("arrow", "stochastic_arrow"),
     "ssaref": BuiltInAdapter("direct", "ssaref"),
 }
 NAMES = tuple(ADAPTERS)

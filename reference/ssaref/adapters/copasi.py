@@ -95,4 +95,5 @@ def events(sbml: str, species: list[str], horizon: float, runs: int, seed: int) 
 
 if __name__ == "__main__":
     # There is no witness: COPASI reorders its channels as it runs, so its U is not the procedure's.
-    drive("copasi", "python-copasi", [samples, events])
+    options = ["model type = stochastic", f"Max Internal Steps = {MOST_STEPS}"]
+    drive("copasi", "python-copasi", [samples, events], options=options)

@@ -16,6 +16,7 @@ from math import factorial, prod
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from msgspec import to_builtins
 from msgspec.structs import asdict
 
 from ssaref.adapters.standalone import script
@@ -42,6 +43,7 @@ def drive(
     *,
     refusals: tuple[type[Exception], ...] = (),
     endpoint_seeds: Sequence[messages.EndpointSeed] = (),
+    options: Sequence[str] = (),
     dialect: Callable[[str], str] = str,
     release: str = "",
     writers: Mapping[str, Callable[[Model], str]] = {},
@@ -52,6 +54,7 @@ def drive(
     `refusals` are the exceptions by which the simulator declines a model, and `dialect` rewrites a
     formula in the simulator's syntax. `release` is its version, if that is not the package's.
     `writers` make further fields, each the text of a model, or raise LimitError to decline it.
+    `options` are the departures from its defaults, in words.
     """
     offered = {operation.__name__: operation for operation in operations}
 
@@ -63,6 +66,7 @@ def drive(
                 release or version(package),
                 scripts=True,
                 endpoint_seeds=[*endpoint_seeds],
+                options=[*options],
             )
         asked = request.request if isinstance(request, messages.ScriptRequest) else request
         op = str(asked.__struct_config__.tag)
@@ -71,7 +75,7 @@ def drive(
         if getattr(asked, "budget", None) is not None:
             raise UnsupportedError(f"{name} has no event budget")
         wanted = inspect.signature(offered[op]).parameters
-        fields = {**asdict(asked), **asdict(asked.model), **settings}
+        fields = {**asdict(asked), **to_builtins(asked.model), **settings}
         if "reactions" in wanted:
             fields["initial"], fields["reactions"] = _reaction_list(asked.model, dialect)
         with refusing(LimitError):

@@ -60,4 +60,10 @@ ENDPOINT_SEEDS = [
 ]
 
 if __name__ == "__main__":
-    drive("roadrunner", "libroadrunner", [samples, events, witness], endpoint_seeds=ENDPOINT_SEEDS)
+    drive(
+        "roadrunner",
+        "libroadrunner",
+        [samples, events, witness],
+        endpoint_seeds=ENDPOINT_SEEDS,
+        options=[f"max_output_rows = {MOST_ROWS}"],
+    )

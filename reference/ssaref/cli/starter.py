@@ -8,12 +8,12 @@ from typer import Argument
 
 from ssaref.core.errors import InputError
 
-_SUFFIXES = {"python": "py", "javascript": "js", "cpp": "cpp"}
+_SUFFIXES = {"python": "py", "javascript": "js", "cpp": "cpp", "r": "R"}
 _OTHER_NAMES = {"py": "python", "js": "javascript", "node": "javascript", "c++": "cpp"}
 
 
 def starter(
-    language: Annotated[str, Argument(metavar="LANGUAGE", help="python, javascript or cpp.")],
+    language: Annotated[str, Argument(metavar="LANGUAGE", help="python, javascript, cpp or r.")],
 ) -> None:
     """Print a short, correct simulator that speaks the protocol, to adapt to your own."""
     suffix = _SUFFIXES.get(_OTHER_NAMES.get(language.lower(), language.lower()))

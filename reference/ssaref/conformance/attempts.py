@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 
 from ssaref.conformance.asking import Transcript, ask
 from ssaref.conformance.cases.case import Case
-from ssaref.conformance.judges.alpha import Share, substitute_share
+from ssaref.conformance.cases.restated_cases import restated_cases
+from ssaref.conformance.judges.alpha import Share, restated_share, substitute_share
 from ssaref.conformance.judges.judgement import Judgement
 from ssaref.conformance.judges.pooling import judge_pool, total_counts
 from ssaref.conformance.judges.process_tuning import tuned_for_judging
@@ -45,6 +46,8 @@ class Attempt:
             detail=str(self.failure or self.declined or ""),
             events=self.case.events,
             warnings=self.transcript.warnings,
+            restated=self.case.restated,
+            seconds=round(self.transcript.seconds, 3) if self.transcript.last else None,
         )
 
 
@@ -74,6 +77,17 @@ def attempt_case(client: Client, case: Case, share: Share) -> Attempt:
     # The case stays declined even if its substitutes pass, but their events are pooled.
     counts = total_counts(each.judgement for each in tried)
     return replace(declined, judgement=Judgement(pooled_counts=counts))
+
+
+def attempt_in_any_form(client: Client, case: Case, share: Share) -> Attempt:
+    """If a case is declined, attempt the first of its restated forms that is not."""
+    first = attempt_case(client, case, share)
+    for restated in restated_cases(case) if first.outcome == "unsupported" else ():
+        attempt = attempt_case(client, restated, restated_share(share))
+        if attempt.declined is None:
+            counts = total_counts([first.judgement, attempt.judgement])
+            return replace(attempt, judgement=replace(attempt.judgement, pooled_counts=counts))
+    return first
 
 
 def attempt_pool(case: Case, members: Sequence[Attempt], share: Share) -> Attempt:

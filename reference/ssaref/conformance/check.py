@@ -12,7 +12,7 @@ from typing import Any, Literal, Self
 from ssaref.adapters.template.command import Template
 from ssaref.arguments import positive_number
 from ssaref.conformance.asking import merged_warnings
-from ssaref.conformance.attempts import Attempt, attempt_case, attempt_pool
+from ssaref.conformance.attempts import Attempt, attempt_in_any_form, attempt_pool
 from ssaref.conformance.cases import planning
 from ssaref.conformance.cases.case import Case
 from ssaref.conformance.cases.own_model import choose_horizons
@@ -142,7 +142,9 @@ class Check:
             verdict=verdict,
             status=status,
             findings=self.findings(attempts, may_ask=status == "complete"),
-            simulator=Simulator(self.hello.name, self.hello.version, self.hello.modes),
+            simulator=Simulator(
+                self.hello.name, self.hello.version, self.hello.modes, self.hello.options
+            ),
             versions=current_versions(),
             seed=options.seed,
             alpha=options.alpha,
@@ -168,7 +170,7 @@ class Check:
         share = case_share(self.alpha, self.planned, case)
         if case.task is None:
             return attempt_pool(case, members, share)
-        return attempt_case(self.client, case, share)
+        return attempt_in_any_form(self.client, case, share)
 
     def _attempt_so_far(self, case: Case) -> Attempt:
         return self.attempts.get(case.id) or Attempt(case, declined="")

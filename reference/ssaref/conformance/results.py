@@ -1,10 +1,11 @@
 """The result of a check or an audit. This is also the stored format, so fields are only added."""
 
 import platform
+from importlib import import_module
 from importlib.metadata import version
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from ssaref import __version__
 
@@ -65,6 +66,18 @@ class CaseResult(Struct, kw_only=True):
     detail: str = ""  # why it is unsupported, broken or skipped
     events: int = 0  # about how many it asked for
     warnings: list[str] = []
+    restated: str = ""  # the limits within which it was asked again, after it was declined
+    seconds: float | None = None  # spent waiting for the simulator
+
+    def __eq__(self, other: object) -> bool:
+        """The time is left out, so that the same seed gives an equal report."""
+        return isinstance(other, CaseResult) and self._untimed() == other._untimed()
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def _untimed(self) -> tuple[object, ...]:
+        return structs.astuple(structs.replace(self, seconds=None))
 
 
 class Sensitivity(Struct):
@@ -82,6 +95,7 @@ class Simulator(Struct):
     name: str
     version: str = ""
     modes: list[str] = []
+    options: list[str] = []  # as in the hello reply
 
 
 class Report(Struct, kw_only=True):
@@ -102,6 +116,13 @@ class Report(Struct, kw_only=True):
     rules_out: list[Sensitivity] = []
     not_tested: list[str] = []
     problems: list[str] = []  # what prevents a pass, apart from the findings
+
+    # The report layer is built on this module, so it is loaded only once a report is shown.
+    def __repr__(self) -> str:
+        return str(import_module("ssaref.report.verdict_text").verdict_text(self))
+
+    def _repr_html_(self) -> str:
+        return str(import_module("ssaref.report.pages").framed_page(self))
 
 
 def current_versions() -> dict[str, str]:

@@ -109,6 +109,7 @@ class HelloReply(Reply):
     budget: bool = False
     scripts: bool = False
     endpoint_seeds: list[EndpointSeed] = []
+    options: list[str] = []  # that the adapter sets, and that the verdict depends on
 
 
 class SamplesReply(Reply):

@@ -39,7 +39,10 @@ def _add_suite(root: Element, report: Report) -> None:
     findings = case_findings(report)
     for case in report.cases:
         test = _add(suite, "testcase", classname=f"{name}.{case.mode}", name=case.id)
+        if case.seconds is not None:
+            test.set("time", f"{case.seconds:.3f}")
         _add_outcome(test, findings.pop(case.id, {}).values(), report.strict, case)
+    suite.set("time", f"{sum(case.seconds or 0 for case in report.cases):.3f}")
     for case_id, unlisted in findings.items():
         test = _add(suite, "testcase", classname=name, name=case_id)
         _add_outcome(test, unlisted.values(), report.strict)
@@ -58,6 +61,8 @@ def _add_outcome(
 ) -> None:
     findings = sorted(findings, key=lambda finding: finding.severity != "fault")
     text = "\n\n".join(map(_finding_text, findings))
+    if case and case.restated:
+        text = f"Restated: {case.restated}\n\n{text}".strip()
     outcome, detail = (case.outcome, case.detail) if case else ("passed", "")
     kinds = {outcome, *(finding.severity for finding in findings)}
     is_fault = bool(kinds & {"failed", "fault"})

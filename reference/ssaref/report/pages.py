@@ -31,6 +31,14 @@ def report_page(report: Report) -> str:
     return _render("report.html", [report])
 
 
+def framed_page(report: Report) -> str:
+    """The page for a notebook, in a frame so that neither restyles the other."""
+    # Without this base, a link within the page would load the notebook into the frame.
+    page = report_page(report).replace("<head>", '<head><base href="about:srcdoc">', 1)
+    frame = '<iframe sandbox title="ssaref report" srcdoc="{}" style="{}"></iframe>'
+    return Markup(frame).format(page, "width: 100%; height: 40em; border: 0; resize: vertical")
+
+
 def comparison_page(reports: Sequence[Report]) -> str:
     """A table of simulators against clauses, then each one's findings."""
     return _render("comparison.html", reports)

@@ -64,6 +64,7 @@ def run_record(report: Report) -> dict[str, str]:
     record = {
         "simulator": f"{report.simulator.name} {report.simulator.version}".strip(),
         "modes": ", ".join(report.simulator.modes),
+        "options": "; ".join(report.simulator.options),
         "seed": str(report.seed),
         "alpha": repr(report.alpha),
         "effort": report.effort,

@@ -23,6 +23,7 @@ def _lines(report: Report) -> Iterator[str]:
     name = _one_line(f"{report.simulator.name} {report.simulator.version}")
     headline = f"{VERDICTS[report.verdict].upper()}: {name}"
     yield headline if report.status == "complete" else f"{headline} (interrupted)"
+    yield from _section("The verdict holds with these options", report.simulator.options)
     for finding in report.findings:
         yield f"\n{finding_text(finding)}"
     yield from _section("Problems", report.problems)
@@ -34,6 +35,8 @@ def _lines(report: Report) -> Iterator[str]:
     yield from _section("The simulator's warnings", warnings[:_MOST_WARNINGS] + more)
     outcomes = Counter(case.outcome for case in report.cases)
     tally = ", ".join(f"{count} {outcome}" for outcome, count in outcomes.most_common())
+    if restated := sum(bool(case.restated) for case in report.cases):
+        tally += f"; {restated} in a restated form"
     effort = f"effort {report.effort}, " if report.effort else ""
     yield f"\nCases: {tally or 'none'}. Settings: {effort}seed {report.seed}, α = {report.alpha:g}."
 

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Protocol
 
+from ssaref.conformance.cases.restatements import Restriction, is_within
 from ssaref.conformance.symptoms import Cause
 from ssaref.core.model import Model
 from ssaref.protocol.messages import SimulationRequest
@@ -32,6 +34,12 @@ class Case:
     # Smaller cases that cover the same ground, to run if the simulator declines this one.
     substitutes: Sequence["Case"] = ()
     seeds: tuple[int, ...] = ()
+    is_law_fixed: bool = False  # whether a restated form must have the very same law
+    restated: str = ""  # the limits within which it has been restated, in words
+
+    @cached_property
+    def is_restatable(self) -> bool:
+        return not is_within(self.model, tuple(Restriction))
 
     @property
     def id(self) -> str:

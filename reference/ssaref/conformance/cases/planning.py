@@ -39,6 +39,12 @@ def model_cases(
     hello: HelloReply, effort: str, model: Model, horizons: dict[str, Fraction]
 ) -> Iterator[Case]:
     """The cases on the user's own model, for each mode that the simulator offers."""
+    return (replace(case, is_law_fixed=True) for case in _own(hello, effort, model, horizons))
+
+
+def _own(
+    hello: HelloReply, effort: str, model: Model, horizons: dict[str, Fraction]
+) -> Iterator[Case]:
     if "replay" in hello.modes:
         yield from own_replay_cases(hello, effort, model, max(horizons.values()))
     if "witness" in hello.modes:

@@ -26,6 +26,9 @@ def untested(
             notes.append("any event at all: the model is absorbed from the start")
     if patterns:
         notes.append(f"the cases that do not match {', '.join(patterns)}")
+    if names := [result.id for result in results if result.restated]:
+        count = counted(len(names), "case")
+        notes.append(f"the first form of {count} that it took only restated: {abridged(names, 6)}")
     for outcome, words in (("unsupported", "that it declined"), ("skipped", "that did not run")):
         if names := [result.id for result in results if result.outcome == outcome]:
             notes.append(f"{counted(len(names), 'case')} {words}: {abridged(names, 6)}")

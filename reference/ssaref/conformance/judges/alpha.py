@@ -10,6 +10,7 @@ from math import exp, log
 
 from ssaref.conformance.cases.case import Case
 from ssaref.conformance.cases.experiments import Experiment
+from ssaref.conformance.cases.restatements import RESTRICTIONS
 from ssaref.conformance.judges.statistics.evidence import Signal
 from ssaref.conformance.symptoms import Symptom
 from ssaref.core.errors import InputError
@@ -55,14 +56,20 @@ def case_share(run: Share, cases: Sequence[Case], case: Case) -> Share:
     """
     if case.task is None:
         return run.split(2 * sum(other.task is None for other in cases))
-    # The substitutes of a case together count as one more case.
+    # The substitutes of a case together count as one more case, and so do its restated forms.
     experiments = [other for other in cases if isinstance(other.task, Experiment)]
-    return run.split(2 * max(1, sum(1 + bool(other.substitutes) for other in experiments)))
+    parts = sum(1 + bool(other.substitutes) + other.is_restatable for other in experiments)
+    return run.split(2 * max(1, parts))
 
 
 def substitute_share(share: Share, case: Case) -> Share:
     """The share of each substitute of a case that has `share`."""
     return share.split(len(case.substitutes))
+
+
+def restated_share(share: Share) -> Share:
+    """The share of each restated form of a case that has `share`."""
+    return share.split(len(RESTRICTIONS))
 
 
 def table_share(run: Share, readings: int) -> Share:

@@ -14,7 +14,7 @@ from ssaref.core.exact.rationals import Rational
 from ssaref.core.model import Model
 
 EXACT_COUNTS = 2**53
-_MOST_RATE = 1e290
+_MOST_RATE = 1e295
 _MOST_SPECIES_SHOWN = 12
 
 

@@ -37,7 +37,11 @@ def _eight(
 
 
 def precision(mode: str, events: int) -> Probe:
-    return _eight("precision", "Eight channels, measured finely", mode, events, _MIXED)
+    fine = _eight("precision", "Eight channels, measured finely", mode, events, _MIXED)
+    # Restated without catalysts, it has no second-order channel left. This one makes up for that.
+    pairs = Probe(fine.name, "A second-order channel, measured finely", None, {"A": 200, "B": 200},
+                  [("A + B ->", 0.005)], 1, max(1, events // 1000), 100, 2, growth=0)  # fmt: skip
+    return replace(fine, fallback=pairs)
 
 
 def long_path(mode: str, events: int) -> Probe:

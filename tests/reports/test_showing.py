@@ -1,0 +1,44 @@
+"""A report in Python and in a notebook, with its times and the simulator's options."""
+
+from xml.etree.ElementTree import fromstring
+
+import msgspec
+from msgspec.structs import replace
+
+import ssaref
+from ssaref.conformance.results import Simulator
+from ssaref.report.junit import junit_xml
+from ssaref.report.pages import report_page
+from ssaref.report.verdict_text import verdict_text
+from tests.conformance.simulators import on_grid
+from tests.reports.samples import FAILING, PASSING, hostile_report
+
+
+def test_a_report_prints_as_its_text():
+    assert str(FAILING) == repr(FAILING) == verdict_text(FAILING)
+
+
+def test_a_notebook_gets_the_page_in_a_frame():
+    report = hostile_report()
+    frame = fromstring(report._repr_html_().replace(" sandbox ", ' sandbox="" ', 1))
+    assert (frame.tag, len(frame), frame.get("sandbox")) == ("iframe", 0, "")
+    page = frame.get("srcdoc").replace('<base href="about:srcdoc">', "")
+    assert page.split() == report_page(report).split()
+
+
+def test_a_case_has_a_time_that_equality_ignores():
+    report = ssaref.check(on_grid, effort="quick", cases=["decay"])
+    [case] = report.cases
+    assert case.seconds is not None
+    slower = replace(report, cases=[replace(case, seconds=61.25)])
+    assert slower == report
+    assert not slower.cases[0] != case  # noqa: SIM202
+    assert replace(report, cases=[replace(case, events=1)]) != report
+    [suite] = fromstring(junit_xml(slower))
+    assert suite.get("time") == suite.find("testcase").get("time") == "61.250"
+
+
+def test_the_simulators_options_are_in_every_form():
+    report = replace(PASSING, simulator=Simulator("mine", options=["type = stochastic"]))
+    for text in (str(report), report_page(report), junit_xml(report), msgspec.json.encode(report)):
+        assert "type = stochastic" in str(text)
