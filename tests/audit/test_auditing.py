@@ -270,15 +270,14 @@ def test_an_impossible_sample_is_a_finding_with_its_run(write):
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
-        ("1,0,3,0, 1,1,3,0, 2,0,3,0,", "line 4: the run that starts here has 1 row"),
-        ("1,0,3,0, 1,1,3,0, 2,0,3,0, 2,2,3,0,", "line 5: the time is 2.0 where .*line 3 has 1.0"),
+        ("1,0,3,0, 1,1,3,0, 2,0,3,0, 2,2,3,0, 2,1,3,0,", "line 6: the time does not rise"),
         ("1,0,3,0, 1,1,3,0, 1,1,3,0,", "line 4: the run has two rows at t = 1"),
         ("1,-1,3,0, 1,1,3,0,", "line 2: a sample cannot be at t = -1"),
         ("1,0,3,0,", "line 2: the run has no time after 0"),
         ("1,0,3,0, 1,1,,,budget-exhausted", "line 3: the run stopped before its last time"),
     ],
 )
-def test_samples_that_are_not_on_one_grid_are_refused(write, rows, message):
+def test_samples_at_impossible_times_are_refused(write, rows, message):
     path = write("\n".join([SAMPLES + ",status", *rows.split()]))
     with pytest.raises(InputError, match=f"table.csv: {message}"):
         ssaref.audit(MODEL, samples=path)

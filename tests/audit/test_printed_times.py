@@ -61,39 +61,58 @@ def test_each_file_has_its_own_digits():
     ("end", "steps"), [("1", 3), ("7/3", 7), ("10", 30), ("1.25", 6), ("50", 50), ("0.7", 7)]
 )
 def test_a_rounded_grid_is_put_back(name, end, steps):
-    grid = [Fraction(end) * point / steps for point in range(steps + 1)]
-    printed = np.array([float(FORMATS[name](float(time))) for time in grid])
-    assert possible_grids(printed, None, False)[0] == grid
-    assert possible_grids(printed[1:], Fraction(end), False)[0] == grid[1:]
+    grid = np.linspace(0, float(Fraction(end)), steps + 1)
+    printed = np.array([float(FORMATS[name](time)) for time in grid.tolist()])
+    assert possible_grids(printed, None, False)[0].times == pytest.approx(grid, rel=1e-14)
+    late = possible_grids(printed[1:], Fraction(end), False)[0]
+    assert late.times == pytest.approx(grid, rel=1e-14)
 
 
 def test_a_grid_built_by_adding_is_put_back():
-    printed = np.cumsum([0] + [0.1] * 1000)
-    assert possible_grids(printed, None, False)[0] == [Fraction(point, 10) for point in range(1001)]
+    [grid] = possible_grids(np.cumsum([0] + [0.1] * 1000), None, False)
+    assert grid.times == pytest.approx(np.arange(1001) / 10, rel=1e-15)
 
 
-@pytest.mark.parametrize("times", ["0 1 2 5 10", "0 0.7 1.4", "0 0.333 0.666", "0.001 0.01 0.1"])
+@pytest.mark.parametrize("times", ["0 1 2 5 10", "0 0.7 1.4", "0 0.333 0.666", "0 0.001 0.01 0.1"])
 def test_other_times_are_taken_as_printed(times):
-    grid = list(map(Fraction, times.split()))
-    assert possible_grids(np.array(grid, float), None, False)[0] == grid
+    printed = np.array(times.split(), float)
+    assert possible_grids(printed, None, False)[0].times == pytest.approx(printed, rel=1e-14)
 
 
 def test_few_digits_may_stand_for_two_grids():
     printed = np.array([0, 0.3, 0.7, 1])
     for horizon in (None, Fraction(1)):
         grids = possible_grids(printed, horizon, False)
-        assert [grid[1] for grid in grids[:2]] == [Fraction(3, 10), Fraction(1, 3)]
-    assert [grid[1] for grid in possible_grids(printed, None, True)] == [Fraction(3, 10)]
+        assert [grid.times[1] for grid in grids[:2]] == [0.3, 1 / 3]
+    assert [grid.times[1] for grid in possible_grids(printed, None, True)] == [0.3]
     with pytest.raises(InputError, match="the last time is 1, but the horizon is 2"):
         possible_grids(printed, Fraction(2), False)
 
 
-@pytest.mark.parametrize("times", [np.linspace(1, 5, 13), [0, *np.geomspace(0.1, 10, 6)]])
+@pytest.mark.parametrize("times", [np.linspace(1, 5, 13), np.geomspace(0.1, 10, 6)])
 def test_a_rounded_grid_may_start_late_or_have_equal_ratios(times):
     grids = possible_grids(np.round(times, 1), None, False)
-    assert any(np.allclose(np.array(grid, float), times) for grid in grids)
+    assert any(np.allclose(grid.times[1:], times) for grid in grids)
 
 
 @pytest.mark.parametrize("times", [np.arange(4.0), np.linspace(0, 1, 7), np.geomspace(1, 9, 6)])
 def test_times_that_were_not_rounded_stand_for_one_grid(times):
     assert len(possible_grids(times, None, False)) == 1
+
+
+@pytest.mark.parametrize("times", ["0 1", "0 7", "0 1 2 3 5 10", "100 100.1 100.2", "0 24 48"])
+def test_round_times_have_no_slack(times):
+    slack = possible_grids(np.array(times.split(), float), None, False)[0].slack
+    assert not slack.times.any()
+    assert not slack.steps.any()
+
+
+@pytest.mark.parametrize("cut", [np.round, np.floor])
+@pytest.mark.parametrize("seed", range(20))
+def test_the_slack_holds_the_true_times(seed, cut):
+    generator = np.random.default_rng(seed)
+    steps = generator.uniform(0.1, 1, generator.choice([1, 40]))
+    true = np.append(0, np.broadcast_to(steps, 40)[: generator.integers(2, 40)].cumsum())
+    grid = possible_grids(cut(true * 1000) / 1000, None, False)[0]
+    assert (np.abs(grid.times - true) <= grid.slack.times).all()
+    assert (np.abs(np.diff(grid.times - true)) <= grid.slack.steps).all()

@@ -114,6 +114,11 @@ def test_merged_families_share_one_family_s_level():
     assert best_of([]) == []
 
 
+def test_evidence_against_a_perturbed_model_must_pass_the_level_of_one_test():
+    assert not alpha.rejects_any([(log(599), 3), (log(199), 1)], 2, Share(0.01))
+    assert alpha.rejects_any([(log(599), 3), (log(201), 1)], 2, Share(0.01))
+
+
 def test_a_family_counts_all_of_its_tests():
     assert strongest(Tally(np.ones((3, 5)), 1.0), None).tests == 15
     assert lag_signal(np.ones(10), None).tests == MOST_KEPT

@@ -130,7 +130,7 @@ def test_a_pass_states_the_clock_error_that_it_rules_out():
     judge = SampleJudge(DECAY, TIMES, seed=1)
     judge.add(decays(3000))
     # 90,000 molecules, most of which decay, can show about 6/√60000 = 2.4%.
-    assert judge.sensitivity(Share(1e-6)).clock == 0.05
+    assert judge.sensitivity(Share(1e-6)).clock == 0.03
 
 
 def poisson_paths(runs, horizon, rate=3.0):

@@ -7,9 +7,14 @@ import numpy as np
 import pytest
 from scipy import stats
 from scipy.special import pdtr
+from scipy.stats import binom, poisson
 
+from ssaref.conformance.judges.alpha import Share
+from ssaref.conformance.judges.samples.leaps import LeapTest
+from ssaref.conformance.judges.samples.oracle import Runs
 from ssaref.conformance.judges.samples.poisson_oracle import LARGEST_TABLED_MEAN, POISSON_ERROR
-from ssaref.conformance.judges.statistics.evidence import count_evidence, excluded_error
+from ssaref.conformance.judges.samples.rounding import despite_rounding
+from ssaref.conformance.judges.statistics.evidence import Signal, count_evidence, excluded_error
 from ssaref.conformance.judges.statistics.histograms import score_evidence
 from ssaref.conformance.judges.statistics.independence import (
     MOST_KEPT,
@@ -17,7 +22,9 @@ from ssaref.conformance.judges.statistics.independence import (
     lag_signal,
     repeat_signal,
 )
+from ssaref.conformance.judges.statistics.standings import Standings
 from ssaref.conformance.symptoms import Symptom
+from tests.support import build
 
 
 @pytest.mark.parametrize("mean", [1e-6, 0.3, 4, 150])
@@ -103,3 +110,40 @@ def test_scipy_poisson_is_as_accurate_as_assumed(mean):
         # A table has at most 200 cells, each the difference of two values.
         assert abs(pdtr(count, mean) - exact) < POISSON_ERROR / 400
     assert pdtr(0, mean) == pytest.approx(exp(-mean))
+
+
+@pytest.mark.parametrize("rivals", [1, 4, 50])
+def test_standings_keep_their_level_on_skewed_and_tied_values(rivals):
+    """[KIT-4]"""
+    generator, alarms = np.random.default_rng(1), 0
+    for _ in range(300):
+        standings = Standings(1, 1)
+        standings.add(generator.poisson(0.3, (rivals + 1, 200, 1)) ** 3.0, np.ones((1, 200)))
+        alarms += any(map(Share(0.2).split(2).rejects, standings.signals(None, None)))
+    assert alarms <= 0.2 * 300
+
+
+@pytest.mark.parametrize("duration", [0.01, 0.3, 5])
+@pytest.mark.parametrize("start", [0, 20, 400])
+def test_a_leap_s_bound_is_above_its_true_probability(start, duration):
+    """Arrivals at 50 and departures at 1 each have a binomial and Poisson law. [KIT-4]"""
+    model, kept = build({"X": start}, ("-> X", 50), ("X ->", 1)), np.exp(-duration)
+    counts, rejected = np.arange(1500), 0
+    law = np.convolve(binom.pmf(counts, start, kept), poisson.pmf(counts, 50 * (1 - kept)))
+    for end in range(0, 1500, 13):
+        test = LeapTest(model, has_hidden=False)
+        test.add(Runs(np.array([[start], [end]], float), np.array([0, duration])))
+        evidence = test.signal(0.5, lambda *_: 0).evidence
+        assert (law[end:] if end > start else law[: end + 1]).sum() <= np.exp(-evidence) + 1e-9
+        rejected += evidence > 0
+    assert rejected > 60
+
+
+@pytest.mark.parametrize("error", [0.01, 0.3])
+def test_what_rounding_leaves_of_evidence_bounds_the_probability_at_the_rounded_rate(error):
+    """[KIT-4]"""
+    for count in range(1000, 2200, 50):
+        signal = Signal(-poisson.logsf(count, 1000), 1, None)
+        left = despite_rounding(signal, np.array([1000.0]), np.array([error]))
+        assert poisson.logsf(count, 1000 * (1 + error)) <= -left.evidence
+    assert left.evidence > 100

@@ -12,6 +12,7 @@ from ssaref.core.draws import seeded_pairs
 from ssaref.fast import engine, sample_block
 from ssaref.fast.blocks import Job
 from ssaref.fast.compiler.kernel_tables import CompiledJob
+from ssaref.fast.sampling import StepSampler
 from tests.benchmarks import ensemble_models as models
 from tests.ensemble.formulas import formula
 from tests.ensemble.oracle import compare, exact_run, grid, ignore, runs_of
@@ -258,3 +259,15 @@ def test_samples_are_refused_past_their_limits():
         sample_block(build({"X": 2**63}, ("-> X", 1)), grid(1, 2), 5, 1)
     with pytest.raises(ssaref.InputError, match="increase from 0"):
         sample_block(BIRTH_DEATH, [Fraction(1), Fraction(2)], 5, 1)
+
+
+@pytest.mark.parametrize("last", ["1", "1e300"], ids=["kernel", "exact engine"])
+def test_steps_from_any_state_are_those_of_runs_that_start_there(last):
+    """The kernel gives up on a run in which Y's rate is 1e300. [ENS-1]"""
+    channels = ("-> X", 5), ("X ->", 1), ("Y ->", f"{last} * Y")
+    starts, durations = np.array([[0.0, 1], [7, 0], [30, 2]] * 9), np.repeat([1, 1.5, 3.25], 9)
+    ends = StepSampler(build({"X": 3, "Y": 0}, *channels)).ends(starts, durations, 5, 10**6)
+    for run, (start, duration) in enumerate(zip(starts, durations, strict=True)):
+        model = build(dict(zip("XY", map(int, start), strict=True)), *channels)
+        block = sample_block(model, [Fraction(0), Fraction(duration)], 1, 0, first_run=5 + run)
+        assert ends[run].tolist() == block.counts[0, 1].tolist()

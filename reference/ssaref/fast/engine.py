@@ -3,16 +3,18 @@
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ssaref.array_types import Floats
 from ssaref.core.direct import select_channel
 from ssaref.core.errors import SsarefError
 from ssaref.core.model import State
-from ssaref.fast.blocks import RunBlock, Watch, run_exactly
+from ssaref.fast.blocks import Job, RunBlock, Watch, run_exactly
 from ssaref.fast.compiler.kernel_tables import CompiledJob
 from ssaref.fast.compiler.programs import doubles_around
 from ssaref.fast.kernel.event_loop import advance
@@ -51,8 +53,14 @@ class FastEngine:
         self.remembered = 0
         self.fallbacks: Counter[str] = Counter()  # How often each kind was needed.
 
-    def run(self, first_run: int, runs: int, watch: Watch) -> RunBlock:
-        """A block of runs, or the error of the lowest one that has any. [implements ENS-3]"""
+    def run(
+        self, first_run: int, runs: int, watch: Watch, origins: Floats | None = None
+    ) -> RunBlock:
+        """A block of runs, or the error of the lowest one that has any. [implements ENS-3]
+
+        In a job with two times, `origins` may give a row for each run: the share of the horizon at
+        which it starts, and then its counts less their bases.
+        """
         block = RunBlock.empty(self.job, first_run, runs)
         lane_runs, doubts, counters = _by_lane([IDLE, Doubt.NONE, 0], np.int64)
         counters[END_RUN] = runs
@@ -65,6 +73,7 @@ class FastEngine:
             doubts=doubts,
             counters=counters,
             first_run=np.uint64(first_run),
+            origins=np.zeros((0, 0)) if origins is None else origins,
             counts=block.counts,
             status=block.status,
             events=block.events,
@@ -78,10 +87,20 @@ class FastEngine:
         for index in sorted(unfinished):
             if index < work.counters[END_RUN]:
                 self.fallbacks["path"] += 1
-                run_exactly(self.job, block, index, watch)
+                job = self.job if origins is None else self._job_from(origins[index])
+                run_exactly(job, block, index, watch)
         if failure:
             raise failure
         return block
+
+    def _job_from(self, origin: Floats) -> Job:
+        time, *offsets = origin.tolist()
+        species = tuple(
+            replace(each, initial=base + int(offset))
+            for each, base, offset in zip(self.model.species, self.bases, offsets, strict=True)
+        )
+        times = [Fraction(0), (1 - Fraction(time)) * self.job.times[-1]]
+        return replace(self.job, model=replace(self.model, species=species), times=times)
 
     def _run_kernel(self, work: Workspace, watch: Watch) -> tuple[list[int], SsarefError | None]:
         """Run the kernel to the end. Return the runs that it gave up, and the lowest error."""

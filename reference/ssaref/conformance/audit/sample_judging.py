@@ -1,74 +1,191 @@
-"""Giving a sample table to the judge of samples."""
+"""Putting a sample table through the judge of samples."""
 
+from collections import deque
 from dataclasses import replace
 from fractions import Fraction
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ssaref.conformance.audit.grids import Grid, possible_grids
-from ssaref.conformance.audit.sample_tables import whole_runs
+from ssaref.conformance import causes
+from ssaref.conformance.audit.grids import Grid, possible_grids, time_errors
+from ssaref.conformance.audit.sample_tables import OwnTimesError, own_runs, whole_runs
 from ssaref.conformance.audit.table_judgement import TableJudgement, at_place
 from ssaref.conformance.judges.alpha import Share
-from ssaref.conformance.judges.samples.oracle import common_step
-from ssaref.core.errors import located
+from ssaref.conformance.judges.samples.oracle import Runs, common_step, exact_time
+from ssaref.conformance.judges.samples.rounding import Slack
+from ssaref.conformance.symptoms import Symptom
+from ssaref.core.errors import InputError, located
 from ssaref.core.exact.rationals import rounded_text
 from ssaref.core.model import Model
+from ssaref.formats.tables.rows import Rows
 from ssaref.formats.tables.table import Table
 from ssaref.formats.wording import counted
+
+if TYPE_CHECKING:
+    from ssaref.conformance.judges.samples.sample_judge import SampleJudge
+
+_NOT_TESTED = (
+    "Single events, statuses and budgets, and any other model: `ssaref check` tests those."
+)
+_WHICH_GRID = "Which grid the times were rounded from: print more digits, or say they are exact."
+_ROUNDED_TIMES = (
+    "the rounding of the printed times could explain that. Print more digits, or give "
+    "--exact-times if they are exact"
+)
+_ROUNDED_RATES = "rates that were rounded to six digits could explain that in so many events"
+_CHOSEN_TIMES = (
+    "times that depend on the path could explain that, as when runs stop at some state. "
+    "Give --exact-times if the times were fixed beforehand"
+)
+_VISIBLE_BLUR = 1e-3
+# If the next time is within so many roundings of 0, then a time printed as 0 may not be 0.
+_NEAR_ZERO = 20
+_LEAST_LOGGED_EVENTS = 8
 
 
 def judge_samples(
     model: Model, table: Table, end: Fraction | None, is_exact: bool, share: Share, seed: int
 ) -> TableJudgement:
-    """Judge a sample table. It fails only if it does on every grid that its times may stand for.
+    """A sample table, which fails only if no rounding of its times or rates could explain that.
 
-    One of those is the simulator's own grid, so the others add no false alarm. [implements KIT-4]
+    It must fail on every grid that fits, so trying several adds no false alarm. [implements KIT-4]
     """
-    printed, _ = next(whole_runs(table))
-    with located(table.names[0]):
-        grids = possible_grids(printed, end, is_exact)
-    tried = []
-    for grid in grids:
-        tried.append(_judge_on_grid(model, table, grid, share, seed))
-        if not tried[-1].symptoms:
-            break
-    judged = max(tried, key=_p_value)
-    if len(grids) > 1:
-        note = "Which grid the times were rounded from: print more digits, or say they are exact."
-        return replace(judged, not_tested=[*judged.not_tested, note])
+    try:
+        printed, _ = next(whole_runs(table))
+        try:
+            with located(table.names[0]):
+                grids = possible_grids(printed, end, is_exact)
+        except InputError:
+            deque(whole_runs(table), 0)  # If the runs differ, the first need not reach the horizon.
+            raise
+        tried: list[TableJudgement] = []
+        for grid in grids:
+            if tried:  # The slack of the first grid has allowed for the others.
+                grid = grid._replace(slack=_no_slack(len(grid.times)))
+            tried.append(_judge_on_grid(model, table, grid, is_exact, share, seed))
+            if not (tried[-1].symptoms or tried[-1].problems):
+                break
+    except OwnTimesError as error:
+        return _judge_own_times(model, table, str(error), is_exact, share, seed)
+    judged = min(tried, key=lambda each: (bool(each.symptoms), bool(each.problems)))
+    if len(grids) > 1 or grid.blur > _VISIBLE_BLUR:
+        return replace(judged, not_tested=[*judged.not_tested, _WHICH_GRID])
     return judged
 
 
-def _p_value(judged: TableJudgement) -> float:
-    return (judged.symptoms[0].p_value or 0) if judged.symptoms else 1
-
-
 def _judge_on_grid(
-    model: Model, table: Table, grid: Grid, share: Share, seed: int
+    model: Model, table: Table, grid: Grid, is_exact: bool, share: Share, seed: int
 ) -> TableJudgement:
-    """Read the whole table even after a fault, since a malformed run means there is no verdict."""
+    """Every run. All of the table is read, since a malformed run voids any verdict."""
     from ssaref.conformance.judges.samples.sample_judge import SampleJudge
 
-    # A grid that starts after 0 is given the initial state, which is then not tested.
-    lead = int(grid[0] > 0)
-    times = [Fraction(0)] * lead + grid
-    judge, illegal, count = SampleJudge(model, times, seed), None, 0
+    planned = 1 + len(table.batches) // len(grid.times)
+    judge = SampleJudge(model, grid.times, seed, observed=table.observed, planned_runs=planned)
+    illegal, count = None, 0
     for printed, rows in whole_runs(table):
-        states = np.empty((len(rows) // len(printed), lead + len(printed), len(model.names)))
+        # A grid that starts after 0 is given the initial state, which is then not tested.
+        lead = len(grid.times) - len(printed)
+        states = np.empty((len(rows) // len(printed), len(grid.times), len(model.names)))
         states[:, :lead] = model.initial
         states[:, lead:] = rows.state.reshape(len(states), len(printed), -1)
         judge.add(states)
         if judge.illegal and not illegal:
-            assert judge.illegal.position
-            place = table.place(rows, judge.illegal.position.run * len(printed))
-            illegal = at_place(judge.illegal, f"of the run that starts at {place}")
+            illegal = _placed(judge.illegal, table, rows[:: len(printed)])
         count += len(states)
-    symptoms = [illegal] if illegal else judge.symptoms(share)
-    points = counted(len(grid), "time" if common_step(times) else "uneven time")
-    return TableJudgement(
-        symptoms,
-        f"{counted(count, 'run')} at {points} to T = {rounded_text(times[-1], 12)}",
-        1,
-        [] if symptoms else [judge.sensitivity(share)],
-        ["Single events, statuses and budgets, and any other model: `ssaref check` tests those."],
-    )
+    points = counted(len(printed), "time" if common_step(grid.times) else "uneven time")
+    setting = f"{counted(count, 'run')} at {points} {_to(grid.times[-1])}"
+
+    symptoms, excuse = [illegal] if illegal else judge.symptoms(share), ""
+    if symptoms and not is_exact and not common_step(grid.times):
+        _refuse_event_log(judge, table)
+    if illegal:
+        is_near_zero = grid.slack.times[1] * _NEAR_ZERO > grid.times[1]
+        excuse = _ROUNDED_TIMES * bool(illegal.cause == causes.START and is_near_zero)
+    elif symptoms and (firm := judge.symptoms(share, grid.slack)):
+        symptoms = firm
+    elif symptoms:
+        excuse = (
+            _ROUNDED_TIMES if judge.symptoms(share, _no_slack(len(grid.times))) else _ROUNDED_RATES
+        )
+    return _judgement(judge, symptoms, excuse, setting, share, grid.blur)
+
+
+def _judge_own_times(
+    model: Model, table: Table, difference: str, is_exact: bool, share: Share, seed: int
+) -> TableJudgement:
+    """Runs that differ in their times or their lengths, by their steps alone."""
+    from ssaref.conformance.judges.samples.sample_judge import SampleJudge
+
+    judge = SampleJudge(model, None, seed, observed=table.observed)
+    if judge.hidden:
+        raise InputError(f"{difference}; with species left out, all runs need the same times")
+    illegal, count, end, blur = None, 0, 0.0, 0.0
+    for rows, starts in own_runs(table):
+        late = starts[rows.time[starts] > 0]
+        states = np.insert(rows.state, late, model.initial, axis=0)
+        judge.add_runs(Runs(states, np.insert(rows.time, late, 0)))
+        if judge.illegal and not illegal:
+            illegal = _placed(judge.illegal, table, rows[starts])
+        if not is_exact and len(times := rows.time[rows.time > 0]):
+            blur = max(blur, float(np.mean(time_errors(times) / times)))
+        count, end = count + len(starts), max(end, rows.time.max())
+    setting = f"{counted(count, 'run')} at times of their own {_to(end)}"
+
+    symptoms, excuse = [illegal] if illegal else judge.symptoms(share), ""
+    if not is_exact:
+        _refuse_event_log(judge, table)
+    if symptoms and not illegal and not is_exact:
+        excuse = _CHOSEN_TIMES
+    elif symptoms and not illegal and not judge.symptoms(share, _no_slack(1)):
+        excuse = _ROUNDED_RATES
+    judged = _judgement(judge, symptoms, excuse, setting, share, blur)
+    note = f"The law at each time, and whether runs repeat, as their times differ: {difference}."
+    return replace(judged, not_tested=[*judged.not_tested, note])
+
+
+def _judgement(
+    judge: "SampleJudge",
+    symptoms: list[Symptom],
+    excuse: str,
+    setting: str,
+    share: Share,
+    blur: float,
+) -> TableJudgement:
+    """With an `excuse`, the symptoms give no verdict."""
+    if excuse:
+        first = symptoms[0]
+        figures = f"expected {first.expected}, observed {first.observed}"
+        problem = f"the samples do not fit the model, but {excuse} ({first.subject}: {figures})"
+        return TableJudgement([], setting, 1, [], [_NOT_TESTED], [problem])
+    if symptoms:
+        return TableJudgement(symptoms, setting, 1, [], [_NOT_TESTED])
+    sensitivity, notes = judge.sensitivity(share, blur), [_NOT_TESTED, *judge.not_tested()]
+    advice = "" if sensitivity.clock or sensitivity.channel else judge.advice()
+    return TableJudgement([], setting, 1, [sensitivity], notes, advice=advice)
+
+
+def _refuse_event_log(judge: "SampleJudge", table: Table) -> None:
+    """Refuse long runs in which every step but the last is the size of one event."""
+    if judge.illegal or not judge.first_runs:
+        return
+    states, times = judge.first_runs
+    jumps = {sum(abs(amount) for _, amount in each.change) for each in judge.model.channels} - {0}
+    sizes = np.abs(np.diff(states[:-1], axis=0)).sum(axis=1)[(times[1:-1] > 0) & (times[2:] > 0)]
+    if len(sizes) >= _LEAST_LOGGED_EVENTS * np.sum(times == 0) and np.isin(sizes, [*jumps]).all():
+        problem = "has one event in each row, like an event log; give it with --events"
+        raise InputError(f"{table.names[0]}: {problem}, or else give --exact-times")
+
+
+def _no_slack(points: int) -> Slack:
+    return Slack(np.zeros(points), np.zeros(points - 1))
+
+
+def _placed(illegal: Symptom, table: Table, first_rows: Rows) -> Symptom:
+    assert illegal.position
+    place = table.place(first_rows, illegal.position.run)
+    return at_place(illegal, f"of the run that starts at {place}")
+
+
+def _to(end: float) -> str:
+    return f"to T = {rounded_text(exact_time(end), 12)}"

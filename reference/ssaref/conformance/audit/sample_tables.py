@@ -1,4 +1,4 @@
-"""Grouping the rows of a sample table into whole runs, which must all have the same times."""
+"""Grouping the rows of a sample table into whole runs."""
 
 from collections.abc import Iterator
 
@@ -7,11 +7,15 @@ import numpy as np
 from ssaref.arguments import MAX_POINTS
 from ssaref.array_types import Floats, Integers
 from ssaref.conformance.audit.grids import DRIFT
-from ssaref.core.errors import LimitError
+from ssaref.core.errors import InputError, LimitError
 from ssaref.formats.tables.cells import NO_LABEL
 from ssaref.formats.tables.rows import Rows
 from ssaref.formats.tables.table import Table
 from ssaref.formats.wording import counted
+
+
+class OwnTimesError(InputError):
+    """The runs do not all have the same times."""
 
 
 def whole_runs(table: Table) -> Iterator[tuple[Floats, Rows]]:
@@ -22,23 +26,34 @@ def whole_runs(table: Table) -> Iterator[tuple[Floats, Rows]]:
         if first is None:
             first = _first_run(table, rows[: int(sizes[0])])
         for run in np.flatnonzero(sizes != len(first)):
-            problem = (
-                f"the run that starts here has {counted(sizes[run], 'row')}, but the one at "
-                f"{table.place(first, 0)} has {len(first):,}; all need the same times"
+            raise OwnTimesError(
+                f"{table.place(rows, starts[run])}: the run that starts here has "
+                f"{counted(sizes[run], 'row')}, but the one at {table.place(first, 0)} has "
+                f"{len(first):,}"
             )
-            raise table.refusal(rows, starts[run], problem)
         if not (np.diff(rows.time.reshape(len(starts), -1)) > 0).all():
             order = np.argsort(rows.time.reshape(len(starts), -1), kind="stable")
             rows = rows[(order + starts[:, None]).ravel()]
         distance = np.abs(rows.time.reshape(-1, len(first)) - first.time)
-        for row in np.flatnonzero(distance > DRIFT * first.time[-1]):
+        for row in np.flatnonzero(~(distance <= DRIFT * first.time)):
             point = row % len(first)
-            problem = (
-                f"the time is {float(rows.time[row])!r} where {table.place(first, point)} has "
-                f"{float(first.time[point])!r}; every run needs the same times"
+            raise OwnTimesError(
+                f"{table.place(rows, row)}: the time is {float(rows.time[row])!r} where "
+                f"{table.place(first, point)} has {float(first.time[point])!r}"
             )
-            raise table.refusal(rows, row, problem)
         yield first.time, rows
+
+
+def own_runs(table: Table) -> Iterator[tuple[Rows, Integers]]:
+    """Batches of runs that have times of their own, with the row at which each starts."""
+    for rows, starts in _runs(table):
+        _require_times(table, rows)
+        is_back = np.diff(rows.time, prepend=-1) <= 0
+        is_back[starts] = False
+        for row in np.flatnonzero(is_back):
+            problem = "the time does not rise, as it must where runs have different times"
+            raise table.refusal(rows, row, problem)
+        yield rows, starts
 
 
 def _runs(table: Table) -> Iterator[tuple[Rows, Integers]]:
@@ -61,10 +76,18 @@ def _runs(table: Table) -> Iterator[tuple[Rows, Integers]]:
         yield rest, np.zeros(1, np.int64)
 
 
-def _first_run(table: Table, rows: Rows) -> Rows:
-    rows = rows[np.argsort(rows.time, kind="stable")]
+def _require_times(table: Table, rows: Rows) -> None:
     for row in np.flatnonzero(~(np.isfinite(rows.time) & (rows.time >= 0))):
         raise table.refusal(rows, row, f"a sample cannot be at t = {rows.time[row]:g}")
+
+
+def _first_run(table: Table, rows: Rows) -> Rows:
+    _require_times(table, rows)
+    is_back = np.diff(rows.time) < 0
+    if rows.label[0] == NO_LABEL and is_back.any() and not is_back.all():
+        problem = "a new run seems to start here, with other times; add a column named run"
+        raise table.refusal(rows, is_back.argmax() + 1, problem)
+    rows = rows[np.argsort(rows.time, kind="stable")]
     for row in np.flatnonzero(np.diff(rows.time, prepend=-1) == 0):
         advice = "remove one, or print the times with more digits"
         raise table.refusal(rows, row, f"the run has two rows at t = {rows.time[row]:g}; {advice}")

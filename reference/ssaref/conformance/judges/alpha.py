@@ -84,6 +84,11 @@ def best_of(signals: Iterable[Signal]) -> list[Signal]:
     return [max(merged, key=_corrected)] if merged else []
 
 
+def rejects_any(evidence: Iterable[tuple[float, int]], families: int, share: Share) -> bool:
+    """Whether any evidence is enough, each with the size of its family. It stops at the first."""
+    return any(each >= -log(share.split(families * tests).level) for each, tests in evidence)
+
+
 def significant(signals: Sequence[Signal], judge: str, share: Share) -> list[Symptom]:
     """The symptoms of the signals that a case's share rejects, strongest first.
 

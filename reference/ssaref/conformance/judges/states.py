@@ -1,6 +1,6 @@
 """States as a simulator reports them: rows of floats, which need not be valid counts."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 import numpy as np
 
@@ -35,9 +35,10 @@ class StateIndex:
         self.by_hash = np.argsort(hashes)
         self.hashes = hashes[self.by_hash]
 
-    def arrange(self, probabilities: Floats) -> Floats:
-        """Put a table's columns in this order, and add a column of 0 for any other state."""
-        return np.pad(probabilities[:, self.order], ((0, 0), (0, 1)))
+    def gather(self, states: Floats, probabilities: Floats) -> Floats:
+        """Laws over any states, as rows with a column for each number."""
+        cells, width = self.find(states), len(self.states) + 1
+        return np.array([np.bincount(cells, row, width) for row in probabilities])
 
     def find(self, states: Floats) -> Integers:
         hashes = fingerprints(states)
@@ -45,9 +46,9 @@ class StateIndex:
         return np.where(self.hashes[places] == hashes, self.by_hash[places], len(self.states))
 
 
-def state_text(model: Model, state: Floats) -> str:
+def state_text(model: Model, state: Floats, hidden: Collection[int] = ()) -> str:
     """A state in words. With many species, only counts that differ from the initial ones."""
-    shown = list(range(len(state)))
+    shown = sorted(set(range(len(state))).difference(hidden))
     if len(shown) > _MOST_SPECIES_SHOWN:
         shown = [i for i in shown if state[i] != model.initial[i]][:_MOST_SPECIES_SHOWN] or [0]
     parts = [f"{model.names[i]}={float(state[i]) + 0.0}".removesuffix(".0") for i in shown]

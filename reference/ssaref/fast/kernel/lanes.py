@@ -40,6 +40,7 @@ class Workspace(NamedTuple):
     doubts: Integers
     counters: Integers  # Indexed by NEXT_RUN, END_RUN, RUNS_DONE and EVENTS_DONE.
     first_run: np.uint64
+    origins: Floats  # For each run, its first time and counts. Empty if all start as the plan says.
     counts: Integers  # These four are the block's.
     status: NDArray[np.uint8]
     events: Integers
@@ -70,6 +71,10 @@ def start(plan: KernelPlan, work: Workspace, lane: int) -> int:
     memory[DUE, lane] = plan.grid[1]
     for species in range(len(plan.initial)):
         memory[COUNTS + species, lane] = plan.initial[species]
+    if len(work.origins):
+        memory[TIME, lane] = work.origins[run, 0]
+        for species in range(len(plan.initial)):
+            memory[COUNTS + species, lane] = work.origins[run, 1 + species]
     _record(plan, work, lane, 1)
     return 1 << lane
 

@@ -1,18 +1,23 @@
 """Whether the state after each grid step follows the transition law of the state before it."""
 
-from fractions import Fraction
-
 import numpy as np
 
 from ssaref.array_types import Floats
 from ssaref.conformance import causes
+from ssaref.conformance.judges.samples.oracle import exact_time, log_chances, time_text
+from ssaref.conformance.judges.samples.perturbations import Perturbation
 from ssaref.conformance.judges.states import StateIndex, state_text
-from ssaref.conformance.judges.statistics.evidence import Signal, Tally, figure, strongest
+from ssaref.conformance.judges.statistics.evidence import (
+    Signal,
+    Tally,
+    figure,
+    ratio_evidence,
+    strongest,
+)
 from ssaref.conformance.symptoms import Symptom
 from ssaref.core.errors import LimitError
-from ssaref.core.exact.rationals import rounded_text
 from ssaref.core.model import Model
-from ssaref.master import transitions
+from ssaref.master import Transitions, transitions
 
 TOLERANCE = 1e-9
 _LEVELS = (0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99)
@@ -21,22 +26,27 @@ _LEVELS = (0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99)
 class IncrementTests:
     """Tests the steps from the likeliest states, as many as `max_work` allows. [checks LAW-4]"""
 
-    def __init__(self, model: Model, likeliest: Floats, step: Fraction, max_work: int) -> None:
+    def __init__(self, model: Model, likeliest: Floats, step: float, max_work: int) -> None:
         self.model, self.step = model, step
         count = len(likeliest)
         while True:
             self.starts = StateIndex(likeliest[:count])
-            starts = self.starts.states.astype(np.int64)
             try:
-                law = transitions(model, starts, step, tolerance=TOLERANCE, max_work=max_work)
+                law = self._solve(model, step, max_work)
                 break
             except LimitError:
                 if (count := count // 8) == 0:
                     raise
         self.ends = StateIndex(law.states.astype(np.float64))
-        self.probabilities = self.ends.arrange(law.probabilities)
+        self.probabilities = self.ends.gather(law.states.astype(np.float64), law.probabilities)
         self.error = float(np.max(law.error)) + self.probabilities.shape[1] * 2.0**-52
         self.counts = np.zeros_like(self.probabilities)
+        self.logs = log_chances(self.probabilities, self.error)
+        self.left_out = 0
+
+    def _solve(self, model: Model, step: float, max_work: int) -> Transitions:
+        starts = self.starts.states.astype(np.int64)
+        return transitions(model, starts, exact_time(step), tolerance=TOLERANCE, max_work=max_work)
 
     def add(self, samples: Floats, random: np.random.Generator) -> tuple[Floats, Floats]:
         """A coin toss for each step, and a bound on the log-probability of each run."""
@@ -51,12 +61,18 @@ class IncrementTests:
         up_to = self.probabilities.cumsum(axis=1).flat[cells]
         uniforms, logs = random.random(len(start)), np.zeros(len(start))
         uniforms[is_known] = up_to - uniforms[is_known] * chance
-        logs[is_known] = np.log(chance + self.error)
+        logs[is_known] = self.logs.flat[cells]
+        self.left_out += len(start) - len(cells)
         tosses = np.where(uniforms > 0.5, 1.0, -1.0)
         return tosses.reshape(runs, points - 1), logs.reshape(runs, points - 1).sum(axis=1)
 
     def signals(self) -> list[Signal]:
         return [self._each_pair(), self._quantiles()]
+
+    def evidence_against(self, other: Perturbation, max_work: int) -> float:
+        law = self._solve(other.model(self.model), self.step * other.speed, max_work)
+        chances = self.ends.gather(law.states.astype(np.float64), law.probabilities)
+        return ratio_evidence(self.counts, self.probabilities, chances + np.max(law.error))
 
     def _each_pair(self) -> Signal:
         """Test how often each starting state is followed by each ending state."""
@@ -64,7 +80,7 @@ class IncrementTests:
 
         def describe(index: int) -> Symptom:
             row, column = divmod(index, width)
-            start, step = self.starts.states[row], rounded_text(self.step, 6)
+            start, step = self.starts.states[row], time_text(self.step)
             target, measure = "a nearly impossible state", ""
             if column < width - 1:
                 end = self.ends.states[column]

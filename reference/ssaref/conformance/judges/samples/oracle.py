@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import combinations
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
 from ssaref.array_types import Floats, Integers
-from ssaref.conformance.judges.statistics.evidence import Signal
 from ssaref.core.exact.rationals import rounded_text
 from ssaref.core.model import Model
 
@@ -28,10 +27,11 @@ class RunTraits(NamedTuple):
     log_probability: Floats  # an upper bound, for all the samples of each run together
 
 
-class Oracle(Protocol):
-    def add(self, samples: Floats, random: np.random.Generator) -> RunTraits: ...
+class Runs(NamedTuple):
+    """Whole runs, one after another, with a row for each time. Each starts at time 0."""
 
-    def signals(self) -> list[Signal]: ...
+    states: Floats
+    times: Floats
 
 
 @dataclass(frozen=True)
@@ -52,8 +52,12 @@ class Observable:
         return f"{state}[{self.first}]{second}"
 
 
-def observables(model: Model) -> list[Observable]:
-    moving = sorted({index for channel in model.channels for index, _ in channel.change}) or [0]
+def moving_species(model: Model) -> list[int]:
+    return sorted({index for channel in model.channels for index, _ in channel.change})
+
+
+def observables(model: Model, hidden: Sequence[int]) -> list[Observable]:
+    moving = sorted(set(moving_species(model)).difference(hidden)) or [0]
     quantities = [Observable(model.names[index], index) for index in moving]
     if len(moving) <= _MOST_PAIRED_SPECIES and max(map(abs, model.initial)) < 2**50:
         quantities += [
@@ -70,14 +74,32 @@ def tested_points(count: int, tests_at_each: int) -> list[int]:
     return sorted(set(np.linspace(count - 1, 1, most).round().astype(int).tolist()))
 
 
-def common_step(times: Sequence[Fraction]) -> Fraction | None:
-    """The spacing of a grid, if it is even."""
-    step = times[1]
-    return step if all(time == index * step for index, time in enumerate(times)) else None
+def common_step(times: Floats) -> float | None:
+    """The spacing of a grid, if it is even up to the rounding of doubles."""
+    even = times[1] * np.arange(len(times))
+    return float(times[1]) if (np.abs(times - even) <= 2.0**-50 * times).all() else None
 
 
-def at(time: Fraction) -> str:
-    return f"at t = {rounded_text(time, 6)}"
+def exact_time(time: float) -> Fraction:
+    """The shortest decimal that a double stands for."""
+    return Fraction(repr(float(time)))
+
+
+def time_text(time: float) -> str:
+    return rounded_text(exact_time(time), 6)
+
+
+def at(time: float) -> str:
+    return f"at t = {time_text(time)}"
+
+
+def log_chances(chances: Floats, error: float) -> Floats:
+    """For the test of repeats: a bound on each log-probability of the laws on the last axis.
+
+    It is never below that of a typical value, or a wrong law would look like shared numbers.
+    """
+    typical = (chances**2).sum(axis=-1, keepdims=True)
+    return np.asarray(np.log(np.maximum(chances, typical) + error))
 
 
 def toss(cells: Integers, probabilities: Floats, random: np.random.Generator) -> Floats:

@@ -1,22 +1,33 @@
-"""The judge of states sampled on a grid."""
+"""The judge of sampled states."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property
+from math import ceil
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ssaref.analysis.structure import any_in_row, constant_rate_part
 from ssaref.array_types import Flags, Floats
 from ssaref.conformance import causes
-from ssaref.conformance.judges.alpha import Share, significant
+from ssaref.conformance.judges.alpha import Share, rejects_any, significant
+from ssaref.conformance.judges.samples.hidden_species import visible_part
+from ssaref.conformance.judges.samples.leaps import LeapTest
 from ssaref.conformance.judges.samples.master_oracle import MasterOracle
-from ssaref.conformance.judges.samples.oracle import Oracle
+from ssaref.conformance.judges.samples.oracle import Runs, RunTraits, moving_species
+from ssaref.conformance.judges.samples.perturbations import Perturbation, ruled_out
 from ssaref.conformance.judges.samples.poisson_oracle import PoissonOracle, find_counters
+from ssaref.conformance.judges.samples.rounding import (
+    Slack,
+    despite_rounding,
+    exact_runs,
+    step_events,
+)
 from ssaref.conformance.judges.samples.sample_legality import SampleLegality
-from ssaref.conformance.judges.states import IllegalError
-from ssaref.conformance.judges.statistics.event_counts import EventCounts, count_sensitivity
+from ssaref.conformance.judges.states import EXACT_COUNTS, IllegalError
+from ssaref.conformance.judges.statistics.event_counts import EventCounts
 from ssaref.conformance.judges.statistics.evidence import Signal
 from ssaref.conformance.judges.statistics.independence import (
     MOST_KEPT,
@@ -28,93 +39,192 @@ from ssaref.conformance.judges.statistics.independence import (
 from ssaref.conformance.randomness import kit_generator
 from ssaref.conformance.results import Sensitivity
 from ssaref.conformance.symptoms import Symptom
-from ssaref.core.errors import LimitError
+from ssaref.core.errors import IllPosedError, LimitError
 from ssaref.core.model import Model, State
 
+if TYPE_CHECKING:
+    from ssaref.conformance.judges.samples.rival_oracle import RivalOracle
+
 MAX_LAW_WORK = 2 * 10**9
+_LAW_WORK_PER_RUN = 5 * 10**7  # The law at a time says little about a few runs.
+_MOST_SOLVED_SPECIES = 100
+_SPARED_VISITS = 0.01
+_KEPT_NUMBERS = 2**19
+_MOVES_NEEDED = 300  # steps with a change, to rule out a doubling
 
 
 class SampleJudge:
     """Give it runs in any number of batches, then ask for its symptoms.
 
-    `times` rise from 0. The seed breaks ties between ranks at random. `settled` is a state at
-    which the rates stop changing; if it is given, only the grid steps after that are judged.
+    `times` rise from 0. If the runs have times of their own, it is None and they come through
+    `add_runs`. The seed decides the judge's random choices. `settled` is a state at which the rates
+    stop changing; if it is given, only the grid steps after that are judged. Species that are not
+    `observed` hold their initial counts. `planned_runs`, if known, sizes the work to suit.
     """
 
     def __init__(
-        self, model: Model, times: Sequence[Fraction], seed: int, settled: State | None = None
+        self,
+        model: Model,
+        times: Sequence[Fraction] | Floats | None,
+        seed: int,
+        settled: State | None = None,
+        observed: Collection[int] | None = None,
+        planned_runs: int | None = None,
     ) -> None:
-        self.model, self.times, self.seed, self.settled = model, times, seed, settled
-        self.random = kit_generator(seed)
-        self.live = constant_rate_part(model, model.initial)
-        self.legality = SampleLegality(self.live or model, times)
+        amounts = (amount for channel in model.channels for _, amount in channel.change)
+        if max(map(abs, [*model.initial, *amounts])) >= EXACT_COUNTS:
+            raise LimitError(f"{model.source}: counts of 2^53 or more cannot be judged")
+        self.model, self.hidden = (model, []) if observed is None else visible_part(model, observed)
+        self.times = None if times is None else np.asarray(times, np.float64)
+        self.settled, self.planned_runs, self.random = settled, planned_runs, kit_generator(seed)
+        self.live = constant_rate_part(self.model, model.initial)
+        self.legality = SampleLegality(self.live or self.model, self.hidden)
+        self.leaps = LeapTest(self.model, bool(self.hidden))
         self.illegal: Symptom | None = None
-        self.runs, self.bias = 0, 0.0
+        self.runs = self.steps = self.toss_count = 0
+        self.bias, self.horizon = 0.0, 0.0
         self.tosses: list[Floats] = []
         self.first_tosses: list[Floats] = []
         self.whole_runs: list[tuple[Fingerprints, Floats, Flags]] = []
+        self.first_runs: Runs | None = None
 
     @cached_property
-    def oracle(self) -> Oracle:
-        model, times = self.model, self.times
-        if self.settled or (self.live and find_counters(model, model.initial)[1]):
+    def oracle(self) -> PoissonOracle | MasterOracle | None:
+        """The law itself, where it can be had."""
+        model, times, runs = self.model, self.times, self.planned_runs
+        if times is None:
+            return None
+        is_steady = self.live and not self.hidden and find_counters(model, model.initial)[1]
+        if self.settled or is_steady:
             return PoissonOracle(model, times, self.settled or model.initial)
-        try:
-            return MasterOracle(model, times, MAX_LAW_WORK)
-        except LimitError:
-            return self._ranks()
-
-    @cached_property
-    def second_oracle(self) -> Oracle | None:
-        """Rank tests, if the first oracle skips most grid steps.
-
-        Near a steady state, only the steps reveal the rates, so they must be tested somehow.
-        """
-        if isinstance(self.oracle, MasterOracle) and self.oracle.misses_most_steps:
+        if len(moving_species(model)) <= _MOST_SOLVED_SPECIES:
+            work = min(MAX_LAW_WORK, runs * _LAW_WORK_PER_RUN) if runs else MAX_LAW_WORK
+            spared = _SPARED_VISITS / (runs * len(times) if runs else 1)
             with suppress(LimitError):
-                return self._ranks()
+                return MasterOracle(model, times, self.hidden, work, spared)
         return None
 
-    def _ranks(self) -> Oracle:
-        from ssaref.conformance.judges.samples.rank_oracle import RankOracle
+    @cached_property
+    def rivals(self) -> "RivalOracle | None":
+        """Near a steady state only the steps show the rates, so they must not go untested."""
+        oracle = self.oracle
+        if isinstance(oracle, PoissonOracle) or (oracle and oracle.tests_steps):
+            return None
+        return self._new_rivals()
 
-        return RankOracle(self.model, self.times, self.seed)
+    def _new_rivals(self) -> "RivalOracle":
+        from ssaref.conformance.judges.samples.rival_oracle import RivalOracle  # It needs Numba.
+
+        times = np.array([0, self.horizon]) if self.times is None else self.times
+        return RivalOracle(self.model, times, self.hidden, self.random)
 
     def add(self, samples: Floats) -> None:
-        """Add counts by run, time and species. A symptom numbers the runs within this batch."""
-        if self.illegal or not len(samples):
-            return
+        """Counts by run, then time, then species. A symptom numbers the runs as in this batch."""
+        assert self.times is not None
         samples = np.asarray(samples, dtype=np.float64)
-        try:
-            self.legality.require(samples)
-        except IllegalError as error:
-            self.illegal = error.symptom
+        runs = Runs(samples.reshape(-1, samples.shape[2]), np.tile(self.times, len(samples)))
+        if not len(samples) or not self._admit(runs):
             return
-        tosses, self.bias, logs = self.oracle.add(samples, self.random)
-        if self.second_oracle:
-            self.second_oracle.add(samples, self.random)
-        if self.runs * tosses.shape[1] < MOST_KEPT:
-            self.tosses.append(tosses)
-        if self.runs < MOST_KEPT and tosses.size:
+        traits = self.oracle.add(samples, self.random) if self.oracle else None
+        if self.rivals:
+            tosses = self.rivals.add(runs).reshape(len(samples), -1)
+            logs = traits.log_probability if traits else np.zeros(len(samples))
+            traits = RunTraits(tosses, 2.0**-40, logs)
+        assert traits
+        tosses, self.bias, logs = traits
+        self._keep_tosses(tosses.ravel())
+        if self.runs - len(samples) < MOST_KEPT and tosses.size:
             self.first_tosses.append(tosses[:, 0].copy())
             has_moved = any_in_row((samples != samples[:, :1]).reshape(len(samples), -1))
-            hashes = fingerprints(samples.reshape(len(samples), -1))
-            self.whole_runs.append((hashes, logs, has_moved))
-        self.runs += len(samples)
+            self.whole_runs.append(
+                (fingerprints(samples.reshape(len(samples), -1)), logs, has_moved)
+            )
 
-    def symptoms(self, share: Share) -> list[Symptom]:
-        """What is wrong, strongest first."""
+    def add_runs(self, runs: Runs) -> None:
+        """Runs with times of their own, which only the tests of steps can judge."""
+        if runs.times.any() and self._admit(runs) and self.rivals:
+            self._keep_tosses(self.rivals.add(runs))
+
+    def _admit(self, runs: Runs) -> bool:
+        if self.illegal:
+            return False
+        try:
+            self.legality.require(runs)
+        except IllegalError as error:
+            self.illegal = error.symptom
+            return False
+        self.leaps.add(runs)
+        count = int(np.sum(runs.times == 0))
+        self.runs, self.steps = self.runs + count, self.steps + len(runs.times) - count
+        self.horizon = max(self.horizon, float(runs.times.max()))
+        if self.first_runs is None:
+            self.first_runs = runs
+        elif self.first_runs.states.size + runs.states.size <= _KEPT_NUMBERS:
+            self.first_runs = Runs(*map(np.concatenate, zip(self.first_runs, runs, strict=True)))
+        return True
+
+    def _keep_tosses(self, tosses: Floats) -> None:
+        if self.toss_count < MOST_KEPT:
+            self.tosses.append(tosses)
+        self.toss_count += len(tosses)
+
+    def symptoms(self, share: Share, slack: Slack | None = None) -> list[Symptom]:
+        """What is wrong, strongest first.
+
+        Given `slack`, only what neither that nor the rounding of the rates can explain.
+        """
         if self.illegal:
             return [self.illegal]
-        if not self.whole_runs:
+        if not self.runs:
             return []
-        signals = [*self.oracle.signals(), *self._independence()]
-        signals += self.second_oracle.signals() if self.second_oracle else []
-        return significant(signals, "samples", share)
+        signals, times = self._signals, self.times
+        if slack:
+            signals = [despite_rounding(each, *self._at_stake(each, slack)) for each in signals]
+
+        def slack_between(since: float, until: float) -> float:
+            if slack is None or times is None:
+                return 0.0
+            start, end = np.searchsorted(times, [since, until])
+            return float(slack.steps[start] if start else slack.times[end])
+
+        leap = self.leaps.signal(share.level, slack_between)
+        found = significant([*signals, leap], "samples", share)
+        halt = self.rivals and self.rivals.halt
+        if isinstance(halt, IllPosedError) and not found and slack is None:
+            raise halt
+        return found
+
+    @cached_property
+    def _signals(self) -> list[Signal]:
+        oracles = filter(None, (self.oracle, self.rivals))
+        return [*(signal for each in oracles for signal in each.signals()), *self._independence()]
+
+    def _at_stake(self, signal: Signal, slack: Slack) -> tuple[Floats, Floats]:
+        """The events in each span of time that a signal rests on, and the span's relative error."""
+        events, times, point = self._events, self.times, signal.point
+        if times is None:
+            return events, np.zeros(1)
+        if point is None:
+            return events, slack.steps / np.diff(times)
+        return np.array([events[:point].sum()]), slack.times[[point]] / times[point]
+
+    @cached_property
+    def _events(self) -> Floats:
+        """About how many events all the runs have in each step of the grid, or else in all."""
+        assert self.first_runs
+        runs, times = self.first_runs, self.times
+        if self.hidden and times is not None:  # The table does not show the rates.
+            runs = exact_runs(self.model, times)
+        events = step_events(self.model, runs) * self.runs / np.sum(runs.times == 0)
+        if times is None:
+            return np.array([events.sum()])
+        return np.asarray(events.reshape(-1, len(times)).sum(axis=0)[1:])
 
     def _independence(self) -> list[Signal]:
         """Test independence between runs, and between the steps of a run. [checks RAND-6, LAW-3]"""
-        width = self.tosses[0].shape[1]
+        if not self.toss_count:
+            return []
+        width = max(self.toss_count // self.runs, 1)
 
         def describe(lag: int) -> Symptom:
             runs_apart = round(lag / width)
@@ -124,7 +234,9 @@ class SampleJudge:
 
         runs = 'runs := [str(run) for run in reply["samples"] if run != run[:1] * len(run)]'
         measure = f"len({runs}) - len(set(runs))"
-        everything = np.concatenate(self.tosses).ravel()[:MOST_KEPT]
+        everything = np.concatenate(self.tosses)[:MOST_KEPT]
+        if not self.whole_runs:
+            return [lag_signal(everything, describe, self.bias)]
         firsts = np.concatenate(self.first_tosses)[:MOST_KEPT]
         hashes, logs, has_moved = map(np.concatenate, zip(*self.whole_runs, strict=True))
         return [
@@ -138,8 +250,56 @@ class SampleJudge:
         oracle = self.oracle
         return oracle.event_counts() if isinstance(oracle, PoissonOracle) else EventCounts()
 
-    def sensitivity(self, share: Share) -> Sensitivity:
-        """The errors in the clock, and in any one channel, that these samples rule out."""
-        if isinstance(self.oracle, MasterOracle):
-            return Sensitivity("samples", self.oracle.excluded_clock_error(share), None)
-        return count_sensitivity("samples", self.event_counts().table, share.level)
+    def sensitivity(self, share: Share, blur: float = 0.0) -> Sensitivity:
+        """The errors in the clock, and in any one channel, that these samples rule out.
+
+        `blur` is the relative error that the rounding of the times may hide.
+        """
+        channels = [n for n, each in enumerate(self.model.channels, start=1) if each.change]
+        return ruled_out(
+            self.model, channels, lambda other: rejects_any(self._evidence(other), 2, share), blur
+        )
+
+    def _evidence(self, other: Perturbation) -> Iterator[tuple[float, int]]:
+        """Evidence against a perturbed model, with the size of its family, cheapest first."""
+        exact = self.oracle.evidence_against(other) if self.oracle else []
+        yield from ((evidence, len(exact)) for evidence in exact)
+        is_out_of_reach = not exact and isinstance(self.oracle, MasterOracle)
+        if rivals := self.rivals or (self._late_rivals if is_out_of_reach else None):
+            tests = rivals.standings.tests
+            yield from ((evidence, tests) for evidence in rivals.evidence_against(other))
+
+    @cached_property
+    def _late_rivals(self) -> "RivalOracle":
+        """For perturbed models whose master equation would take too long."""
+        assert self.first_runs
+        rivals = self._new_rivals()
+        rivals.keep(self.first_runs)
+        rivals.entries = self.steps
+        return rivals
+
+    def not_tested(self) -> list[str]:
+        """Whatever a limit has left out."""
+        rivals = self.rivals or vars(self).get("_late_rivals")  # only if they were needed
+        notes = rivals.not_tested() if rivals else []
+        steps = self.oracle.increments if isinstance(self.oracle, MasterOracle) else None
+        if steps and steps.left_out and not self.rivals:
+            notes.append(
+                f"The law of {steps.left_out:,} of {self.steps:,} steps, from rare states."
+            )
+        if self.toss_count > MOST_KEPT:
+            notes.append(f"Independence, past the first {MOST_KEPT:,} observations.")
+        return notes
+
+    def advice(self) -> str:
+        """Roughly what would rule out a doubling, for samples that do not."""
+        assert self.first_runs
+        if self.rivals and self.rivals.is_too_costly:
+            return "exact runs take too long to simulate, so sample at shorter steps or horizons"
+        states, times = self.first_runs
+        has_moved = any_in_row(states[1:] != states[:-1]) & (times[1:] > 0)
+        moves = has_moved.sum() * self.steps / np.sum(times > 0)
+        if self.hidden:
+            return f"about {max(50, 4 * self.runs):,} runs would do, or fewer with every species"
+        factor = max(4, ceil(_MOVES_NEEDED / max(moves, 1)))
+        return f"about {factor:,} times as many runs would do, at times while the counts change"

@@ -99,6 +99,13 @@ class Signal:
     describe: Callable[[], Symptom]  # called only if the evidence is significant
     # 1 reports it ahead of stronger signals, and −1 behind weaker ones.
     precedence: int = 0
+    point: int | None = None  # the index of a grid time, if it rests on the states then alone
+
+
+def most_evidence(columns: list[Floats]) -> tuple[float, int]:
+    """The evidence in the most surprising count of a tally's columns, and that count's index."""
+    index = int(np.argmax(_surprise(columns)))
+    return count_evidence(*(float(column[index]) for column in columns)), index
 
 
 def strongest(
@@ -112,9 +119,8 @@ def strongest(
     columns = tally.columns()
     if not len(columns[0]):
         return Signal(-inf, 1, lambda: describe(0))
-    index = int(np.argmax(_surprise(columns)))
-    observed, expected, trials, *slacks = (float(column[index]) for column in columns)
-    evidence = count_evidence(observed, expected, trials, *slacks)
+    evidence, index = most_evidence(columns)
+    observed, expected, trials = (float(column[index]) for column in columns[:3])
 
     def symptom() -> Symptom:
         is_slight = abs(observed - expected) < SLIGHT * min(expected, trials - expected)
@@ -129,6 +135,16 @@ def strongest(
         return replace(found, expected=right, observed=seen, is_slight=is_slight)
 
     return Signal(evidence, len(columns[0]), symptom)
+
+
+def ratio_evidence(counts: Floats, alternative: Floats, bounds: Floats) -> float:
+    """The log-likelihood ratio of one law to another, whose probabilities are at most `bounds`.
+
+    The cells of a law lie along the last axis. Any law may be the alternative.
+    """
+    chances = alternative + 1e-12  # One impossible observation must not outweigh all the rest.
+    chances /= chances.sum(axis=-1, keepdims=True)
+    return float((counts * np.log(chances / (bounds + 2.0**-50))).sum())
 
 
 def excluded_error(row: Floats, alpha: float, part: Floats | None = None) -> float | None:

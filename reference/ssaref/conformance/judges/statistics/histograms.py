@@ -1,6 +1,7 @@
 """Testing the observed values of one quantity against its known distribution."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from math import inf
 
 import numpy as np
@@ -35,6 +36,7 @@ class Histogram:
     error: float  # bounds the sum of the errors of the probabilities
     measure: str = ""  # a Python expression in `reply` for the list of observed values
     origin: float = 0.0  # the quantity's value before any event
+    point: int | None = None  # as in Signal
 
     @property
     def size(self) -> float:
@@ -54,10 +56,11 @@ def count_cells(values: Floats, observed: Floats, weights: Floats | None = None)
 
 def histogram_signals(histograms: list[Histogram], cause: Cause) -> list[Signal]:
     """Three families: every cell and every tail, the means, and the spreads."""
+    families = (_cells, partial(_moment, power=1), partial(_moment, power=2))
     return [
-        *best_of(_cells(histogram, cause) for histogram in histograms),
-        *best_of(_moment(histogram, cause, 1) for histogram in histograms),
-        *best_of(_moment(histogram, cause, 2) for histogram in histograms),
+        signal
+        for test in families
+        for signal in best_of(replace(test(each, cause), point=each.point) for each in histograms)
     ]
 
 

@@ -41,7 +41,11 @@ def lag_signal(tosses: Floats, describe: Callable[[int], Symptom], bias: float =
     agree = float(np.sum(paired > 0)) + unread / 2
     evidence = count_evidence(agree, pairs / 2, pairs, pairs * bias, unread / 2)
     observed = f"{agree / pairs:.4f} of {pairs:,} pairs"
-    return Signal(evidence, MOST_KEPT, lambda: replace(describe(lag), observed=observed))
+    # Tosses that all lean one way agree at every lag. That is a wrong law, and not dependence.
+    precedence = -1 if 0 < 2 * agree / pairs - 1 < 2 * tosses.mean() ** 2 else 0
+    return Signal(
+        evidence, MOST_KEPT, lambda: replace(describe(lag), observed=observed), precedence
+    )
 
 
 def fingerprints(rows: Floats) -> Fingerprints:

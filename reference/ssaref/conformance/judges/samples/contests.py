@@ -1,0 +1,144 @@
+"""What is compared with exact rivals: each step where the table shows all that matters, or else
+each whole run."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ssaref.array_types import Floats
+from ssaref.conformance.judges.samples.oracle import (
+    Observable,
+    Runs,
+    at,
+    exact_time,
+    tested_points,
+)
+from ssaref.conformance.judges.samples.perturbations import Perturbation
+from ssaref.conformance.judges.statistics.standings import centred, unit_scores
+from ssaref.core.model import Model
+from ssaref.fast.sampling import StepSampler, sample_block
+
+MOST_POOLED_POINTS = 1024
+
+
+class Entries(NamedTuple):
+    """Observations, with an entry for each in every array."""
+
+    durations: Floats
+    states: Floats  # by entry, time and species; the first time is the start
+    applies: Floats  # by entry and circumstance: 1 or 0
+    sides: Floats  # by entry and quantity: whether it starts above or below its mean so far
+
+    def part(self, chosen: slice | np.ndarray) -> "Entries":
+        return Entries(*(array[chosen] for array in self))
+
+
+# From entries, the number of rivals for each, their first stream and a limit on their events,
+# to states by rival, entry, time and species.
+Draw = Callable[[Entries, int, int, int], Floats]
+
+
+class Quantities:
+    """Some observables, worked out together."""
+
+    def __init__(self, listed: Sequence[Observable]) -> None:
+        self.names = [each.name for each in listed]
+        self.first, self.second, self.sign = np.array(
+            [(each.first, each.second, each.sign) for each in listed]
+        ).T
+
+    def of(self, states: Floats) -> Floats:
+        values = states[..., self.first]
+        return values + self.sign * states[..., self.second] if self.sign.any() else values
+
+
+class StepContest:
+    """By the Markov property, a step is like an exact one from the state at which it starts."""
+
+    noun, circumstances = "step", ("steps", "first steps", "last steps")
+
+    def __init__(self, model: Model, quantities: Quantities) -> None:
+        self.model, self.quantities, self.points = model, quantities, 2
+        kinds = (
+            "the change in {}",
+            "the rise in {}",
+            "the fall in {}",
+            "the size of the change in {}",
+            "the deviation of the change in {}",
+            "the change in {} away from its mean so far",
+        )
+        self.measures = [kind.format(name) for kind in kinds for name in quantities.names]
+        if len(quantities.names) > 1:
+            self.measures += [f"a score for {kind.format('each species')}" for kind in kinds[3:]]
+
+    def entries(self, runs: Runs) -> Entries:
+        rows = np.flatnonzero(runs.times[1:] > 0)
+        states = np.stack([runs.states[rows], runs.states[rows + 1]], axis=1)
+        is_last = np.append(runs.times, 0)[rows + 2] == 0
+        applies = np.column_stack([np.ones(len(rows)), runs.times[rows] == 0, is_last])
+        starts = self.quantities.of(states[:, 0] - runs.states[0])
+        sides = np.sign(starts - starts.cumsum(axis=0) / np.arange(1, len(rows) + 1)[:, None])
+        return Entries(np.diff(runs.times)[rows], states, applies, sides)
+
+    def drawer(self, other: Perturbation) -> Draw:
+        sampler = StepSampler(other.model(self.model))
+
+        def draw(entries: Entries, rivals: int, first_run: int, max_events: int) -> Floats:
+            starts = np.tile(entries.states[:, 0], (rivals, 1))
+            durations = np.tile(entries.durations * other.speed, rivals)
+            ends = sampler.ends(starts, durations, first_run, max_events)
+            return np.stack([starts, ends], axis=1).reshape(rivals, *entries.states.shape)
+
+        return draw
+
+    def values(self, states: Floats, entries: Entries) -> Floats:
+        change = self.quantities.of(states[:, :, 1] - states[:, :, 0])
+        kinds = [np.abs(change), np.abs(centred(change)), change * entries.sides]
+        if change.shape[2] > 1:  # An error in the clock moves every species a little.
+            kinds += [unit_scores(kind).sum(axis=2, keepdims=True) for kind in kinds]
+        return np.concatenate(
+            [change, np.maximum(change, 0), np.maximum(-change, 0), *kinds], axis=2
+        )
+
+
+class RunContest:
+    """Steps that a hidden species drives are not Markov, but a run is still like an exact run."""
+
+    noun, circumstances = "run", ("runs",)
+
+    def __init__(self, model: Model, quantities: Quantities, times: Floats) -> None:
+        self.model, self.quantities, self.length = model, quantities, len(times)
+        tested = tested_points(len(times), 2 * len(quantities.names))
+        pooled = np.linspace(0, len(times) - 1, min(len(times), MOST_POOLED_POINTS)).round()
+        self.kept = np.union1d(pooled.astype(int), tested)
+        self.times, self.points = times[self.kept], len(self.kept)
+        self.tested = np.searchsorted(self.kept, tested)
+        places = [f"{name} {at(times[point])}" for point in tested for name in quantities.names]
+        self.measures = [f"the change since the start in {place}" for place in places]
+        self.measures += [f"the distance from its mean of {place}" for place in places]
+        for kind in ("the sum of the squared changes", "the mean change since the start"):
+            self.measures += [f"{kind} in {name}" for name in quantities.names]
+        self.measures += [f"the variance over time of {name}" for name in quantities.names]
+
+    def entries(self, runs: Runs) -> Entries:
+        states = runs.states.reshape(-1, self.length, runs.states.shape[1])[:, self.kept]
+        ones = np.ones((len(states), 1))
+        return Entries(ones[:, 0] * self.times[-1], states, ones, ones)
+
+    def drawer(self, other: Perturbation) -> Draw:
+        model, times = other.model(self.model), list(map(exact_time, self.times * other.speed))
+
+        def draw(entries: Entries, rivals: int, first_run: int, max_events: int) -> Floats:
+            runs = rivals * len(entries.states)
+            block = sample_block(model, times, runs, 0, first_run=first_run, max_events=max_events)
+            return block.counts.astype(np.float64).reshape(rivals, *entries.states.shape)
+
+        return draw
+
+    def values(self, states: Floats, _: Entries) -> Floats:
+        paths = self.quantities.of(states - states[:, :, :1])
+        tested = paths[:, :, self.tested].reshape(*paths.shape[:2], -1)
+        squares = (np.diff(paths, axis=2) ** 2).sum(axis=2)
+        kinds = [tested, np.abs(centred(tested)), squares, paths.mean(axis=2), paths.var(axis=2)]
+        return np.concatenate(kinds, axis=2)
