@@ -8,6 +8,7 @@ import pytest
 
 import ssaref
 from ssaref.master import solve, transitions
+from ssaref.master.laguerre import Laguerre
 from ssaref.master.projections import project
 from ssaref.master.squaring import Squaring
 from ssaref.master.uniformisation import sum_series
@@ -171,13 +172,15 @@ def test_transitions_from_more_states_than_go_in_a_group():
     assert found.probabilities @ found.states == pytest.approx(starts / np.e)
 
 
-@pytest.mark.parametrize("method", ["double", "extended", "strides", "squaring"])
+@pytest.mark.parametrize("method", ["double", "extended", "strides", "squaring", "Laguerre"])
 def test_a_projection_that_is_far_too_small_reports_what_it_loses(method):
     model, truth = immigration_death(2000, 100)
     space = project(model, np.arange(42)[:, None])
     initial = (space.states == 0).astype(float)
     if method == "squaring":
         step = Squaring(space, [Fraction(1)], 50).step(initial)
+    elif method == "Laguerre":
+        step = Laguerre(space, [Fraction(1)], 1e-12).step(initial, np.ones(1), 1e10)
     else:
         precision = np.longdouble if method == "extended" else np.float64
         step = sum_series(space, initial, [Fraction(1)], 1, method == "strides", precision)
@@ -186,6 +189,44 @@ def test_a_projection_that_is_far_too_small_reports_what_it_loses(method):
     )
     found, bound = distance(computed, truth(1)), step.leaks[0, 0] + step.rounding[0]
     assert 1e-4 < found <= bound <= 1.1 * found
+
+
+@pytest.mark.parametrize("error", [1e-2, 1e-6, 1e-12, 1e-30])
+@pytest.mark.parametrize("speed", [1, 1e6, 1e11])
+def test_a_laguerre_series_is_within_its_bound(speed, error):
+    """A cycle makes the law oscillate, and a fast pair makes it stiff. [CME-1]"""
+    channels = ("A -> B", 5), ("B -> C", 7), ("C -> A", 6), ("C -> D", speed), ("D -> C", speed)
+    model = build({"A": 1, "B": 0, "C": 0, "D": 0}, *channels)
+    space = project(model, np.eye(4, dtype=np.int64))
+    times = [Fraction(1, 10**9), Fraction(1, 7), Fraction(1), Fraction(10**9)]
+    plan = Laguerre(space, times, error)
+    step = plan.step(space.states[:, :1].astype(float), np.ones(4), 1e10)
+    for time, law, leak, rounding in zip(times, step.laws, step.leaks, step.rounding, strict=True):
+        computed = dict(zip(map(tuple, space.states.tolist()), law[:, 0].tolist(), strict=True))
+        bound = leak[0] + rounding
+        assert distance(computed, by_matrix_exponential(model, time)) <= bound <= 10 * error + 1e-15
+
+
+def test_schlogl_long_after_its_slowest_switch():
+    """The law is then the stationary one, which detailed balance gives. [CME-1]"""
+    channels = ("2 X -> 3 X", 0.03), ("3 X -> 2 X", 1e-4), ("-> X", 200), ("X ->", 3.5)
+    model, weights = build({"X": 250}, *channels), [mp.one]
+    for x in range(2000):
+        up, down = model.propensities((x,)), model.propensities((x + 1,))
+        weights.append(weights[-1] * real(up[0] + up[2]) / real(down[1] + down[3]))
+    law, total = ssaref.law(model, "1e7"), sum(weights)
+    assert_bound_holds(law, lambda _: lambda x: weights[x] / total, indices=[1])
+    assert round(sum(p for x, p in law.marginal("X").items() if x > 250), 4) == 0.7797
+    mean = sum(x * weight for x, weight in enumerate(weights)) / total
+    assert abs(law.mean["X"][1] - mean) <= law.mean_error["X"][1]
+
+
+def test_a_fast_pair_beside_a_slow_decay_on_a_thousand_states():
+    model = build({"A": 31, "B": 0, "C": 31}, ("A -> B", 1e10), ("B -> A", 1e10), ("C ->", 1))
+    half = binomial(31, real("1/2"))
+    assert_bound_holds(
+        solve(model, [1, 2]), lambda t: lambda a, b, c: half(a) * binomial(31, mp.exp(-t))(c)
+    )
 
 
 @pytest.mark.parametrize("digits", [1, 20, 60])

@@ -5,6 +5,7 @@ docs/law.md derives the bounds, and the names here follow it. [implements CME-4,
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -56,19 +57,22 @@ class _Bounded(NamedTuple):
 
 def find_moments(
     model: Model,
+    start: Integers,
     times: Sequence[Fraction],
     segments: Sequence[Segment],
     tolerance: Fraction,
     refine: Refine,
 ) -> Moments:
-    """The moments from the model's initial state, refined towards a relative tolerance."""
+    """The moments of the law from a start state, refined towards a relative tolerance."""
     names = [*model.names, *dict(model.variables)]
     one = 1.0 if segments[0].laws.dtype != object else segments[0].laws.flat[0].context.one
     size = 300 if isinstance(one, float) else 30 * (200 + one.context.prec // 8)
     require_memory(size * len(names) * len(times), "the moments")
     ends = [end for part in segments for end in (part.states.min(axis=0), part.states.max(axis=0))]
     most = max(len(segment.states) for segment in segments)
-    tails = bound_tails(model, times[-1], np.array(ends), most)
+    pairs = zip(model.species, start.tolist(), strict=True)
+    started = replace(model, species=tuple(replace(kind, initial=count) for kind, count in pairs))
+    tails = bound_tails(started, times[-1], np.array(ends), most)
     aim = min(one * tolerance.numerator / tolerance.denominator, one * MAX_ERROR)
     computed = _compute(model, segments)
     best, leak, obstacle = _bound(computed, tails, aim), math.inf, ""

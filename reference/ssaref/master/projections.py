@@ -12,9 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ssaref.analysis.rate_tables import rate_table
-from ssaref.analysis.structure import any_in_row, change_matrix
+from ssaref.analysis.structure import change_matrix
 from ssaref.array_types import Flags, Floats, Integers
 from ssaref.core.errors import LimitError
+from ssaref.core.exact.rationals import Rational
 from ssaref.core.model import Model
 from ssaref.master.limits import BLOCK_BYTES, MAX_COUNT, require_memory
 
@@ -172,6 +173,16 @@ class Projection:
         """The largest number of channels that make the same change."""
         return max(Counter(channel.change for channel in self.model.channels).values(), default=1)
 
+    def exact_jumps(self) -> dict[tuple[int, int], Rational]:
+        """The exact rate from each state to each other, and to −1 for all the ways out."""
+        require_memory(400 * len(self.jumps.sources), "the exact rates")
+        states, rates = list(map(tuple, self.states.tolist())), dict[tuple[int, int], Rational]()
+        sources, channels, _, targets = (part.tolist() for part in self.jumps)
+        for source, channel, target in zip(sources, channels, targets, strict=True):
+            rate = self.model.propensity(states[source], channel + 1)
+            rates[source, target] = rates.get((source, target), 0) + rate
+        return rates
+
     def derivative(self, law: Floats) -> Floats:
         """The right side of the master equation, at the states of the projection."""
         flows = self.jumps.rates * law[self.jumps.sources]
@@ -185,7 +196,7 @@ class Projection:
         """Where each of some states is in the projection, or −1."""
         places = locate(self.keys, self.grid.keys(states))
         # A state outside the box may share a key with one inside.
-        places[any_in_row(self.states[places] != states)] = -1
+        places[np.nonzero(self.states[places] != states)[0]] = -1
         return places
 
 

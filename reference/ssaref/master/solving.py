@@ -3,7 +3,6 @@
 import reprlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from itertools import pairwise
@@ -70,7 +69,7 @@ def law(
     segments = [_to_digits(model, start, times, digits, meter)]
     refine = partial(_more_digits, model, start, times, _spare_work(meter))
     aim = Fraction(1, 10**digits)
-    moments = partial(find_moments, _started(model, start), times, segments, aim, refine)
+    moments = partial(find_moments, model, start[0], times, segments, aim, refine)
     return Law(model, times, segments, moments, digits)
 
 
@@ -92,7 +91,7 @@ def solve(
     segments = _segments(model, [start], exact, bound, meter, progress)
     refine = partial(_less_leak, model, start, exact, bound, _spare_work(meter))
     aim = Fraction(MOMENT_TOLERANCE * bound)
-    moments = partial(find_moments, _started(model, start), exact, segments, aim, refine)
+    moments = partial(find_moments, model, start[0], exact, segments, aim, refine)
     return Law(model, exact, segments, moments)
 
 
@@ -152,11 +151,6 @@ def _tolerance(tolerance: Number) -> float:
             f"the tolerance must be at least 1e-13, not {float(bound):g}; ask for digits instead"
         )
     return float(min(bound, MAX_TOLERANCE))
-
-
-def _started(model: Model, start: Integers) -> Model:
-    pairs = zip(model.species, start[0].tolist(), strict=True)
-    return replace(model, species=tuple(replace(one, initial=count) for one, count in pairs))
 
 
 def _listed(what: str, values: Iterable[Any]) -> list[Any]:

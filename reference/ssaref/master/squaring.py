@@ -111,15 +111,11 @@ class Squaring:
     def _chain(self, scale: Fraction) -> Floats:
         """The discrete chain whose chances are the exact rates times `scale`."""
         space, form = self.space, self.form
-        jumps, states = space.jumps, list(map(tuple, space.states.tolist()))
         rates: dict[tuple[int, int], Rational] = {(k, k): 1 / scale for k in range(len(space))}
-        for source, channel, target in zip(
-            jumps.sources.tolist(), jumps.channels.tolist(), jumps.targets.tolist(), strict=True
-        ):
-            rate = space.model.propensity(states[source], channel + 1)
+        for (source, target), rate in space.exact_jumps().items():
             rates[source, source] -= rate
             if target >= 0:
-                rates[source, target] = rates.get((source, target), 0) + rate
+                rates[source, target] = rate
         matrix, units = np.zeros((len(space), form.limbs, len(space))), scale * 2**form.bits
         for (source, target), rate in rates.items():
             matrix[source, :, target] = form.split(int(rate * units))

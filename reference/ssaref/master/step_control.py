@@ -37,7 +37,7 @@ class StepControl:
         # For each channel, an estimate of the jumps over which the law's tail falls by a POINT.
         self.reach = np.full(len(space.changes), FIRST_REACH)
         self.crowding = 1.0  # The size of the projection over that of its likely part.
-        self.squared = False  # Whether the last step was by squaring.
+        self.leapt = False  # Whether the last step was a leap, and not by uniformisation.
         self.short_rates: list[float] = []  # The top rate in each such step that stopped short.
         self.escaped = False  # Whether those steps leaked more than ESCAPED.
 
@@ -45,8 +45,8 @@ class StepControl:
         """A length near this one, such that all the times stay multiples of a large unit."""
         return self.unit * Fraction(2) ** (binary_order(length / self.unit) - 1)
 
-    def squaring_tries(self, space: Projection, left: Fraction) -> float:
-        """The cost of reaching the horizon by squaring, as a multiple of the cost of one step."""
+    def leap_tries(self, space: Projection, left: Fraction) -> float:
+        """The cost of reaching the horizon by leaps, as a multiple of the cost of one step."""
         if not len(space.exits.sources):
             return 1
         # Each step that stopped short makes another likelier, as do rates that keep climbing.
@@ -60,8 +60,8 @@ class StepControl:
         by_channel = np.bincount(space.exits.channels, _shares(step), len(self.reach))
         jumps = space.top_rate * finite_double(self.length)
         crowding = self.crowding / CROWDED if len(space) > FEW_STATES else 0
-        short = self.squared and used is None
-        self.escaped = short and (self.escaped or step.leaks[-1].max() > ESCAPED)
+        short = self.leapt and used is None
+        self.escaped = short and (self.escaped or step.leaks.max(initial=0) > ESCAPED)
         if short:
             self.short_rates.append(space.top_rate)
         if used is None:
@@ -74,7 +74,7 @@ class StepControl:
                 self.length *= 2
             elif crowding > CROWDED and jumps > 2 * FIRST_JUMPS:
                 self.length /= 2
-        if self.squared and advance:
+        if self.leapt and advance:
             self.length = self.rounded(2 * advance)
         np.clip(self.reach, 1, 1e6, out=self.reach)
 
@@ -99,22 +99,22 @@ class StepControl:
         with np.errstate(over="ignore"):
             rise = space.derivative(likeliest)[edge] / likeliest[edge] * duration
         flows = np.log(likeliest[edge] / threshold) + np.log(core.exits.rates) + math.log(duration)
-        rise = rise.clip(0, POINT if self.squared else MAX_RISE)
+        rise = rise.clip(0, POINT if self.leapt else MAX_RISE)
         grown = self._grown(core, 1 + (flows + rise) / POINT, left)
         self.crowding = len(grown) / len(core)
         return grown
 
     def _outlook(self, left: Fraction) -> float:
         """How long the next projection should last."""
-        return finite_double(left if self.squared else min(self.length, left)) or math.ulp(0)
+        return finite_double(left if self.leapt else min(self.length, left)) or math.ulp(0)
 
     def _grown(self, space: Projection, scores: Floats, left: Fraction) -> Projection:
-        # The cost of squaring is the cube of the size, so it gets less room to grow.
+        # The cost of a leap may be the cube of the size, so it gets less room to grow.
         if self.escaped:
             reach = np.ones_like(self.reach)
             return expand(space, scores, reach, None, 32 + len(space), self.meter)
-        room = 32 + len(space) // 2 if self.squared else 500 + 2 * len(space)
-        reach = self.reach * (3 if self.squared else 1)  # A rejected squaring is costly to redo.
+        room = 32 + len(space) // 2 if self.leapt else 500 + 2 * len(space)
+        reach = self.reach * (3 if self.leapt else 1)  # A rejected leap is costly to redo.
         return expand(space, scores, reach, self._outlook(left), room, self.meter)
 
 

@@ -19,6 +19,7 @@ from ssaref.analysis.work import WorkMeter
 from ssaref.array_types import Floats, Integers
 from ssaref.core.exact.rationals import rounded_text
 from ssaref.master.distributions import Segment
+from ssaref.master.laguerre import Laguerre
 from ssaref.master.limits import TooLargeError
 from ssaref.master.projections import Projection, require_room
 from ssaref.master.squaring import Squaring, binary_order
@@ -27,7 +28,8 @@ from ssaref.master.uniformisation import StepResult, series_rounding, series_wor
 
 # Leaks get only a small share of the tolerance: a tail is cheap to keep, and moments need it.
 LEAK_SHARE = 0.01
-QUICK_WORK = 1e7  # Below this, squaring is not worth considering.
+QUICK_WORK = 1e7  # Below this, a leap is not worth considering.
+TRIAL_SHARE = 0.1  # Of the work, which may go on Laguerre series that keep falling short.
 CHECKPOINT_ENTRIES = 2**22
 MIN_LEAK = 1e-140  # Any less, and a series' weights could overflow.
 
@@ -54,6 +56,7 @@ class Stepper:
         # The error so far, for each start, is the sum of these two.
         self.leaked, self.rounding = np.zeros(self.starts), 0.0
         self.distortion = self.omitted = 0.0  # The totals of those of the steps.
+        self.laguerre_works = True
         self.control = StepControl(space, rational_gcd(times) or Fraction(1), times[-1], meter)
         self.first_rate = self.mean_rate = self._mean_rate()
         self.settling = math.inf  # The time in which the mean rate is falling by a factor of e.
@@ -138,16 +141,22 @@ class Stepper:
         forecast = series_work(space, self.starts, ahead, precision)
         if forecast > QUICK_WORK or imprecise:
             ends = self._checkpoints(self.left, binary_order(self.left / control.length) + 1, 0)
-            bits = 8 - int(math.log2(self._allowances([Fraction(0)])[0]))
-            plan = Squaring(space, [time - self.time for time in ends], bits)
+            plan = self._leap(
+                [time - self.time for time in ends], math.inf if imprecise else forecast
+            )
             cost, closed = plan.work(self.starts), not len(space.exits.sources)
-            outlay = cost * control.squaring_tries(space, self.left)
+            tries = control.leap_tries(space, self.left)
+            if isinstance(plan, Laguerre) and self.meter.spent < TRIAL_SHARE * self.meter.limit:
+                tries = min(tries, 8)  # It stops at the first leak, so a miss wastes little.
+            outlay = cost * tries
             # The law may outgrow a projection with exits, so prefer the series while it is cheap.
-            rival = forecast if closed or control.squared else min(8 * work, work + forecast / 100)
+            rival = forecast if closed or control.leapt else min(8 * work, work + forecast / 100)
             if (cost < rival or imprecise) and self.meter.affords(outlay):
-                ready, control.squared = closed or control.squared, True
+                ready, control.leapt = closed or control.leapt, True
                 if ready:
-                    return ends, plan.step(self.law)
+                    return ends, plan.step(self.law) if isinstance(
+                        plan, Squaring
+                    ) else self._by_laguerre(plan)
                 self._move()  # The projection was chosen for a short step.
                 return self._attempt()
             forecast = min(forecast, outlay)
@@ -156,10 +165,27 @@ class Stepper:
         is_early = self.meter.spent + work < max(limit / 50, min(limit / 4, 5e8))
         if not (is_early or self.meter.affords(max(forecast, work))):
             raise self._refusal(ahead, max(forecast, work))
-        ends, control.squared = self._checkpoints(control.length, 2, 20 * math.sqrt(mean)), False
+        ends, control.leapt = self._checkpoints(control.length, 2, 20 * math.sqrt(mean)), False
         durations = [time - self.time for time in ends]
         most_leak = self._allowances(durations[-1:])[0]
         return ends, sum_series(space, self.law, durations, most_leak, budget / 2, precision)
+
+    def _leap(self, durations: list[Fraction], forecast: float) -> Squaring | Laguerre:
+        """The cheaper way to leap, which is a step whose work is the logarithm of its length."""
+        least = self._allowances([Fraction(0)])[0]
+        squaring = Squaring(self.space, durations, 8 - int(math.log2(least)))
+        laguerre = Laguerre(self.space, durations, 20 * least)
+        # Uniformisation often takes a tenth of its forecast, and a Laguerre series seldom does.
+        rival = min(squaring.work(self.starts), forecast / 10)
+        return laguerre if self.laguerre_works and laguerre.work(self.starts) < rival else squaring
+
+    def _by_laguerre(self, plan: Laguerre) -> StepResult:
+        allowed = self._allowances(plan.durations)
+        step = plan.step(self.law, allowed, self.meter.limit - self.meter.spent)
+        reached = len(step.leaks)
+        # If it stopped short for any reason but a leak, the other methods take over.
+        self.laguerre_works = reached == len(allowed) or any(step.leaks[:, 0] > allowed[:reached])
+        return step
 
     def _checkpoints(self, length: Fraction, halves: int, terms: float) -> list[Fraction]:
         """The times asked for within a step, its end, and earlier times in case the end leaks."""

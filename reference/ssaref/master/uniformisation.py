@@ -231,9 +231,8 @@ def _weighted_sums(
             row[...] = vector
             vector = advance(vector)
         iterates = block[:count].astype(np.float64, copy=False)
-        at_edge = iterates[:, edge]
-        visits[edge] += at_edge.sum(axis=(0, 2))
-        flows = chain.leaving[edge] @ at_edge
+        visits[edge] += iterates[:, edge].sum(axis=(0, 2))
+        flows = chain.leaving[edge] @ iterates[:, edge]
         sinks = np.cumsum(np.concatenate([leaked, flows]), axis=0, dtype=np.float64)
         first = int(lasts.searchsorted(done))
         last = min(int(firsts.searchsorted(done + count)), wanted)
