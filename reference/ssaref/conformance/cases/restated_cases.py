@@ -26,7 +26,8 @@ _NEEDS_EVERY_CHANNEL = (causes.STALE_RATES, causes.MISSED_INPUT, causes.CHANGE_V
 # Where rates were constant and now vary, runs this short stay near the state that the case is
 # about, and keep the master equation small.
 _SHORT_RUN_EVENTS = 4
-_PILOTS, _PILOT_EVENTS = 25, 2000
+# The most pilot paths, and about the most rates to evaluate over all of them.
+_PILOTS, _PILOT_RATES = 25, 10_000
 _MOST_GROWTH = 100  # of the number of runs
 
 
@@ -96,7 +97,7 @@ def _resized(case: Case, task: Experiment, model: Model) -> Experiment | None:
 
 def _pilots(model: Model, horizon: Fraction, length: int, budget: int) -> list[Path]:
     """Exact paths of about `length` events: an odd number, so that one of them is the median."""
-    runs = range(min(_PILOTS, _PILOT_EVENTS // length) | 1)
+    runs = range(min(_PILOTS, _PILOT_RATES // (length * len(model.channels))) | 1)
     return [
         collect(model, horizon, direct_method(model, seeded(0, r), horizon, budget)) for r in runs
     ]
