@@ -245,6 +245,16 @@ def test_sums_of_species_are_read_where_the_species_are_missing():
     ]
 
 
+@pytest.mark.parametrize(("speed", "verdict"), [(1, "conforms"), (1.3, "fails")])
+def test_a_sum_of_species_alone_is_judged(speed, verdict):
+    draft = chain(1)
+    draft.parameter("total")
+    draft.rule("total", "X + Y")
+    run, time, x, y = np.transpose(simulator.sample_rows(simulator.paths(300, speed), TIMES))
+    report = ssaref.audit(draft.load(), samples={"run": run, "time": time, "total": x + y})
+    assert report.verdict == verdict
+
+
 def test_our_own_ensemble_is_a_table():
     array = ssaref.ensemble(MODEL, 1, points=3, runs=4, seed=1, jobs=1)
     table, rows = opened(array)
