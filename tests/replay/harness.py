@@ -4,8 +4,8 @@ from fractions import Fraction
 
 from ssaref.conformance.attempts import attempt_case
 from ssaref.conformance.cases import planning
-from ssaref.conformance.explain.blame import blamed_symptoms
-from ssaref.conformance.explain.shrinking import shrunk
+from ssaref.conformance.explain.diagnosis import symptoms_of
+from ssaref.conformance.explain.restarts import restarted
 from ssaref.conformance.judges.alpha import whole_run
 from ssaref.conformance.transport.failures import CrashError
 from ssaref.protocol.messages import REPLY_TYPES, HelloReply, UnsupportedError
@@ -24,7 +24,7 @@ def answer(design, request):
 
 class LocalClient:
     def __init__(self, design):
-        self.design, self.requests, self.warnings = design, [], []
+        self.design, self.requests, self.warnings, self.timeout = design, [], [], None
 
     def ask(self, request, *limits):
         self.requests.append(request)
@@ -44,7 +44,8 @@ class LocalClient:
         attempt = self.attempt(case)
         if attempt.failure or attempt.declined is not None:
             raise attempt.failure or UnsupportedError(attempt.declined)
-        return blamed_symptoms(shrunk(attempt, self.attempt))
+        shown = restarted(attempt, self.attempt) if attempt.judgement.faults else attempt
+        return symptoms_of(shown, case.aim)
 
 
 def cases_for(design, effort="quick", own=None, seed=0, **offers):

@@ -41,6 +41,14 @@ def check(
         list[str] | None,
         Option(metavar="PATTERN", help="Run only the cases that match, like 'events/*'."),
     ] = None,
+    skip: Annotated[
+        list[str] | None, Option(metavar="PATTERN", help="Leave out the cases that match.")
+    ] = None,
+    only_list: Annotated[bool, Option("--list", help="List the cases, and run none.")] = False,
+    time: Annotated[
+        float | None,
+        Option(metavar="SECONDS", help="Fit the check to this time, and use all of it."),
+    ] = None,
     seed: KitSeed = 1,
     alpha: Alpha = 1e-6,
     strict: Strict = False,
@@ -52,13 +60,17 @@ def check(
     html: Html = None,
     junit: Junit = None,
     scripts: Annotated[
-        Path | None, Option(metavar="DIR", help="Save a script that confirms each finding.")
+        Path | None,
+        Option(metavar="DIR", help="Save each finding's model, request, reply and script."),
     ] = None,
 ) -> None:
     """Test whether a simulator conforms to the direct method."""
+    import msgspec
+
     from ssaref.conformance.check import Check
     from ssaref.conformance.check_options import Options
     from ssaref.conformance.transport.templates import simulator_and_options
+    from ssaref.report.verdict_text import case_list_text
 
     is_command = "--" in sys.argv
     if not is_command and len(simulator or ()) > 1 and template is None:
@@ -81,7 +93,18 @@ def check(
         strict=strict,
         timeout=timeout,
         cases=case or (),
+        skip=skip or (),
+        time=time,
+        list=only_list,
     )
+    if only_list:
+        with Check(chosen, options) as checking:
+            checking.run_all()
+            report = checking.report()
+        if not report.cases:
+            raise InputError(f"there are no cases to list: {report.problems[0]}")
+        print(msgspec.json.encode(report.cases).decode() if as_json else case_list_text(report))
+        return
     with (
         delivering(as_json, html, junit, [model] if model else []) as deliver,
         Check(chosen, options) as checking,
@@ -89,13 +112,16 @@ def check(
         if scripts:
             make_folder(scripts)
         try:
-            with progress_bar() as advance:
+            with progress_bar(is_logged=True) as advance:
                 checking.run_all(advance)
                 report = checking.report()
         except KeyboardInterrupt:
             report = checking.report("interrupted")
-        for finding in report.findings:
-            if scripts and finding.script:
-                name = f"{finding.clause}-{finding.case}".replace("/", "-")
-                write_text(scripts / f"{name}.py", finding.script)
+        for finding in report.findings if scripts else ():
+            name = f"{finding.clause}-{finding.case}".replace("/", "-")
+            texts = {"py": finding.script, "toml": finding.model}
+            texts |= {"request.json": finding.request, "reply.json": finding.reply}
+            for suffix, text in texts.items():
+                if scripts and text:
+                    write_text(scripts / f"{name}.{suffix}", text)
         deliver(report)

@@ -3,14 +3,25 @@
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol
 
-from ssaref.conformance.transport.client import BASE_BYTES, BASE_SECONDS, Client
+from ssaref.conformance.transport.client import BASE_BYTES, BASE_SECONDS
 from ssaref.conformance.transport.failures import CutShortError
 from ssaref.formats.wording import counted
 from ssaref.protocol.messages import EventsRequest, SamplesRequest, SimulationRequest
 
 _MOST_WARNINGS, _LONGEST_WARNING = 10, 500
+
+
+class Answerer(Protocol):
+    """A Client, or something that stands in front of one."""
+
+    timeout: float | None
+    warnings: list[str]
+
+    def ask(self, request: Any, seconds: float, most_bytes: int) -> Any: ...
+
+    def stop(self) -> None: ...
 
 
 @dataclass
@@ -23,7 +34,7 @@ class Transcript:
 
 
 def ask(
-    client: Client, requests: Iterable[SimulationRequest], events: int, transcript: Transcript
+    client: Answerer, requests: Iterable[SimulationRequest], events: int, transcript: Transcript
 ) -> Iterator[tuple[Any, Any]]:
     """Yield each request with its reply. `events` is about how many the whole case asks for.
 
@@ -32,7 +43,8 @@ def ask(
     for request in requests:
         transcript.last, start = request, time.monotonic()
         try:
-            reply = client.ask(request, *_limits(request, events))
+            seconds, most_bytes = _limits(request, events)
+            reply = client.ask(request, client.timeout or seconds, most_bytes)
         finally:
             transcript.seconds += time.monotonic() - start
             transcript.warnings = merged_warnings(transcript.warnings, client.warnings)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from ssaref.conformance.asking import Transcript, ask
+from ssaref.conformance.asking import Answerer, Transcript, ask
 from ssaref.conformance.cases.case import Case
 from ssaref.conformance.cases.restated_cases import restated_cases
 from ssaref.conformance.judges.alpha import Share, restated_share, substitute_share
@@ -11,9 +11,16 @@ from ssaref.conformance.judges.judgement import Judgement
 from ssaref.conformance.judges.pooling import judge_pool, total_counts
 from ssaref.conformance.judges.process_tuning import tuned_for_judging
 from ssaref.conformance.results import CaseResult, Outcome
-from ssaref.conformance.transport.client import Client
-from ssaref.conformance.transport.failures import BrokenError, RelaunchedError
+from ssaref.conformance.transport.failures import (
+    BrokenError,
+    HangError,
+    OutOfTimeError,
+    RelaunchedError,
+)
 from ssaref.protocol.messages import UnsupportedError
+
+# A correct simulator may take minutes to load a model with more species than this.
+_SLOW_SPECIES = 10_000
 
 
 @dataclass(frozen=True)
@@ -51,7 +58,7 @@ class Attempt:
         )
 
 
-def attempt_case(client: Client, case: Case, share: Share) -> Attempt:
+def attempt_case(client: Answerer, case: Case, share: Share) -> Attempt:
     """Ask and judge a case. If it is declined, try its substitutes."""
     from ssaref.conformance.judges.judging import judge_case  # Too slow to import for an audit.
 
@@ -66,7 +73,13 @@ def attempt_case(client: Client, case: Case, share: Share) -> Attempt:
         return attempt_case(client, case, share)
     except BrokenError as error:
         client.stop()
+        if isinstance(error, HangError) and len(case.model.species) > _SLOW_SPECIES:
+            return Attempt(
+                case, transcript=transcript, declined=f"too slow for so large a model: {error}"
+            )
         return Attempt(case, transcript=transcript, failure=error.with_traceback(None))
+    except OutOfTimeError as reason:
+        return Attempt(case, declined=str(reason))
     except UnsupportedError as reason:
         declined = Attempt(case, transcript=transcript, declined=str(reason))
     tried: list[Attempt] = []
@@ -79,7 +92,7 @@ def attempt_case(client: Client, case: Case, share: Share) -> Attempt:
     return replace(declined, judgement=Judgement(pooled_counts=counts))
 
 
-def attempt_in_any_form(client: Client, case: Case, share: Share) -> Attempt:
+def attempt_in_any_form(client: Answerer, case: Case, share: Share) -> Attempt:
     """If a case is declined, attempt the first of its restated forms that is not."""
     first = attempt_case(client, case, share)
     for restated in restated_cases(case) if first.outcome == "unsupported" else ():

@@ -23,8 +23,8 @@ WAIT_LAW = _basic(
 CHANNEL = _basic(
     "LAW-2",
     "Channels fire in the wrong proportions",
-    "One channel's rate is wrong, or the scan compares U with rates that were not divided by "
-    "their total.",
+    "One channel's rate is wrong, or the search for the next channel is: a scan that does not "
+    "divide by the total, or a heap, tree or group that loses or repeats an entry.",
 )
 ONE_DRAW = _basic(
     "LAW-3",
@@ -293,4 +293,68 @@ START_OF_SCAN = Cause(
     "STEP-4",
     "A U of 0 picks no channel",
     "The scan needs U to be above the sum before a channel, so the event is lost.",
+)
+
+# Mistakes that shrinking singles out.
+
+NOT_KNOWN = "Not known."
+UNKNOWN = Cause("LAW-4", "The law is wrong", NOT_KNOWN)
+UPDATED_RATES = Cause(
+    "STEP-1",
+    "A rate goes wrong when it changes during the run",
+    "What the method keeps between steps is not brought up to date correctly after an event: a "
+    "dependency graph, a rescaled time, a heap, a tree of sums, a group or a bound on a rate.",
+)
+CHANGING_FORMULA = Cause(
+    "STEP-1",
+    "A formula's rate goes wrong as the counts that it reads change",
+    "The formula is right at a fixed state. A dependency graph may miss a species that it reads, "
+    "or a bound on it may assume that it rises with every count.",
+)
+ALL_ZERO = Cause(
+    "STEP-1",
+    "A run stops when every count is 0",
+    "Absorption is judged from the counts and not from the total rate.",
+)
+IDLE_CHANNEL = Cause(
+    "PICK-2",
+    "A channel of rate 0 is mishandled",
+    "It is selected, is divided by, or disturbs the search for the other channels.",
+)
+REUSED_MODEL = Cause(
+    "STEP-0",
+    "A model that is asked for again is simulated wrongly",
+    "Something is kept from the earlier request for the same model, such as its horizon or grid.",
+)
+NAMES = Cause(
+    "IN-8",
+    "The names of the species change the result",
+    "Names are replaced as text, are compared without their case, or clash with the program's own.",
+)
+MANY_SPECIES = Cause(
+    "IN-1",
+    "A model with many species goes wrong",
+    "A species' index, or a table or mask over the species, is too small.",
+)
+LARGE_PRODUCT = Cause(
+    "IN-8",
+    "A rate is wrong where counts are large",
+    "A product of counts overflows an integer type, or is rounded, before it becomes a rate.",
+)
+LONG_PATH = Cause(
+    "STEP-3",
+    "A path goes wrong only after many events",
+    "Something builds up or runs out along a path: a running sum, a counter, a buffer, the "
+    "precision of the clock or the period of the generator.",
+)
+ODD_HORIZON = Cause(
+    "IN-6",
+    "A very long or very short horizon is mishandled",
+    "Times are compared with a tolerance, or a total rate that should be 0 is left slightly above.",
+)
+JOINT_CHANNELS = Cause(
+    "LAW-3",
+    "Channels that are right alone go wrong together",
+    "The choice among the channels is wrong. One draw may serve for both the time and the channel, "
+    "or the heap, tree or list that orders them is built or updated wrongly.",
 )

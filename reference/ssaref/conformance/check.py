@@ -4,9 +4,13 @@ Its stages are plan (cases/), ask (asking.py), judge (judges/), verdict (verdict
 (explain/). Each hands plain data to the next.
 """
 
-from collections.abc import Callable, Sequence
+import time
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
+from itertools import count, takewhile
+from math import inf
+from statistics import median
 from typing import Any, Literal, Self
 
 from ssaref.adapters.template.command import Template
@@ -19,23 +23,31 @@ from ssaref.conformance.cases.own_model import choose_horizons
 from ssaref.conformance.check_options import Options, repeat_command
 from ssaref.conformance.containment import confirm_failure, reason_to_end
 from ssaref.conformance.explain.findings import explain
+from ssaref.conformance.explain.ranges import right_ranges
+from ssaref.conformance.explain.retesting import Retester
 from ssaref.conformance.explain.scripts import confirming_script
-from ssaref.conformance.explain.shrinking import shrunk
 from ssaref.conformance.explain.untested import untested
-from ssaref.conformance.judges.alpha import case_share, whole_run
+from ssaref.conformance.judges.alpha import Share, case_share, open_ended_shares, whole_run
 from ssaref.conformance.results import Finding, Report, Simulator, Verdict, current_versions
+from ssaref.conformance.scheduling import TimeLimit, explaining_seconds
 from ssaref.conformance.sensitivity import rules_out
+from ssaref.conformance.symptoms import Symptom
 from ssaref.conformance.transport.client import Client
-from ssaref.conformance.transport.failures import BrokenError
+from ssaref.conformance.transport.failures import (
+    BrokenError,
+    HangError,
+    OutOfTimeError,
+)
 from ssaref.conformance.transport.launching import SimulatorSource, as_launcher
 from ssaref.conformance.transport.templates import bad_template, simulator_and_options
-from ssaref.conformance.verdict import decide, is_tested, nothing_tested
+from ssaref.conformance.verdict import NOTHING_RULED_OUT, decide, is_tested, nothing_tested
 from ssaref.formats.models.loading import as_model
 from ssaref.protocol.export import model_message
 from ssaref.protocol.messages import HelloReply
 
 # For the progress bar: the fixed cost of a case, as a number of events.
 _EVENTS_PER_CASE = 20_000
+_DEFAULT_SECONDS = 60  # for a program that starts once for each run
 
 
 def check(simulator: SimulatorSource | None = None, **options: Any) -> Report:
@@ -55,6 +67,7 @@ class Check:
     """A check in progress. Use it in a `with` block, which stops the simulator."""
 
     def __init__(self, simulator: SimulatorSource | Template, options: Options) -> None:
+        self.start = time.monotonic()
         self.options, self.alpha = options, whole_run(options.alpha)
         self.model = None if options.model is None else as_model(options.model)
         horizon = None if options.horizon is None else positive_number("horizon", options.horizon)
@@ -64,6 +77,7 @@ class Check:
         self.cleanup = ExitStack()
         self.launcher = as_launcher(simulator, self.cleanup)
         self.client = Client(self.launcher.launch, options.timeout and float(options.timeout))
+        self.limit: TimeLimit | None = None
         self.hello = HelloReply(modes=[], name=self.launcher.name)
         self.planned: list[Case] = []
         self.cases: list[Case] = []  # the planned cases that the user selected
@@ -79,41 +93,66 @@ class Check:
 
     def plan(self) -> None:
         """Ask the simulator which modes it offers, and choose the cases for them."""
+        options = self.options
         try:
             self.hello = self.client.hello()
-        except BrokenError as error:
-            if self.launcher.is_template:
+        except (BrokenError, OutOfTimeError) as error:
+            if self.launcher.is_template and isinstance(error, BrokenError):
                 raise bad_template(error) from None
             self.problems.append(f"the simulator did not answer hello: {error}")
             return
         if self.model:
-            cases = planning.model_cases(self.hello, self.options.effort, self.model, self.horizons)
+            cases = planning.model_cases(self.hello, options.effort, self.model, self.horizons)
         else:
-            cases = planning.suite_cases(self.hello, self.options.effort)
-        self.planned = planning.with_seeds(cases, planning.seed_stream(self.options.seed))
+            cases = planning.suite_cases(self.hello, options.effort, options.seed)
+        self.planned = planning.with_seeds(cases, planning.seed_stream(options.seed))
         if not self.planned:
             self.problems.append("the simulator offers none of samples, events and replay")
-        self.cases = planning.select(self.planned, self.options.patterns)
+        # A case that an earlier run found with time to spare can be asked for by its name.
+        numbers = sorted({*map(planning.generated_number, options.patterns)})
+        self.cases = self.planned + [case for n in numbers for case in self._fresh_cases(n)]
+        planning.require_matches(self.cases, [*options.patterns, *options.skipped])
+        self.cases = list(filter(self._is_selected, self.cases))
 
     def attempt(self, case: Case) -> Attempt:
         """Ask and judge a case, once. A pooled case first runs the cases that it adds up."""
         pooled = [] if case.task else [c for c in self.cases if c.mode == case.mode and c.task]
-        members = list(map(self.attempt, pooled))
+        pooled = [member for member in pooled if not self._is_fresh(member)]
+        members = list(map(self._attempt_so_far if self.limit else self.attempt, pooled))
         if case.id not in self.attempts and not self.problems:
-            self.attempts[case.id] = self._run(case, members)
-            self.problems += reason_to_end(list(self.attempts.values()))
+            self.attempts[case.id] = attempt = self._run(case, members)
+            if attempt.failure and self.limit:
+                self.attempts[case.id] = self._settled_in_time(attempt)
+            if self.attempts[case.id].failure:
+                self.problems += reason_to_end(self.client, list(self.attempts.values()))
         return self._attempt_so_far(case)
 
     def run_all(self, advance: Callable[[float, str], None] = lambda done, words: None) -> None:
         """Plan, attempt every selected case, and then see which crashes and hangs repeat."""
+        is_costly = self.launcher.starts_for_each_run and not self.options.patterns
+        if seconds := self.options.time or _DEFAULT_SECONDS * is_costly:
+            self.limit = TimeLimit(float(seconds), self.start)
+            self.client.deadline = self.limit.end
         self.plan()
-        weights = [case.events + _EVENTS_PER_CASE for case in self.cases]
-        for index, case in enumerate(self.cases):
-            advance(sum(weights[:index]) / sum(weights), case.id)
-            self.attempt(case)
+        if self.options.list:
+            self.problems.append("the cases were only listed")
+        done, whole = 0, sum(case.events + _EVENTS_PER_CASE for case in self.cases)
+        for case in self._in_time(self.limit) if self.limit else self.cases:
+            failed = sum(each.outcome in ("failed", "broken") for each in self.attempts.values())
+            words = f"{case.id}; {len(self.attempts):,} done, {failed:,} failed"
+            advance(self.limit.share_used if self.limit else done / whole, words)
+            if self.limit:
+                self.limit.run(case, self.client, self.attempt)
+            else:
+                self.attempt(case)
+            done += case.events + _EVENTS_PER_CASE
+        self.confirm_failures()
+
+    def confirm_failures(self) -> None:
         attempts = list(self.attempts.values())
         for case_id, attempt in self.attempts.items():
-            self.attempts[case_id] = confirm_failure(self.client, attempt, attempts)
+            if not (self.limit and isinstance(attempt.failure, HangError)):
+                self.attempts[case_id] = confirm_failure(self.client, attempt, attempts)
 
     def decide_case(self, case: Case) -> tuple[Attempt, Verdict, list[str]]:
         """The verdict on a single case, with its problems, whichever others have been run.
@@ -133,44 +172,128 @@ class Check:
     def report(self, status: Literal["complete", "interrupted"] = "complete") -> Report:
         """Decide the verdict on the attempts so far, and only then explain them."""
         options, attempts = self.options, list(map(self._attempt_so_far, self.cases))
+        planned = {case.id: case.events for case in self.cases}
+        attempts += [
+            each
+            for each in self.attempts.values()
+            if each.case.id not in planned and each.outcome != "skipped"
+        ]
         problems = self.problems + ["the run was interrupted"] * (status == "interrupted")
-        verdict, problems = decide(attempts, problems or nothing_tested(attempts), options.strict)
+        problems, sizes = (
+            problems or nothing_tested(attempts),
+            rules_out(attempts, self.model, self.alpha),
+        )
+        is_clean = all(each.outcome not in ("failed", "broken") for each in attempts)
+        problems = problems or [NOTHING_RULED_OUT] * (is_clean and not (sizes or options.patterns))
+        verdict, problems = decide(attempts, problems, options.strict)
         results = [attempt.result() for attempt in attempts]
+        for result in results:
+            if result.events < planned.get(result.id, 0) and self.limit:
+                result.planned_events = planned[result.id]
         for first in results[:1]:  # A report keeps warnings by case, and hello is no case.
             first.warnings = merged_warnings(self.hello.warnings, first.warnings)
+        findings = self.findings(attempts, may_ask=status == "complete")
+        boundaries = [finding.boundary for finding in findings if finding.boundary]
+        gaps = untested(self.hello, results, self.model, options.patterns, options.skipped)
+        if verdict == "conforms" and not sizes:
+            gaps.insert(0, "any stated size of error in a rate: this is a pass on legality alone")
         return Report(
             verdict=verdict,
             status=status,
-            findings=self.findings(attempts, may_ask=status == "complete"),
             simulator=Simulator(
                 self.hello.name, self.hello.version, self.hello.modes, self.hello.options
             ),
+            findings=findings,
             versions=current_versions(),
             seed=options.seed,
             alpha=options.alpha,
             effort=options.effort,
             strict=options.strict,
-            command=repeat_command(self.launcher, options, options.patterns),
+            command=repeat_command(self.launcher, options),
             cases=results,
-            rules_out=rules_out(attempts, self.model, self.alpha) if verdict == "conforms" else [],
-            not_tested=untested(self.hello, results, self.model, options.patterns),
+            rules_out=sizes if verdict == "conforms" else [],
+            found_right=right_ranges(attempts, boundaries),
+            not_tested=gaps,
             problems=problems,
         )
 
     def findings(self, attempts: Sequence[Attempt], may_ask: bool = True) -> list[Finding]:
         """Explain attempts. With `may_ask`, try smaller cases and ask the simulator for scripts."""
         command = partial(repeat_command, self.launcher, self.options)
-        if may_ask:
-            attempts = [shrunk(attempt, self._run) for attempt in attempts]
-        if may_ask and self.hello.scripts:
-            return explain(attempts, command, partial(confirming_script, self.client))
-        return explain(attempts, command)
+        if not may_ask:
+            return explain(attempts, None, command)
+        answered = [each.transcript.seconds for each in self.attempts.values() if is_tested(each)]
+        seconds = explaining_seconds(self.options.effort, sum(answered), self.limit)
+        patience = max(1, 10 * median(answered or [0]))
+        retester = Retester(self.client, self.options.seed, seconds, patience)
+        try:
+            return explain(attempts, retester, command, self._script)
+        finally:
+            self.client.deadline = inf
+
+    def _script(self, symptom: Symptom) -> str:
+        self.client.deadline = inf
+        return confirming_script(self.client, symptom) if self.hello.scripts else ""
 
     def _run(self, case: Case, members: Sequence[Attempt] = ()) -> Attempt:
-        share = case_share(self.alpha, self.planned, case)
+        share = self._share(case)
         if case.task is None:
             return attempt_pool(case, members, share)
         return attempt_in_any_form(self.client, case, share)
 
+    def _share(self, case: Case) -> Share:
+        # Each fresh network has a case in up to two statistical modes.
+        beyond = planning.generated_number(case.name) - planning.GENERATED[self.options.effort]
+        planned, fresh = open_ended_shares(self.alpha, max(1, 2 * beyond - (case.mode == "events")))
+        if self._is_fresh(case):
+            return fresh
+        is_open_ended = self.limit or any(map(self._is_fresh, self.cases))
+        return case_share(planned if is_open_ended else self.alpha, self.planned, case)
+
+    def _is_selected(self, case: Case) -> bool:
+        return planning.is_selected(case, self.options.patterns, self.options.skipped)
+
+    def _is_fresh(self, case: Case) -> bool:
+        return planning.generated_number(case.name) > planning.GENERATED[self.options.effort]
+
+    def _fresh_cases(self, number: int) -> list[Case]:
+        options = self.options
+        if self.model or number <= planning.GENERATED[options.effort]:
+            return []
+        return planning.fresh_cases(self.hello, options.effort, options.seed, number)
+
+    def _in_time(self, limit: TimeLimit) -> Iterator[Case]:
+        def fresh() -> Iterator[Case]:
+            numbers = count(planning.GENERATED[self.options.effort] + 1)
+            # A few networks in a row include every mode. If none is selected, no later one will be.
+            while batch := [
+                c
+                for _ in range(4)
+                for c in self._fresh_cases(next(numbers))
+                if self._is_selected(c)
+            ]:
+                yield from (case for case in batch if case.id not in self.attempts)
+
+        if not self.problems:
+            limit.warm_up(
+                self.client,
+                {c.mode for c in self.cases},
+                planning.seed_stream(self.options.seed, 2),
+            )
+        return takewhile(
+            lambda _: not self.problems,
+            limit.cases(self.cases, fresh() if self.options.time else iter(())),
+        )
+
+    def _settled_in_time(self, attempt: Attempt) -> Attempt:
+        """Under a limit, a case that is only slow is left out, and is not held against anyone."""
+        attempt = confirm_failure(self.client, attempt, list(self.attempts.values()))
+        is_slow = type(attempt.failure) is HangError and not attempt.control
+        return (
+            Attempt(attempt.case, declined="it took too long for the limit") if is_slow else attempt
+        )
+
     def _attempt_so_far(self, case: Case) -> Attempt:
-        return self.attempts.get(case.id) or Attempt(case, declined="")
+        return self.attempts.get(case.id) or Attempt(
+            case, declined="the time ran out" * bool(self.limit)
+        )

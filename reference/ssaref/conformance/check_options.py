@@ -23,35 +23,62 @@ class Options:
     strict: bool = False
     timeout: float | None = None
     cases: str | Sequence[str] = ()
+    skip: str | Sequence[str] = ()
+    time: float | None = None
+    list: bool = False  # only plan the cases
 
     def __post_init__(self) -> None:
         stream_index("seed", self.seed)
         if self.effort not in EFFORTS:
             raise InputError(f"effort is one of {', '.join(EFFORTS)}, and not {self.effort!r}")
-        if self.timeout is not None:
-            positive_number("timeout", self.timeout)
+        for name, seconds in (("timeout", self.timeout), ("time", self.time)):
+            if seconds is not None:
+                positive_number(name, seconds)
         if self.horizon is not None and self.model is None:
             raise InputError("a horizon can only be given together with a model of your own")
 
     @property
-    def patterns(self) -> list[str]:
-        return [self.cases] if isinstance(self.cases, str) else list(self.cases)
+    def patterns(self) -> Sequence[str]:
+        return _listed(self.cases)
+
+    @property
+    def skipped(self) -> Sequence[str]:
+        return _listed(self.skip)
 
 
-def repeat_command(launcher: Launcher, options: Options, patterns: list[str]) -> str:
-    """The command line that repeats the matching cases, or the Python call for a function."""
+def _listed(patterns: str | Sequence[str]) -> list[str]:
+    return [patterns] if isinstance(patterns, str) else list(patterns)
+
+
+def repeat_command(
+    launcher: Launcher, options: Options, patterns: Sequence[str] | None = None
+) -> str:
+    """The command line that repeats the matching cases, or the Python call for a function.
+
+    Without `patterns`, it repeats the whole check.
+    """
+    is_whole = patterns is None
+    patterns, skipped = (
+        options.patterns if patterns is None else patterns,
+        options.skipped if is_whole else [],
+    )
     settings: dict[str, object] = {
         "effort": options.effort,
         "seed": options.seed,
         "alpha": None if options.alpha == DEFAULT_ALPHA else options.alpha,
         "timeout": options.timeout,
+        "time": options.time if is_whole else None,
         "model": getattr(options.model, "source", options.model and str(options.model)),
         "horizon": options.horizon and str(options.horizon),
     }
     given = [(name, value) for name, value in settings.items() if value is not None]
     if launcher.words is None:
-        given += [("cases", patterns)] * bool(patterns) + [("strict", True)] * options.strict
+        given += [
+            (name, v)
+            for name, v in (("cases", patterns), ("skip", skipped), ("strict", options.strict))
+            if v
+        ]
         return f"ssaref.check({launcher.name}, {', '.join(f'{n}={v!r}' for n, v in given)})"
-    given += [("case", pattern) for pattern in patterns]
+    given += [("case", pattern) for pattern in patterns] + [("skip", each) for each in skipped]
     flags = [word for name, value in given for word in (f"--{name}", str(value))]
     return shlex.join(["ssaref", "check", *flags, *["--strict"] * options.strict, *launcher.words])

@@ -2,10 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from fractions import Fraction
 
 from ssaref.analysis.allowances import cancelling_channel
 from ssaref.conformance.asking import Transcript, ask
-from ssaref.conformance.attempts import Attempt
+from ssaref.conformance.attempts import Attempt, attempt_case
+from ssaref.conformance.cases.experiments import Experiment
+from ssaref.conformance.cases.probes.probe import text_model
+from ssaref.conformance.cases.replay.replay_tasks import Walks
+from ssaref.conformance.judges.alpha import Share
 from ssaref.conformance.transport.client import Client
 from ssaref.conformance.transport.failures import (
     BrokenError,
@@ -13,6 +18,7 @@ from ssaref.conformance.transport.failures import (
     CutShortError,
     HangError,
     NonsenseError,
+    OutOfTimeError,
 )
 from ssaref.protocol.messages import UnsupportedError
 
@@ -22,20 +28,49 @@ _MOST_HANGS = 5
 _HANG_FACTOR = 5
 
 
-def reason_to_end(attempts: Sequence[Attempt]) -> list[str]:
+def reason_to_end(client: Client, attempts: Sequence[Attempt]) -> list[str]:
     """The reason to run no more cases, if there is one. [implements KIT-6]"""
     failures = [attempt.failure for attempt in attempts if attempt.transcript.last]
     # A reply that is cut short costs no more than a whole one, so it is no reason to end.
     recent = [f for f in failures if not isinstance(f, CutShortError)][-_MOST_BROKEN_IN_A_ROW:]
-    if len(recent) == _MOST_BROKEN_IN_A_ROW and all(recent):
+    if (
+        len(recent) == _MOST_BROKEN_IN_A_ROW
+        and all(recent)
+        and not _answers_anything(client, attempts)
+    ):
         return [f"the run ended after {_MOST_BROKEN_IN_A_ROW} broken cases in a row"]
     if sum(isinstance(failure, HangError) for failure in failures) >= _MOST_HANGS:
         return [f"the run ended after {_MOST_HANGS} cases with no reply in time"]
     return []
 
 
+def _answers_anything(client: Client, attempts: Sequence[Attempt]) -> bool:
+    """Whether the simulator can run some other kind of model, so that going on is of use."""
+    latest = [attempt for attempt in attempts if attempt.transcript.last][-1]
+    if isinstance(latest.failure, HangError):
+        return any(
+            attempt.outcome == "passed" for attempt in attempts
+        )  # Hangs have their own limit.
+    case = latest.case
+    binding = text_model(
+        "binding", {"A": 3, "B": 2, "C": 1}, [("A + B -> C", 1), ("C -> A + B", 1)]
+    )
+    task = (
+        Experiment(case.mode, Fraction(1), 1, 5)
+        if isinstance(case.task, Experiment)
+        else Walks(1, 5, 1, False)
+    )
+    scout = replace(case, model=binding, task=task, events=5, seeds=(1,), substitutes=())
+    return case.mode != "witness" and attempt_case(client, scout, Share(1e-9)).outcome in (
+        "passed",
+        "failed",
+    )
+
+
 def confirm_failure(client: Client, attempt: Attempt, others: Sequence[Attempt]) -> Attempt:
     """Make a crash or hang a fault, if it repeats and a control case works. [implements KIT-1]"""
+    if attempt.control:
+        return attempt
     model, is_failure = attempt.case.model, isinstance(attempt.failure, CrashError | HangError)
     if is_failure and (number := cancelling_channel(model)):  # [implements KIT-3]
         cause = (
@@ -49,7 +84,10 @@ def confirm_failure(client: Client, attempt: Attempt, others: Sequence[Attempt])
     if isinstance(attempt.failure, HangError) and not _was_time_enough(attempt, answered):
         return attempt
     control = min(answered, key=lambda other: (other.case.events, other.case.id))
-    is_fault = not _answers(client, attempt) and _answers(client, control)
+    try:
+        is_fault = not _answers(client, attempt) and _answers(client, control)
+    except OutOfTimeError:
+        return attempt
     return replace(attempt, control=control.case.id) if is_fault else attempt
 
 
@@ -58,6 +96,8 @@ def _answers(client: Client, attempt: Attempt) -> bool:
     assert attempt.transcript.last
     try:
         next(ask(client, [attempt.transcript.last], attempt.case.events, Transcript()))
+    except OutOfTimeError:
+        raise
     except (BrokenError, UnsupportedError) as error:
         return isinstance(error, UnsupportedError | NonsenseError)
     return True

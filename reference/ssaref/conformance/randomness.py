@@ -8,5 +8,6 @@ DEFAULT_SEED = 1
 _SALT = 0x9C1F_52D7_E40B_36A8_71C5_0D93_BE62_48FA
 
 
-def kit_generator(seed: int) -> np.random.Generator:
-    return np.random.default_rng([_SALT, seed])
+def kit_generator(seed: int, *stream: int) -> np.random.Generator:
+    """The generators of one seed are independent of each other, if their streams differ."""
+    return np.random.default_rng(np.random.SeedSequence([_SALT, seed], spawn_key=stream))

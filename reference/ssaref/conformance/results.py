@@ -36,6 +36,22 @@ class Chart(Struct):
     observed: Series
 
 
+class Boundary(Struct):
+    """Where a fault begins: the last value of a quantity that passed, and the first that failed."""
+
+    quantity: str  # rate, count, amount, order, species, channels, events or horizon
+    passes: float
+    fails: float
+
+
+class RightRange(Struct):
+    """The least and the greatest value of a quantity at which a simulator passed."""
+
+    quantity: str
+    least: float
+    greatest: float
+
+
 class Finding(Struct, kw_only=True):
     """One cause of failure, shown on the smallest case that has it."""
 
@@ -53,6 +69,10 @@ class Finding(Struct, kw_only=True):
     script: str = ""  # a program that shows it with the simulator alone
     chart: Chart | None = None
     other_cases: list[str] = []  # that failed, probably for the same cause
+    details: list[str] = []  # what was measured on the smallest model, and what the fault needs
+    boundary: Boundary | None = None
+    request: str = ""  # the JSON that was sent for the smallest model, if it is under 1 MB
+    reply: str = ""  # the same for the answer
 
 
 class CaseResult(Struct, kw_only=True):
@@ -65,6 +85,7 @@ class CaseResult(Struct, kw_only=True):
     outcome: Outcome
     detail: str = ""  # why it is unsupported, broken or skipped
     events: int = 0  # about how many it asked for
+    planned_events: int | None = None  # given if a limit of time cut the case down from so many
     warnings: list[str] = []
     restated: str = ""  # the limits within which it was asked again, after it was declined
     seconds: float | None = None  # spent waiting for the simulator
@@ -114,6 +135,7 @@ class Report(Struct, kw_only=True):
     command: str = ""
     cases: list[CaseResult] = []
     rules_out: list[Sensitivity] = []
+    found_right: list[RightRange] = []
     not_tested: list[str] = []
     problems: list[str] = []  # what prevents a pass, apart from the findings
 

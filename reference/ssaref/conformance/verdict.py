@@ -4,7 +4,9 @@ from collections.abc import Sequence
 
 from ssaref.conformance.attempts import Attempt
 from ssaref.conformance.results import Verdict
-from ssaref.conformance.transport.failures import HangError
+from ssaref.conformance.transport.failures import BlockedError, HangError
+
+NOTHING_RULED_OUT = "too few events were tested to rule out even a doubling of the rates"
 
 
 def decide(attempts: list[Attempt], problems: list[str], strict: bool) -> tuple[Verdict, list[str]]:
@@ -34,4 +36,6 @@ def nothing_tested(attempts: Sequence[Attempt]) -> list[str]:
 
 def _failure_text(attempt: Attempt) -> str:
     advice = "; if it is only slow, raise --timeout" * isinstance(attempt.failure, HangError)
+    if isinstance(attempt.failure, BlockedError):
+        advice = ". Only if it waits on another machine, raise --timeout"
     return f"{attempt.case.id}: {attempt.failure}{advice}"

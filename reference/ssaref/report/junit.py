@@ -4,7 +4,14 @@ from collections.abc import Iterable
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from ssaref.conformance.results import CaseResult, Finding, Report
-from ssaref.report.verdict_parts import VERDICTS, bound_text, case_findings, run_record, visible
+from ssaref.report.verdict_parts import (
+    VERDICTS,
+    bound_text,
+    boundary_text,
+    case_findings,
+    run_record,
+    visible,
+)
 
 _COUNTED = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
 
@@ -87,6 +94,8 @@ def _finding_text(finding: Finding) -> str:
         "Expected": finding.expected,
         "Observed": finding.observed,
         "p-value": "" if finding.p_value is None else f"at most {bound_text(finding.p_value)}",
+        "Diagnosis": " ".join(finding.details),
+        "Boundary": finding.boundary and boundary_text(finding.boundary),
         "Likely cause": finding.likely_cause,
         "Repeat with": finding.command,
     }

@@ -1,11 +1,13 @@
 """The parts of a report that its text, its page and its JUnit XML share."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from decimal import ROUND_CEILING, Context, Decimal
+from textwrap import shorten
 
-from ssaref.conformance.results import CaseResult, Finding, Outcome, Report
+from ssaref.conformance.results import Boundary, CaseResult, Finding, Outcome, Report
 from ssaref.core.exact.rationals import decimal_text
 from ssaref.report.text import printable
 
@@ -85,3 +87,60 @@ def bound_text(bound: float, scale: int = 1) -> str:
 def visible(text: str) -> str:
     """The text with only characters that HTML and XML allow. A script needs its tabs kept."""
     return "\t".join(map(printable, text.replace("\r\n", "\n").split("\t")))
+
+
+_QUANTITIES = {
+    "rate": "a rate of {}",
+    "count": "a count of {}",
+    "amount": "a change of {} in one event",
+    "order": "order {}",
+    "species": "{} species",
+    "channels": "{} channels",
+    "events": "{} events on a path",
+    "horizon": "a horizon of {}",
+}
+_RANGES = {
+    "rate": "total rates from {least} to {greatest}",
+    "count": "counts up to {greatest}",
+    "amount": "changes up to {greatest}",
+    "order": "orders up to {greatest}",
+    "species": "up to {greatest} species",
+    "channels": "up to {greatest} channels",
+    "events": "up to {greatest} events on a path",
+    "horizon": "horizons from {least} to {greatest}",
+}
+
+
+def boundary_text(boundary: Boundary) -> str:
+    words = _QUANTITIES.get(boundary.quantity, f"{boundary.quantity} {{}}")
+    passes, fails = (words.replace("{}", _size(end)) for end in (boundary.passes, boundary.fails))
+    return f"right at {passes}, wrong at {fails}"
+
+
+def found_right_text(report: Report) -> str:
+    """The range that the passed cases span, or nothing if no case passed."""
+    spans = [
+        _RANGES[entry.quantity].format(least=_size(entry.least), greatest=_size(entry.greatest))
+        for entry in report.found_right
+        if entry.quantity in _RANGES
+    ]
+    is_faulty = any(each.severity == "fault" and not each.boundary for each in report.findings)
+    opening = "Apart from the faults below, found right with" if is_faulty else "Found right with"
+    return f"{opening} {', '.join(spans)}." if spans else ""
+
+
+def _size(value: float) -> str:
+    if 1 <= value < 1e7 and float(value).is_integer():
+        return f"{value:,.0f}"
+    return re.sub(r"e\+?(-?)0*", r"e\1", f"{value:.3g}")
+
+
+def coverage_text(report: Report) -> str:
+    """For a pass on under nine tenths of its cases: how little was tested, and the main reason."""
+    left_out = [case for case in report.cases if case.outcome in ("unsupported", "skipped")]
+    if report.verdict != "conforms" or 10 * len(left_out) <= len(report.cases):
+        return ""
+    [((outcome, detail), count)] = Counter((c.outcome, c.detail) for c in left_out).most_common(1)
+    what = "declined" if outcome == "unsupported" else "not run"
+    tested = f"only {len(report.cases) - len(left_out):,} of {len(report.cases):,} cases tested"
+    return f"{tested}; {count:,} {what}" + f": {shorten(detail, 80)}" * bool(detail)

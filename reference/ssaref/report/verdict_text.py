@@ -6,8 +6,16 @@ from collections.abc import Iterator
 from textwrap import TextWrapper, indent, shorten
 
 from ssaref.conformance.results import Finding, Report, Sensitivity
+from ssaref.formats.wording import abridged
 from ssaref.report.text import printable
-from ssaref.report.verdict_parts import VERDICTS, bound_text, grouped_warnings
+from ssaref.report.verdict_parts import (
+    VERDICTS,
+    bound_text,
+    boundary_text,
+    coverage_text,
+    found_right_text,
+    grouped_warnings,
+)
 
 _WIDTH = 100
 _MOST_MODEL_LINES = 14
@@ -22,7 +30,11 @@ def verdict_text(report: Report) -> str:
 def _lines(report: Report) -> Iterator[str]:
     name = _one_line(f"{report.simulator.name} {report.simulator.version}")
     headline = f"{VERDICTS[report.verdict].upper()}: {name}"
+    if gap := coverage_text(report):
+        headline += f" ({_one_line(gap)})"
     yield headline if report.status == "complete" else f"{headline} (interrupted)"
+    if right := found_right_text(report):
+        yield _hanging("", right)
     yield from _section("The verdict holds with these options", report.simulator.options)
     for finding in report.findings:
         yield f"\n{finding_text(finding)}"
@@ -41,6 +53,13 @@ def _lines(report: Report) -> Iterator[str]:
     yield f"\nCases: {tally or 'none'}. Settings: {effort}seed {report.seed}, α = {report.alpha:g}."
 
 
+def case_list_text(report: Report) -> str:
+    """A line for each case: its id, about how many events it asks for, and its title."""
+    width = max((len(case.id) for case in report.cases), default=0)
+    lines = (f"{case.id:<{width}}  {case.events:>10,}  {case.title}" for case in report.cases)
+    return printable("\n".join(lines))
+
+
 def finding_text(finding: Finding) -> str:
     # The stored format has one field for both of these.
     title, _, subject = finding.summary.partition(": ")
@@ -51,6 +70,8 @@ def finding_text(finding: Finding) -> str:
         "Expected": finding.expected,
         "Observed": finding.observed
         + ("" if finding.p_value is None else f"; p ≤ {bound_text(finding.p_value)}"),
+        "Diagnosis": " ".join(finding.details),
+        "Boundary": finding.boundary and boundary_text(finding.boundary),
         "Likely cause": finding.likely_cause,
         "Case": ": ".join(filter(None, (finding.case, finding.setting))),
         "Also seen in": others and f"{len(others)} more: {named}",
@@ -78,7 +99,8 @@ def _model_summary(toml: str) -> str:
 def _rules_out(entry: Sensitivity) -> str:
     sizes = {"the clock": entry.clock, "one channel": entry.channel}
     parts = [f"{bound_text(size, 100)}% in {what}" for what, size in sizes.items() if size]
-    return f"by {entry.mode}: an error of {', or of '.join(parts)}" if parts else ""
+    uncovered = f". Not covered: {abridged(entry.uncovered, 6)}" * bool(entry.uncovered)
+    return f"by {entry.mode}: an error of {', or of '.join(parts)}{uncovered}" if parts else ""
 
 
 def _section(title: str, entries: list[str]) -> Iterator[str]:

@@ -3,13 +3,14 @@
 import argparse
 from pathlib import Path
 
-from tests.benchmarks.conformance import faults, figures
+from tests.benchmarks.conformance import faults, figures, methods
 from tests.benchmarks.conformance.records import Records
 from tests.catalogue.simulator import MODES
 
 SECTIONS = {
     "faults": faults.faults,
     "correct": faults.correct,
+    "methods": methods.methods,
     "false-alarms": figures.false_alarms,
     "clock": figures.clock,
     "channels": figures.channels,

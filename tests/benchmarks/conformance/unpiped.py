@@ -18,6 +18,7 @@ from tests.catalogue.simulator import Simulator
 class _Client:
     def __init__(self, simulator, modes):
         self.simulator, self.modes, self.warnings = simulator, modes, []
+        self.timeout = None
 
     def hello(self):
         return HelloReply(modes=list(self.modes), budget=True)

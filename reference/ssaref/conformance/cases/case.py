@@ -1,7 +1,7 @@
 """A case: one test of a simulator, as plain data."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
 
@@ -29,8 +29,6 @@ class Case:
     events: int  # about how many it asks for
     task: Task | None  # None for the pooled case and for an audit, which ask for nothing
     aim: Cause | None = None  # the mistake that it was built to catch
-    # Causes that simpler cases have already tested for, each with the cause to report in its place.
-    cause_overrides: Mapping[Cause, Cause] = field(default_factory=dict)
     # Smaller cases that cover the same ground, to run if the simulator declines this one.
     substitutes: Sequence["Case"] = ()
     seeds: tuple[int, ...] = ()

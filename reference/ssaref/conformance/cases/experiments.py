@@ -1,7 +1,7 @@
 """The task of a statistical case: many runs of a model, as samples or as event logs."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from math import ceil
 
@@ -27,6 +27,9 @@ class Experiment:
     fewest_requests: int = 1
     settled: State | None = None  # If given, judging starts once the rates settle at this state.
     reports_sensitivity: bool = False  # whether to work out what a pass of this case rules out
+    is_hurried: bool = False  # whether to give up early on a master equation that is costly
+    # If given, one run to this horizon is asked for first, and its reply is not judged.
+    first_horizon: Fraction | None = None
 
     def seed_count(self, model: Model) -> int:
         """The number of requests, since each has a seed of its own."""
@@ -43,6 +46,9 @@ class Experiment:
     ) -> Iterator[SamplesRequest | EventsRequest]:
         message = model_message(model)
         times = list(map(float, time_grid(self.horizon, self.points)))
+        if self.first_horizon:
+            first = replace(self, horizon=self.first_horizon, runs=1, first_horizon=None)
+            yield from first.requests(model, seeds[:1])
         for index, seed in enumerate(seeds):
             runs = (self.runs + index) // len(seeds)
             if self.mode == "samples":

@@ -58,13 +58,13 @@ def own_cases(model: Model, horizons: dict[str, Fraction], mode: str, effort: st
     cases: list[Case] = []
     for name, horizon in horizons.items():
         try:
-            mean = _mean_events(model, horizon, 32, 32 * events / _LEAST_RUNS)
+            mean = mean_events(model, horizon, 32, 32 * events / _LEAST_RUNS)
             rows = _POINTS if mode == "samples" else mean + 1
             reportable = _NUMBERS[effort] / len(horizons) / rows / width
             runs = max(_LEAST_RUNS, int(min(events / (mean + 1), _RUNS[effort], reportable)))
             # Make twice as many exact runs first, so that an explosion or an ill-posed state is
             # reported as an error in the model, and not blamed on the simulator.
-            mean = _mean_events(model, horizon, 2 * runs, 20 * events)
+            mean = mean_events(model, horizon, 2 * runs, 20 * events)
         except LimitError:
             if name != "whole" and cases:
                 continue
@@ -79,7 +79,7 @@ def own_cases(model: Model, horizons: dict[str, Fraction], mode: str, effort: st
     return cases
 
 
-def _mean_events(model: Model, horizon: Fraction, runs: int, most: float) -> float:
+def mean_events(model: Model, horizon: Fraction, runs: int, most: float) -> float:
     from ssaref.fast import sample_block  # Numba is slow to import.
 
     size, events = max(1, 2**22 // len(model.species)), 0

@@ -1,5 +1,6 @@
 """The plan stage: every case for a simulator, each with its seeds."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
@@ -9,30 +10,55 @@ from itertools import islice
 from ssaref.analysis.structure import constant_rate_part
 from ssaref.conformance.cases.case import Case
 from ssaref.conformance.cases.experiments import MOST_RUNS
+from ssaref.conformance.cases.generated.regimes import generated_probe
 from ssaref.conformance.cases.own_model import own_cases
-from ssaref.conformance.cases.replay.replay_cases import own_replay_cases, replay_cases
+from ssaref.conformance.cases.replay.replay_cases import own_replay_cases, probe_walks, replay_cases
 from ssaref.conformance.cases.replay.witness_cases import own_witness_case, witness_cases
-from ssaref.conformance.cases.statistical_cases import STATISTICAL_MODES, pooled_case, probe_cases
-from ssaref.conformance.randomness import kit_generator
+from ssaref.conformance.cases.statistical_cases import (
+    SIZES,
+    STATISTICAL_MODES,
+    pooled_case,
+    probe_case,
+    probe_cases,
+)
+from ssaref.conformance.randomness import DEFAULT_SEED, kit_generator
 from ssaref.core.errors import InputError
 from ssaref.core.model import Model
 from ssaref.protocol.messages import HelloReply
 
+GENERATED = {"quick": 26, "standard": 65, "deep": 195}  # networks
 # Each seed has a range of this size to itself, since a simulator may seed run i with seed + i.
 _SEED_SPACING = 2**17
 _SEED_SLOTS = 2**31 // _SEED_SPACING
 
 
-def suite_cases(hello: HelloReply, effort: str) -> Iterator[Case]:
+def suite_cases(hello: HelloReply, effort: str, seed: int = DEFAULT_SEED) -> Iterator[Case]:
     """The suite's cases for each mode that the simulator offers, the simplest first."""
+    generated = [generated_probe(seed, number + 1) for number in range(GENERATED[effort])]
     if "replay" in hello.modes:
-        yield from replay_cases(hello, effort)
+        yield from replay_cases(hello, effort, generated)
     if "witness" in hello.modes:
-        yield from witness_cases(hello, effort)
+        yield from witness_cases(hello, effort, generated)
     for mode in STATISTICAL_MODES:
         if mode in hello.modes:
-            yield from (cases := list(probe_cases(hello, mode, effort)))
+            yield from (cases := list(probe_cases(hello, mode, effort, generated)))
             yield pooled_case(cases[-1])
+
+
+def fresh_cases(hello: HelloReply, effort: str, seed: int, number: int) -> list[Case]:
+    """The cases of a generated network beyond those of the suite, with seeds of their own."""
+    probe = generated_probe(seed, number)
+    modes = [mode for mode in probe.modes if mode in hello.modes]
+    cases = [probe_case(probe, mode, SIZES[effort, mode].factor) for mode in modes]
+    if "replay" in hello.modes and "events" in probe.modes:
+        cases.append(probe_walks(probe, effort))
+    return with_seeds(cases, seed_stream(seed, 1, number))
+
+
+def generated_number(name: str) -> int:
+    """The number in a name or pattern such as `samples/generated-7`, or else 0."""
+    match = re.fullmatch(r"(?:\w+/)?generated-(\d{1,9})", name)
+    return int(match[1]) if match else 0
 
 
 def model_cases(
@@ -57,9 +83,9 @@ def _own(
                 yield pooled_case(cases[-1])
 
 
-def seed_stream(seed: int) -> Iterator[int]:
+def seed_stream(seed: int, *stream: int) -> Iterator[int]:
     """The seeds to send to a simulator, in a random order. [implements KIT-7]"""
-    generator = kit_generator(seed)
+    generator = kit_generator(seed, *stream)
     offsets = generator.integers(1, _SEED_SPACING - MOST_RUNS, _SEED_SLOTS)
     return map(int, generator.permutation(_SEED_SLOTS) * _SEED_SPACING + offsets)
 
@@ -73,12 +99,16 @@ def with_seeds(cases: Iterable[Case], seeds: Iterator[int]) -> list[Case]:
     return seeded
 
 
-def select(cases: list[Case], patterns: Sequence[str]) -> list[Case]:
-    """The cases that match any pattern, or all of them if there is no pattern."""
+def require_matches(cases: list[Case], patterns: Sequence[str]) -> None:
     for pattern in patterns:
         if cases and not any(_matches(case, pattern) for case in cases):
             raise InputError(f"no case for this simulator matches {pattern!r}")
-    return [case for case in cases if any(_matches(case, each) for each in patterns or "*")]
+
+
+def is_selected(case: Case, patterns: Sequence[str], skipped: Sequence[str]) -> bool:
+    """With no patterns, every case is selected that is not skipped."""
+    is_wanted = any(_matches(case, pattern) for pattern in patterns or "*")
+    return is_wanted and not any(_matches(case, pattern) for pattern in skipped)
 
 
 def _matches(case: Case, pattern: str) -> bool:

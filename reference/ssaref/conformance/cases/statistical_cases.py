@@ -1,12 +1,14 @@
 """The cases of the samples and events modes, and how large each is at each effort."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from math import ceil
 
 from ssaref.conformance.cases.case import Case
 from ssaref.conformance.cases.experiments import Experiment
 from ssaref.conformance.cases.probes import PROBES, Probe, bulk
+from ssaref.conformance.cases.probes.extremes import WIDEST
 from ssaref.conformance.symptoms import Cause
 from ssaref.core.model import Model
 from ssaref.protocol.messages import HelloReply
@@ -42,13 +44,16 @@ _CLAUSES: dict[str, tuple[str, ...]] = {
 }
 
 
-def probe_cases(hello: HelloReply, mode: str, effort: str) -> Iterator[Case]:
+def probe_cases(
+    hello: HelloReply, mode: str, effort: str, generated: Sequence[Probe]
+) -> Iterator[Case]:
     """A case for each probe of a mode, from the simplest to the largest."""
     sizes = SIZES[effort, mode]
     # At the quick effort, the two modes divide the events of one long path between them.
     sharers = len({*STATISTICAL_MODES} & {*hello.modes}) if effort == "quick" else 1
     probes = [
-        *(probe for probe in PROBES if mode in probe.modes),
+        *(probe for probe in (*PROBES, *generated) if mode in probe.modes),
+        *([WIDEST] if mode in WIDEST.modes and effort != "quick" else []),
         *([bulk.long_waits(sizes.long_waits)] if sizes.long_waits else []),
         bulk.rare_channels(sizes.rare_channels),
         bulk.precision(mode, sizes.precision),
@@ -56,10 +61,10 @@ def probe_cases(hello: HelloReply, mode: str, effort: str) -> Iterator[Case]:
     ]
     for probe in probes:
         if probe.budget is None or hello.budget:
-            yield _probe_case(probe, mode, sizes.factor)
+            yield probe_case(probe, mode, sizes.factor)
 
 
-def _probe_case(probe: Probe, mode: str, factor: float) -> Case:
+def probe_case(probe: Probe, mode: str, factor: float) -> Case:
     experiment = Experiment(
         mode,
         probe.horizon,
@@ -69,10 +74,11 @@ def _probe_case(probe: Probe, mode: str, factor: float) -> Case:
         probe.budget,
         probe.requests,
         tuple({**probe.species, **probe.settled}.values()) if probe.settled else None,
+        first_horizon=Fraction(repr(probe.first_end)) if probe.first_end else None,
     )
     case = experiment_case(probe.name, probe.title, probe.model, experiment, probe.aim)
-    substitutes = tuple(_probe_case(other, mode, factor) for other in probe.substitutes())
-    return replace(case, cause_overrides=probe.cause_overrides, substitutes=substitutes)
+    substitutes = tuple(probe_case(other, mode, factor) for other in probe.substitutes())
+    return replace(case, substitutes=substitutes)
 
 
 def experiment_case(

@@ -1,66 +1,130 @@
-"""Which of the failed cases share a cause."""
+"""Telling bugs apart: one bug is one finding, however many cases it spoils, and two are two."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
+from ssaref.conformance import causes
 from ssaref.conformance.attempts import Attempt
-from ssaref.conformance.explain.confounders import confounders
-from ssaref.conformance.results import Severity
-from ssaref.conformance.symptoms import Cause, Symptom
-from ssaref.protocol.messages import SimulationRequest
+from ssaref.conformance.cases.replay.replay_tasks import FixedDraws
+from ssaref.conformance.explain.corrections import Correction
+from ssaref.conformance.explain.diagnosis import Diagnosis, diagnose, symptoms_of
+from ssaref.conformance.explain.retesting import Retester
+from ssaref.conformance.symptoms import Symptom
+
+_MOST_RETESTED_EVENTS = 200_000
+_SMALL_MODEL = 2  # channels; among such cases, the order of the plan decides
+_OF_ONE_MODE = (causes.GRID, causes.FINE_GRID)
 
 
 @dataclass
-class SharedCause:
-    """The first case to show a cause, which is the simplest, and the others that share it."""
+class Bug:
+    """Diagnoses that are taken to have one cause. The first is the one that is shown."""
 
-    place: int  # in the plan
-    attempt: Attempt
-    symptom: Symptom
-    members: list[str] = field(default_factory=list)
-
-    @property
-    def others(self) -> list[str]:
-        return [name for name in dict.fromkeys(self.members) if name != self.attempt.case.id]
-
-    @property
-    def request(self) -> SimulationRequest | None:
-        return self.symptom.request or self.attempt.transcript.last
+    diagnoses: list[Diagnosis]
+    cases: list[str] = field(default_factory=list)  # all that it accounts for
+    # The cases whose bugs had to be undone before this one could be seen.
+    after: list[str] = field(default_factory=list)
 
 
-def group(observations: list[tuple[Attempt, Symptom]]) -> list[SharedCause]:
-    """Gather symptoms, given in the order of the plan, by their likely cause."""
-    groups: list[SharedCause] = []
-    basic: dict[
-        str, tuple[int, SharedCause]
-    ] = {}  # the first basic fault of each mode, and its place
-    by_probe: dict[str, SharedCause] = {}
+def find_bugs(attempts: Sequence[Attempt], retester: Retester | None) -> list[Bug]:
+    """The faults, and then the conventions. Give the attempts in the order of the plan."""
+    bugs: list[Bug] = []
+    failed = [attempt for attempt in attempts if attempt.outcome == "failed"]
+    for attempt in sorted(failed, key=_difficulty):
+        _account_for(attempt, bugs, retester).cases.append(attempt.case.id)
 
-    def with_cause(severity: Severity, *suspects: Cause | None) -> SharedCause | None:
-        alike = (entry for entry in groups if entry.symptom.severity == severity)
-        return next((entry for entry in alike if entry.symptom.cause in suspects), None)
-
-    # A slight error can show in any probe, whatever its aim, so such symptoms are placed last.
-    numbered = sorted(enumerate(observations), key=lambda entry: _is_incidental(*entry[1]))
-    for place, (attempt, symptom) in numbered:
-        case = attempt.case
-        owner = with_cause(symptom.severity, symptom.cause)
-        if symptom.severity == "fault":
-            if case.mode in basic and (basic[case.mode][0] < place or symptom.is_slight):
-                owner = basic[case.mode][1]
-            # Or the probe failed in another mode too, or needs something that is known to be wrong.
-            suspects = case.aim, *confounders(symptom.model or case.model)
-            owner = owner or by_probe.get(case.name) or with_cause("fault", *suspects)
-        if owner is None:
-            groups.append(owner := SharedCause(place, attempt, symptom))
-        elif place < owner.place and symptom.cause == owner.symptom.cause:
-            owner.place, owner.attempt, owner.symptom = place, attempt, symptom
-        owner.members.append(case.id)
-        if symptom.severity == "fault":
-            by_probe.setdefault(case.name, owner)
-            if symptom.cause.is_basic and owner.symptom.cause.is_basic:
-                basic.setdefault(case.mode, (place, owner))
-    return sorted(groups, key=lambda entry: (entry.symptom.severity != "fault", entry.place))
+    conventions: dict[str, Bug] = {}
+    for attempt in attempts:
+        # In a statistical case, what looks like a convention beside a fault is usually part of it.
+        if attempt.outcome == "convention" or (attempt.case.mode == "replay" and attempt in failed):
+            for symptom in symptoms_of(attempt, attempt.case.aim):
+                if symptom.severity == "convention":
+                    diagnosis = Diagnosis(
+                        attempt, symptom, symptom.cause, exchange=(symptom.request, None)
+                    )
+                    bug = conventions.setdefault(symptom.cause.title, Bug([diagnosis]))
+                    bug.cases.append(attempt.case.id)
+    return [*bugs, *conventions.values()]
 
 
-def _is_incidental(attempt: Attempt, symptom: Symptom) -> bool:
-    return symptom.is_slight and attempt.case.aim is not None
+def _difficulty(attempt: Attempt) -> tuple[bool, bool, int]:
+    """A gross fault on a small model is quickest to shrink, and may account for the others."""
+    case = attempt.case
+    size = 0 if isinstance(case.task, FixedDraws) else len(case.model.channels)
+    return case.task is None, _is_slight(attempt), max(size, _SMALL_MODEL)
+
+
+def _account_for(attempt: Attempt, bugs: list[Bug], retester: Retester | None) -> Bug:
+    """The bug that a failed case is put down to. Any new bug that it shows is added to `bugs`."""
+    case = attempt.case
+    for bug in bugs:
+        if any(_explains(diagnosis, attempt) for diagnosis in bug.diagnoses):
+            return bug
+    undone = [
+        (bug, each)
+        for bug in bugs
+        for each in bug.diagnoses
+        if each.correction and each.source.case.mode == case.mode
+    ]
+    corrections: list[Correction] = [each.correction for _, each in undone if each.correction]
+    if retester:
+        retester.begin(case, corrections)
+    if retester and undone:
+        # Does the case still fail with those bugs undone? A measured speed leaves a slight error.
+        if case.task is None or case.events > _MOST_RETESTED_EVENTS or retester.is_out_of_time:
+            return undone[0][0]
+        again = retester.attempt(case)
+        is_fault = again.judgement.faults or (again.failure and attempt.failure)
+        if not is_fault or _is_slight(again):
+            return undone[0][0]
+        attempt = replace(again, control=attempt.control)
+
+    diagnosis = diagnose(attempt, retester)
+    bug = next((bug for bug in bugs if _is_same_bug(diagnosis, bug)), None)  # type: ignore[assignment]
+    if bug is None:
+        bugs.append(bug := Bug([], after=[each.source.case.id for _, each in undone]))
+    is_first_in_mode = all(each.source.case.mode != case.mode for each in bug.diagnoses)
+    bug.diagnoses.append(diagnosis if is_first_in_mode else replace(diagnosis, correction=None))
+    if diagnosis.correction and is_first_in_mode:
+        # Shrinking may have slid from the case's own bug to this one.
+        other = _account_for(attempt, bugs, retester)
+        other.cases += [case.id] * (other is not bug)
+    return bug
+
+
+def _explains(diagnosis: Diagnosis, attempt: Attempt) -> bool:
+    """Whether a case has all that a known bug needs, so that it is no surprise that it fails."""
+    source, case = diagnosis.source, attempt.case
+    is_same_mode = source.case.mode == case.mode
+    if case.task is None:
+        return is_same_mode and not source.failure
+    if diagnosis.needs == {}:
+        # A bug that spoils every case, and cannot be undone, still cannot make a worse symptom.
+        return is_same_mode and not diagnosis.correction and _gravity(attempt) <= _gravity(source)
+    return diagnosis.is_triggered_by(case)
+
+
+def _is_same_bug(new: Diagnosis, bug: Bug) -> bool:
+    for old in bug.diagnoses:
+        if new.kind == old.kind:
+            return True
+        if new.kind is causes.UNKNOWN and _gravity(new.source) <= _gravity(old.source):
+            return True
+        if old.source.case.mode != new.source.case.mode and old.needs == new.needs == {}:
+            return new.kind not in _OF_ONE_MODE and old.kind not in _OF_ONE_MODE
+        # The new case shows that the old bug needs less than its own smallest case suggested.
+        if new.needs and old.needs and not old.boundary and new.needs.keys() <= old.needs.keys():
+            return True
+    return False
+
+
+def _gravity(attempt: Attempt) -> int:
+    """2 for a crash or a hang, 1 for an impossible path, and 0 for a wrong law."""
+    is_impossible = any(getattr(each, "position", None) for each in attempt.judgement.faults)
+    return 2 if attempt.failure else int(is_impossible)
+
+
+def _is_slight(attempt: Attempt) -> bool:
+    return any(
+        isinstance(each, Symptom) and each.is_slight for each in attempt.judgement.faults[:1]
+    )

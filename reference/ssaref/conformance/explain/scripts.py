@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from ssaref.conformance.explain.grouping import SharedCause
+from ssaref.conformance.symptoms import Symptom
 from ssaref.conformance.transport.client import Client
 from ssaref.conformance.transport.failures import BrokenError
 from ssaref.protocol.messages import (
@@ -19,9 +19,9 @@ _IMPORTS = {
 }
 
 
-def confirming_script(client: Client, entry: SharedCause) -> str:
+def confirming_script(client: Client, symptom: Symptom) -> str:
     """The adapter's program for a request, then lines that print the expected and the observed."""
-    request, symptom = entry.request, entry.symptom
+    request = symptom.request
     if request is None:
         return ""
     with suppress(BrokenError, UnsupportedError):

@@ -1,5 +1,7 @@
 """The list, for the report, of what a check did not test."""
 
+from collections.abc import Sequence
+
 from ssaref.conformance.results import CaseResult
 from ssaref.core.model import Model
 from ssaref.formats.wording import abridged, counted
@@ -13,7 +15,11 @@ _WITHOUT_MODE = {
 
 
 def untested(
-    hello: HelloReply, results: list[CaseResult], model: Model | None, patterns: list[str]
+    hello: HelloReply,
+    results: list[CaseResult],
+    model: Model | None,
+    patterns: Sequence[str],
+    skipped: Sequence[str],
 ) -> list[str]:
     notes = [words for mode, words in _WITHOUT_MODE.items() if mode not in hello.modes]
     if not hello.budget or not {"events", "replay"} & set(hello.modes):
@@ -29,6 +35,12 @@ def untested(
     if names := [result.id for result in results if result.restated]:
         count = counted(len(names), "case")
         notes.append(f"the first form of {count} that it took only restated: {abridged(names, 6)}")
+    if skipped:
+        notes.append(f"the cases that match {', '.join(skipped)}, which were skipped")
+    if cut := [each.id for each in results if each.planned_events]:
+        notes.append(
+            f"the full size of {counted(len(cut), 'case')}, cut to fit the time: {abridged(cut, 6)}"
+        )
     for outcome, words in (("unsupported", "that it declined"), ("skipped", "that did not run")):
         if names := [result.id for result in results if result.outcome == outcome]:
             notes.append(f"{counted(len(names), 'case')} {words}: {abridged(names, 6)}")

@@ -62,6 +62,14 @@ def case_share(run: Share, cases: Sequence[Case], case: Case) -> Share:
     return run.split(2 * max(1, parts))
 
 
+def open_ended_shares(run: Share, number: int) -> tuple[Share, Share]:
+    """For a run that goes on with fresh cases: the planned cases' share, and fresh case `number`'s.
+
+    The sum of 1/(k(k + 1)) over k from 1 is 1. A fresh case leaves as much for restated forms.
+    """
+    return run.split(2), run.split(2 * 2 * number * (number + 1))
+
+
 def substitute_share(share: Share, case: Case) -> Share:
     """The share of each substitute of a case that has `share`."""
     return share.split(len(case.substitutes))

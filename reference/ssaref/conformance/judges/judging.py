@@ -34,6 +34,8 @@ Exchanges = Iterator[tuple[Any, Any]]
 
 def judge_case(case: Case, exchanges: Exchanges, share: Share) -> Judgement:
     """A correct simulator is found at fault with probability at most `share.level`."""
+    if isinstance(case.task, Experiment) and case.task.first_horizon:
+        next(exchanges)
     match case.task:
         case Experiment(mode="samples") as experiment:
             return _samples(case, experiment, exchanges, share)
@@ -61,7 +63,9 @@ def _replays(model: Model, exchanges: Exchanges) -> list[Divergence]:
 
 def _samples(case: Case, experiment: Experiment, exchanges: Exchanges, share: Share) -> Judgement:
     times = time_grid(experiment.horizon, experiment.points)
-    judge = SampleJudge(case.model, times, case.seeds[0], experiment.settled)
+    # The work that the master equation may take is in proportion to the runs that it is told of.
+    runs = 1 if experiment.is_hurried else experiment.runs
+    judge = SampleJudge(case.model, times, case.seeds[0], experiment.settled, planned_runs=runs)
     for request, reply in exchanges:
         judge.add(_sample_array(reply, (request.runs, len(times), len(case.model.species))))
         if judge.illegal:

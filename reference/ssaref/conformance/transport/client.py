@@ -1,6 +1,8 @@
 """Talking to a simulator: typed requests and replies, and a new process after any failure."""
 
+import time
 from collections.abc import Callable
+from math import inf
 from typing import Any, cast
 
 import msgspec
@@ -10,6 +12,7 @@ from ssaref.conformance.transport.failures import (
     CrashError,
     HangError,
     NonsenseError,
+    OutOfTimeError,
     RelaunchedError,
 )
 from ssaref.conformance.transport.processes import Launch, Process
@@ -36,10 +39,11 @@ _OPTIONAL = {
 
 
 class Client:
-    """`timeout` is the user's limit for one reply. It overrides the limit of each request."""
+    """`timeout` is the user's limit for one reply. No reply is awaited past `deadline`."""
 
     def __init__(self, launch: Launch, timeout: float | None) -> None:
         self.launch, self.timeout = launch, timeout
+        self.deadline = inf  # by time.monotonic
         self.process: Process | None = None
         self.warnings: list[str] = []  # those of the latest reply
 
@@ -48,7 +52,9 @@ class Client:
         self.stop()
         self.process = Process(self.launch)
         try:
-            return cast(HelloReply, self.ask(HelloRequest(), 2 * BASE_SECONDS))
+            return cast(HelloReply, self.ask(HelloRequest(), self.timeout or 2 * BASE_SECONDS))
+        except OutOfTimeError:
+            raise
         except UnsupportedError as reason:
             self.stop()
             raise NonsenseError(f"it declined to say hello: {reason}") from None
@@ -61,12 +67,15 @@ class Client:
             self.hello()
         assert self.process
         line, self.warnings = msgspec.json.encode(request) + b"\n", []
+        left = self.deadline - time.monotonic()
         try:
-            answer = self.process.exchange(line, self.timeout or seconds, most_bytes)
+            answer = self.process.exchange(line, min(seconds, left), most_bytes)
             return self._decode(answer, REPLY_TYPES[type(request)])
         except (BrokenError, KeyboardInterrupt) as error:
             fallback = self.process.child.fallback
             self.stop()
+            if isinstance(error, HangError) and left < seconds:
+                raise OutOfTimeError("the time ran out") from None
             if fallback and isinstance(error, CrashError | HangError):
                 raise self._relaunch(fallback, error) from None
             raise

@@ -1,5 +1,11 @@
 """The ways in which a simulator can fail to give a usable answer."""
 
+from ssaref.protocol.messages import UnsupportedError
+
+
+class OutOfTimeError(UnsupportedError):
+    """The kit's own time ran out, so it gave up a case. That is not held against the simulator."""
+
 
 class BrokenError(Exception):
     """The simulator gave no usable answer."""
@@ -29,3 +35,7 @@ class HangError(BrokenError):
 
 class RelaunchedError(BrokenError):
     """The simulator failed in a fork that may be to blame, and now runs in a fresh process."""
+
+
+class BlockedError(HangError):
+    """The simulator did not answer in time, and was not computing either."""

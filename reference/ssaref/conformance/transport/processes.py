@@ -15,13 +15,14 @@ from typing import IO
 
 import psutil
 
-from ssaref.conformance.transport.failures import CrashError, HangError, NonsenseError
+from ssaref.conformance.transport.failures import BlockedError, CrashError, HangError, NonsenseError
 from ssaref.core.errors import InputError
 
 # An environment variable that marks a simulator's descendants, even those that detach themselves.
 MARK = "SSAREF_PROCESS"
 _CHUNK = 2**20
 _POLL_SECONDS = 0.1
+_WATCHED_SECONDS, _IDLE_CPU_SECONDS = 5.0, 0.03
 _GRACE_SECONDS = 2.0
 
 
@@ -92,13 +93,31 @@ class Process:
 
     def _next_chunk(self, deadline: float, seconds: float) -> bytes:
         """Empty at the end. A child may hold the pipe open, so the process is watched too."""
+        watched = None  # the CPU time that it had used when the last stretch of the wait began
         while time.monotonic() < deadline:
+            if watched is None and deadline - time.monotonic() < min(_WATCHED_SECONDS, seconds / 2):
+                watched = self._cpu_seconds()
             has_exited = self.child.exit_status() is not None
             with suppress(Empty):
                 return self.chunks.get(timeout=_POLL_SECONDS)
             if has_exited:
                 return b""
-        raise HangError(f"it gave no reply within {seconds:g} s")
+        if watched is not None and abs(self._cpu_seconds() - watched) < _IDLE_CPU_SECONDS:
+            raise BlockedError(
+                f"it gave no reply within {seconds:g} s, and is blocked and not slow: it was using "
+                "no CPU time. It may be waiting for more input, or may not have flushed its reply"
+            )
+        raise HangError(f"it gave no reply within {seconds:g} s, and was still computing")
+
+    def _cpu_seconds(self) -> float:
+        """Of the process and its children, including those that have ended."""
+        total = 0.0
+        with suppress(psutil.Error):
+            leader = psutil.Process(self.child.pid)
+            for process in (leader, *leader.children(recursive=True)):
+                with suppress(psutil.Error):
+                    total += sum(process.cpu_times()[:4])
+        return total
 
     def _crash(self) -> CrashError:
         self._wait()

@@ -88,6 +88,10 @@ EXTREMES = [
           {"X": 3000}, [("X ->", 1)], end=1, runs=4, events=1900, modes=("events",)),
     Probe("busy-balance", "Fast arrivals and departures", causes.APPROXIMATION,
           {"X": 200}, [("-> X", 200), ("X ->", 1)], end=1, runs=40, events=400, points=11),
+    Probe("20-channels", "20 channels, each measured to about a tenth", None,
+          {f"X{index}": 0 for index in range(20)},
+          [(f"-> X{index}", 1 + index % 4 / 5) for index in range(20)],
+          end=100, runs=10, modes=("samples",)),
     _wide("70-channels", "70 channels", 70, lambda index: f"X{index}", "samples"),
     # No wider than this, since an event may cost a simple simulator channels × species.
     Probe("130-channels", "130 channels, each with its own species", causes.WIDE,
@@ -108,7 +112,26 @@ EXTREMES = [
     Probe("300-species", "300 species", causes.WIDE,
           {f"X{index}": index % 3 + 1 for index in range(300)},
           [("X0 -> X299", 1), ("X257 -> X128", 0.5)], end=2, runs=200, events=2.8, growth=0.5),
+    Probe("creeping-rate", "A rate that changes by a millionth with each event",
+          causes.APPROXIMATION, {"N": 10**6, "M": 0}, [("-> N", 2e5), ("N -> N + M", 0.04)],
+          end=1, runs=1, events=245_000, points=401, modes=("samples",), growth=0.3),
     Probe("many-runs", "70,000 runs in one request", causes.SHARED_RUNS,
           {"X": 0}, [("-> X", 0.6)], end=2, runs=70_000, points=3, growth=0),
 ]
 # fmt: on
+
+# A simulator may take minutes to load this, so it is left out of the quick effort and of replay.
+WIDEST = Probe(
+    "70000-species",
+    "70,000 species, past 2^16",
+    causes.MANY_SPECIES,
+    {"A": 6, "B": 0},
+    [("A -> B", 1), ("B -> A", 0.5), ("-> B", 20)],
+    end=4,
+    runs=8,
+    events=250,
+    points=2,
+    modes=("samples",),
+    growth=0,
+    idle_species=69_998,
+)

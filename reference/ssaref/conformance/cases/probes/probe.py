@@ -7,9 +7,10 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 
+from ssaref.conformance.cases.editing import with_species
 from ssaref.conformance.symptoms import Cause
 from ssaref.core.exact.rationals import parse_rational
-from ssaref.core.model import Model
+from ssaref.core.model import Model, Species
 from ssaref.core.model.expressions import species_in
 from ssaref.formats.models.toml_reader import parse_toml_model
 
@@ -32,7 +33,7 @@ class Probe:
 
     name: str
     title: str
-    aim: Cause | None  # the mistake to blame if it fails; None lets the failing test name one
+    aim: Cause | None  # the mistake that it was built to catch, if there is just one
     species: Mapping[str, int]
     channels: Sequence[ChannelText]
     end: float  # the horizon
@@ -46,12 +47,15 @@ class Probe:
     is_separable: bool = False  # whether each channel can be tested in a model by itself
     # The counts at which the rates stop changing. Give them if the earlier law cannot be solved.
     settled: Mapping[str, int] = field(default_factory=dict)
-    cause_overrides: Mapping[Cause, Cause] = field(default_factory=dict)  # as in Case
+    idle_species: int = 0  # so many more species come first, and no channel uses them
+    first_end: float | None = None  # If given, the model is first asked for with this horizon.
     fallback: Probe | None = None  # to run instead if the simulator declines this one
 
     @cached_property
     def model(self) -> Model:
-        return text_model(self.name, self.species, self.channels)
+        model = text_model(self.name, self.species, self.channels)
+        idle = [Species(f"Idle{index}", 1) for index in range(self.idle_species)]
+        return with_species(model, [*idle, *range(len(model.species))]) if idle else model
 
     @cached_property
     def horizon(self) -> Fraction:

@@ -1,6 +1,6 @@
 """The cases of the replay mode."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
 from ssaref.conformance import causes
@@ -22,7 +22,7 @@ FULL_WALK_CHANNELS = 80
 STEP_CLAUSES = ("STEP-0", "STEP-1", "STEP-3", "STEP-4", "STEP-5", "RAND-4", "PATH-2")
 
 
-def replay_cases(hello: HelloReply, effort: str) -> Iterator[Case]:
+def replay_cases(hello: HelloReply, effort: str, generated: Sequence[Probe]) -> Iterator[Case]:
     """The published vectors, then walks through each probe, and then the long paths."""
     for vector in VECTORS:
         if hello.budget or vector.budget is None:
@@ -33,10 +33,7 @@ def replay_cases(hello: HelloReply, effort: str) -> Iterator[Case]:
         task = FixedDraws([Replay(LAST, 4, [(0.5, 0.5), *SPARE_DRAWS], n) for n in (0, 1, 2)])
         title = "Statuses where several stops apply"
         yield _case("stop-order", title, LAST, 2, task, causes.BUDGET, "STOP-1", "STATUS-1")
-    for probe in distinct_probes():
-        length = replay_only.WALK_EVENTS.get(probe.name, WALK_EVENTS)
-        yield _walk_case(probe.name, probe.title, probe.model, probe.end, probe.aim, length,
-                         WALKS[effort])  # fmt: skip
+    yield from (probe_walks(probe, effort) for probe in distinct_probes(generated))
 
     # A simulator computes all 1,100 rates at each step, so only `deep` fires every channel.
     probe = replay_only.SWEEP
@@ -70,10 +67,16 @@ def own_replay_cases(
         yield _case("own-budgets", "Budgets on the model", model, 50, task, causes.BUDGET, *clauses)
 
 
-def distinct_probes() -> list[Probe]:
+def probe_walks(probe: Probe, effort: str) -> Case:
+    length = replay_only.WALK_EVENTS.get(probe.name, WALK_EVENTS)
+    return _walk_case(probe.name, probe.title, probe.model, probe.end, probe.aim, length,
+                     WALKS[effort])  # fmt: skip
+
+
+def distinct_probes(generated: Sequence[Probe]) -> list[Probe]:
     """One probe for each model. Replay ignores their runs, grids and budgets."""
     probes: dict[str, Probe] = {}
-    for probe in (*PROBES, *replay_only.PROBES):
+    for probe in (*PROBES, *replay_only.PROBES, *(p for p in generated if "events" in p.modes)):
         probes.setdefault(repr((probe.species, probe.channels)), probe)
     return list(probes.values())
 

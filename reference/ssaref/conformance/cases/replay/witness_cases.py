@@ -75,9 +75,9 @@ class EndpointPath:
         yield WitnessRequest(model_message(model), horizon, self.endpoint.seed, count)
 
 
-def witness_cases(hello: HelloReply, effort: str) -> Iterator[Case]:
+def witness_cases(hello: HelloReply, effort: str, generated: Sequence[Probe]) -> Iterator[Case]:
     """A case for the plain model, for each probe, and for each endpoint seed."""
-    for probe in (PLAIN, *distinct_probes()):
+    for probe in (PLAIN, *distinct_probes(generated)):
         model = probe.model
         length = 200 if probe is PLAIN else walk_length(model, PATH_EVENTS[effort])
         # A simulator may leave out a channel that changes nothing, and then has other waits.

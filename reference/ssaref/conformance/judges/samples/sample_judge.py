@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property
-from math import ceil
+from math import ceil, comb
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -47,10 +47,18 @@ if TYPE_CHECKING:
 
 MAX_LAW_WORK = 2 * 10**9
 _LAW_WORK_PER_RUN = 5 * 10**7  # The law at a time says little about a few runs.
-_MOST_SOLVED_SPECIES = 100
+_FEW_SPECIES, _MOST_SOLVED_SPECIES, _MOST_SOLVED_STATES = 12, 100, 10**5
 _SPARED_VISITS = 0.01
 _KEPT_NUMBERS = 2**19
 _MOVES_NEEDED = 300  # steps with a change, to rule out a doubling
+
+
+def _may_be_solvable(model: Model) -> bool:
+    """Trying the master equation takes seconds, so do not where it clearly has too many states."""
+    counts = [abs(model.initial[index]) for index in moving_species(model)]
+    arrangements = comb(len(counts) + min(sum(counts), 100), len(counts))
+    is_crowded = len(counts) > _FEW_SPECIES and arrangements > _MOST_SOLVED_STATES
+    return len(counts) <= _MOST_SOLVED_SPECIES and not is_crowded
 
 
 class SampleJudge:
@@ -97,7 +105,7 @@ class SampleJudge:
         is_steady = self.live and not self.hidden and find_counters(model, model.initial)[1]
         if self.settled or is_steady:
             return PoissonOracle(model, times, self.settled or model.initial)
-        if len(moving_species(model)) <= _MOST_SOLVED_SPECIES:
+        if _may_be_solvable(model):
             work = min(MAX_LAW_WORK, runs * _LAW_WORK_PER_RUN) if runs else MAX_LAW_WORK
             spared = _SPARED_VISITS / (runs * len(times) if runs else 1)
             with suppress(LimitError):

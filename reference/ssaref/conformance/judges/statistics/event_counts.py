@@ -70,10 +70,3 @@ def events_needed(alpha: float) -> int:
     while excluded_error(np.array([0.8 * count, count, 0]), alpha) is None:
         count += 50
     return count
-
-
-def count_sensitivity(mode: str, table: Floats, alpha: float) -> Sensitivity:
-    """The errors that a table rules out. The figure for a channel is that of the weakest row."""
-    errors = [excluded_error(row, alpha) for row in table[1:] if row[1] > 0]
-    channel = None if None in errors else max(filter(None, errors), default=None)
-    return Sensitivity(mode, excluded_error(table[0], alpha), channel)

@@ -1,0 +1,58 @@
+"""The suite against faults of the fast exact methods, by samples alone."""
+
+import ssaref
+from ssaref.conformance.check import Check
+from ssaref.conformance.check_options import Options
+from tests.benchmarks.conformance.records import print_table
+from tests.catalogue.methods import CORRECT_METHODS, METHOD_FAULTS
+
+_TIMEOUT = 5  # Some of these faults really hang.
+
+
+def _report(entry, seed, is_thrifty):
+    """With `is_thrifty`, stop at the first gross fault, since that gives the first finding."""
+    with Check(entry.samples, Options(seed=seed, timeout=_TIMEOUT)) as check:
+        check.plan()
+        for count, case in enumerate(check.cases, start=1):
+            attempt = check.attempt(case)
+            is_gross = attempt.failure or any(not f.is_slight for f in attempt.judgement.faults)
+            if is_thrifty and is_gross and count > 1:
+                del check.cases[count:]
+        check.confirm_failures()
+        return check.report()
+
+
+def _outcome(entry, seed, is_thrifty):
+    report = _report(entry, seed, is_thrifty)
+    outcome = {"verdict": report.verdict, "findings": len(report.findings)}
+    for first in report.findings[:1]:
+        edge = first.boundary
+        outcome |= {
+            "clause": first.clause,
+            "case": first.case,
+            "title": first.summary.partition(": ")[0],
+            "details": " ".join(first.details),
+            "cause": first.likely_cause,
+            "channels": len(ssaref.loads(first.model).channels),
+            "model": first.model[-400:],
+            "boundary": edge and f"{edge.quantity} {edge.passes:g} to {edge.fails:g}",
+        }
+    return outcome
+
+
+def methods(records, options):
+    """Each fault's first finding, and the verdict on each correct method."""
+    entries = [e for e in METHOD_FAULTS.values() if e.name in (options.only or METHOD_FAULTS)]
+    rows, outcomes = [], []
+    for entry in entries:
+        found = records.get(f"method {entry.name}", _outcome, entry, 1, options.thrifty)
+        cells = [found.get(key) or "" for key in ("clause", "title", "channels", "boundary")]
+        cells[0] = cells[0] or f"**{found['verdict']}**"
+        rows.append([f"`{entry.name}`", entry.description, *cells])
+        outcomes.append(found)
+    print_table(["Name", "Fault", "Clause", "First finding", "Channels", "Boundary"], rows)
+    caught = [found for found in outcomes if found["verdict"] == "fails"]
+    small = sum(found["channels"] <= 3 for found in caught)
+    print(f"\nCaught {len(caught)} of {len(outcomes)}; {small} on three channels or fewer.")
+    for entry in () if options.only else CORRECT_METHODS.values():
+        print(entry.name, records.get(f"method {entry.name}", _outcome, entry, 1, False)["verdict"])

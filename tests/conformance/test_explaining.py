@@ -1,0 +1,130 @@
+"""Shrinking, boundaries and causes, on faults whose true nature is known."""
+
+import json
+import random
+from bisect import bisect_right
+
+import pytest
+
+import ssaref
+from ssaref.conformance import check as checking
+from tests.catalogue.faults import FAULTS
+from tests.catalogue.running import check
+from tests.conformance.simulators import altered
+from tests.support import build, command
+
+PLAIN = ["one-run", "short-runs", "two-channels", "falling-rate", "chain", "revival", "pair"]
+
+
+def simulator(speed=1, late=False, past_horizon=False, stops_at_zero=False, rate=lambda a, c: a):
+    """A direct method that gives samples, with any of several bugs at once."""
+
+    def samples(model, times, seed):
+        generator, moments, states = random.Random(seed), [0.0], [model.initial]
+        while moments[-1] < times[-1] and (any(states[-1]) or not stops_at_zero):
+            rates = list(map(rate, model.propensities(states[-1]), model.channels))
+            if not sum(rates):
+                break
+            moments.append(moments[-1] + generator.expovariate(speed * sum(rates)))
+            [change] = generator.choices(model.changes, rates)
+            states.append([count + step for count, step in zip(states[-1], change, strict=True)])
+        rows = [states[bisect_right(moments, time) - 1] for time in [0] * late + times]
+        return [*rows[: len(times) - 1], states[-1] if past_horizon else rows[len(times) - 1]]
+
+    return samples
+
+
+def findings(function, cases=PLAIN):
+    return ssaref.check(function, effort="quick", cases=cases).findings
+
+
+def words(finding):
+    return " ".join([finding.summary, *finding.details])
+
+
+@pytest.mark.parametrize(
+    ("name", "mode", "case", "quantity", "limit"),
+    [
+        ("tiny-rates", "samples", "tiniest-rates", "rate", 1e-15),
+        ("capped-rates", "events", "hugest-rates", "rate", 1e15),
+        ("tiny-total", "replay", "v041-tiny-rates", "rate", 1e-12),
+        ("signed-counts", "samples", "count-2-32", "count", 2**31),
+        ("narrow-changes", "samples", "bursts", "amount", 127),
+        ("fifth-order", "samples", "huge-orders", "order", 4),
+        ("short-scan", "samples", "70-channels", "channels", 64),
+        ("low-event-cap", "samples", "rare-channels,long-path", "events", 10_000),
+    ],
+)
+def test_a_boundary_brackets_the_true_limit(name, mode, case, quantity, limit):
+    report = check(FAULTS[name].design, [mode], cases=case.split(","), effort="quick")
+    [finding] = report.findings
+    low, high = sorted([finding.boundary.passes, finding.boundary.fails])
+    assert (finding.boundary.quantity, finding.clause in FAULTS[name].clauses) == (quantity, True)
+    assert low <= limit <= high <= (10.1 if quantity == "rate" else 1.3) * low
+    assert quantity == "channels" or len(ssaref.loads(finding.model).channels) == 1
+    [span] = [span for span in report.found_right if span.quantity == quantity]
+    assert span.least <= finding.boundary.passes <= span.greatest
+    assert not span.least <= finding.boundary.fails <= span.greatest
+
+
+@pytest.mark.parametrize(
+    ("bugs", "expected"),
+    [
+        ({"late": True}, ["one grid step late"]),
+        ({"speed": 2}, ["exactly twice"]),
+        ({"past_horizon": True, "stops_at_zero": True}, ["event after T", "every count is 0"]),
+        (
+            {"speed": 1.5, "rate": lambda rate, channel: rate * (1 + (2 in channel.reactants))},
+            ["wrong total rate", "mass-action"],
+        ),
+    ],
+)
+def test_each_bug_is_one_finding_that_says_what_was_measured(bugs, expected):
+    found = findings(simulator(**bugs))
+    assert len(found) == len(expected)
+    assert all(any(phrase in words(finding) for finding in found) for phrase in expected)
+
+
+def test_a_generated_network_is_shrunk_to_a_few_channels():
+    [finding] = check(
+        FAULTS["stale-modifier"].design, ["samples"], cases="generated-*", effort="quick"
+    ).findings
+    assert len(ssaref.loads(finding.model).channels) <= 2
+    assert (finding.clause, "before the event" in words(finding)) == ("STEP-1", True)
+
+
+def test_an_impossible_state_is_called_that():
+    [finding] = check(FAULTS["never-recomputed"].design, ["samples"], cases="pair").findings
+    assert "impossible state" in finding.summary
+    assert finding.clause != "IN-9"
+
+
+def test_with_no_time_to_shrink_the_verdict_stands_and_no_cause_is_given(monkeypatch):
+    monkeypatch.setattr(checking, "explaining_seconds", lambda *_: 0)
+    report = ssaref.check(simulator(speed=2), effort="quick", cases="chain")
+    assert report.verdict == "fails"
+    assert report.findings[0].likely_cause.startswith("Not known, since there was no time")
+
+
+def test_a_simulator_of_one_model_is_not_asked_about_others():
+    def only_mine(model, times, seed):
+        generator = random.Random(seed)
+        lives = [generator.expovariate(2) for _ in range(7)]
+        return [[sum(life > time for life in lives)] for time in times]
+
+    model = build({"Mine": 7}, ("Mine ->", 1))
+    [finding] = ssaref.check(only_mine, model=model, effort="quick", cases="short").findings
+    assert ssaref.loads(finding.model).names == ("Mine",)
+
+
+def test_the_request_and_the_reply_are_saved(tmp_path):
+    adapter = altered(tmp_path, "", ("exponential / total", "exponential / total / 2"))
+    flags = ["--effort", "quick", "--case", "samples/chain", "--scripts", tmp_path / "out"]
+    assert command("check", *flags, "--", *adapter).returncode == 1
+    request, reply = (
+        json.loads(next((tmp_path / "out").glob(f"*.{name}.json")).read_text())
+        for name in ("request", "reply")
+    )
+    assert (len(request["model"]["channels"]), len(reply["samples"])) == (1, request["runs"])
+    gain = sum(run[-1][0] - run[0][0] for run in reply["samples"]) / request["runs"]
+    assert gain == pytest.approx(2 * request["times"][-1], rel=0.25)
