@@ -142,6 +142,25 @@ def test_a_failure_that_rounded_times_could_explain_is_no_verdict(rate, expected
         assert clause(DECAY, samples, exact_times=True) == "LAW-4"
 
 
+@pytest.mark.parametrize(("digits", "inflow"), [(1, 5), (1, 10), (3, 5.5)])
+def test_coarse_times_in_a_long_run_neither_fail_it_nor_hide_a_fault(digits, inflow):
+    times = np.random.default_rng(1).uniform(0.11, 0.3, 50_000).cumsum()
+    samples = generated.queue(times, 1, inflow) | {"time": times.round(digits)}
+    assert (clause(QUEUE, samples) == "LAW-4") == (inflow != 5)
+
+
+def test_equal_steps_that_print_as_round_ones_are_not_failed():
+    times = np.linspace(0, 1.5743, 10)
+    samples = table(times.round(1), X=arrivals(times, 200, 1e4))
+    assert clause(build({"X": 0}, ("-> X", 1e4)), samples) == "inconclusive"
+
+
+def test_times_too_small_for_float32_are_read():
+    times = np.array([0, 1, 2, 5])
+    samples = table(times * 1e-200, X=decays(times, 50))
+    assert clause(build({"X": 1000}, ("X ->", 1e200)), samples) == "conforms"
+
+
 def test_a_time_that_only_prints_as_zero_is_no_wrong_start():
     times = np.array([0, 0.004, 0.04, 0.44, 4])
     assert clause(DECAY, table(times[1:].round(2), X=decays(times, 9)[:, 1:])) == "inconclusive"

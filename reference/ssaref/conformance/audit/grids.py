@@ -29,6 +29,10 @@ class Grid(NamedTuple):
     slack: Slack
     blur: float  # about the relative error in the clock that this could hide
 
+    def thinned(self, stride: int) -> "Grid":
+        """Every so many of the times. Rounding is a smaller part of a longer step."""
+        return _grid(self.times[::stride], self.slack.times[::stride].copy(), is_even=False)
+
 
 def possible_grids(printed: Floats, horizon: Fraction | None, is_exact: bool) -> list[Grid]:
     """The grids that these increasing times may have been rounded from, the likeliest first.
@@ -50,7 +54,9 @@ def possible_grids(printed: Floats, horizon: Fraction | None, is_exact: bool) ->
         candidates = regular[:1]
 
     grids: list[Grid] = []
-    is_meant, lead = _is_meant(printed), int(printed[0] > 0)
+    # Equal steps that were rounded can look like several stretches of round ones.
+    may_be_even = len(times) > _FEW and any(map(_is_even, regular)) and not _is_even(times)
+    is_meant, lead = _is_meant(printed) and not may_be_even, int(printed[0] > 0)
     for candidate in candidates:
         if any(_are_same(candidate, earlier.times[lead:]) for earlier in grids):
             continue

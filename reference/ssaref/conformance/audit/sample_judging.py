@@ -11,7 +11,7 @@ from ssaref.conformance import causes
 from ssaref.conformance.audit.grids import Grid, possible_grids, time_errors
 from ssaref.conformance.audit.sample_tables import OwnTimesError, own_runs, whole_runs
 from ssaref.conformance.audit.table_judgement import TableJudgement, at_place
-from ssaref.conformance.judges.alpha import Share
+from ssaref.conformance.judges.alpha import Share, table_share
 from ssaref.conformance.judges.samples.oracle import Runs, common_step, exact_time
 from ssaref.conformance.judges.samples.rounding import Slack
 from ssaref.conformance.symptoms import Symptom
@@ -39,6 +39,7 @@ _CHOSEN_TIMES = (
     "Give --exact-times if the times were fixed beforehand"
 )
 _VISIBLE_BLUR = 1e-3
+_STRIDES = (4, 16, 64)
 # If the next time is within so many roundings of 0, then a time printed as 0 may not be 0.
 _NEAR_ZERO = 20
 _LEAST_LOGGED_EVENTS = 8
@@ -59,6 +60,8 @@ def judge_samples(
         except InputError:
             deque(whole_runs(table), 0)  # If the runs differ, the first need not reach the horizon.
             raise
+        strides = _strides(grids[0])
+        share = table_share(share, 1 + len(strides))
         tried: list[TableJudgement] = []
         for grid in grids:
             if tried:  # The slack of the first grid has allowed for the others.
@@ -69,35 +72,52 @@ def judge_samples(
     except OwnTimesError as error:
         return _judge_own_times(model, table, str(error), is_exact, share, seed)
     judged = min(tried, key=lambda each: (bool(each.symptoms), bool(each.problems)))
+    for stride in strides if judged.problems else ():
+        thin = _judge_on_grid(model, table, grids[0], is_exact, share, seed, stride)
+        if thin.symptoms:
+            return thin
     if len(grids) > 1 or grid.blur > _VISIBLE_BLUR:
         return replace(judged, not_tested=[*judged.not_tested, _WHICH_GRID])
     return judged
 
 
+def _strides(grid: Grid) -> list[int]:
+    """The ways to thin a long grid whose rounding might hide a fault."""
+    is_rounded = np.median(grid.slack.steps / np.diff(grid.times)) > _VISIBLE_BLUR
+    return [stride for stride in _STRIDES if is_rounded and len(grid.times) > 4 * stride]
+
+
 def _judge_on_grid(
-    model: Model, table: Table, grid: Grid, is_exact: bool, share: Share, seed: int
+    model: Model,
+    table: Table,
+    whole: Grid,
+    is_exact: bool,
+    share: Share,
+    seed: int,
+    stride: int = 1,
 ) -> TableJudgement:
     """Every run. All of the table is read, since a malformed run voids any verdict."""
     from ssaref.conformance.judges.samples.sample_judge import SampleJudge
 
-    planned = 1 + len(table.batches) // len(grid.times)
+    grid = whole.thinned(stride) if stride > 1 else whole
+    planned = 1 + len(table.batches) // len(whole.times)
     judge = SampleJudge(model, grid.times, seed, observed=table.observed, planned_runs=planned)
     illegal, count = None, 0
     for printed, rows in whole_runs(table):
         # A grid that starts after 0 is given the initial state, which is then not tested.
-        lead = len(grid.times) - len(printed)
-        states = np.empty((len(rows) // len(printed), len(grid.times), len(model.names)))
+        lead = len(whole.times) - len(printed)
+        states = np.empty((len(rows) // len(printed), len(whole.times), len(model.names)))
         states[:, :lead] = model.initial
         states[:, lead:] = rows.state.reshape(len(states), len(printed), -1)
-        judge.add(states)
+        judge.add(states[:, ::stride])
         if judge.illegal and not illegal:
             illegal = _placed(judge.illegal, table, rows[:: len(printed)])
         count += len(states)
-    points = counted(len(printed), "time" if common_step(grid.times) else "uneven time")
-    setting = f"{counted(count, 'run')} at {points} {_to(grid.times[-1])}"
+    points = counted(len(printed), "time" if common_step(whole.times) else "uneven time")
+    setting = f"{counted(count, 'run')} at {points} {_to(whole.times[-1])}"
 
     symptoms, excuse = [illegal] if illegal else judge.symptoms(share), ""
-    if symptoms and not is_exact and not common_step(grid.times):
+    if symptoms and stride == 1 and not is_exact and not common_step(grid.times):
         _refuse_event_log(judge, table)
     if illegal:
         is_near_zero = grid.slack.times[1] * _NEAR_ZERO > grid.times[1]
@@ -108,6 +128,8 @@ def _judge_on_grid(
         excuse = (
             _ROUNDED_TIMES if judge.symptoms(share, _no_slack(len(grid.times))) else _ROUNDED_RATES
         )
+    if stride > 1 and not symptoms:  # A part of the table can fail it, but not pass it.
+        return TableJudgement([], setting, 1, [], [])
     return _judgement(judge, symptoms, excuse, setting, share, grid.blur)
 
 

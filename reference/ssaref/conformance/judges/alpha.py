@@ -4,7 +4,7 @@ Every division is a Bonferroni split, fixed before the data are seen: the run am
 case among its families of tests, and a family among its members. [implements KIT-4]
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from math import exp, log
 
@@ -89,7 +89,12 @@ def best_of(signals: Iterable[Signal]) -> list[Signal]:
     """Merge families into one, whose share is split among them. An empty list stays empty."""
     listed = list(signals)
     merged = [replace(signal, tests=signal.tests * len(listed)) for signal in listed]
-    return [max(merged, key=_corrected)] if merged else []
+    return [replace(max(merged, key=_corrected), members=tuple(merged))] if merged else []
+
+
+def weakened(signal: Signal, weaken: Callable[[Signal], Signal]) -> Signal:
+    """The best of a signal's members once each has lost some evidence. Their shares stay."""
+    return max(map(weaken, signal.members or [signal]), key=_corrected)
 
 
 def rejects_any(evidence: Iterable[tuple[float, int]], families: int, share: Share) -> bool:

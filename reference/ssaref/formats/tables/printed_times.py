@@ -75,5 +75,6 @@ def _single_precision_errors(size: Floats, errors: Floats, file: Integers, files
     # The shortest text for a float32 has up to 9 digits, and any text for it is close to it.
     is_short = errors > size * 4e-10
     is_double = ~((distance <= errors + 4 * np.spacing(size)) | is_short) | ~np.isfinite(gap)
+    is_double |= single == 0  # It is too small for a float32.
     is_single_file = np.bincount(file[is_double], minlength=files) == 0
     return np.where(is_single_file[file], distance + gap / 2, 0.0)

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
 from math import ceil, comb
 from typing import TYPE_CHECKING
 
@@ -12,7 +12,7 @@ import numpy as np
 from ssaref.analysis.structure import any_in_row, constant_rate_part
 from ssaref.array_types import Flags, Floats
 from ssaref.conformance import causes
-from ssaref.conformance.judges.alpha import Share, rejects_any, significant
+from ssaref.conformance.judges.alpha import Share, rejects_any, significant, weakened
 from ssaref.conformance.judges.samples.hidden_species import visible_part
 from ssaref.conformance.judges.samples.leaps import LeapTest
 from ssaref.conformance.judges.samples.master_oracle import MasterOracle
@@ -187,7 +187,7 @@ class SampleJudge:
             return []
         signals, times = self._signals, self.times
         if slack:
-            signals = [despite_rounding(each, *self._at_stake(each, slack)) for each in signals]
+            signals = [weakened(each, partial(self._despite, slack)) for each in signals]
 
         def slack_between(since: float, until: float) -> float:
             if slack is None or times is None:
@@ -207,14 +207,16 @@ class SampleJudge:
         oracles = filter(None, (self.oracle, self.rivals))
         return [*(signal for each in oracles for signal in each.signals()), *self._independence()]
 
-    def _at_stake(self, signal: Signal, slack: Slack) -> tuple[Floats, Floats]:
-        """The events in each span of time that a signal rests on, and the span's relative error."""
+    def _despite(self, slack: Slack, signal: Signal) -> Signal:
+        """Only the spans of time that a signal rests on can explain it."""
         events, times, point = self._events, self.times, signal.point
         if times is None:
-            return events, np.zeros(1)
-        if point is None:
-            return events, slack.steps / np.diff(times)
-        return np.array([events[:point].sum()]), slack.times[[point]] / times[point]
+            errors = np.zeros(1)
+        elif point is None:
+            errors = slack.steps / np.diff(times)
+        else:
+            events, errors = np.array([events[:point].sum()]), slack.times[[point]] / times[point]
+        return despite_rounding(signal, events, errors)
 
     @cached_property
     def _events(self) -> Floats:

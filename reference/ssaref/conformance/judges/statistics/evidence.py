@@ -100,6 +100,7 @@ class Signal:
     # 1 reports it ahead of stronger signals, and −1 behind weaker ones.
     precedence: int = 0
     point: int | None = None  # the index of a grid time, if it rests on the states then alone
+    members: tuple["Signal", ...] = ()  # if it is the best of several, all of those
 
 
 def most_evidence(columns: list[Floats]) -> tuple[float, int]:
