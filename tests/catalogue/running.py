@@ -1,7 +1,9 @@
 """Running `ssaref.check` on a design."""
 
+from contextlib import nullcontext
 from functools import cache
 from types import SimpleNamespace
+from unittest.mock import patch
 
 import numpy as np
 
@@ -14,13 +16,19 @@ MOST_EVENTS = 6 * 10**6
 _HANG_SECONDS = 3
 
 
-def check(design, modes, **options):
+def check(design, modes, shrinks=True, **options):
     """The kit's report. The kit forks the simulator, which is far quicker than starting Python."""
     load_kernels()
     simulator = design.build(MOST_EVENTS)
     if isinstance(design, Design) and design.on_absorption is mistakes.hang:
         options["timeout"] = _HANG_SECONDS
-    return ssaref.check([getattr(simulator, mode) for mode in modes], **options)
+    with nullcontext() if shrinks else no_shrinking():
+        return ssaref.check([getattr(simulator, mode) for mode in modes], **options)
+
+
+def no_shrinking():
+    """For tests that need only the verdict, which shrinking cannot change."""
+    return patch("ssaref.conformance.check.explaining_seconds", return_value=0)
 
 
 @cache

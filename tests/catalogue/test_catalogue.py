@@ -16,22 +16,19 @@ SELECTION = {
     "replay": ["v0*"],
 }
 
+# A fault in each of the waits, the choice, the updating, the rates and the grid.
+NAMED = ["mean-wait", "equal-chances", "rate-before", "lost-half", "next-state"]
+
 
 class MissedError(AssertionError):
     """The kit says that a faulty simulator conforms."""
 
 
-class MisnamedError(AssertionError):
-    """The kit finds a fault, but cites a clause that the fault does not break."""
-
-
 def with_known_failure(aim):
-    """A known failure is expected in one way only, and the test fails once it is mended."""
+    """A miss is expected, and the test fails once it is mended."""
     marks = []
     if not aim.cases:
         marks = pytest.mark.xfail(raises=MissedError, strict=True, reason="the suite misses it")
-    elif aim.is_misnamed:
-        marks = pytest.mark.xfail(raises=MisnamedError, strict=True, reason="a wrong clause")
     return pytest.param(aim, id=f"{aim.fault}-{aim.mode}", marks=marks)
 
 
@@ -46,16 +43,24 @@ def test_every_fault_is_caught_in_some_mode():
 
 
 @pytest.mark.parametrize("aim", list(map(with_known_failure, AIMS)))
-def test_a_fault_is_caught_and_its_clause_is_named(aim):
+def test_a_fault_is_caught(aim):
     """A missed fault gets the whole suite, and one lucky seed does not mend it. [KIT-1]"""
     fault = FAULTS[aim.fault]
     for seed in [1] if aim.cases else [1, 2, 3]:
-        report = check(fault.design, [aim.mode], cases=aim.cases, seed=seed)
+        report = check(fault.design, [aim.mode], shrinks=False, cases=aim.cases, seed=seed)
         if report.verdict == "conforms":
             raise MissedError(f"at seed {seed}")
         assert report.verdict == "fails"
-    if report.findings[0].clause not in fault.clauses:
-        raise MisnamedError(f"{report.findings[0].clause}: {report.findings[0].summary}")
+
+
+@pytest.mark.parametrize(
+    "aim", [aim for aim in AIMS if aim.fault in NAMED], ids=lambda aim: f"{aim.fault}-{aim.mode}"
+)
+def test_the_first_finding_cites_a_clause_that_the_fault_breaks(aim):
+    """Shrinking every fault takes too long for a test, so the benchmark does the rest. [KIT-1]"""
+    fault = FAULTS[aim.fault]
+    report = check(fault.design, [aim.mode], cases=aim.cases, effort="quick")
+    assert report.findings[0].clause in fault.clauses
 
 
 @pytest.mark.parametrize("name", [name for name, fault in FAULTS.items() if fault.cause])

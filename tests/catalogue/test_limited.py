@@ -65,7 +65,8 @@ def test_a_case_that_would_lose_its_point_stays_unsupported():
 )
 def test_a_fault_is_still_caught(fault, mode, kind, cases):
     """[KIT-1]"""
-    assert check(Limited(FAULTS[fault].design, kind), [mode], cases=cases).verdict == "fails"
+    limited = Limited(FAULTS[fault].design, kind)
+    assert check(limited, [mode], shrinks=False, cases=cases).verdict == "fails"
 
 
 def test_restated_events_count_towards_what_a_pass_rules_out():

@@ -83,8 +83,8 @@ def test_five_timeouts_end_the_run_even_if_they_are_not_in_a_row():
     """[KIT-6]"""
     answered = Attempt(None, transcript=Transcript(last="a request"))
     hung = replace(answered, failure=HangError())
-    assert reason_to_end([hung, answered] * 4) == []
-    assert "5 cases with no reply" in reason_to_end([hung, answered] * 5)[0]
+    assert reason_to_end(None, [hung, answered] * 4) == []
+    assert "5 cases with no reply" in reason_to_end(None, [hung, answered] * 5)[0]
 
 
 def test_a_crash_that_does_not_repeat_never_passes(tmp_path):

@@ -45,7 +45,7 @@ def test_each_effort_keeps_to_its_events(effort, modes, most):
 def test_every_effort_has_every_case():
     quick, deep = ([case.id for case in cases(e, "samples", "events")] for e in ("quick", "deep"))
     assert [name for name in deep if name not in quick and "generated" not in name] == [
-        "samples/70000-species"
+        f"samples/{name}" for name in ("creeping-rate", "creeping-wait", "70000-species")
     ]
     assert set(quick) < set(deep)
     assert len(set(quick)) == len(quick)

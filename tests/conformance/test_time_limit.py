@@ -11,6 +11,7 @@ from ssaref.conformance.judges.alpha import Share, open_ended_shares
 from ssaref.conformance.transport.failures import OutOfTimeError
 from ssaref.protocol.function_adapter import FunctionAdapter
 from ssaref.protocol.messages import HelloRequest
+from tests.catalogue.running import no_shrinking
 from tests.catalogue.simulator import Design, Simulator
 from tests.conformance.simulators import altered, on_grid, outcomes
 from tests.support import command
@@ -132,4 +133,5 @@ def test_a_pass_names_the_channels_that_its_figure_does_not_cover():
     [entry] = ssaref.check(ninth_is_fast, cases=["precision", "long-path"]).rules_out
     assert entry.channel < 0.02
     assert "after the 8th" in entry.uncovered[-1]
-    assert ssaref.check(ninth_is_fast, cases="20-channels").verdict == "fails"
+    with no_shrinking():
+        assert ssaref.check(ninth_is_fast, cases="20-channels").verdict == "fails"

@@ -46,7 +46,8 @@ def test_a_convention_is_reported_as_one_and_nothing_else(name):
 @pytest.mark.parametrize("name", ["closed-boundary", "lost-event", "running-total"])
 def test_a_fault_at_an_extreme_is_not_blamed_on_other_things(name):
     simulator, cause = FAULTS[name].design, FAULTS[name].cause
-    found = symptoms(simulator, short_cases(simulator))
+    # A generated network has no aim, so its cause is known only after shrinking.
+    found = symptoms(simulator, [c for c in short_cases(simulator) if "generated" not in c.id])
     assert {symptom.cause for _, symptom in found if symptom.severity == "fault"} == {cause}
 
 

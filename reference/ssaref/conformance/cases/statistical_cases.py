@@ -8,7 +8,7 @@ from math import ceil
 from ssaref.conformance.cases.case import Case
 from ssaref.conformance.cases.experiments import Experiment
 from ssaref.conformance.cases.probes import PROBES, Probe, bulk
-from ssaref.conformance.cases.probes.extremes import WIDEST
+from ssaref.conformance.cases.probes.extremes import COSTLY_PROBES
 from ssaref.conformance.symptoms import Cause
 from ssaref.core.model import Model
 from ssaref.protocol.messages import HelloReply
@@ -18,9 +18,10 @@ STATISTICAL_MODES = ("events", "samples")
 
 @dataclass(frozen=True)
 class EffortSizes:
-    """A factor for the number of runs of each small probe, and the events of each bulk probe."""
+    """Factors for the runs of fixed and generated probes, and the events of each bulk probe."""
 
     factor: float
+    generated_factor: float
     precision: int
     rare_channels: int
     long_path: int
@@ -29,12 +30,12 @@ class EffortSizes:
 
 # Each long path is longer than a round number or power of two at which simulators tend to stop.
 SIZES = {
-    ("quick", "samples"): EffortSizes(1, 100_000, 200_000, 2_200_000, 50_000),
-    ("quick", "events"): EffortSizes(1, 50_000, 150_000, 2_200_000),
-    ("standard", "samples"): EffortSizes(10, 1_600_000, 2_500_000, 5_200_000, 1_300_000),
-    ("standard", "events"): EffortSizes(2.5, 500_000, 520_000, 2_200_000),
-    ("deep", "samples"): EffortSizes(50, 25_000_000, 20_000_000, 21_000_000, 10_000_000),
-    ("deep", "events"): EffortSizes(25, 50_000_000, 20_000_000, 4_400_000),
+    ("quick", "samples"): EffortSizes(1, 1, 100_000, 200_000, 2_120_000, 50_000),
+    ("quick", "events"): EffortSizes(1, 0.5, 50_000, 150_000, 2_120_000),
+    ("standard", "samples"): EffortSizes(10, 10, 1_600_000, 2_500_000, 5_200_000, 1_300_000),
+    ("standard", "events"): EffortSizes(2.5, 0.5, 500_000, 520_000, 2_120_000),
+    ("deep", "samples"): EffortSizes(50, 10, 25_000_000, 20_000_000, 21_000_000, 10_000_000),
+    ("deep", "events"): EffortSizes(25, 3, 50_000_000, 20_000_000, 4_400_000),
 }
 EFFORTS = ("quick", "standard", "deep")
 
@@ -51,17 +52,18 @@ def probe_cases(
     sizes = SIZES[effort, mode]
     # At the quick effort, the two modes divide the events of one long path between them.
     sharers = len({*STATISTICAL_MODES} & {*hello.modes}) if effort == "quick" else 1
-    probes = [
-        *(probe for probe in (*PROBES, *generated) if mode in probe.modes),
-        *([WIDEST] if mode in WIDEST.modes and effort != "quick" else []),
+    large = [
+        *(COSTLY_PROBES if effort != "quick" else []),
         *([bulk.long_waits(sizes.long_waits)] if sizes.long_waits else []),
         bulk.rare_channels(sizes.rare_channels),
         bulk.precision(mode, sizes.precision),
         bulk.long_path(mode, sizes.long_path // sharers),
     ]
-    for probe in probes:
-        if probe.budget is None or hello.budget:
-            yield probe_case(probe, mode, sizes.factor)
+    groups = (PROBES, sizes.factor), (generated, sizes.generated_factor), (large, sizes.factor)
+    for probes, factor in groups:
+        for probe in probes:
+            if mode in probe.modes and (probe.budget is None or hello.budget):
+                yield probe_case(probe, mode, factor)
 
 
 def probe_case(probe: Probe, mode: str, factor: float) -> Case:

@@ -72,19 +72,28 @@ def _other_unit(generator: random.Random, features: set[str]) -> Probe:
     return _probe(f"A network with rates near 1e{exponent}", network, generator)
 
 
-def _bursts(generator: random.Random, features: set[str], exponents: range = range(2, 9)) -> Probe:
+def _leaping(generator: random.Random, features: set[str], exponent: int, exits: int) -> Probe:
     """One channel makes a short-lived species, so the total rate leaps and falls in mid-run."""
     network = random_network(generator, features, 3, 4, 5)
-    reaction, exponent = network.reactions[0], generator.choice(exponents)
+    reaction = network.reactions[0]
     network.species["F"] = 0
-    network.reactions.append(Reaction(["F"], reaction.products, 10.0**exponent))
+    for products in (reaction.products, reaction.reactants)[:exits]:
+        network.reactions.append(Reaction(["F"], products, 10.0**exponent))
     reaction.products = ["F"]
     return _probe(f"A network whose total rate leaps by 1e{exponent}", network, generator)
 
 
+def _bursts(generator: random.Random, features: set[str]) -> Probe:
+    return _leaping(generator, features, generator.randint(2, 8), exits=2)
+
+
 def _instants(generator: random.Random, features: set[str]) -> Probe:
-    """The same, with waits too short to move a binary64 clock. Only samples can be judged."""
-    return replace(_bursts(generator, features, range(17, 25)), modes=("samples",))
+    """Waits too short to move a binary64 clock, so only samples can be judged.
+
+    There is one exit, since two would tie in any method that compares absolute firing times.
+    """
+    probe = _leaping(generator, features, generator.randint(17, 24), exits=1)
+    return replace(probe, modes=("samples",))
 
 
 def _reservoir(generator: random.Random, features: set[str]) -> Probe:
@@ -106,9 +115,19 @@ def _sparse(generator: random.Random, features: set[str]) -> Probe:
     return replace(probe, points=generator.choice([3, 5]))
 
 
+def _buried(generator: random.Random, features: set[str]) -> Probe:
+    """The channels that fire lie far apart in any tree, heap or table of all the channels."""
+    network = random_network(generator, features, 3, 6, 6)
+    idle = round(2 ** generator.uniform(8.1, 10.2))
+    network.species["Z"] = 0
+    network.reactions += [Reaction(["Z"], [], 1) for _ in range(idle)]
+    probe = _probe(f"A network among {idle} idle channels", network, generator, length=10)
+    return replace(probe, runs=probe.runs // 8, modes=("samples",))
+
+
 def _asked_again(generator: random.Random, features: set[str]) -> Probe:
     probe = _probe("A network asked for twice", _small_network(generator, features), generator)
-    return replace(probe, first_end=probe.end * generator.choice([0.25, 4]))
+    return replace(probe, first_end=probe.end * generator.choice([0.1, 0.5, 4]))
 
 
 def _probe(title: str, network: Network, generator: random.Random, length: int = 0) -> Probe:
@@ -128,5 +147,5 @@ def _probe(title: str, network: Network, generator: random.Random, length: int =
 
 _REGIMES: tuple[Callable[[random.Random, set[str]], Probe], ...] = (
     *(_ordinary, _ordinary, _uneven, _bursts, _open, _ordinary, _sparse),
-    *(_asked_again, _reservoir, _instants, _ordinary, _other_unit, _sparse),
+    *(_asked_again, _reservoir, _instants, _ordinary, _other_unit, _buried),
 )

@@ -112,26 +112,28 @@ EXTREMES = [
     Probe("300-species", "300 species", causes.WIDE,
           {f"X{index}": index % 3 + 1 for index in range(300)},
           [("X0 -> X299", 1), ("X257 -> X128", 0.5)], end=2, runs=200, events=2.8, growth=0.5),
-    Probe("creeping-rate", "A rate that changes by a millionth with each event",
-          causes.APPROXIMATION, {"N": 10**6, "M": 0}, [("-> N", 2e5), ("N -> N + M", 0.04)],
-          end=1, runs=1, events=245_000, points=401, modes=("samples",), growth=0.3),
+    Probe("similar-names", "Names that differ only in letter case or in their ending", None,
+          {"a": 3, "A": 0, "A1": 0, "A_1": 0, "A10": 0},
+          [("a -> A", "1.5 * a"), ("A -> A1", "2 * A"), ("A1 -> A_1", "1.5 * A1"),
+           ("A_1 -> A10", "2 * A_1"), ("A10 -> a", "1.5 * A10")],
+          end=3, runs=100, events=18, points=4),
+    Probe("asked-again", "A model that is asked for again, with a longer horizon", None,
+          {"X": 12}, [("X ->", 0.75)], end=2, runs=100, events=9.4, first_end=0.5),
     Probe("many-runs", "70,000 runs in one request", causes.SHARED_RUNS,
           {"X": 0}, [("-> X", 0.6)], end=2, runs=70_000, points=3, growth=0),
 ]
-# fmt: on
 
-# A simulator may take minutes to load this, so it is left out of the quick effort and of replay.
-WIDEST = Probe(
-    "70000-species",
-    "70,000 species, past 2^16",
-    causes.MANY_SPECIES,
-    {"A": 6, "B": 0},
-    [("A -> B", 1), ("B -> A", 0.5), ("-> B", 20)],
-    end=4,
-    runs=8,
-    events=250,
-    points=2,
-    modes=("samples",),
-    growth=0,
-    idle_species=69_998,
-)
+# These are too costly for the quick effort, and are left out of replay.
+COSTLY_PROBES = [
+    Probe("creeping-rate", "A rate that changes by a millionth with each event",
+          causes.APPROXIMATION, {"N": 10**6, "M": 0}, [("-> N", 2e5), ("N -> N + M", 0.04)],
+          end=1, runs=1, events=245_000, points=401, modes=("samples",), growth=0.3),
+    Probe("creeping-wait", "Long waits, during which a rate triples in tiny steps",
+          causes.APPROXIMATION, {"N": 12_000, "M": 0},
+          [("-> N", 3e4), *(("N -> N + M", 4e-5) for _ in range(40))],
+          end=1, runs=1, events=30_100, points=2, modes=("samples",)),
+    Probe("70000-species", "70,000 species, past 2^16", causes.MANY_SPECIES,
+          {"A": 6, "B": 0}, [("A -> B", 1), ("B -> A", 0.5), ("-> B", 20)],
+          end=4, runs=8, events=250, points=2, modes=("samples",), growth=0, idle_species=69_998),
+]
+# fmt: on
