@@ -15,8 +15,10 @@ import pytest
 from ssaref.core.errors import SsarefError
 
 if TYPE_CHECKING:
+    from ssaref.conformance.attempts import Attempt
     from ssaref.conformance.cases.case import Case
     from ssaref.conformance.check import Check
+    from ssaref.conformance.results import Finding
     from ssaref.conformance.transport.launching import SimulatorSource
 
 
@@ -36,6 +38,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     efforts = ("quick", "standard", "deep")
     group.addoption("--ssaref-effort", choices=efforts, help="the effort of conformance tests")
     group.addoption("--ssaref-seed", type=int, help="the seed of conformance tests")
+    group.addoption("--ssaref-baseline", help="an earlier result, whose findings are expected")
 
 
 def pytest_pycollect_makeitem(
@@ -60,7 +63,8 @@ class CaseCollector(pytest.Collector):
         from ssaref.conformance.check_options import Options
         from ssaref.conformance.transport.templates import simulator_and_options
 
-        flags = {name: self.config.getoption(f"ssaref_{name}") for name in ("effort", "seed")}
+        names = ("effort", "seed", "baseline")
+        flags = {name: self.config.getoption(f"ssaref_{name}") for name in names}
         given = {name: value for name, value in flags.items() if value is not None}
         try:
             simulator, options = simulator_and_options(self.tests.simulator, self.tests.options)
@@ -91,14 +95,34 @@ class CaseTest(pytest.Item):
         from ssaref.report.verdict_text import finding_text
 
         attempt, verdict, problems = self.check.decide_case(self.case)
-        findings = map(finding_text, self.check.findings([attempt]))
-        text = printable("\n\n".join([*findings, *problems]))
-        if verdict != "conforms":
+        findings = self._findings([attempt])
+        is_new = self.check.baseline and not all(finding.is_known for finding in findings)
+        if is_new and (known := self._known_attempts()):
+            # Alone, a case may be diagnosed otherwise than beside those that show a known fault.
+            findings = self._findings([*known, attempt])
+            is_new = not all(finding.is_known for finding in findings)
+        text = printable("\n\n".join([*map(finding_text, findings), *problems]))
+        if verdict == "fails" and self.check.baseline and findings and not is_new:
+            pytest.xfail(printable(f"known: {'; '.join(each.title for each in findings)}"))
+        if verdict != "conforms" or is_new:
             pytest.fail(text, pytrace=False)
         if attempt.declined is not None:
             pytest.skip(printable(f"unsupported: {attempt.declined}"))
         if text:
             self.warn(UserWarning(text))
+
+    def _findings(self, attempts: list[Attempt]) -> list[Finding]:
+        """Those of this case, marked as known or not if there is a baseline."""
+        findings = self.check.findings(attempts)
+        if findings and (comparison := self.check.comparison()):
+            findings, _ = comparison.marked(findings)
+        return [finding for finding in findings if self.case.id in finding.cases]
+
+    def _known_attempts(self) -> list[Attempt]:
+        """The other cases on which the baseline shows its findings, run if need be."""
+        assert self.check.baseline
+        names = {finding.case for finding in self.check.baseline.report.findings} - {self.case.id}
+        return [self.check.decide_case(case)[0] for case in self.check.cases if case.id in names]
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, 0, f"{self.case.id}: {self.case.title}"

@@ -49,6 +49,10 @@ def check(
         float | None,
         Option(metavar="SECONDS", help="Fit the check to this time, and use all of it."),
     ] = None,
+    baseline: Annotated[
+        Path | None,
+        Option(metavar="FILE.json", help="Fail only on findings that this earlier result lacks."),
+    ] = None,
     seed: KitSeed = 1,
     alpha: Alpha = 1e-6,
     strict: Strict = False,
@@ -95,6 +99,7 @@ def check(
         cases=case or (),
         skip=skip or (),
         time=time,
+        baseline=baseline,
         list=only_list,
     )
     if only_list:
@@ -106,7 +111,7 @@ def check(
         print(msgspec.json.encode(report.cases).decode() if as_json else case_list_text(report))
         return
     with (
-        delivering(as_json, html, junit, [model] if model else []) as deliver,
+        delivering(as_json, html, junit, [path for path in (model, baseline) if path]) as deliver,
         Check(chosen, options) as checking,
     ):
         if scripts:

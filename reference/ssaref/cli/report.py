@@ -1,4 +1,4 @@
-"""`ssaref report`: saved results as a page, or as JUnit XML."""
+"""`ssaref report`: saved results as a page or as JUnit XML, and the difference between two."""
 
 from pathlib import Path
 from typing import Annotated
@@ -17,11 +17,24 @@ def report(
     html: Html = None,
     junit: Junit = None,
 ) -> None:
-    """Turn saved results into a page. Several give a table of simulators against clauses."""
-    from ssaref.conformance.stored import load_report
+    """Turn saved results into a page, or show what changed from OLD.json to NEW.json.
 
-    if html is None and junit is None:
-        raise InputError("there is nothing to write: give --html FILE, --junit FILE or both")
+    Several results give a table of simulators against clauses.
+    """
+    from ssaref.conformance.baseline import Baseline
+    from ssaref.conformance.stored import load_report
+    from ssaref.report.difference_text import difference_text
+
+    has_files = html is not None or junit is not None
+    if not has_files and len(results) != 2:
+        raise InputError(
+            "there is nothing to write: give --html FILE, --junit FILE, or two results to compare"
+        )
     reports = [load_report(path) for path in results]
+    compared = (
+        Baseline(reports[0], str(results[0])).compare(reports[1]) if len(reports) == 2 else None
+    )
     with report_files(html, junit, results) as save:
-        save(*reports)
+        save(*reports, compared=compared)
+    if compared:
+        print(difference_text(reports[0], compared))

@@ -47,11 +47,16 @@ def report_files(
     with ExitStack() as stack:
         page, results = (path and stack.enter_context(replacing(path)) for path in (html, junit))
 
-        def save(*reports: "Report") -> None:
+        def save(*reports: "Report", compared: "Report | None" = None) -> None:
             if page:
                 from ssaref.report.pages import comparison_page, report_page
 
-                text = comparison_page(reports) if len(reports) > 1 else report_page(*reports)
+                # Two different simulators are only set side by side.
+                if compared and compared.simulator.name == reports[0].simulator.name:
+                    shown = [reports[0], compared]
+                else:
+                    shown = list(reports)
+                text = comparison_page(shown) if len(shown) > 1 else report_page(*shown)
                 page.write_text(text, encoding="utf-8")
             if results:
                 from ssaref.report.junit import junit_xml
@@ -69,7 +74,6 @@ def delivering(
     """Yield the function that saves and prints a report, then exit with the report's status."""
     import msgspec
 
-    from ssaref.conformance.results import EXIT_STATUS
     from ssaref.report.verdict_text import verdict_text
 
     statuses = []
@@ -79,7 +83,7 @@ def delivering(
             save(report)  # First, in case printing fails.
             print(msgspec.json.encode(report).decode() if as_json else verdict_text(report))
             is_whole = report.status == "complete"
-            statuses.append(EXIT_STATUS[report.verdict] if is_whole else INTERRUPTED)
+            statuses.append(report.exit_status if is_whole else INTERRUPTED)
 
         yield deliver
     raise Exit(statuses[0])

@@ -55,7 +55,13 @@ class Attempt:
             warnings=self.transcript.warnings,
             restated=self.case.restated,
             seconds=round(self.transcript.seconds, 3) if self.transcript.last else None,
+            p_value=self._p_value() if self.outcome == "failed" else None,
         )
+
+    def _p_value(self) -> float:
+        """0 is kept for a certain failure, so a bound that underflows is raised."""
+        bounds = (getattr(fault, "p_value", None) for fault in self.judgement.faults)
+        return min((0.0 if each is None else max(each, 1e-300) for each in bounds), default=0.0)
 
 
 def attempt_case(client: Answerer, case: Case, share: Share) -> Attempt:

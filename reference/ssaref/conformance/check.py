@@ -17,6 +17,7 @@ from ssaref.adapters.template.command import Template
 from ssaref.arguments import positive_number
 from ssaref.conformance.asking import merged_warnings
 from ssaref.conformance.attempts import Attempt, attempt_in_any_form, attempt_pool
+from ssaref.conformance.baseline import Comparison, as_baseline
 from ssaref.conformance.cases import planning
 from ssaref.conformance.cases.case import Case
 from ssaref.conformance.cases.own_model import choose_horizons
@@ -54,8 +55,9 @@ def check(simulator: SimulatorSource | None = None, **options: Any) -> Report:
     """Run the conformance suite on a simulator.
 
     `simulator` is a built-in adapter's name, a command as a list, or a Python function. The options
-    are model, horizon, seed, alpha, effort, strict, timeout and cases, as on the command line. In
-    place of a simulator, `template` gives an ordinary program, with table, columns, decline_status.
+    are model, horizon, seed, alpha, effort, strict, timeout, cases and baseline, as on the command
+    line. In place of a simulator, `template` gives an ordinary program, with table, columns and
+    decline_status.
     """
     chosen, options = simulator_and_options(simulator, options)
     with Check(chosen, Options(**options)) as checking:
@@ -69,6 +71,7 @@ class Check:
     def __init__(self, simulator: SimulatorSource | Template, options: Options) -> None:
         self.start = time.monotonic()
         self.options, self.alpha = options, whole_run(options.alpha)
+        self.baseline = None if options.baseline is None else as_baseline(options.baseline)
         self.model = None if options.model is None else as_model(options.model)
         horizon = None if options.horizon is None else positive_number("horizon", options.horizon)
         if self.model:
@@ -197,7 +200,7 @@ class Check:
         gaps = untested(self.hello, results, self.model, options.patterns, options.skipped)
         if verdict == "conforms" and not sizes:
             gaps.insert(0, "any stated size of error in a rate: this is a pass on legality alone")
-        return Report(
+        report = Report(
             verdict=verdict,
             status=status,
             simulator=Simulator(
@@ -216,6 +219,11 @@ class Check:
             not_tested=gaps,
             problems=problems,
         )
+        return self.baseline.compare(report) if self.baseline else report
+
+    def comparison(self) -> Comparison | None:
+        results = [attempt.result() for attempt in self.attempts.values()]
+        return Comparison(self.baseline, results, self.options.seed) if self.baseline else None
 
     def findings(self, attempts: Sequence[Attempt], may_ask: bool = True) -> list[Finding]:
         """Explain attempts. With `may_ask`, try smaller cases and ask the simulator for scripts."""
@@ -226,8 +234,9 @@ class Check:
         seconds = explaining_seconds(self.options.effort, sum(answered), self.limit)
         patience = max(1, 10 * median(answered or [0]))
         retester = Retester(self.client, self.options.seed, seconds, patience)
+        suspects = comparison.suspects() if (comparison := self.comparison()) else ()
         try:
-            return explain(attempts, retester, command, self._script)
+            return explain(attempts, retester, command, self._script, suspects)
         finally:
             self.client.deadline = inf
 

@@ -8,8 +8,10 @@ from ssaref.arguments import Number, positive_number, stream_index
 from ssaref.conformance.cases.statistical_cases import EFFORTS
 from ssaref.conformance.judges.alpha import DEFAULT_ALPHA
 from ssaref.conformance.randomness import DEFAULT_SEED
+from ssaref.conformance.results import Report
 from ssaref.conformance.transport.launching import Launcher
 from ssaref.core.errors import InputError
+from ssaref.formats.files import FilePath
 from ssaref.formats.models.loading import ModelSource
 
 
@@ -25,6 +27,7 @@ class Options:
     cases: str | Sequence[str] = ()
     skip: str | Sequence[str] = ()
     time: float | None = None
+    baseline: FilePath | Report | None = None
     list: bool = False  # only plan the cases
 
     def __post_init__(self) -> None:

@@ -73,6 +73,18 @@ class Finding(Struct, kw_only=True):
     boundary: Boundary | None = None
     request: str = ""  # the JSON that was sent for the smallest model, if it is under 1 MB
     reply: str = ""  # the same for the answer
+    is_diagnosed: bool = False  # whether its cause was found, and not guessed from the case's aim
+    is_behind_others: bool = False  # whether it was seen with the earlier faults undone
+    is_known: bool = False  # whether the baseline has it
+    worse: str = ""  # why it counts as new, though the baseline has one like it
+
+    @property
+    def title(self) -> str:
+        return self.summary.partition(": ")[0]
+
+    @property
+    def cases(self) -> list[str]:
+        return [self.case, *self.other_cases]
 
 
 class CaseResult(Struct, kw_only=True):
@@ -89,6 +101,7 @@ class CaseResult(Struct, kw_only=True):
     warnings: list[str] = []
     restated: str = ""  # the limits within which it was asked again, after it was declined
     seconds: float | None = None  # spent waiting for the simulator
+    p_value: float | None = None  # of a failed case, as in a finding, but 0 if it is certain
 
     def __eq__(self, other: object) -> bool:
         """The time is left out, so that the same seed gives an equal report."""
@@ -138,6 +151,19 @@ class Report(Struct, kw_only=True):
     found_right: list[RightRange] = []
     not_tested: list[str] = []
     problems: list[str] = []  # what prevents a pass, apart from the findings
+    baseline: str = ""  # the name of the earlier result that it was compared with
+    gone: list[Finding] = []  # the baseline's findings whose cases now pass
+    unsettled: list[Finding] = []  # those not seen again, whose cases did not all run and pass
+    new_problems: list[str] = []  # the problems that the baseline does not have
+
+    @property
+    def exit_status(self) -> int:
+        """That of the verdict, except that with a baseline only what is new counts."""
+        if self.baseline and not all(finding.is_known for finding in self.findings):
+            return EXIT_STATUS["fails"]
+        if self.baseline and self.verdict == "fails":
+            return EXIT_STATUS["inconclusive" if self.new_problems else "conforms"]
+        return EXIT_STATUS[self.verdict]
 
     # The report layer is built on this module, so it is loaded only once a report is shown.
     def __repr__(self) -> str:

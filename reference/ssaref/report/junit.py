@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from ssaref.conformance.results import CaseResult, Finding, Report
+from ssaref.conformance.results import EXIT_STATUS, CaseResult, Finding, Report
 from ssaref.report.verdict_parts import (
     VERDICTS,
     bound_text,
@@ -48,23 +48,23 @@ def _add_suite(root: Element, report: Report) -> None:
         test = _add(suite, "testcase", classname=f"{name}.{case.mode}", name=case.id)
         if case.seconds is not None:
             test.set("time", f"{case.seconds:.3f}")
-        _add_outcome(test, findings.pop(case.id, {}).values(), report.strict, case)
+        _add_outcome(test, findings.pop(case.id, {}).values(), report, case)
     suite.set("time", f"{sum(case.seconds or 0 for case in report.cases):.3f}")
     for case_id, unlisted in findings.items():
         test = _add(suite, "testcase", classname=name, name=case_id)
-        _add_outcome(test, unlisted.values(), report.strict)
+        _add_outcome(test, unlisted.values(), report)
     # Cases that all passed or were skipped must not hide a failed or missing verdict.
-    if report.verdict == "inconclusive" or report.status == "interrupted":
+    if report.exit_status == EXIT_STATUS["inconclusive"] or report.status == "interrupted":
         test = _add(suite, "testcase", classname=name, name="verdict")
         message = "Interrupted" if report.status == "interrupted" else VERDICTS["inconclusive"]
         _add(test, "error", "\n".join(report.problems), message=message, type="inconclusive")
-    elif report.verdict == "fails" and suite.find(".//failure") is None:
+    elif report.exit_status == EXIT_STATUS["fails"] and suite.find(".//failure") is None:
         test = _add(suite, "testcase", classname=name, name="verdict")
         _add(test, "failure", message=VERDICTS["fails"], type="fault")
 
 
 def _add_outcome(
-    test: Element, findings: Iterable[Finding], strict: bool, case: CaseResult | None = None
+    test: Element, findings: Iterable[Finding], report: Report, case: CaseResult | None = None
 ) -> None:
     findings = sorted(findings, key=lambda finding: finding.severity != "fault")
     text = "\n\n".join(map(_finding_text, findings))
@@ -73,13 +73,18 @@ def _add_outcome(
     outcome, detail = (case.outcome, case.detail) if case else ("passed", "")
     kinds = {outcome, *(finding.severity for finding in findings)}
     is_fault = bool(kinds & {"failed", "fault"})
-    if is_fault or (strict and "convention" in kinds):
-        message = "; ".join(f"{found.clause}: {found.summary}" for found in findings) or detail
+    is_failure = is_fault or (report.strict and "convention" in kinds)
+    message = "; ".join(f"{found.clause}: {found.summary}" for found in findings) or detail
+    is_new = report.baseline and not all(finding.is_known for finding in findings)
+    if is_failure and report.baseline and findings and not is_new:
+        _add(test, "skipped", text, message=f"known: {message}")
+    elif is_failure or is_new:
         _add(test, "failure", text, message=message, type="fault" if is_fault else "convention")
     else:
-        if outcome == "broken":
+        # A broken case that the baseline has too does not spoil the exit status either.
+        if outcome == "broken" and report.exit_status != EXIT_STATUS["conforms"]:
             _add(test, "error", detail, message=detail, type="broken")
-        elif outcome in ("unsupported", "skipped"):
+        elif outcome in ("broken", "unsupported", "skipped"):
             _add(test, "skipped", message=f"{outcome}: {detail}")
         if text:
             _add(test, "system-out", text)

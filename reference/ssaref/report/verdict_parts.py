@@ -47,9 +47,41 @@ def case_findings(report: Report) -> dict[str, dict[int, Finding]]:
     """The findings that each case shows, by their numbers."""
     cases: defaultdict[str, dict[int, Finding]] = defaultdict(dict)
     for number, finding in enumerate(report.findings, start=1):
-        for case in (finding.case, *finding.other_cases):
+        for case in finding.cases:
             cases[case][number] = finding
     return dict(cases)
+
+
+def baseline_text(report: Report) -> str:
+    """How many findings are new, known and gone, or nothing if there is no baseline."""
+    known = sum(finding.is_known for finding in report.findings)
+    counts = f"{len(report.findings) - known} new, {known} known, {len(report.gone)} gone"
+    return f"Findings against {report.baseline}: {counts}." if report.baseline else ""
+
+
+def baseline_groups(report: Report) -> dict[str, list[str]]:
+    """A line for each finding of a report or its baseline, under the headings that have any."""
+    findings = report.findings if report.baseline else []
+    failed = {case.id for case in report.cases if case.outcome == "failed"}
+    groups = {
+        "New": [each for each in findings if not each.is_known],
+        "Known": [each for each in findings if each.is_known],
+        "Gone": report.gone,
+        "Not seen, but its cases still fail": [
+            each for each in report.unsettled if failed.intersection(each.cases)
+        ],
+        "Not tested again in full": [
+            each for each in report.unsettled if failed.isdisjoint(each.cases)
+        ],
+    }
+    lines = {title: list(map(_finding_line, group)) for title, group in groups.items()}
+    lines["New problems"] = report.new_problems
+    return {title: entries for title, entries in lines.items() if entries}
+
+
+def _finding_line(finding: Finding) -> str:
+    line = f"{finding.severity.capitalize()} [{finding.clause}] {finding.title} ({finding.case})"
+    return line + f". Worse than before: {finding.worse}" * bool(finding.worse)
 
 
 def grouped_warnings(cases: Iterable[CaseResult]) -> dict[str, list[str]]:
@@ -71,6 +103,7 @@ def run_record(report: Report) -> dict[str, str]:
         "alpha": repr(report.alpha),
         "effort": report.effort,
         "strict": "yes" if report.strict else "no",
+        "baseline": report.baseline,
         **{f"{name} version": version for name, version in report.versions.items()},
         "command": report.command,
     }

@@ -10,6 +10,8 @@ from ssaref.formats.wording import abridged
 from ssaref.report.text import printable
 from ssaref.report.verdict_parts import (
     VERDICTS,
+    baseline_groups,
+    baseline_text,
     bound_text,
     boundary_text,
     coverage_text,
@@ -35,22 +37,26 @@ def _lines(report: Report) -> Iterator[str]:
     yield headline if report.status == "complete" else f"{headline} (interrupted)"
     if right := found_right_text(report):
         yield _hanging("", right)
-    yield from _section("The verdict holds with these options", report.simulator.options)
+    yield from section("The verdict holds with these options", report.simulator.options)
     for finding in report.findings:
         yield f"\n{finding_text(finding)}"
-    yield from _section("Problems", report.problems)
-    yield from _section("Rules out", [line for e in report.rules_out if (line := _rules_out(e))])
+    yield from section("Problems", report.problems)
+    yield from section("Rules out", [line for e in report.rules_out if (line := _rules_out(e))])
     if report.verdict == "conforms":
-        yield from _section("Not tested", report.not_tested)
+        yield from section("Not tested", report.not_tested)
     warnings = list(grouped_warnings(report.cases))
     more = ["more are in the --json and --html reports"] * (len(warnings) > _MOST_WARNINGS)
-    yield from _section("The simulator's warnings", warnings[:_MOST_WARNINGS] + more)
+    yield from section("The simulator's warnings", warnings[:_MOST_WARNINGS] + more)
     outcomes = Counter(case.outcome for case in report.cases)
     tally = ", ".join(f"{count} {outcome}" for outcome, count in outcomes.most_common())
     if restated := sum(bool(case.restated) for case in report.cases):
         tally += f"; {restated} in a restated form"
     effort = f"effort {report.effort}, " if report.effort else ""
     yield f"\nCases: {tally or 'none'}. Settings: {effort}seed {report.seed}, α = {report.alpha:g}."
+    if report.baseline:
+        yield f"\n{baseline_text(report)}"
+    for title, entries in baseline_groups(report).items():
+        yield from section(title, entries)
 
 
 def case_list_text(report: Report) -> str:
@@ -76,7 +82,10 @@ def finding_text(finding: Finding) -> str:
         "Case": ": ".join(filter(None, (finding.case, finding.setting))),
         "Also seen in": others and f"{len(others)} more: {named}",
     }
-    lines = [f"{finding.severity.capitalize()} [{finding.clause}] {title}"]
+    lines = [
+        f"{finding.severity.capitalize()} [{finding.clause}] {title}"
+        + " (known)" * finding.is_known
+    ]
     lines += [_hanging(f"  {label:<13} ", text) for label, text in rows.items() if text]
     lines.append(f"  {'Model':<13} " + indent(_model_summary(finding.model), " " * 16).lstrip())
     lines += [f"  {'Repeat':<13} {finding.command}"] if finding.command else []
@@ -103,7 +112,7 @@ def _rules_out(entry: Sensitivity) -> str:
     return f"by {entry.mode}: an error of {', or of '.join(parts)}{uncovered}" if parts else ""
 
 
-def _section(title: str, entries: list[str]) -> Iterator[str]:
+def section(title: str, entries: list[str]) -> Iterator[str]:
     if entries:
         yield f"\n{title}:"
         yield from (_hanging("  - ", entry) for entry in entries)

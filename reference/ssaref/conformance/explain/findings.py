@@ -1,6 +1,6 @@
 """Turning failed attempts into findings: one for each cause, shown on its simplest case."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import msgspec
@@ -22,9 +22,10 @@ def explain(
     retester: Retester | None = None,
     command: Callable[[list[str]], str] = lambda patterns: "",
     script: Callable[[Symptom], str] = lambda symptom: "",
+    suspects: Collection[str] = (),
 ) -> list[Finding]:
     """Give the attempts in the order of the plan. `command` makes a command that repeats cases."""
-    bugs = find_bugs(attempts, retester)
+    bugs = find_bugs(attempts, retester, suspects)
     return [
         _finding(bug, command(_patterns(bug)), script(bug.diagnoses[0].symptom)) for bug in bugs
     ]
@@ -61,6 +62,8 @@ def _finding(bug: Bug, command: str, script: str) -> Finding:
         boundary=next((each.boundary for each in bug.diagnoses if each.boundary), None),
         request=request,
         reply=reply,
+        is_diagnosed=diagnosis.needs is not None,
+        is_behind_others=bool(bug.after),
     )
 
 

@@ -1,7 +1,8 @@
 """Telling bugs apart: one bug is one finding, however many cases it spoils, and two are two."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 
 from ssaref.conformance import causes
 from ssaref.conformance.attempts import Attempt
@@ -26,12 +27,18 @@ class Bug:
     after: list[str] = field(default_factory=list)
 
 
-def find_bugs(attempts: Sequence[Attempt], retester: Retester | None) -> list[Bug]:
-    """The faults, and then the conventions. Give the attempts in the order of the plan."""
+def find_bugs(
+    attempts: Sequence[Attempt], retester: Retester | None, suspects: Collection[str] = ()
+) -> list[Bug]:
+    """The faults, and then the conventions. Give the attempts in the order of the plan.
+
+    `suspects` are the cases that have got worse since a baseline. Only a retest or a diagnosis can
+    put one of them down to a bug that was found on other cases.
+    """
     bugs: list[Bug] = []
     failed = [attempt for attempt in attempts if attempt.outcome == "failed"]
     for attempt in sorted(failed, key=_difficulty):
-        _account_for(attempt, bugs, retester).cases.append(attempt.case.id)
+        _account_for(attempt, bugs, retester, suspects).cases.append(attempt.case.id)
 
     conventions: dict[str, Bug] = {}
     for attempt in attempts:
@@ -54,10 +61,14 @@ def _difficulty(attempt: Attempt) -> tuple[bool, bool, int]:
     return case.task is None, _is_slight(attempt), max(size, _SMALL_MODEL)
 
 
-def _account_for(attempt: Attempt, bugs: list[Bug], retester: Retester | None) -> Bug:
+def _account_for(
+    attempt: Attempt, bugs: list[Bug], retester: Retester | None, suspects: Collection[str]
+) -> Bug:
     """The bug that a failed case is put down to. Any new bug that it shows is added to `bugs`."""
     case = attempt.case
-    for bug in bugs:
+    is_suspect = case.id in suspects
+    likely = [bug for bug in bugs if not is_suspect or bug.diagnoses[0].source.case.id in suspects]
+    for bug in likely:
         if any(_explains(diagnosis, attempt) for diagnosis in bug.diagnoses):
             return bug
     undone = [
@@ -69,9 +80,10 @@ def _account_for(attempt: Attempt, bugs: list[Bug], retester: Retester | None) -
     corrections: list[Correction] = [each.correction for _, each in undone if each.correction]
     if retester:
         retester.begin(case, corrections)
-    if retester and undone:
+    is_costly = case.task is None or case.events > _MOST_RETESTED_EVENTS
+    if retester and undone and not (is_suspect and is_costly):
         # Does the case still fail with those bugs undone? A measured speed leaves a slight error.
-        if case.task is None or case.events > _MOST_RETESTED_EVENTS or retester.is_out_of_time:
+        if is_costly or retester.is_out_of_time:
             return undone[0][0]
         again = retester.attempt(case)
         is_fault = again.judgement.faults or (again.failure and attempt.failure)
@@ -80,14 +92,15 @@ def _account_for(attempt: Attempt, bugs: list[Bug], retester: Retester | None) -
         attempt = replace(again, control=attempt.control)
 
     diagnosis = diagnose(attempt, retester)
-    bug = next((bug for bug in bugs if _is_same_bug(diagnosis, bug)), None)  # type: ignore[assignment]
+    alike = (b for b in bugs if any(old.kind == diagnosis.kind for old in b.diagnoses))
+    bug = next(chain((b for b in likely if _is_same_bug(diagnosis, b)), alike), None)  # type: ignore[assignment]
     if bug is None:
         bugs.append(bug := Bug([], after=[each.source.case.id for _, each in undone]))
     is_first_in_mode = all(each.source.case.mode != case.mode for each in bug.diagnoses)
     bug.diagnoses.append(diagnosis if is_first_in_mode else replace(diagnosis, correction=None))
     if diagnosis.correction and is_first_in_mode:
         # Shrinking may have slid from the case's own bug to this one.
-        other = _account_for(attempt, bugs, retester)
+        other = _account_for(attempt, bugs, retester, suspects)
         other.cases += [case.id] * (other is not bug)
     return bug
 
