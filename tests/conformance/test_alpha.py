@@ -144,3 +144,10 @@ def test_the_default_alpha_is_one_in_a_million():
 
 def test_the_least_alpha_is_allowed():
     assert whole_run(1e-100).level == 1e-100
+
+
+def test_the_shares_of_an_open_ended_run_sum_to_less_than_alpha():
+    """Each fresh case may spend its share again on its restated forms. [KIT-4]"""
+    planned = alpha.open_ended_shares(whole_run(0.1), 1)[0].level
+    fresh = sum(2 * alpha.open_ended_shares(whole_run(0.1), k)[1].level for k in range(1, 1000))
+    assert planned + fresh == pytest.approx(0.1 - 0.05 / 1000, rel=1e-12)

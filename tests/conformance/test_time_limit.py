@@ -70,13 +70,6 @@ def test_spare_time_goes_to_fresh_networks_which_can_be_asked_for_by_name(monkey
     ]
 
 
-def test_the_shares_of_an_open_ended_run_sum_to_less_than_alpha():
-    """Each fresh case may spend its share again on its restated forms. [KIT-4]"""
-    planned = open_ended_shares(Share(0.1), 1)[0].level
-    fresh = sum(2 * open_ended_shares(Share(0.1), k)[1].level for k in range(1, 1000))
-    assert planned + fresh == pytest.approx(0.1 - 0.05 / 1000, rel=1e-12)
-
-
 def test_list_and_skip():
     result = command("check", "ssaref", "--list", "--case", "samples/*-rate", "--skip", "*rising*")
     names = [line.split()[0] for line in result.stdout.splitlines()]

@@ -42,7 +42,8 @@ def model_message(model: Model) -> ModelMessage:
         constant = None if channel.constant is None else float(channel.constant)
         sides = dense(channel.reactants), dense(channel.products)
         channels.append(ChannelMessage(name, *sides, text, constant))
-    return ModelMessage(names, list(model.initial), channels, sbml_text(model, names))
+    signed = any(species.low is None or species.low < 0 for species in model.species)
+    return ModelMessage(names, list(model.initial), channels, sbml_text(model, names), signed)
 
 
 def _safe_names(names: tuple[str, ...]) -> list[str]:

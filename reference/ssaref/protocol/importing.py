@@ -24,7 +24,8 @@ def message_model(message: ModelMessage) -> Model:
         else:
             channels.append(Channel(*parts, from_sbml[index].propensity))
     starts = zip(message.species, message.initial, strict=True)
-    species = (Species(name, count, low=0 if count >= 0 else None) for name, count in starts)
+    low = None if message.signed or min(message.initial, default=0) < 0 else 0
+    species = (Species(name, count, low) for name, count in starts)
     return Model(tuple(species), tuple(channels))
 
 

@@ -22,13 +22,14 @@ class ChannelMessage(Struct):
     constant: float | None
 
 
-class ModelMessage(Struct):
+class ModelMessage(Struct, omit_defaults=True):
     """A model in two forms: as lists and formulas, and as SBML."""
 
     species: list[str]
     initial: list[int]
     channels: list[ChannelMessage]
     sbml: str
+    signed: bool = False  # whether some count may go below 0
 
 
 class HelloRequest(Struct, tag_field="op", tag="hello"):

@@ -55,7 +55,7 @@ def net_text(model: Model) -> str:
 
 
 def require_no_negative_count(model: Model) -> None:
-    if min(model.initial, default=0) < 0:
+    if any(species.low is None or species.low < 0 for species in model.species):
         raise LimitError("BioNetGen has no negative counts")
 
 
