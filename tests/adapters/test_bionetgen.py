@@ -70,13 +70,12 @@ def test_each_fault_shows_in_bionetgen_alone(
     assert [float(row.split()[1]) for row in rows] == counts
 
 
-@pytest.mark.parametrize(("name", "outcome"), [("bionetgen", "unsupported"), ("ssaref", "passed")])
-def test_a_count_that_goes_below_zero_is_no_fault(name, outcome):
-    if name == "bionetgen":
-        adapter(name)
+@pytest.mark.parametrize("name", FAULTY)
+def test_a_model_whose_count_may_go_below_zero_is_declined(name):
+    adapter(name)
     walk = ssaref.loads(
         '[species]\nX = 0\n[bounds]\nX = [-inf, inf]\n[[channels]]\nreaction = "X ->"\n'
         'propensity = "2"\n'
     )
     report = ssaref.check(name, model=walk, horizon=1, effort="quick", cases="samples/whole")
-    assert outcomes(report) == {"samples/whole": outcome}
+    assert outcomes(report) == {"samples/whole": "unsupported"}

@@ -7,7 +7,6 @@ import pytest
 import ssaref
 from ssaref.conformance import check as checking
 from ssaref.conformance.check_options import Options
-from ssaref.conformance.judges.alpha import Share, open_ended_shares
 from ssaref.conformance.transport.failures import OutOfTimeError
 from ssaref.protocol.function_adapter import FunctionAdapter
 from ssaref.protocol.messages import HelloRequest
@@ -58,6 +57,12 @@ def test_a_slow_simulator_gets_a_useful_verdict_in_a_minute(monkeypatch, prices)
     assert sum(case.outcome == "passed" for case in report.cases) > 0.9 * len(report.cases)
     assert report.rules_out[0].clock < 0.03
     assert any("cut to fit the time" in note for note in report.not_tested)
+
+
+def test_cases_without_events_are_cut_to_fit_too(monkeypatch):
+    client = SlowClient(monkeypatch, Design(), 1, 0)
+    report = timed(client, time=30, cases=["absorbed", "decay", "race", "chain"])
+    assert outcomes(report)["samples/absorbed"] == "passed"
 
 
 def test_spare_time_goes_to_fresh_networks_which_can_be_asked_for_by_name(monkeypatch):

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
-from itertools import count, takewhile
+from itertools import takewhile
 from math import inf
 from statistics import median
 from typing import Any, Literal, Self
@@ -49,6 +49,7 @@ from ssaref.protocol.messages import HelloReply
 # For the progress bar: the fixed cost of a case, as a number of events.
 _EVENTS_PER_CASE = 20_000
 _DEFAULT_SECONDS = 60  # for a program that starts once for each run
+_MOST_LEFT_OUT = 20  # extra networks in a row
 
 
 def check(simulator: SimulatorSource | None = None, **options: Any) -> Report:
@@ -113,14 +114,14 @@ class Check:
             self.problems.append("the simulator offers none of samples, events and replay")
         # A case that an earlier run found with time to spare can be asked for by its name.
         numbers = sorted({*map(planning.generated_number, options.patterns)})
-        self.cases = self.planned + [case for n in numbers for case in self._fresh_cases(n)]
+        self.cases = self.planned + [case for n in numbers for case in self._extra_cases(n)]
         planning.require_matches(self.cases, [*options.patterns, *options.skipped])
         self.cases = list(filter(self._is_selected, self.cases))
 
     def attempt(self, case: Case) -> Attempt:
         """Ask and judge a case, once. A pooled case first runs the cases that it adds up."""
         pooled = [] if case.task else [c for c in self.cases if c.mode == case.mode and c.task]
-        pooled = [member for member in pooled if not self._is_fresh(member)]
+        pooled = [member for member in pooled if not self._extra_number(member)]
         members = list(map(self._attempt_so_far if self.limit else self.attempt, pooled))
         if case.id not in self.attempts and not self.problems:
             self.attempts[case.id] = attempt = self._run(case, members)
@@ -132,8 +133,8 @@ class Check:
 
     def run_all(self, advance: Callable[[float, str], None] = lambda done, words: None) -> None:
         """Plan, attempt every selected case, and then see which crashes and hangs repeat."""
-        is_costly = self.launcher.starts_for_each_run and not self.options.patterns
-        if seconds := self.options.time or _DEFAULT_SECONDS * is_costly:
+        needs_limit = self.launcher.starts_for_each_run and not self.options.patterns
+        if seconds := self.options.time or (_DEFAULT_SECONDS if needs_limit else 0):
             self.limit = TimeLimit(float(seconds), self.start)
             self.client.deadline = self.limit.end
         self.plan()
@@ -251,48 +252,43 @@ class Check:
         return attempt_in_any_form(self.client, case, share)
 
     def _share(self, case: Case) -> Share:
-        # Each fresh network has a case in up to two statistical modes.
-        beyond = planning.generated_number(case.name) - planning.GENERATED[self.options.effort]
-        planned, fresh = open_ended_shares(self.alpha, max(1, 2 * beyond - (case.mode == "events")))
-        if self._is_fresh(case):
-            return fresh
-        is_open_ended = self.limit or any(map(self._is_fresh, self.cases))
+        # Extra network k has shares number 2k − 1 for events and 2k for samples.
+        number = 2 * self._extra_number(case) - (case.mode == "events")
+        planned, extra = open_ended_shares(self.alpha, max(1, number))
+        if self._extra_number(case):
+            return extra
+        is_open_ended = self.limit or any(map(self._extra_number, self.cases))
         return case_share(planned if is_open_ended else self.alpha, self.planned, case)
 
     def _is_selected(self, case: Case) -> bool:
         return planning.is_selected(case, self.options.patterns, self.options.skipped)
 
-    def _is_fresh(self, case: Case) -> bool:
-        return planning.generated_number(case.name) > planning.GENERATED[self.options.effort]
+    def _extra_number(self, case: Case) -> int:
+        """1 for the first network past those of the effort, and so on. 0 for any other case."""
+        last = planning.GENERATED[self.options.effort]
+        return max(0, planning.generated_number(case.name) - last)
 
-    def _fresh_cases(self, number: int) -> list[Case]:
+    def _extra_cases(self, number: int) -> list[Case]:
         options = self.options
         if self.model or number <= planning.GENERATED[options.effort]:
             return []
-        return planning.fresh_cases(self.hello, options.effort, options.seed, number)
+        return planning.extra_cases(self.hello, options.effort, options.seed, number)
+
+    def _more_cases(self) -> Iterator[Case]:
+        """Extra networks, until so many in a row are left out that the selection must be done."""
+        number = selected = planning.GENERATED[self.options.effort]
+        while (number := number + 1) <= selected + _MOST_LEFT_OUT:
+            for case in filter(self._is_selected, self._extra_cases(number)):
+                selected = number
+                if case.id not in self.attempts:
+                    yield case
 
     def _in_time(self, limit: TimeLimit) -> Iterator[Case]:
-        def fresh() -> Iterator[Case]:
-            numbers = count(planning.GENERATED[self.options.effort] + 1)
-            # A few networks in a row include every mode. If none is selected, no later one will be.
-            while batch := [
-                c
-                for _ in range(4)
-                for c in self._fresh_cases(next(numbers))
-                if self._is_selected(c)
-            ]:
-                yield from (case for case in batch if case.id not in self.attempts)
-
         if not self.problems:
-            limit.warm_up(
-                self.client,
-                {c.mode for c in self.cases},
-                planning.seed_stream(self.options.seed, 2),
-            )
-        return takewhile(
-            lambda _: not self.problems,
-            limit.cases(self.cases, fresh() if self.options.time else iter(())),
-        )
+            modes = {case.mode for case in self.cases}
+            limit.warm_up(self.client, modes, planning.seed_stream(self.options.seed, 2))
+        more = self._more_cases() if self.options.time else iter(())
+        return takewhile(lambda _: not self.problems, limit.cases(self.cases, more))
 
     def _settled_in_time(self, attempt: Attempt) -> Attempt:
         """Under a limit, a case that is only slow is left out, and is not held against anyone."""

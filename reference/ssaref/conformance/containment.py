@@ -24,7 +24,7 @@ from ssaref.protocol.messages import UnsupportedError
 
 _MOST_BROKEN_IN_A_ROW = 3
 _MOST_HANGS = 5
-# Slowness is no fault. A timeout is a hang only if other cases suggest that a fifth was enough.
+# Slowness is no fault. A timeout is a hang only after this many times what other cases predict.
 _HANG_FACTOR = 5
 
 

@@ -81,7 +81,7 @@ def varied_order(cases: Sequence[Case]) -> list[Case]:
 
 
 def seconds_for(cases: Sequence[Case], costs: Sequence[float], left: float) -> float:
-    """The time that the first case may take, if all that cost more than a fair share are cut."""
+    """The first case's time. Cheap cases run in full, and the rest share what is left by weight."""
     weights = np.array([_BULK_WEIGHT if case.events >= _BULK_EVENTS else 1 for case in cases])
     needs = np.array(costs) / weights
     order = np.argsort(needs)
@@ -100,7 +100,8 @@ def fitted(case: Case, pace: Pace, seconds: float) -> Case:
     # If a request by itself takes the time, there is little to gain by making it tiny.
     part = min(1, max(seconds - fixed, fixed / 2) / max(cost - fixed, 1e-9))
     runs = part * task.runs
-    if runs >= 1 or constant_rate_part(case.model, case.model.initial) is None:
+    is_steady = task.events_per_run and constant_rate_part(case.model, case.model.initial)
+    if runs >= 1 or not is_steady or task.budget is not None:
         return _with(case, replace(task, runs=max(1, int(runs))))
     events = min(task.events_per_run, max(_LEAST_EVENTS, runs * task.events_per_run))
     horizon = Fraction(rounded_text(task.horizon * Fraction(events / task.events_per_run), 2))

@@ -30,7 +30,7 @@ def explaining_seconds(effort: str, simulator_seconds: float, limit: "TimeLimit 
 
 
 class TimeLimit:
-    """Cases that fit a limit. Give each to `run` before taking the next, which is sized by it."""
+    """Cases that fit a limit. Run each before taking the next: its timing sets the next size."""
 
     def __init__(self, seconds: float, start: float) -> None:
         self.seconds, self.end = seconds, start + seconds
@@ -57,8 +57,8 @@ class TimeLimit:
                     if number:
                         self.paces[mode].observe(case, transcript.seconds)
 
-    def cases(self, planned: Sequence[Case], fresh: Iterator[Case]) -> Iterator[Case]:
-        """The planned cases that fit, then fresh ones while there is time, then the pooled ones."""
+    def cases(self, planned: Sequence[Case], more: Iterator[Case]) -> Iterator[Case]:
+        """The planned cases that fit, then extra ones while there is time, then the pooled ones."""
         queue = [case for case in varied_order(planned) if case.task]
         while queue and self.left > 0:
             costs = [self.paces[case.mode].cost(case) for case in queue]
@@ -67,7 +67,7 @@ class TimeLimit:
             case = fitted(case, self.paces[case.mode], seconds)
             if self.paces[case.mode].cost(case) < min(self.left, max(3 * seconds, self.left / 10)):
                 yield case
-        while self.left > 0 and (extra := next(fresh, None)):
+        while self.left > 0 and (extra := next(more, None)):
             yield fitted(extra, self.paces[extra.mode], self.left / 4)
         yield from (case for case in planned if case.task is None)
 

@@ -46,7 +46,7 @@ def take_step(
     if total == 0:
         return Step(Status.ABSORBED, t, x, rates)  # [implements STATUS-1]
 
-    # 2. The budget. None is unlimited, and equals no n. [implements STEP-2]
+    # 2. The budget. With none (None), this is never true. [implements STEP-2]
     if n == budget:
         return Step(Status.BUDGET_EXHAUSTED, t, x, rates)  # [implements STATUS-2]
 
@@ -66,7 +66,7 @@ def take_step(
 
 def select_channel(weights: Sequence[Rational], total: Rational, u: Fraction) -> int:
     """The least J from 1 with u < (weight 1 + ... + weight J)/total. [implements STEP-4, LAW-2]"""
-    threshold = u * total  # The total is positive, so this clears the fraction.
+    threshold = u * total  # Both sides are multiplied by the total, which is positive.
     partial_sum: Rational = 0
     for channel, weight in enumerate(weights, start=1):  # [implements PICK-4]
         partial_sum += weight

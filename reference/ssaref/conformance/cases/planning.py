@@ -45,7 +45,7 @@ def suite_cases(hello: HelloReply, effort: str, seed: int = DEFAULT_SEED) -> Ite
             yield pooled_case(cases[-1])
 
 
-def fresh_cases(hello: HelloReply, effort: str, seed: int, number: int) -> list[Case]:
+def extra_cases(hello: HelloReply, effort: str, seed: int, number: int) -> list[Case]:
     """The cases of a generated network beyond those of the suite, with seeds of their own."""
     probe = generated_probe(seed, number)
     modes = [mode for mode in probe.modes if mode in hello.modes]

@@ -135,7 +135,7 @@ def _unshrunk(attempt: Attempt, shrunk: Shrunk, retester: Retester, has_budget: 
     symptom = symptoms_of(shrunk.attempt, None)[0]
     if has_budget and not attempt.failure:
         return Diagnosis(attempt, symptom, symptom.cause, {"budget": 1})
-    why = "there was no time to shrink it" if retester.is_out_of_time else "it did not repeat alone"
+    why = "there was no time to shrink it" if retester.is_out_of_time else shrunk.obstacle
     aim = None if symptom.is_slight else case.aim  # A slight error can show on any case.
     hint = f" This case was built to catch the following. {aim.likely}" if aim else ""
     cause = Cause(
@@ -152,7 +152,8 @@ def _needed_features(case: Case, pattern: Pattern | None) -> list[str]:
     if seen is causes.ALL_ZERO or seen is causes.STALE_RATES:
         return ["all zero" if seen is causes.ALL_ZERO else "coupled"]
     if isinstance(case.task, Experiment) and any(case.model.initial):
-        present = [name for name in present if name != "all zero"]  # That would have been seen.
+        # A stop at all-zero counts would have been measured, and returned above.
+        present = [name for name in present if name != "all zero"]
     horizon = Fraction(getattr(case.task, "horizon", 1))
     # Rates that change only by falling to 0 are no sign of a fault in updating them.
     if "absorbing" in present and len(set(total_rates(case.model, horizon))) < 2:

@@ -112,7 +112,7 @@ def _explains(diagnosis: Diagnosis, attempt: Attempt) -> bool:
     if case.task is None:
         return is_same_mode and not source.failure
     if diagnosis.needs == {}:
-        # A bug that spoils every case, and cannot be undone, still cannot make a worse symptom.
+        # A bug in every case, with no correction, explains only failures no graver than its own.
         return is_same_mode and not diagnosis.correction and _gravity(attempt) <= _gravity(source)
     return diagnosis.is_triggered_by(case)
 

@@ -40,6 +40,7 @@ class Shrunk:
     attempt: Attempt  # on the smallest case
     boundaries: dict[str, Boundary] = field(default_factory=dict)  # by the name of a trigger
     is_minimal: bool = False  # whether every move was tried, and the result failed again
+    obstacle: str = "it did not repeat alone"  # why not, if there was time
 
 
 def shrink(attempt: Attempt, retester: Retester) -> Shrunk:
@@ -49,6 +50,8 @@ def shrink(attempt: Attempt, retester: Retester) -> Shrunk:
         retester.timeout = retester.patience
     if not search.reproduce():
         return Shrunk(attempt)
+    if not search.answers_other_models():
+        return Shrunk(attempt, obstacle="the simulator's reply on another model made no sense")
     search.minimise()
     is_minimal = not retester.is_out_of_time
     # The smallest case may have failed by luck, or only after earlier requests. Then go back.
@@ -103,7 +106,10 @@ class _Search:
         if not self.accepts(self.specimen):
             return False
         del self.history[0]
-        # A simulator that is written for one model cannot be asked about others.
+        return True
+
+    def answers_other_models(self) -> bool:
+        """A simulator that is written for one model cannot be asked about others."""
         other = moves.plainest(2 if len(self.specimen.model.species) == 1 else 1)
         answer = self._attempt(Specimen(other, Fraction(4)), runs=10)
         return not (answer and isinstance(answer.failure, NonsenseError))
@@ -212,8 +218,9 @@ class _Search:
     def _attempt(self, specimen: Specimen, **changes: Any) -> Attempt | None:
         """None if time is up, or the specimen is ill posed or has far more events than the last."""
         with suppress(SsarefError, OverflowError):
-            first_horizon = getattr(self.task, "first_horizon", None) is None
-            key = specimen.model, (specimen.horizon, self.work, first_horizon, *changes.items())
+            is_asked_twice = bool(getattr(self.task, "first_horizon", None))
+            form = is_asked_twice, getattr(self.task, "points", 0), *changes.items()
+            key = specimen.model, (specimen.horizon, self.work, *form)
             if key not in self.known and not self.retester.is_out_of_time:
                 self.known[key] = self.retester.attempt(self._case(specimen, **changes))
             return self.known.get(key)
@@ -258,9 +265,8 @@ def _reshapable(attempt: Attempt) -> Case:
 
 
 def _run_work(events: float, points: int) -> float:
-    return (
-        events + 3 * points
-    )  # A row of samples costs the kit more than an event costs a simulator.
+    """A row of samples costs the kit more than an event costs a simulator."""
+    return events + 3 * points
 
 
 def are_runs_shared(attempt: Attempt) -> bool:

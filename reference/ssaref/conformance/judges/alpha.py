@@ -63,9 +63,9 @@ def case_share(run: Share, cases: Sequence[Case], case: Case) -> Share:
 
 
 def open_ended_shares(run: Share, number: int) -> tuple[Share, Share]:
-    """For a run that goes on with fresh cases: the planned cases' share, and fresh case `number`'s.
+    """For a run that goes on with extra cases: the planned cases' share, and extra case `number`'s.
 
-    The sum of 1/(k(k + 1)) over k from 1 is 1. A fresh case leaves as much for restated forms.
+    The sum of 1/(k(k + 1)) over k from 1 is 1. An extra case leaves as much for restated forms.
     """
     return run.split(2), run.split(2 * 2 * number * (number + 1))
 

@@ -12,7 +12,8 @@ from ssaref.formats.files import FilePath, read_text
 from ssaref.formats.wording import unknown
 
 # To add a format, add a row: a pattern for how its text starts, its module in this folder, and the
-# function there that takes (text, source) and returns a Model. The first row that matches is used.
+# function there that takes (text, source) and returns a Model. The first row that matches is used,
+# so TOML stays last.
 FORMATS = [
     (r"\s*<", "sbml_reader", "parse_sbml_model"),
     (r"", "toml_reader", "parse_toml_model"),
