@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
@@ -79,3 +80,8 @@ def model_text(species, *channels, bounds=None):
 def build(species, *channels, bounds=None):
     """A model from the arguments of `model_text`."""
     return ssaref.loads(model_text(species, *channels, bounds=bounds))
+
+
+def no_shrinking():
+    """For tests that need only the verdict, which shrinking cannot change."""
+    return patch("ssaref.conformance.check.explaining_seconds", return_value=0)

@@ -8,6 +8,7 @@ import ssaref
 from ssaref.adapters.bionetgen_programs import bionetgen_file
 from tests.adapters.talking import adapter
 from tests.conformance.simulators import outcomes
+from tests.support import no_shrinking
 
 SOUND = ["low-orders", "division", "twin-channels"]
 FAULTY = {
@@ -34,7 +35,8 @@ simulate({{method=>"{method}", t_end=>{horizon}, n_steps=>{steps}, seed=>1}})
 @pytest.mark.parametrize("name", FAULTY)
 def test_the_kit_finds_the_faults(name):
     adapter(name)
-    report = ssaref.check(name, effort="quick", cases=[*SOUND, *FAULTY[name]])
+    with no_shrinking():
+        report = ssaref.check(name, effort="quick", cases=[*SOUND, *FAULTY[name]])
     expected = dict.fromkeys(SOUND, "passed") | dict.fromkeys(FAULTY[name], "failed")
     assert outcomes(report) == {f"samples/{case}": end for case, end in expected.items()}
     assert all(finding.script for finding in report.findings)

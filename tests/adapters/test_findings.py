@@ -12,6 +12,7 @@ import pytest
 
 import ssaref
 from tests.adapters.talking import WITH_FORMULAS, adapter, is_poisson, run_script
+from tests.support import no_shrinking
 
 SURVIVING = sys.float_info.max / 2**64 / 1e291
 SOUND = ["catalyst", "absorbed"]
@@ -44,7 +45,8 @@ def observed_by(script, folder):
 def test_just_the_known_faults_are_found(name, tmp_path):
     adapter(name)
     known = KNOWN.get(name, {})
-    report = ssaref.check(name, effort="quick", cases=[*SOUND, *known])
+    with no_shrinking():  # Some of these compile each model.
+        report = ssaref.check(name, effort="quick", cases=[*SOUND, *known])
     assert report.verdict == ("fails" if known else "conforms")
     assert {case.id for case in report.cases if case.outcome != "passed"} == set(known)
     assert {finding.case for finding in report.findings} == set(known)

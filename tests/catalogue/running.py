@@ -3,13 +3,13 @@
 from contextlib import nullcontext
 from functools import cache
 from types import SimpleNamespace
-from unittest.mock import patch
 
 import numpy as np
 
 import ssaref
 from tests.catalogue import mistakes
 from tests.catalogue.simulator import Design, Simulator
+from tests.support import no_shrinking
 
 # No request below the deep effort asks for this many, so only a path that never ends gets there.
 MOST_EVENTS = 6 * 10**6
@@ -24,11 +24,6 @@ def check(design, modes, shrinks=True, **options):
         options["timeout"] = _HANG_SECONDS
     with nullcontext() if shrinks else no_shrinking():
         return ssaref.check([getattr(simulator, mode) for mode in modes], **options)
-
-
-def no_shrinking():
-    """For tests that need only the verdict, which shrinking cannot change."""
-    return patch("ssaref.conformance.check.explaining_seconds", return_value=0)
 
 
 @cache

@@ -10,10 +10,9 @@ from ssaref.conformance.check_options import Options
 from ssaref.conformance.transport.failures import OutOfTimeError
 from ssaref.protocol.function_adapter import FunctionAdapter
 from ssaref.protocol.messages import HelloRequest
-from tests.catalogue.running import no_shrinking
 from tests.catalogue.simulator import Design, Simulator
 from tests.conformance.simulators import altered, on_grid, outcomes
-from tests.support import command
+from tests.support import command, no_shrinking
 
 
 class SlowClient:
