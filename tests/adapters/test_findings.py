@@ -19,14 +19,15 @@ SOUND = ["catalyst", "absorbed"]
 # For each case: its clause, and what the script must show, worked out from the fault's mechanism.
 KNOWN = {
     "gillespy2-cpp": {
-        "samples/division": ("IN-8", lambda events: events == 0),  # 1/2 is 0.
+        # 20 runs to T = 40. As integers, 1/2, 3/2, 2/3 and 3/5 add up to 1.
+        "samples/division": ("IN-8", lambda events: is_poisson(events, 800)),
         "samples/count-2-32": ("IN-10", lambda state: state[0] < 100),
         # Of 3000 events at a total rate of 1e291, just those whose word × total does not overflow.
         "samples/hugest-rates": ("IN-3", lambda events: is_poisson(events, 3000 * SURVIVING)),
     },
     "stochpy": {"samples/count-2-32": ("IN-10", lambda state: state[0] < 100)},
-    # 20 runs to T = 40 at A = 2, with 0.3·A·(A − 1) in place of 0.3·A·A.
-    "bngsim": {"samples/literal-products": ("IN-8", lambda events: is_poisson(events, 480))},
+    # 20 runs to T = 40 at B = 3, with 0.04·B·(B − 1)·(B − 2) in place of 0.04·B·B·B.
+    "bngsim": {"samples/literal-products": ("IN-8", lambda events: is_poisson(events, 192))},
     "roadrunner": {
         # The next row of the log comes at the horizon, thousands of mean waits later.
         "witness/endpoint-765332060": ("RAND-3", lambda rows: all(row[0] > 1000 for row in rows)),

@@ -30,7 +30,7 @@ def from_an_adapter(rows):
 def from_a_table(rows):
     columns = {"time": [time for time, _ in rows], "X": [count for _, count in rows]}
     with open_table(MODEL, columns, for_events=True) as table:
-        log = EventLog(MODEL, table, HORIZON, True)
+        log = EventLog(table, HORIZON, True)
         return [time for marked in log.marked() for time in marked.rows.time[marked.is_event]]
 
 
