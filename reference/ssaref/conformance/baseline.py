@@ -5,6 +5,7 @@ The comparison also weighs how strongly each case fails now against how it did b
 """
 
 import os
+import re
 from collections.abc import Sequence
 from math import inf, log10
 
@@ -23,6 +24,7 @@ _GROWTH, _MARGIN = 3, 50
 _BORDERLINE = 15  # A case that fails this much more strongly than α needs might well have passed.
 _SPORADIC_CASES = 4  # A rare accident may strike this many further cases under another seed.
 _BOUNDARY_FACTOR = 100
+_VECTOR = re.compile(r"replay/v\d")  # A test vector has the same draws under every seed.
 _CLEAN = ("passed", "convention")
 
 
@@ -78,7 +80,10 @@ class Comparison:
 
     def suspects(self) -> set[str]:
         """The cases whose failure must not be put down to a known fault without a diagnosis."""
-        return {name for name in self.before if self._is_stronger(name) or self._is_struck(name)}
+        struck = list(filter(self._is_struck, self.before))
+        if len(struck) <= self._chance_strikes():
+            struck = [name for name in struck if not self._may_be_chance(name)]
+        return {*struck, *filter(self._is_stronger, self.before)}
 
     def marked(self, findings: Sequence[Finding]) -> tuple[list[Finding], list[Finding]]:
         """The findings, marked, and the baseline's findings that none of them corresponds to."""
@@ -171,17 +176,29 @@ class Comparison:
         names = [name for name in finding.cases if name in self.before and name not in spoilt]
         if stronger := list(filter(self._is_stronger, names)):
             return f"far stronger evidence on {abridged(stronger, 4)}"
-        # A fault that strikes at random spares about as many cases as it newly strikes.
-        spared = sum(
-            old.p_value == 0 and self.now[name].outcome in _CLEAN
-            for name, old in self.before.items()
-        )
         struck = list(filter(self._is_struck, names))
-        if len(struck) > 2 * spared + _SPORADIC_CASES * (not self.is_same_seed):
+        if len(struck) > self._chance_strikes() or any(map(_VECTOR.match, struck)):
             return f"certain failure on {abridged(struck, 4)}"
         if all(_begins_sooner(finding, old) for old in olds):
             return f"its boundary has moved by a factor of over {_BOUNDARY_FACTOR}"
         return ""
+
+    def _spared(self) -> int:
+        """How many cases were certainly wrong, and now pass."""
+        return sum(
+            old.p_value == 0 and self.now[name].outcome in _CLEAN
+            for name, old in self.before.items()
+        )
+
+    def _chance_strikes(self) -> int:
+        """A fault that strikes at random spares about as many cases as it newly strikes."""
+        return 2 * self._spared() + _SPORADIC_CASES * (not self.is_same_seed)
+
+    def _may_be_chance(self, name: str) -> bool:
+        """A walk's draws vary with the seed. Other cases need a sign that some fault is erratic."""
+        if _is_unanswered(self.now[name]) or _VECTOR.match(name):
+            return False
+        return self.now[name].mode == "replay" or self._spared() > 0
 
     def _of_its_kind(self, finding: Finding) -> list[Finding]:
         kind = _kind(finding, self.now)
