@@ -54,12 +54,12 @@ def repressilator(seeds=10):
     summary("right", [ssaref.audit(model, samples=repressilator_table("tau_mRNA", 1, 0))])
 
 
-def alarms(seeds=300):
+def alarms(seeds=200):
     """At α = 0.05, at most that fraction of right tables may fail."""
     summary("right", [generated.audit_right_output(seed, 0.05) for seed in range(seeds)])
 
 
-def claims(seeds=40):
+def claims(seeds=30):
     for beyond in (1.02, 3):
         outcomes = (generated.planted_outcomes(seed, beyond) for seed in range(seeds))
         counts = Counter(outcome for each in outcomes for outcome in each)

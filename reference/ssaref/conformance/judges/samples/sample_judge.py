@@ -8,6 +8,7 @@ from math import ceil, comb
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ssaref.analysis.structure import any_in_row, constant_rate_part
 from ssaref.array_types import Flags, Floats
@@ -49,7 +50,7 @@ MAX_LAW_WORK = 2 * 10**9
 _LAW_WORK_PER_RUN = 5 * 10**7  # The law at a time says little about a few runs.
 _FEW_SPECIES, _MOST_SOLVED_SPECIES, _MOST_SOLVED_STATES = 12, 100, 10**5
 _SPARED_VISITS = 0.01
-_KEPT_NUMBERS = 2**19
+_KEPT_NUMBERS = 2**18
 _MOVES_NEEDED = 300  # steps with a change, to rule out a doubling
 
 
@@ -91,7 +92,7 @@ class SampleJudge:
         self.illegal: Symptom | None = None
         self.runs = self.steps = self.toss_count = 0
         self.bias, self.horizon = 0.0, 0.0
-        self.tosses: list[Floats] = []
+        self.tosses: list[NDArray[np.int8]] = []
         self.first_tosses: list[Floats] = []
         self.whole_runs: list[tuple[Fingerprints, Floats, Flags]] = []
         self.first_runs: Runs | None = None
@@ -173,7 +174,7 @@ class SampleJudge:
 
     def _keep_tosses(self, tosses: Floats) -> None:
         if self.toss_count < MOST_KEPT:
-            self.tosses.append(tosses)
+            self.tosses.append(tosses.astype(np.int8))
         self.toss_count += len(tosses)
 
     def symptoms(self, share: Share, slack: Slack | None = None) -> list[Symptom]:
@@ -244,7 +245,7 @@ class SampleJudge:
 
         runs = 'runs := [str(run) for run in reply["samples"] if run != run[:1] * len(run)]'
         measure = f"len({runs}) - len(set(runs))"
-        everything = np.concatenate(self.tosses)[:MOST_KEPT]
+        everything = np.concatenate(self.tosses, dtype=np.float64)[:MOST_KEPT]
         if not self.whole_runs:
             return [lag_signal(everything, describe, self.bias)]
         firsts = np.concatenate(self.first_tosses)[:MOST_KEPT]
