@@ -199,6 +199,7 @@ class Check:
         findings = self.findings(attempts, may_ask=status == "complete")
         boundaries = [finding.boundary for finding in findings if finding.boundary]
         gaps = untested(self.hello, results, self.model, options.patterns, options.skipped)
+        gaps += [f"{a.case.id}: {note}" for a in attempts for note in a.judgement.not_tested]
         if verdict == "conforms" and not sizes:
             gaps.insert(0, "any stated size of error in a rate: this is a pass on legality alone")
         report = Report(

@@ -14,6 +14,7 @@ class Judgement:
     deviations: Sequence[Symptom | Divergence] = ()  # The first fault is the most telling.
     pooled_counts: Floats | None = None  # for the pooled case, from EventCounts.by_position
     rules_out: Sensitivity | None = None
+    not_tested: Sequence[str] = ()  # what a limit left out of a case that states what it rules out
 
     @property
     def faults(self) -> list[Symptom | Divergence]:

@@ -70,7 +70,8 @@ def _samples(case: Case, experiment: Experiment, exchanges: Exchanges, share: Sh
         judge.add(_sample_array(reply, (request.runs, len(times), len(case.model.species))))
         if judge.illegal:
             return Judgement([judge.illegal])
-    return _judgement(judge, judge.symptoms(share), request, experiment, share)
+    judgement = _judgement(judge, judge.symptoms(share), request, experiment, share)
+    return replace(judgement, not_tested=judge.not_tested()) if judgement.rules_out else judgement
 
 
 def _sample_array(reply: SamplesReply, shape: tuple[int, int, int]) -> Floats:
