@@ -59,7 +59,7 @@ def test_a_fault_is_caught(aim):
 def test_the_first_finding_cites_a_clause_that_the_fault_breaks(aim):
     """Shrinking every fault takes too long for a test, so the benchmark does the rest. [KIT-1]"""
     fault = FAULTS[aim.fault]
-    report = check(fault.design, [aim.mode], cases=aim.cases, effort="quick")
+    report = check(fault.design, [aim.mode], cases=aim.cases)
     assert report.findings[0].clause in fault.clauses
 
 

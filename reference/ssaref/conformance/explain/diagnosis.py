@@ -176,7 +176,7 @@ def _likely_cause(
     if first == "events" and causes.EVENT_CAP in (named.cause, measured):
         return causes.EVENT_CAP
     if first == "several":
-        is_specific = pattern or named.cause is causes.ONE_DRAW
+        is_specific = pattern or named.cause in (causes.ONE_DRAW, causes.CHANNEL)
         return measured if is_specific else causes.JOINT_CHANNELS
     if first in FEATURES and "coupled" in needs:
         if measured is causes.STALE_RATES:

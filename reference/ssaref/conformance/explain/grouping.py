@@ -10,7 +10,7 @@ from ssaref.conformance.cases.replay.replay_tasks import FixedDraws
 from ssaref.conformance.explain.corrections import Correction
 from ssaref.conformance.explain.diagnosis import Diagnosis, diagnose, symptoms_of
 from ssaref.conformance.explain.retesting import Retester
-from ssaref.conformance.symptoms import Symptom
+from ssaref.conformance.explain.shrinking import is_slight
 
 _MOST_RETESTED_EVENTS = 200_000
 _SMALL_MODEL = 2  # channels; among such cases, the order of the plan decides
@@ -58,7 +58,7 @@ def _difficulty(attempt: Attempt) -> tuple[bool, bool, int]:
     """A gross fault on a small model is quickest to shrink, and may account for the others."""
     case = attempt.case
     size = 0 if isinstance(case.task, FixedDraws) else len(case.model.channels)
-    return case.task is None, _is_slight(attempt), max(size, _SMALL_MODEL)
+    return case.task is None, is_slight(attempt), max(size, _SMALL_MODEL)
 
 
 def _account_for(
@@ -87,7 +87,7 @@ def _account_for(
             return undone[0][0]
         again = retester.attempt(case)
         is_fault = again.judgement.faults or (again.failure and attempt.failure)
-        if not is_fault or _is_slight(again):
+        if not is_fault or is_slight(again):
             return undone[0][0]
         attempt = replace(again, control=attempt.control)
 
@@ -135,9 +135,3 @@ def _gravity(attempt: Attempt) -> int:
     """2 for a crash or a hang, 1 for an impossible path, and 0 for a wrong law."""
     is_impossible = any(getattr(each, "position", None) for each in attempt.judgement.faults)
     return 2 if attempt.failure else int(is_impossible)
-
-
-def _is_slight(attempt: Attempt) -> bool:
-    return any(
-        isinstance(each, Symptom) and each.is_slight for each in attempt.judgement.faults[:1]
-    )

@@ -171,7 +171,13 @@ class _Search:
         self.accepts(self.specimen._replace(model=moves.with_plain_names(self.specimen.model)))
         for index in range(min(len(self.specimen.model.channels), moves.FEW)):
             plain = moves.with_plain_constant(self.specimen.model, index)
-            any(self.accepts(self.specimen._replace(model=model)) for model in plain)
+            tidier = (self.specimen._replace(model=model) for model in plain)
+            any(self._stays_gross(each) and self.accepts(each) for each in tidier)
+
+    def _stays_gross(self, specimen: Specimen) -> bool:
+        """Plain numbers are not worth an error that is too slight to measure."""
+        attempt = self._attempt(specimen)
+        return attempt is not None and is_slight(attempt) <= is_slight(self.history[-1])
 
     def _find_boundaries(self) -> None:
         if len(self.specimen.model.channels) > moves.FEW:
@@ -273,6 +279,12 @@ def are_runs_shared(attempt: Attempt) -> bool:
     """Wrong rates that follow the state can make runs look related, but constant ones cannot."""
     named = [fault.cause for fault in attempt.judgement.faults[:1]]
     return named == [causes.SHARED_RUNS] and not moves.is_coupled(attempt.case.model)
+
+
+def is_slight(attempt: Attempt) -> bool:
+    return any(
+        isinstance(each, Symptom) and each.is_slight for each in attempt.judgement.faults[:1]
+    )
 
 
 def _p_value(attempt: Attempt) -> float:
