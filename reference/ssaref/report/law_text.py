@@ -147,7 +147,9 @@ class LawPrinter:
         """One bound for a whole column of the table."""
         rounding = np.where(abs(values) < LARGE_COUNT, 5 * 10.0**-TABLE_DIGITS, 5e-16)
         shown = self._as_printed(values, errors, rounding)[errors == errors]
-        return rounded_up(shown.max()) if len(shown) else WITHHELD
+        # The exact value at time 0 must not make a withheld column look exact.
+        is_withheld = len(shown) < len(errors) and not shown.any()
+        return WITHHELD if is_withheld else rounded_up(shown.max())
 
     def _as_printed(self, values: Numbers, errors: Numbers, rounding: Any) -> Numbers:
         """Bounds that cover the values' text too. `rounding` is its relative error, for doubles."""

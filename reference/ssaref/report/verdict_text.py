@@ -1,11 +1,14 @@
 """A check's or an audit's report as text for a terminal."""
 
+import re
 import tomllib
 from collections import Counter
 from collections.abc import Iterator
+from fractions import Fraction
 from textwrap import TextWrapper, indent, shorten
 
 from ssaref.conformance.results import Finding, Report, Sensitivity
+from ssaref.core.exact.rationals import rounded_text
 from ssaref.formats.wording import abridged
 from ssaref.report.text import printable
 from ssaref.report.verdict_parts import (
@@ -20,6 +23,7 @@ from ssaref.report.verdict_parts import (
 )
 
 _WIDTH = 100
+_LONG_FRACTION = re.compile(r"(?<![\w.])\d{1,400}/\d{20,400}(?![\w.])")  # such as ln 2, to 256 bits
 _MOST_MODEL_LINES = 14
 _MOST_CASES_NAMED = 4
 _MOST_WARNINGS = 3
@@ -99,7 +103,8 @@ def _model_summary(toml: str) -> str:
     lines = [shorten(counts, _WIDTH - 16, placeholder=" ...")]
     for channel in document.get("channels", []):
         kind = "constant" if "constant" in channel else "propensity"
-        lines.append(f"{channel['reaction']}   {kind} {channel[kind]}")
+        rate = _LONG_FRACTION.sub(lambda long: rounded_text(Fraction(long[0])), str(channel[kind]))
+        lines.append(f"{channel['reaction']}   {kind} {rate}")
     if len(lines) > _MOST_MODEL_LINES:
         lines[_MOST_MODEL_LINES - 1 :] = [f"... {len(lines) - 1} channels in all"]
     return "\n".join(lines)

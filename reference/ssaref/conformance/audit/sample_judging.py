@@ -30,8 +30,8 @@ _NOT_TESTED = (
 )
 _WHICH_GRID = "Which grid the times were rounded from: print more digits, or say they are exact."
 _ROUNDED_TIMES = (
-    "the rounding of the printed times could explain that. Print more digits, or give "
-    "--exact-times if they are exact"
+    "the rounding of the printed times could explain that, as far as the audit can prove. "
+    "If they are exact, give --exact-times for a verdict. If not, print more digits"
 )
 _ROUNDED_RATES = "rates that were rounded to six digits could explain that in so many events"
 _CHOSEN_TIMES = (
