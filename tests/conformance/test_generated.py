@@ -35,7 +35,8 @@ def test_the_seed_decides_the_networks():
 @pytest.mark.parametrize("mode", ["samples", "events", "replay", "witness"])
 def test_every_effort_has_networks_in_every_mode(effort, mode):
     cases = suite_cases(HelloReply(modes=[mode]), effort)
-    assert sum("generated" in case.id for case in cases) >= 0.9 * GENERATED[effort]
+    # Two of the 13 regimes are for samples only.
+    assert sum("generated" in case.id for case in cases) >= 11 * GENERATED[effort] // 13
 
 
 def test_the_networks_vary():

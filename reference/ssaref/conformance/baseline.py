@@ -144,9 +144,17 @@ class Comparison:
         olds = self._of_its_kind(finding)
         if finding.severity == "convention" and not self.baseline.is_dated:
             return []
-        if overlapping := [old for old in olds if self._shared(old, finding)]:
-            if self.baseline.is_dated:
-                return overlapping
+        overlapping = [old for old in olds if self._shared(old, finding)]
+        if overlapping and self.baseline.is_dated:
+            return overlapping
+        if finding.is_diagnosed and not generated_number(finding.case):
+            # Its other cases were only put down to it, and may fail for the old fault's sake.
+            overlapping = [
+                old
+                for old in overlapping
+                if finding.case in old.cases or old.clause == finding.clause
+            ]
+        if overlapping:
             if finding.is_behind_others and finding.is_diagnosed:
                 # It is still there with the other faults undone, so it is none of those.
                 overlapping = [old for old in overlapping if old not in claimed]

@@ -8,6 +8,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
+from math import inf
+from statistics import median
 
 import numpy as np
 from scipy.optimize import nnls
@@ -23,7 +25,9 @@ from ssaref.core.exact.rationals import rounded_text
 # A case with this many events gives the sensitivity, so it gets this many times the others' time.
 _BULK_EVENTS, _BULK_WEIGHT = 500_000, 10
 _LEAST_EVENTS = 100  # to which one long path may be cut
+_MANY_SPECIES = 10_000  # Such a case goes last, since no smaller one can foretell its cost.
 _REMEMBERED = 200
+_JUDGING_PER_EVENT = {"events": 2e-6, "replay": 5e-5, "witness": 5e-5}  # seconds, roughly
 
 
 class Pace:
@@ -33,8 +37,11 @@ class Pace:
         self.work: list[Floats] = []
         self.seconds: list[float] = []
         self.prices = np.zeros(len(_UNITS))
+        self.judging: list[float] = []
 
-    def observe(self, case: Case, seconds: float) -> None:
+    def observe(self, case: Case, seconds: float, judging: float = 0) -> None:
+        """The time spent on judging is kept apart, since a smaller case would save little of it."""
+        self.judging = [*self.judging[-_REMEMBERED:], judging]
         self.work = [*self.work[-_REMEMBERED:], _work(case)]
         self.seconds = [*self.seconds[-_REMEMBERED:], seconds]
         # Weighted so that a slow case counts for more than a quick one, but does not drown it.
@@ -42,7 +49,8 @@ class Pace:
         self.prices = nnls(self.work * weights[:, None], self.seconds * weights)[0]
 
     def cost(self, case: Case) -> float:
-        return float(self.prices @ _work(case))
+        judging = median(self.judging or [0]) + _JUDGING_PER_EVENT.get(case.mode, 0) * case.events
+        return float(self.prices @ _work(case)) + judging
 
 
 # Typical amounts of each kind of work, which keep the fit well scaled.
@@ -77,6 +85,8 @@ def varied_order(cases: Sequence[Case]) -> list[Case]:
         # Groups with no aim are large and varied, so they advance faster.
         turns[case.id] = seen[group] / (1 if case.aim else 6) + is_bulk / 2
         seen[group] += 1
+        if len(case.model.species) > _MANY_SPECIES:
+            turns[case.id] = inf
     return sorted(cases, key=lambda case: (case.task is None, turns[case.id], case.events))
 
 

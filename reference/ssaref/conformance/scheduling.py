@@ -83,4 +83,5 @@ class TimeLimit:
             client.timeout, client.deadline = timeout, self.end
         self.has_failure |= result.outcome in ("failed", "broken")
         if case.task and result.outcome in ("passed", "convention"):
-            pace.observe(case, time.monotonic() - start)
+            seconds = result.transcript.seconds
+            pace.observe(case, seconds, time.monotonic() - start - seconds)

@@ -100,7 +100,9 @@ class Template:
                 )
         if not shutil.which(words[0]):
             problem = "is not an executable file" if "/" in words[0] else "is not on PATH"
-            raise InputError(f"cannot start {words[0]}: it {problem}")
+            is_here = "/" not in words[0] and shutil.which(f"./{words[0]}")
+            hint = f"; for the one in this folder, write ./{words[0]}" if is_here else ""
+            raise InputError(f"cannot start {words[0]}: it {problem}{hint}")
 
     def _require_placeholders(self) -> None:
         for name in sorted(self.used - set(PLACEHOLDERS)):

@@ -53,9 +53,9 @@ class RunReader:
         with open_table(self.model, files, for_events=is_log, header=header, times=times) as table:
             blank = Rows.blank(0, len(self.model.species))
             rows = Rows(np.concatenate([batch.matrix for batch in (blank, *table.batches)]))
-            hidden = [name for n, name in enumerate(self.model.names) if n not in table.observed]
-            if hidden:
-                raise InputError(f"{files[0]}: there is no column for {hidden[0]}")
+            if hidden := set(range(len(self.model.species))).difference(table.observed):
+                name = self.model.names[min(hidden)]
+                raise InputError(f"{files[0]}: there is no column for {name}")
             for row in np.flatnonzero(~np.isfinite(rows.state).all(axis=1)):
                 raise table.refusal(rows, row, "a count is infinite")
         if not is_log and len(rows):

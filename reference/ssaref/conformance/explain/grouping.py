@@ -121,7 +121,9 @@ def _is_same_bug(new: Diagnosis, bug: Bug) -> bool:
     for old in bug.diagnoses:
         if new.kind == old.kind:
             return True
-        if new.kind is causes.UNKNOWN and _gravity(new.source) <= _gravity(old.source):
+        # A bug with a boundary cannot be behind a case that lies on its right side.
+        is_no_graver = _gravity(new.source) <= _gravity(old.source)
+        if new.kind is causes.UNKNOWN and is_no_graver and not old.boundary:
             return True
         if old.source.case.mode != new.source.case.mode and old.needs == new.needs == {}:
             return new.kind not in _OF_ONE_MODE and old.kind not in _OF_ONE_MODE
