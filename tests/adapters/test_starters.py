@@ -39,6 +39,7 @@ def starter(request, tmp_path_factory):
     return [program]
 
 
+@pytest.mark.thorough
 def test_a_starter_conforms_strictly(starter):
     # R is quick only across runs, so it is spared `long-path`, which would take half a minute.
     cases = ["*/[!l]*", "*/l[!o]*", "*/lo[!n]*", "*/lone*", "*/long-waits"] * ("Rscript" in starter)

@@ -18,6 +18,7 @@ SELECTION = {
 
 # A fault in each of the waits, the choice, the updating, the rates and the grid.
 NAMED = ["mean-wait", "equal-chances", "rate-before", "lost-half", "next-state"]
+LARGE = ["*", "long-path", "long-waits", "precision", "rare-channels"]
 
 
 class MissedError(AssertionError):
@@ -26,9 +27,9 @@ class MissedError(AssertionError):
 
 def with_known_failure(aim):
     """A miss is expected, and the test fails once it is mended."""
-    marks = []
+    marks = [] if aim.cases and {*aim.cases}.isdisjoint(LARGE) else [pytest.mark.thorough]
     if not aim.cases:
-        marks = pytest.mark.xfail(raises=MissedError, strict=True, reason="the suite misses it")
+        marks += [pytest.mark.xfail(raises=MissedError, strict=True, reason="the suite misses it")]
     return pytest.param(aim, id=f"{aim.fault}-{aim.mode}", marks=marks)
 
 
@@ -53,6 +54,7 @@ def test_a_fault_is_caught(aim):
         assert report.verdict == "fails"
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     "aim", [aim for aim in AIMS if aim.fault in NAMED], ids=lambda aim: f"{aim.fault}-{aim.mode}"
 )

@@ -36,6 +36,7 @@ def test_a_case_that_would_lose_its_point_stays_unsupported():
     assert outcomes(report) == expected | {"samples/decay": "passed"}
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("fault", "mode", "kind", "cases"),
     [

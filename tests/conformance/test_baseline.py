@@ -43,7 +43,9 @@ def save(report, path):
     return path
 
 
-@pytest.mark.parametrize("seed", [2, 3, 4])
+@pytest.mark.parametrize(
+    "seed", [2, *(pytest.param(n, marks=pytest.mark.thorough) for n in (3, 4))]
+)
 def test_a_known_fault_passes_under_another_seed(seed):
     report = check(LOST_HALF, seed=seed, baseline=earlier(LOST_HALF))
     assert (report.verdict, report.exit_status, report.gone) == ("fails", 0, [])
@@ -142,6 +144,13 @@ OLD = made_up({"a": 1e-20, "b": None}, Boundary("rate", 1e-9, 1e-10))
 )
 def test_chance_is_told_from_a_change_for_the_worse(report, status):
     assert Baseline(OLD, "old").compare(report).exit_status == status
+
+
+def test_a_new_fault_is_not_known_just_because_an_old_case_was_put_down_to_it():
+    report = made_up({"untried": 1e-90, "a": 1e-20}, seed=2)
+    words = {"clause": "IN-10", "summary": "Counts wrap: X", "is_diagnosed": True}
+    report.findings[0] = structs.replace(report.findings[0], **words)
+    assert Baseline(OLD, "old").compare(report).exit_status == 1
 
 
 def test_no_verdict_stays_no_verdict():

@@ -231,6 +231,7 @@ def test_a_warning_at_hello_is_reported_once_whatever_restarts(tmp_path):
     assert [case.warnings for case in report.cases] == [["old"], [], []]
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("function", [direct, on_grid])
 def test_a_model_of_ones_own(function):
     options = {"effort": "quick", "cases": "short"}

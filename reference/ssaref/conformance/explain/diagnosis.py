@@ -151,6 +151,8 @@ def _needed_features(case: Case, pattern: Pattern | None) -> list[str]:
     seen = pattern and pattern.cause
     if seen is causes.ALL_ZERO or seen is causes.STALE_RATES:
         return ["all zero" if seen is causes.ALL_ZERO else "coupled"]
+    if len(case.model.channels) > 2:  # A wrong rate law would show on one channel and its driver.
+        return ["several"]
     if isinstance(case.task, Experiment) and any(case.model.initial):
         # A stop at all-zero counts would have been measured, and returned above.
         present = [name for name in present if name != "all zero"]
