@@ -155,7 +155,8 @@ def found_right_text(report: Report) -> str:
     spans = [
         _RANGES[entry.quantity].format(least=_size(entry.least), greatest=_size(entry.greatest))
         for entry in report.found_right
-        if entry.quantity in _RANGES and (entry.quantity, entry.greatest) != ("channels", 1)
+        if entry.quantity in _RANGES
+        and (entry.greatest > 1 or entry.quantity in ("rate", "horizon"))
     ]
     is_faulty = any(each.severity == "fault" and not each.boundary for each in report.findings)
     opening = "Apart from the faults below, found right with" if is_faulty else "Found right with"
