@@ -97,6 +97,20 @@ def test_crashes_on_the_first_cases_lead_to_other_kinds_and_so_to_a_finding():
     assert finding.details == ["It shows only with no channel that has a reactant."]
 
 
+@pytest.mark.thorough
+def test_hangs_on_the_first_cases_lead_to_another_kind_too():
+    """[KIT-1] [KIT-6]"""
+
+    def needs_a_reactant(model, times, seed):
+        time.sleep(0 if any(model.channels[0].reactants) else 1000)
+        return on_grid(model, times, seed)
+
+    cases = ["one-run", "two-channels", "four-channels", "absorbed"]
+    with no_shrinking():
+        report = ssaref.check(needs_a_reactant, effort="quick", cases=cases, timeout=3)
+    assert outcomes(report)["samples/absorbed"] == "passed"
+
+
 @pytest.mark.parametrize(
     ("code", "words"), [("time.sleep(100)", "blocked"), ("\n    while True: pass", "computing")]
 )

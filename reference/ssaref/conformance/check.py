@@ -22,7 +22,7 @@ from ssaref.conformance.cases import planning
 from ssaref.conformance.cases.case import Case
 from ssaref.conformance.cases.own_model import choose_horizons
 from ssaref.conformance.check_options import Options, repeat_command
-from ssaref.conformance.containment import confirm_failure, reason_to_end
+from ssaref.conformance.containment import confirm_failure, other_kinds, reason_to_end
 from ssaref.conformance.explain.findings import explain
 from ssaref.conformance.explain.ranges import right_ranges
 from ssaref.conformance.explain.retesting import Retester
@@ -149,6 +149,8 @@ class Check:
                 self.limit.run(case, self.client, self.attempt)
             else:
                 self.attempt(case)
+                for other in other_kinds(list(self.attempts.values()), self.cases):
+                    self.attempt(other)
             done += case.events + _EVENTS_PER_CASE
         self.confirm_failures()
 

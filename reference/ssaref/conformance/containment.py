@@ -7,6 +7,7 @@ from fractions import Fraction
 from ssaref.analysis.allowances import cancelling_channel
 from ssaref.conformance.asking import Transcript, ask
 from ssaref.conformance.attempts import Attempt, attempt_case
+from ssaref.conformance.cases.case import Case
 from ssaref.conformance.cases.experiments import Experiment
 from ssaref.conformance.cases.probes.probe import text_model
 from ssaref.conformance.cases.replay.replay_tasks import Walks
@@ -44,13 +45,21 @@ def reason_to_end(client: Client, attempts: Sequence[Attempt]) -> list[str]:
     return []
 
 
+def other_kinds(attempts: Sequence[Attempt], cases: Sequence[Case]) -> list[Case]:
+    """If the first two cases both hung, a case unlike them that can serve as their control."""
+    if len(attempts) != 2 or not all(isinstance(each.failure, HangError) for each in attempts):
+        return []
+    tried = [each.case.id for each in attempts]
+    untried = (case for case in cases if case.task and case.id not in tried)
+    return [case for case in untried if all(each.reactants for each in case.model.channels)][:1]
+
+
 def _answers_anything(client: Client, attempts: Sequence[Attempt]) -> bool:
     """Whether the simulator can run some other kind of model, so that going on is of use."""
     latest = [attempt for attempt in attempts if attempt.transcript.last][-1]
     if isinstance(latest.failure, HangError):
-        return any(
-            attempt.outcome == "passed" for attempt in attempts
-        )  # Hangs have their own limit.
+        # Hangs have their own limit.
+        return any(attempt.outcome == "passed" for attempt in attempts)
     case = latest.case
     binding = text_model(
         "binding", {"A": 3, "B": 2, "C": 1}, [("A + B -> C", 1), ("C -> A + B", 1)]

@@ -16,6 +16,8 @@ def _report(entry, seed, is_thrifty):
         for count, case in enumerate(check.cases, start=1):
             attempt = check.attempt(case)
             is_gross = attempt.failure or any(not f.is_slight for f in attempt.judgement.faults)
+            if count == 1 and attempt.failure:  # It takes the whole pipeline to find a control.
+                return ssaref.check(entry.samples, seed=seed, timeout=_TIMEOUT)
             if is_thrifty and is_gross and count > 1:
                 del check.cases[count:]
         check.confirm_failures()
