@@ -10,7 +10,7 @@ from tests.catalogue.entries import STATISTICAL
 from tests.catalogue.mistakes import one_channel
 from tests.catalogue.quirks import Quirk
 from tests.catalogue.simulator import MODES, Design
-from tests.support import ROOT
+from tests.support import ROOT, no_shrinking
 
 _CAPS = {
     ("quick", "samples"): 4e6,
@@ -33,7 +33,8 @@ def _statistical(options):
 
 
 def _run(design, mode, settings):
-    report, executed = unpiped.check(design, [mode], **settings)
+    with no_shrinking():
+        report, executed = unpiped.check(design, [mode], **settings)
     return {"verdict": report.verdict, "events": executed}
 
 
