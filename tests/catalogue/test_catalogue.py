@@ -27,7 +27,8 @@ class MissedError(AssertionError):
 
 def with_known_failure(aim):
     """A miss is expected, and the test fails once it is mended."""
-    marks = [] if aim.cases and {*aim.cases}.isdisjoint(LARGE) else [pytest.mark.thorough]
+    is_slow = not aim.cases or {*aim.cases} & {*LARGE} or "hangs" in aim.fault
+    marks = [pytest.mark.thorough] if is_slow else []
     if not aim.cases:
         marks += [pytest.mark.xfail(raises=MissedError, strict=True, reason="the suite misses it")]
     return pytest.param(aim, id=f"{aim.fault}-{aim.mode}", marks=marks)

@@ -66,12 +66,14 @@ def test_a_second_fault_on_a_case_that_passed_is_new():
     assert "IN-8" in ElementTree.fromstring(junit_xml(report)).find(".//failure").get("message")
 
 
+@pytest.mark.thorough
 def test_a_second_fault_on_cases_that_already_failed_is_new():
     assert "samples/dimer" in earlier(FAST).findings[0].cases
     report = check(replace(FAST, rate=LOST_HALF.rate), seed=2, baseline=earlier(FAST))
     assert (report.exit_status, new_clauses(report)) == (1, ["IN-9"])
 
 
+@pytest.mark.thorough
 def test_a_crash_is_not_taken_for_a_known_wrong_answer():
     design = replace(FAST, on_absorption=mistakes.crash)
     report = check(design, baseline=earlier(FAST))

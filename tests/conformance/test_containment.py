@@ -55,6 +55,7 @@ def is_gone(pid):
 
 
 @pytest.mark.parametrize("misdeed", MISDEEDS)
+@pytest.mark.thorough
 def test_the_next_case_gets_a_fresh_process(tmp_path, misdeed):
     """A crash or hang that repeats is a fault; nonsense leaves no verdict. [KIT-1] [KIT-6]"""
     report = check(altered(tmp_path, f"{ON_ABSORBED} {MISDEEDS[misdeed]}"))
@@ -146,6 +147,7 @@ def spawning(folder, then):
 
 
 @pytest.mark.parametrize("then", ["time.sleep(1000)", "os._exit(1)", "pass"])
+@pytest.mark.thorough
 def test_children_are_stopped_too(tmp_path, then):
     """[KIT-6]"""
     check(spawning(tmp_path, then), cases="samples/decay")

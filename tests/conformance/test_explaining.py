@@ -79,12 +79,14 @@ def test_a_boundary_brackets_the_true_limit(name, mode, case, quantity, limit):
         ),
     ],
 )
+@pytest.mark.thorough
 def test_each_bug_is_one_finding_that_says_what_was_measured(bugs, expected):
     found = findings(simulator(**bugs))
     assert len(found) == len(expected)
     assert all(any(phrase in words(finding) for finding in found) for phrase in expected)
 
 
+@pytest.mark.thorough
 def test_a_generated_network_is_shrunk_to_a_few_channels():
     [finding] = check(
         FAULTS["stale-modifier"].design, ["samples"], cases="generated-*", effort="quick"

@@ -114,6 +114,7 @@ def test_hangs_on_the_first_cases_lead_to_another_kind_too():
 @pytest.mark.parametrize(
     ("code", "words"), [("time.sleep(100)", "blocked"), ("\n    while True: pass", "computing")]
 )
+@pytest.mark.thorough
 def test_a_blocked_simulator_is_told_from_a_busy_one(tmp_path, code, words):
     report = ssaref.check(
         altered(tmp_path, f'if op != "hello": {code}'), cases="samples/decay", timeout=3

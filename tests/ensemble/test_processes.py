@@ -88,6 +88,7 @@ def test_few_blocks_run_ahead_of_a_slow_reader():
     assert max(made) <= workers.BLOCK_CELLS
 
 
+@pytest.mark.thorough
 def test_a_plain_processor_gives_the_same_runs(tmp_path):
     """This has half the lanes of AVX-512 and, on x86, no fused multiply-add. [ENS-1]
 

@@ -117,6 +117,7 @@ def test_a_crash_or_a_short_table_is_a_finding(program, words, case, observed):
     assert ssaref.loads(report.findings[0].model).channels
 
 
+@pytest.mark.thorough
 def test_a_finding_repeats_by_its_command(program):
     template = f"{program} slow,headless {ALL} {{out}}.txt"
     options = {"table": "{out}.txt", "columns": "time,{species}"}
@@ -217,6 +218,7 @@ def running(program):
     return [each for each in everyone if (each.info["cmdline"] or [""])[0] == path]
 
 
+@pytest.mark.thorough
 def test_a_timeout_stops_the_calls(program):
     """[KIT-6]"""
     report = check(f"{program} hangs {EACH}", ["absorbed"], timeout=8)
