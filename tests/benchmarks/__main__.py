@@ -46,7 +46,7 @@ def jobs(folder):
         sampling = ["--horizon", 50, "--points", 51, "--runs", runs, "--seed", 1]
         command_cost("ensemble", BALANCE, *sampling, "--out", options["samples"])
         yield "audit", f"{51 * runs:,} sample rows", ssaref.audit, BALANCE, options, []
-    for events in (100, 50_000, 500_000):
+    for events in (2000, 50_000, 500_000):
         options = {"events": folder / f"events-{events}.csv", "horizon": events // 20}
         path = ["--horizon", events // 20, "--seed", 1, "--csv", "--out", options["events"]]
         command_cost("run", BALANCE, *path)

@@ -20,6 +20,7 @@ def outcomes(report):
 
 
 @pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.thorough
 def test_a_right_simulator_passes_the_restated_cases(kind):
     names = ["rising-rate", "inhibitor", "infection", "small-rates", "wide-ways", "v009*"]
     report = check(Limited(Design(), kind), MODES, cases=names, effort="quick", strict=True)

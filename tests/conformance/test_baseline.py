@@ -185,6 +185,7 @@ def test_a_compared_result_is_stored_whole(tmp_path):
     assert load_report(save(report, tmp_path / "new.json")) == report
 
 
+@pytest.mark.thorough
 def test_pytest_expects_known_failures_only(tmp_path):
     old = ssaref.check(partial(direct, speed=2), effort="quick", cases="decay")
     save(old, tmp_path / "old.json")

@@ -55,6 +55,7 @@ def words(finding):
         ("low-event-cap", "samples", "rare-channels,long-path", "events", 10_000),
     ],
 )
+@pytest.mark.thorough
 def test_a_boundary_brackets_the_true_limit(name, mode, case, quantity, limit):
     report = check(FAULTS[name].design, [mode], cases=case.split(","), effort="quick")
     [finding] = report.findings

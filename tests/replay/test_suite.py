@@ -27,6 +27,7 @@ def named(simulator, name):
 
 
 @pytest.mark.parametrize("name", ROUNDINGS)
+@pytest.mark.thorough
 def test_rounding_is_neither_a_fault_nor_a_convention(name):
     """[KIT-3]"""
     simulator = ROUNDINGS[name].design

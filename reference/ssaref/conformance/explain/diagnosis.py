@@ -138,9 +138,10 @@ def _unshrunk(attempt: Attempt, shrunk: Shrunk, retester: Retester, has_budget: 
     why = "there was no time to shrink it" if retester.is_out_of_time else shrunk.obstacle
     aim = None if symptom.is_slight else case.aim  # A slight error can show on any case.
     hint = f" This case was built to catch the following. {aim.likely}" if aim else ""
-    cause = Cause(
-        (aim or symptom.cause).clause, symptom.cause.title, f"Not known, since {why}.{hint}"
-    )
+    # Wrong rates that follow the state can also make runs look alike.
+    is_doubtful = symptom.cause is causes.SHARED_RUNS and is_coupled(shrunk.attempt.case.model)
+    seen = causes.STATE_LAW if is_doubtful else symptom.cause
+    cause = Cause((aim or seen).clause, seen.title, f"Not known, since {why}.{hint}")
     diagnosis = Diagnosis(attempt, replace(symptom, cause=cause), aim or causes.UNKNOWN)
     return replace(diagnosis, exchange=(symptom.request, None))
 
