@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from ssaref.conformance.asking import Answerer, Transcript, ask
-from ssaref.conformance.cases.case import Case
+from ssaref.conformance.cases.case import Case, is_slow_to_load
 from ssaref.conformance.cases.restated_cases import restated_cases
 from ssaref.conformance.judges.alpha import Share, restated_share, substitute_share
 from ssaref.conformance.judges.judgement import Judgement
@@ -18,9 +18,6 @@ from ssaref.conformance.transport.failures import (
     RelaunchedError,
 )
 from ssaref.protocol.messages import UnsupportedError
-
-# A correct simulator may take minutes to load a model with more species than this.
-_SLOW_SPECIES = 10_000
 
 
 @dataclass(frozen=True)
@@ -42,6 +39,10 @@ class Attempt:
         if self.declined is not None:
             return "unsupported" if self.transcript.last else "skipped"
         return "convention" if self.judgement.deviations else "passed"
+
+    @property
+    def went_wrong(self) -> bool:
+        return self.outcome in ("failed", "broken")
 
     def result(self) -> CaseResult:
         return CaseResult(
@@ -79,7 +80,7 @@ def attempt_case(client: Answerer, case: Case, share: Share) -> Attempt:
         return attempt_case(client, case, share)
     except BrokenError as error:
         client.stop()
-        if isinstance(error, HangError) and len(case.model.species) > _SLOW_SPECIES:
+        if isinstance(error, HangError) and is_slow_to_load(case.model):
             return Attempt(
                 case, transcript=transcript, declined=f"too slow for so large a model: {error}"
             )
@@ -91,7 +92,7 @@ def attempt_case(client: Answerer, case: Case, share: Share) -> Attempt:
     tried: list[Attempt] = []
     for substitute in case.substitutes:
         tried.append(attempt_case(client, substitute, substitute_share(share, case)))
-        if tried[-1].outcome in ("failed", "broken"):
+        if tried[-1].went_wrong:
             return tried[-1]
     # The case stays declined even if its substitutes pass, but their events are pooled.
     counts = total_counts(each.judgement for each in tried)

@@ -56,9 +56,9 @@ def check(simulator: SimulatorSource | None = None, **options: Any) -> Report:
     """Run the conformance suite on a simulator.
 
     `simulator` is a built-in adapter's name, a command as a list, or a Python function. The options
-    are model, horizon, seed, alpha, effort, strict, timeout, cases and baseline, as on the command
-    line. In place of a simulator, `template` gives an ordinary program, with table, columns and
-    decline_status.
+    are model, horizon, seed, alpha, effort, strict, timeout, time, cases, skip and baseline, as on
+    the command line. In place of a simulator, `template` gives an ordinary program, with table,
+    columns and decline_status.
     """
     chosen, options = simulator_and_options(simulator, options)
     with Check(chosen, Options(**options)) as checking:
@@ -142,7 +142,7 @@ class Check:
             self.problems.append("the cases were only listed")
         done, whole = 0, sum(case.events + _EVENTS_PER_CASE for case in self.cases)
         for case in self._in_time(self.limit) if self.limit else self.cases:
-            failed = sum(each.outcome in ("failed", "broken") for each in self.attempts.values())
+            failed = sum(each.went_wrong for each in self.attempts.values())
             words = f"{case.id}; {len(self.attempts):,} done, {failed:,} failed"
             advance(self.limit.share_used if self.limit else done / whole, words)
             if self.limit:
@@ -185,11 +185,9 @@ class Check:
             if each.case.id not in planned and each.outcome != "skipped"
         ]
         problems = self.problems + ["the run was interrupted"] * (status == "interrupted")
-        problems, sizes = (
-            problems or nothing_tested(attempts),
-            rules_out(attempts, self.model, self.alpha),
-        )
-        is_clean = all(each.outcome not in ("failed", "broken") for each in attempts)
+        problems = problems or nothing_tested(attempts)
+        sizes = rules_out(attempts, self.model, self.alpha)
+        is_clean = not any(each.went_wrong for each in attempts)
         problems = problems or [NOTHING_RULED_OUT] * (is_clean and not (sizes or options.patterns))
         verdict, problems = decide(attempts, problems, options.strict)
         results = [attempt.result() for attempt in attempts]
@@ -226,8 +224,10 @@ class Check:
         return self.baseline.compare(report) if self.baseline else report
 
     def comparison(self) -> Comparison | None:
+        if self.baseline is None:
+            return None
         results = [attempt.result() for attempt in self.attempts.values()]
-        return Comparison(self.baseline, results, self.options.seed) if self.baseline else None
+        return Comparison(self.baseline, results, self.options.seed)
 
     def findings(self, attempts: Sequence[Attempt], may_ask: bool = True) -> list[Finding]:
         """Explain attempts. With `may_ask`, try smaller cases and ask the simulator for scripts."""

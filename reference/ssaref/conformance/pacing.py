@@ -16,7 +16,7 @@ from scipy.optimize import nnls
 
 from ssaref.analysis.structure import constant_rate_part
 from ssaref.array_types import Floats
-from ssaref.conformance.cases.case import Case
+from ssaref.conformance.cases.case import Case, is_slow_to_load
 from ssaref.conformance.cases.experiments import Experiment
 from ssaref.conformance.cases.probes.probe import text_model
 from ssaref.conformance.cases.statistical_cases import experiment_case
@@ -25,7 +25,6 @@ from ssaref.core.exact.rationals import rounded_text
 # A case with this many events gives the sensitivity, so it gets this many times the others' time.
 _BULK_EVENTS, _BULK_WEIGHT = 500_000, 10
 _LEAST_EVENTS = 100  # to which one long path may be cut
-_MANY_SPECIES = 10_000  # Such a case goes last, since no smaller one can foretell its cost.
 _REMEMBERED = 200
 _JUDGING_PER_EVENT = {"events": 2e-6, "replay": 5e-5, "witness": 5e-5}  # seconds, roughly
 
@@ -85,7 +84,7 @@ def varied_order(cases: Sequence[Case]) -> list[Case]:
         # Groups with no aim are large and varied, so they advance faster.
         turns[case.id] = seen[group] / (1 if case.aim else 6) + is_bulk / 2
         seen[group] += 1
-        if len(case.model.species) > _MANY_SPECIES:
+        if is_slow_to_load(case.model):  # It goes last: no smaller case can foretell its cost.
             turns[case.id] = inf
     return sorted(cases, key=lambda case: (case.task is None, turns[case.id], case.events))
 

@@ -81,7 +81,7 @@ class TimeLimit:
             result = attempt(case)
         finally:
             client.timeout, client.deadline = timeout, self.end
-        self.has_failure |= result.outcome in ("failed", "broken")
+        self.has_failure |= result.went_wrong
         if case.task and result.outcome in ("passed", "convention"):
             seconds = result.transcript.seconds
             pace.observe(case, seconds, time.monotonic() - start - seconds)

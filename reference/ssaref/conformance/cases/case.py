@@ -42,3 +42,8 @@ class Case:
     @property
     def id(self) -> str:
         return f"{self.mode}/{self.name}"
+
+
+def is_slow_to_load(model: Model) -> bool:
+    """A correct simulator may take minutes to load a model with so many species."""
+    return len(model.species) > 10_000

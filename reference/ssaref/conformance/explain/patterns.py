@@ -152,11 +152,7 @@ def _rate_pattern(model: Model, table: ObservedRates) -> Pattern | None:
     speed = seen.sum() / max(expected.sum(), 1e-300)
     if speed and not misfits(speed * table.rates).any():
         words = _factor_words(seen.sum(), expected.sum(), EVENTS_PER_STEP / 4 * speed)
-        subject = (
-            "Events come"
-            if len(table.channels) > 1
-            else f"{name(0).capitalize()[0]}{name(0)[1:]} fires"
-        )
+        subject = "Events come" if len(table.channels) > 1 else f"C{name(0)[1:]} fires"
         return Pattern(
             causes.CLOCK, f"{subject} at {words} the right rate", Correction(float(speed))
         )
