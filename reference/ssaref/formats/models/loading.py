@@ -16,6 +16,7 @@ from ssaref.formats.wording import unknown
 # so TOML stays last.
 FORMATS = [
     (r"\s*<", "sbml_reader", "parse_sbml_model"),
+    (r"(?i)(?:\s|#.*+|[a-z]++\(.*+)*+begin\s", "net_reader", "parse_net_model"),
     (r"", "toml_reader", "parse_toml_model"),
 ]
 MAX_MODEL_MEGABYTES = 50
