@@ -12,7 +12,6 @@ from math import inf
 from statistics import median
 
 import numpy as np
-from scipy.optimize import nnls
 
 from ssaref.analysis.structure import constant_rate_part
 from ssaref.array_types import Floats
@@ -40,6 +39,8 @@ class Pace:
 
     def observe(self, case: Case, seconds: float, judging: float = 0) -> None:
         """The time spent on judging is kept apart, since a smaller case would save little of it."""
+        from scipy.optimize import nnls  # Slow to import, and needed only under a limit.
+
         self.judging = [*self.judging[-_REMEMBERED:], judging]
         self.work = [*self.work[-_REMEMBERED:], _work(case)]
         self.seconds = [*self.seconds[-_REMEMBERED:], seconds]

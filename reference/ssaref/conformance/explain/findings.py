@@ -69,7 +69,7 @@ def _finding(bug: Bug, command: str, script: str) -> Finding:
 
 def _saved(message: Any) -> str:
     """A message as JSON, unless it is too large to keep in a report."""
-    line = b"" if message is None else msgspec.json.encode(message)
+    line = b"" if message is None else msgspec.json.encode(message, enc_hook=list)
     return line.decode() if len(line) <= _MOST_SAVED_BYTES else ""
 
 

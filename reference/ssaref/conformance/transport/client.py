@@ -7,6 +7,7 @@ from typing import Any, cast
 
 import msgspec
 
+from ssaref.conformance.transport.event_tables import long_log
 from ssaref.conformance.transport.failures import (
     BrokenError,
     CrashError,
@@ -96,14 +97,13 @@ class Client:
 
     def _decode(self, line: bytes, reply_type: type[Reply]) -> Reply:
         try:
-            line = _without_foreign_fields(line)
-            envelope = msgspec.json.decode(line, type=Refusal)
+            line, envelope = _opened(line)
             self.warnings = envelope.warnings
             if envelope.error is not None:
                 raise CrashError(f"it reported an error: {envelope.error[:_LONGEST_MESSAGE]}")
             if envelope.unsupported is not None:
                 raise UnsupportedError(envelope.unsupported[:_LONGEST_MESSAGE])
-            return msgspec.json.decode(line, type=reply_type)
+            return long_log(line, reply_type) or msgspec.json.decode(line, type=reply_type)
         except msgspec.ValidationError as error:
             raise NonsenseError(f"its reply does not fit the protocol: {error}") from None
         except (ValueError, RecursionError) as error:
@@ -119,8 +119,11 @@ class Client:
             process.stop(politely)
 
 
-def _without_foreign_fields(line: bytes) -> bytes:
-    """Drop optional fields of the wrong type. Raw values are not parsed, so this is quick."""
+def _opened(line: bytes) -> tuple[bytes, Refusal]:
+    """A reply without optional fields of the wrong type, and the fields that any reply may have.
+
+    Raw values are not parsed, so this is quick.
+    """
     fields = msgspec.json.decode(line, type=dict[str, msgspec.Raw])
     for name in fields.keys() & _OPTIONAL.keys():
         try:
@@ -128,4 +131,5 @@ def _without_foreign_fields(line: bytes) -> bytes:
         except msgspec.ValidationError:
             del fields[name]
             line = msgspec.json.encode(fields)
-    return line
+    envelope = {name: fields[name] for name in fields.keys() & Refusal.__struct_fields__}
+    return line, msgspec.json.decode(msgspec.json.encode(envelope), type=Refusal)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from ssaref.conformance.cases.editing import with_species
 from ssaref.conformance.symptoms import Cause
@@ -21,10 +21,17 @@ ChannelText = tuple[str, float | Fraction | str]
 def text_model(name: str, species: Mapping[str, int], channels: Sequence[ChannelText]) -> Model:
     """A model from initial counts by name, and channels written as in a TOML file."""
     lines = ["[species]", *(f"{each} = {count}" for each, count in species.items())]
-    for reaction, rate in channels:
+    distinct = list(dict.fromkeys(channels))
+    for reaction, rate in distinct:
         key = "propensity" if isinstance(rate, str) else "constant"
         lines += ["[[channels]]", f'reaction = "{reaction}"', f'{key} = "{rate}"']
-    return parse_toml_model("\n".join(lines), name)
+    model = _parsed("\n".join(lines))
+    parsed = dict(zip(distinct, model.channels, strict=True))
+    return replace(model, channels=tuple(parsed[each] for each in channels), source=name)
+
+
+# A generated network is read for its pilot path, and again once it has its horizon.
+_parsed = lru_cache(maxsize=256)(parse_toml_model)
 
 
 @dataclass(frozen=True)

@@ -70,7 +70,9 @@ class EventJudge:
             steps, group, rates, total = steps.rows(live), group[live], rates[live], total[live]
         if len(group):
             steps = replace(steps, run=steps.run + first_run)
-            waits = Waits(steps, group, tests.groups.rates(rates), total, self.watched_until)
+            # Each sparse product would otherwise make its own copy in this order.
+            grouped = np.ascontiguousarray(tests.groups.rates(rates))
+            waits = Waits(steps, group, grouped, total, self.watched_until)
             tests.add(waits, rates)
             self.shape.add(waits)
             self.independence.add(waits)

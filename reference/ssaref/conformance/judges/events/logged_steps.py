@@ -8,6 +8,7 @@ from operator import itemgetter
 import numpy as np
 
 from ssaref.array_types import Flags, Floats, Integers
+from ssaref.conformance.transport.event_tables import EventTable
 from ssaref.conformance.transport.failures import NonsenseError
 from ssaref.core.model import Model
 from ssaref.protocol.messages import EventRow, PathReply
@@ -39,12 +40,15 @@ class LoggedSteps:
 
 
 def require_width(model: Model, events: Sequence[EventRow]) -> None:
-    if set(map(len, map(itemgetter(2), events))) - {len(model.species)}:
+    examples = events[:1] if isinstance(events, EventTable) else events
+    if set(map(len, map(itemgetter(2), examples))) - {len(model.species)}:
         raise NonsenseError(f"each state must have {len(model.species)} counts")
 
 
 def event_columns(model: Model, events: Sequence[EventRow]) -> tuple[Floats, Floats, Floats]:
     """The times, the channels (NaN for null) and the states of some events."""
+    if isinstance(events, EventTable):
+        return events.rows[:, 0], events.rows[:, 1], events.rows[:, 2:]
     count, width = len(events), len(model.species)
     times = np.fromiter(map(itemgetter(0), events), np.float64, count)
     channels = np.array(list(map(itemgetter(1), events)), dtype=np.float64)
@@ -56,8 +60,12 @@ def path_steps(
     model: Model, paths: list[PathReply], horizon: float, budget: int | None
 ) -> LoggedSteps:
     """A row for each event, and one for the wait up to the horizon unless the budget ran out."""
-    events = list(chain.from_iterable(path.events for path in paths))
-    require_width(model, events)
+    logs: list[Sequence[EventRow]] = [path.events for path in paths]
+    if not isinstance(logs[0], EventTable):
+        logs = [list(chain.from_iterable(logs))]
+    for events in logs:
+        require_width(model, events)
+    columns = zip(*(event_columns(model, events) for events in logs), strict=True)
     lengths = np.array([len(path.events) for path in paths])
     is_cut = np.array([path.status == "budget-exhausted" for path in paths])
     sizes = lengths + ~(is_cut | (lengths >= (np.inf if budget is None else budget)))
@@ -66,7 +74,7 @@ def path_steps(
 
     end, channel = np.full(len(index), horizon), np.full(len(index), np.nan)
     after = np.zeros((len(index), len(model.species)))
-    end[is_event], channel[is_event], after[is_event] = event_columns(model, events)
+    end[is_event], channel[is_event], after[is_event] = map(np.concatenate, columns)
     start, before = np.roll(end, 1), np.roll(after, 1, axis=0)
     start[index == 0], before[index == 0] = 0, model.initial
     after[~is_event] = before[~is_event]

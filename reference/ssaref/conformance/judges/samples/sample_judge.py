@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from ssaref.analysis.structure import any_in_row, constant_rate_part
 from ssaref.array_types import Flags, Floats
 from ssaref.conformance import causes
+from ssaref.conformance.cases.case import is_slow_to_load
 from ssaref.conformance.judges.alpha import Share, rejects_any, significant, weakened
 from ssaref.conformance.judges.samples.hidden_species import visible_part
 from ssaref.conformance.judges.samples.leaps import LeapTest
@@ -55,11 +56,11 @@ _MOVES_NEEDED = 300  # steps with a change, to rule out a doubling
 
 
 def _may_be_solvable(model: Model) -> bool:
-    """Trying the master equation takes seconds, so do not where it clearly has too many states."""
+    """Trying the master equation takes seconds, so do not where it is clearly too large."""
     counts = [abs(model.initial[index]) for index in moving_species(model)]
     arrangements = comb(len(counts) + min(sum(counts), 100), len(counts))
     is_crowded = len(counts) > _FEW_SPECIES and arrangements > _MOST_SOLVED_STATES
-    return len(counts) <= _MOST_SOLVED_SPECIES and not is_crowded
+    return len(counts) <= _MOST_SOLVED_SPECIES and not (is_crowded or is_slow_to_load(model))
 
 
 class SampleJudge:
