@@ -84,4 +84,4 @@ def build(species, *channels, bounds=None):
 
 def no_shrinking():
     """For tests that need only the verdict, which shrinking cannot change."""
-    return patch("ssaref.conformance.check.explaining_seconds", return_value=0)
+    return patch("ssaref.conformance.scheduling.Schedule.explaining_seconds", return_value=0)

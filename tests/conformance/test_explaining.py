@@ -7,11 +7,10 @@ from bisect import bisect_right
 import pytest
 
 import ssaref
-from ssaref.conformance import check as checking
 from tests.catalogue.faults import FAULTS
 from tests.catalogue.running import check
 from tests.conformance.simulators import altered
-from tests.support import build, command
+from tests.support import build, command, no_shrinking
 
 PLAIN = ["one-run", "short-runs", "two-channels", "falling-rate", "chain", "revival", "pair"]
 
@@ -102,9 +101,9 @@ def test_an_impossible_state_is_called_that():
     assert finding.clause != "IN-9"
 
 
-def test_with_no_time_to_shrink_the_verdict_stands_and_no_cause_is_given(monkeypatch):
-    monkeypatch.setattr(checking, "explaining_seconds", lambda *_: 0)
-    report = ssaref.check(simulator(speed=2), effort="quick", cases="chain")
+def test_with_no_time_to_shrink_the_verdict_stands_and_no_cause_is_given():
+    with no_shrinking():
+        report = ssaref.check(simulator(speed=2), effort="quick", cases="chain")
     assert report.verdict == "fails"
     assert report.findings[0].likely_cause.startswith("Not known, since there was no time")
 

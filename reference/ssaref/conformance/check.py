@@ -5,10 +5,9 @@ Its stages are plan (cases/), ask (asking.py), judge (judges/), verdict (verdict
 """
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from functools import partial
-from itertools import takewhile
 from math import inf
 from statistics import median
 from typing import Any, Literal, Self
@@ -22,7 +21,7 @@ from ssaref.conformance.cases import planning
 from ssaref.conformance.cases.case import Case
 from ssaref.conformance.cases.own_model import choose_horizons
 from ssaref.conformance.check_options import Options, repeat_command
-from ssaref.conformance.containment import confirm_failure, other_kinds, reason_to_end
+from ssaref.conformance.containment import case_for_control, confirm_failure, reason_to_end
 from ssaref.conformance.explain.findings import explain
 from ssaref.conformance.explain.ranges import right_ranges
 from ssaref.conformance.explain.retesting import Retester
@@ -30,26 +29,17 @@ from ssaref.conformance.explain.scripts import confirming_script
 from ssaref.conformance.explain.untested import untested
 from ssaref.conformance.judges.alpha import Share, case_share, open_ended_shares, whole_run
 from ssaref.conformance.results import Finding, Report, Simulator, Verdict, current_versions
-from ssaref.conformance.scheduling import TimeLimit, explaining_seconds
+from ssaref.conformance.scheduling import Schedule, TimeLimit
 from ssaref.conformance.sensitivity import rules_out
 from ssaref.conformance.symptoms import Symptom
 from ssaref.conformance.transport.client import Client
-from ssaref.conformance.transport.failures import (
-    BrokenError,
-    HangError,
-    OutOfTimeError,
-)
+from ssaref.conformance.transport.failures import BrokenError, OutOfTimeError
 from ssaref.conformance.transport.launching import SimulatorSource, as_launcher
 from ssaref.conformance.transport.templates import bad_template, simulator_and_options
 from ssaref.conformance.verdict import NOTHING_RULED_OUT, decide, is_tested, nothing_tested
 from ssaref.formats.models.loading import as_model
 from ssaref.protocol.export import model_message
 from ssaref.protocol.messages import HelloReply
-
-# For the progress bar: the fixed cost of a case, as a number of events.
-_EVENTS_PER_CASE = 20_000
-_DEFAULT_SECONDS = 60  # for a program that starts once for each run
-_MOST_LEFT_OUT = 20  # extra networks in a row
 
 
 def check(simulator: SimulatorSource | None = None, **options: Any) -> Report:
@@ -81,10 +71,11 @@ class Check:
         self.cleanup = ExitStack()
         self.launcher = as_launcher(simulator, self.cleanup)
         self.client = Client(self.launcher.launch, options.timeout and float(options.timeout))
-        self.limit: TimeLimit | None = None
+        self.schedule = Schedule(self.client, options)
         self.hello = HelloReply(modes=[], name=self.launcher.name)
         self.planned: list[Case] = []
         self.cases: list[Case] = []  # the planned cases that the user selected
+        self.has_extras = False  # whether any case may come from beyond the effort's networks
         self.attempts: dict[str, Attempt] = {}
         self.problems: list[str] = []  # Once there is one, no more cases are run.
 
@@ -113,52 +104,44 @@ class Check:
         if not self.planned:
             self.problems.append("the simulator offers none of samples, events and replay")
         # A case that an earlier run found with time to spare can be asked for by its name.
-        numbers = sorted({*map(planning.generated_number, options.patterns)})
+        numbers = sorted({planning.extra_number(name, options.effort) for name in options.patterns})
         self.cases = self.planned + [case for n in numbers for case in self._extra_cases(n)]
+        self.has_extras = self.schedule.is_limited or len(self.cases) > len(self.planned)
         planning.require_matches(self.cases, [*options.patterns, *options.skipped])
         self.cases = list(filter(self._is_selected, self.cases))
 
     def attempt(self, case: Case) -> Attempt:
-        """Ask and judge a case, once. A pooled case first runs the cases that it adds up."""
-        pooled = [] if case.task else [c for c in self.cases if c.mode == case.mode and c.task]
-        pooled = [member for member in pooled if not self._extra_number(member)]
-        members = list(map(self._attempt_so_far if self.limit else self.attempt, pooled))
+        """Ask and judge a case, once."""
         if case.id not in self.attempts and not self.problems:
-            self.attempts[case.id] = attempt = self._run(case, members)
-            if attempt.failure and self.limit:
-                self.attempts[case.id] = self._settled_in_time(attempt)
-            if self.attempts[case.id].failure:
-                self.problems += reason_to_end(self.client, list(self.attempts.values()))
+            attempts = list(self.attempts.values())
+            attempts.append(self.schedule.run(case, partial(self._run, case), attempts))
+            self.attempts[case.id] = attempts[-1]
+            if attempts[-1].failure:
+                self.problems += reason_to_end(self.client, attempts)
+                if other := case_for_control(attempts, self.cases):
+                    self.attempt(other)
         return self._attempt_so_far(case)
 
     def run_all(self, advance: Callable[[float, str], None] = lambda done, words: None) -> None:
         """Plan, attempt every selected case, and then see which crashes and hangs repeat."""
-        needs_limit = self.launcher.starts_for_each_run and not self.options.patterns
-        if seconds := self.options.time or (_DEFAULT_SECONDS if needs_limit else 0):
-            self.limit = TimeLimit(float(seconds), self.start)
-            self.client.deadline = self.limit.end
+        options = self.options
+        if options.time or (self.launcher.starts_for_each_run and not options.patterns):
+            self.schedule = TimeLimit(self.client, options, self.start)
         self.plan()
-        if self.options.list:
+        if options.list:
             self.problems.append("the cases were only listed")
-        done, whole = 0, sum(case.events + _EVENTS_PER_CASE for case in self.cases)
-        for case in self._in_time(self.limit) if self.limit else self.cases:
+        for case, done in () if self.problems else self.schedule.cases(self.cases, self._extras):
             failed = sum(each.went_wrong for each in self.attempts.values())
-            words = f"{case.id}; {len(self.attempts):,} done, {failed:,} failed"
-            advance(self.limit.share_used if self.limit else done / whole, words)
-            if self.limit:
-                self.limit.run(case, self.client, self.attempt)
-            else:
-                self.attempt(case)
-                for other in other_kinds(list(self.attempts.values()), self.cases):
-                    self.attempt(other)
-            done += case.events + _EVENTS_PER_CASE
+            advance(done, f"{case.id}; {len(self.attempts):,} done, {failed:,} failed")
+            self.attempt(case)
+            if self.problems:
+                break
         self.confirm_failures()
 
     def confirm_failures(self) -> None:
         attempts = list(self.attempts.values())
         for case_id, attempt in self.attempts.items():
-            if not (self.limit and isinstance(attempt.failure, HangError)):
-                self.attempts[case_id] = confirm_failure(self.client, attempt, attempts)
+            self.attempts[case_id] = self.schedule.settled(attempt, attempts)
 
     def decide_case(self, case: Case) -> tuple[Attempt, Verdict, list[str]]:
         """The verdict on a single case, with its problems, whichever others have been run.
@@ -166,6 +149,8 @@ class Check:
         If the case tested nothing, others are run until one does. That one is the control for a
         crash, and shows that the simulator does not decline everything.
         """
+        for member in self._members(case):
+            self.attempt(member)
         attempt, others = self.attempt(case), []
         for other in () if is_tested(attempt) else self.cases:
             others.append(self.attempt(other))
@@ -192,7 +177,7 @@ class Check:
         verdict, problems = decide(attempts, problems, options.strict)
         results = [attempt.result() for attempt in attempts]
         for result in results:
-            if result.events < planned.get(result.id, 0) and self.limit:
+            if result.events < planned.get(result.id, 0) and self.schedule.is_limited:
                 result.planned_events = planned[result.id]
         for first in results[:1]:  # A report keeps warnings by case, and hello is no case.
             first.warnings = merged_warnings(self.hello.warnings, first.warnings)
@@ -235,7 +220,7 @@ class Check:
         if not may_ask:
             return explain(attempts, None, command)
         answered = [each.transcript.seconds for each in self.attempts.values() if is_tested(each)]
-        seconds = explaining_seconds(self.options.effort, sum(answered), self.limit)
+        seconds = self.schedule.explaining_seconds(sum(answered))
         patience = max(1, 10 * median(answered or [0]))
         retester = Retester(self.client, self.options.seed, seconds, patience)
         suspects = comparison.suspects() if (comparison := self.comparison()) else ()
@@ -248,60 +233,35 @@ class Check:
         self.client.deadline = inf
         return confirming_script(self.client, symptom) if self.hello.scripts else ""
 
-    def _run(self, case: Case, members: Sequence[Attempt] = ()) -> Attempt:
+    def _run(self, case: Case) -> Attempt:
         share = self._share(case)
         if case.task is None:
-            return attempt_pool(case, members, share)
+            return attempt_pool(case, list(map(self._attempt_so_far, self._members(case))), share)
         return attempt_in_any_form(self.client, case, share)
+
+    def _members(self, case: Case) -> list[Case]:
+        """The cases that a pooled case adds up."""
+        others = [] if case.task else [c for c in self.cases if c.mode == case.mode and c.task]
+        return [c for c in others if not planning.extra_number(c.name, self.options.effort)]
 
     def _share(self, case: Case) -> Share:
         # Extra network k has shares number 2k − 1 for events and 2k for samples.
-        number = 2 * self._extra_number(case) - (case.mode == "events")
-        planned, extra = open_ended_shares(self.alpha, max(1, number))
-        if self._extra_number(case):
+        number = planning.extra_number(case.name, self.options.effort)
+        planned, extra = open_ended_shares(self.alpha, max(1, 2 * number - (case.mode == "events")))
+        if number:
             return extra
-        is_open_ended = self.limit or any(map(self._extra_number, self.cases))
-        return case_share(planned if is_open_ended else self.alpha, self.planned, case)
+        return case_share(planned if self.has_extras else self.alpha, self.planned, case)
 
     def _is_selected(self, case: Case) -> bool:
         return planning.is_selected(case, self.options.patterns, self.options.skipped)
 
-    def _extra_number(self, case: Case) -> int:
-        """1 for the first network past those of the effort, and so on. 0 for any other case."""
-        last = planning.GENERATED[self.options.effort]
-        return max(0, planning.generated_number(case.name) - last)
-
     def _extra_cases(self, number: int) -> list[Case]:
-        options = self.options
-        if self.model or number <= planning.GENERATED[options.effort]:
+        if self.model or not number:
             return []
-        return planning.extra_cases(self.hello, options.effort, options.seed, number)
+        return planning.extra_cases(self.hello, self.options.effort, self.options.seed, number)
 
-    def _more_cases(self) -> Iterator[Case]:
-        """Extra networks, until so many in a row are left out that the selection must be done."""
-        number = selected = planning.GENERATED[self.options.effort]
-        while (number := number + 1) <= selected + _MOST_LEFT_OUT:
-            for case in filter(self._is_selected, self._extra_cases(number)):
-                selected = number
-                if case.id not in self.attempts:
-                    yield case
-
-    def _in_time(self, limit: TimeLimit) -> Iterator[Case]:
-        if not self.problems:
-            modes = {case.mode for case in self.cases}
-            limit.warm_up(self.client, modes, planning.seed_stream(self.options.seed, 2))
-        more = self._more_cases() if self.options.time else iter(())
-        return takewhile(lambda _: not self.problems, limit.cases(self.cases, more))
-
-    def _settled_in_time(self, attempt: Attempt) -> Attempt:
-        """Under a limit, a case that is only slow is left out, and is not held against anyone."""
-        attempt = confirm_failure(self.client, attempt, list(self.attempts.values()))
-        is_slow = type(attempt.failure) is HangError and not attempt.control
-        return (
-            Attempt(attempt.case, declined="it took too long for the limit") if is_slow else attempt
-        )
+    def _extras(self, number: int) -> list[Case]:
+        return list(filter(self._is_selected, self._extra_cases(number)))
 
     def _attempt_so_far(self, case: Case) -> Attempt:
-        return self.attempts.get(case.id) or Attempt(
-            case, declined="the time ran out" * bool(self.limit)
-        )
+        return self.attempts.get(case.id) or Attempt(case, declined=self.schedule.why_not_run)

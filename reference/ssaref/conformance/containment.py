@@ -1,17 +1,14 @@
 """Simulators that crash or hang: when to give up, and when such a failure is a fault."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
-from fractions import Fraction
+from itertools import chain
 
 from ssaref.analysis.allowances import cancelling_channel
 from ssaref.conformance.asking import Transcript, ask
-from ssaref.conformance.attempts import Attempt, attempt_case
+from ssaref.conformance.attempts import Attempt
 from ssaref.conformance.cases.case import Case
-from ssaref.conformance.cases.experiments import Experiment
-from ssaref.conformance.cases.probes.probe import text_model
-from ssaref.conformance.cases.replay.replay_tasks import Walks
-from ssaref.conformance.judges.alpha import Share
 from ssaref.conformance.transport.client import Client
 from ssaref.conformance.transport.failures import (
     BrokenError,
@@ -31,49 +28,43 @@ _HANG_FACTOR = 5
 
 def reason_to_end(client: Client, attempts: Sequence[Attempt]) -> list[str]:
     """The reason to run no more cases, if there is one. [implements KIT-6]"""
-    failures = [attempt.failure for attempt in attempts if attempt.transcript.last]
-    # A reply that is cut short costs no more than a whole one, so it is no reason to end.
-    recent = [f for f in failures if not isinstance(f, CutShortError)][-_MOST_BROKEN_IN_A_ROW:]
-    if (
-        len(recent) == _MOST_BROKEN_IN_A_ROW
-        and all(recent)
-        and not _answers_anything(client, attempts)
-    ):
-        return [f"the run ended after {_MOST_BROKEN_IN_A_ROW} broken cases in a row"]
-    if sum(isinstance(failure, HangError) for failure in failures) >= _MOST_HANGS:
+    if _are_last_broken(attempts, _MOST_BROKEN_IN_A_ROW):
+        with suppress(OutOfTimeError):
+            if not ((control := _control(attempts)) and _answers(client, control)):
+                return [f"the run ended after {_MOST_BROKEN_IN_A_ROW} broken cases in a row"]
+    if sum(isinstance(attempt.failure, HangError) for attempt in attempts) >= _MOST_HANGS:
         return [f"the run ended after {_MOST_HANGS} cases with no reply in time"]
     return []
 
 
-def other_kinds(attempts: Sequence[Attempt], cases: Sequence[Case]) -> list[Case]:
-    """If the first two cases both hung, a case unlike them that can serve as their control."""
-    if len(attempts) != 2 or not all(isinstance(each.failure, HangError) for each in attempts):
-        return []
-    tried = [each.case.id for each in attempts]
-    untried = (case for case in cases if case.task and case.id not in tried)
-    return [case for case in untried if all(each.reactants for each in case.model.channels)][:1]
+def case_for_control(attempts: Sequence[Attempt], cases: Sequence[Case]) -> Case | None:
+    """If one more broken case would end a run that has no control, the likeliest to give it one.
+
+    The first cases have no reactants, so that is one in which every channel has some.
+    """
+    if _control(attempts) or not _are_last_broken(attempts, _MOST_BROKEN_IN_A_ROW - 1):
+        return None
+    tried = {attempt.case.id for attempt in attempts}
+    untried = [case for case in cases if case.task and case.id not in tried]
+    others = (case for case in untried if case.model is not attempts[-1].case.model)
+    unlike = (case for case in others if all(each.reactants for each in case.model.channels))
+    return next(chain(unlike, reversed(untried)), None)
 
 
-def _answers_anything(client: Client, attempts: Sequence[Attempt]) -> bool:
-    """Whether the simulator can run some other kind of model, so that going on is of use."""
-    latest = [attempt for attempt in attempts if attempt.transcript.last][-1]
-    if isinstance(latest.failure, HangError):
-        # Hangs have their own limit.
-        return any(attempt.outcome == "passed" for attempt in attempts)
-    case = latest.case
-    binding = text_model(
-        "binding", {"A": 3, "B": 2, "C": 1}, [("A + B -> C", 1), ("C -> A + B", 1)]
-    )
-    task = (
-        Experiment(case.mode, Fraction(1), 1, 5)
-        if isinstance(case.task, Experiment)
-        else Walks(1, 5, 1, False)
-    )
-    scout = replace(case, model=binding, task=task, events=5, seeds=(1,), substitutes=())
-    return case.mode != "witness" and attempt_case(client, scout, Share(1e-9)).outcome in (
-        "passed",
-        "failed",
-    )
+def _are_last_broken(attempts: Sequence[Attempt], count: int) -> bool:
+    """A reply that is cut short costs no more than a whole one, so it does not count."""
+    failures = [attempt.failure for attempt in attempts if attempt.transcript.last]
+    recent = [each for each in failures if not isinstance(each, CutShortError)][-count:]
+    return len(recent) == count and all(recent)
+
+
+def _answered(attempts: Sequence[Attempt]) -> list[Attempt]:
+    return [a for a in attempts if a.transcript.last and not a.failure and a.declined is None]
+
+
+def _control(attempts: Sequence[Attempt]) -> Attempt | None:
+    """The smallest case that was answered. Asking it again shows that the simulator still works."""
+    return min(_answered(attempts), key=lambda each: (each.case.events, each.case.id), default=None)
 
 
 def confirm_failure(client: Client, attempt: Attempt, others: Sequence[Attempt]) -> Attempt:
@@ -87,12 +78,10 @@ def confirm_failure(client: Client, attempt: Attempt, others: Sequence[Attempt])
             f"{model.channel_text(number)} may come out just below 0: write it as max(0, ...)"
         )
         return replace(attempt, failure=BrokenError(cause))
-    answered = [o for o in others if o.transcript.last and not o.failure and o.declined is None]
-    if not answered or not is_failure:
+    if not is_failure or not (control := _control(others)):
         return attempt
-    if isinstance(attempt.failure, HangError) and not _was_time_enough(attempt, answered):
+    if isinstance(attempt.failure, HangError) and not _was_time_enough(attempt, _answered(others)):
         return attempt
-    control = min(answered, key=lambda other: (other.case.events, other.case.id))
     try:
         is_fault = not _answers(client, attempt) and _answers(client, control)
     except OutOfTimeError:

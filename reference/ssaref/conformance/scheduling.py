@@ -1,4 +1,4 @@
-"""The use of time: how long to explain for, and under a limit, which case to run at what size."""
+"""The order and size of a check's cases: as planned, or fitted into a limit of time."""
 
 import time
 from collections import defaultdict
@@ -8,10 +8,13 @@ from contextlib import suppress
 from ssaref.conformance.asking import Transcript, ask
 from ssaref.conformance.attempts import Attempt
 from ssaref.conformance.cases.case import Case
+from ssaref.conformance.cases.planning import seed_stream
 from ssaref.conformance.cases.statistical_cases import STATISTICAL_MODES
+from ssaref.conformance.check_options import Options
+from ssaref.conformance.containment import confirm_failure
 from ssaref.conformance.pacing import Pace, fitted, seconds_for, varied_order, warm_up_cases
 from ssaref.conformance.transport.client import Client
-from ssaref.conformance.transport.failures import BrokenError
+from ssaref.conformance.transport.failures import BrokenError, HangError
 from ssaref.protocol.messages import UnsupportedError
 
 # Once a case has failed, this share of the time is kept for explaining it, up to a limit.
@@ -20,20 +23,52 @@ _FOR_EXPLAINING, _MOST_FOR_EXPLAINING = 0.3, 180
 _PATIENCE, _LEAST_WAIT = 20, 5
 _EXPLAINING_SECONDS = {"quick": 30, "standard": 60, "deep": 180}
 _LEAST_EXPLAINING_SECONDS = 2
+_DEFAULT_SECONDS = 60  # for a program that starts once for each run
+_MOST_LEFT_OUT = 20  # extra networks in a row
+_EVENTS_PER_CASE = 20_000  # for the progress bar: the fixed cost of a case
+
+# The selected cases of an extra network, by its number from 1.
+Extras = Callable[[int], list[Case]]
 
 
-def explaining_seconds(effort: str, simulator_seconds: float, limit: "TimeLimit | None") -> float:
-    """The time for shrinking. A simulator that was slow on the suite needs longer for that too."""
-    if limit:
-        return max(limit.end - time.monotonic(), _LEAST_EXPLAINING_SECONDS)
-    return max(_EXPLAINING_SECONDS[effort], simulator_seconds / 2)
+class Schedule:
+    """Every case in the order of the plan, however long that takes."""
+
+    is_limited = False
+    why_not_run = ""
+
+    def __init__(self, client: Client, options: Options) -> None:
+        self.client, self.options = client, options
+
+    def cases(self, planned: Sequence[Case], extras: Extras) -> Iterator[tuple[Case, float]]:
+        """Each case to run, with the share of the check that is done by then."""
+        done, whole = 0, sum(case.events + _EVENTS_PER_CASE for case in planned)
+        for case in planned:
+            yield case, done / whole
+            done += case.events + _EVENTS_PER_CASE
+
+    def run(self, case: Case, attempt: Callable[[], Attempt], others: list[Attempt]) -> Attempt:
+        return attempt()
+
+    def settled(self, attempt: Attempt, others: list[Attempt]) -> Attempt:
+        """An attempt as it stands once every case has been run."""
+        return confirm_failure(self.client, attempt, others)
+
+    def explaining_seconds(self, simulator_seconds: float) -> float:
+        """A simulator that was slow on the suite needs longer for shrinking too."""
+        return max(_EXPLAINING_SECONDS[self.options.effort], simulator_seconds / 2)
 
 
-class TimeLimit:
+class TimeLimit(Schedule):
     """Cases that fit a limit. Run each before taking the next: its timing sets the next size."""
 
-    def __init__(self, seconds: float, start: float) -> None:
-        self.seconds, self.end = seconds, start + seconds
+    is_limited = True
+    why_not_run = "the time ran out"
+
+    def __init__(self, client: Client, options: Options, start: float) -> None:
+        super().__init__(client, options)
+        self.seconds = float(options.time or _DEFAULT_SECONDS)
+        self.end = client.deadline = start + self.seconds
         self.paces: defaultdict[str, Pace] = defaultdict(Pace)
         self.has_failure = False
 
@@ -42,22 +77,24 @@ class TimeLimit:
         kept = min(_FOR_EXPLAINING * self.seconds, _MOST_FOR_EXPLAINING) * self.has_failure
         return self.end - kept - time.monotonic()
 
-    @property
-    def share_used(self) -> float:
-        return min(1, 1 - (self.end - time.monotonic()) / self.seconds)
+    def cases(self, planned: Sequence[Case], extras: Extras) -> Iterator[tuple[Case, float]]:
+        self._warm_up({case.mode for case in planned})
+        for case in self._fitting(planned, _extra_cases(extras) if self.options.time else iter(())):
+            yield case, min(1, 1 - (self.end - time.monotonic()) / self.seconds)
 
-    def warm_up(self, client: Client, modes: set[str], seeds: Iterator[int]) -> None:
-        client.deadline = time.monotonic() + self.left / 4
+    def _warm_up(self, modes: set[str]) -> None:
+        self.client.deadline = time.monotonic() + self.left / 4
+        seeds = seed_stream(self.options.seed, 2)
         for mode in modes.intersection(STATISTICAL_MODES):
             for number, case in enumerate(warm_up_cases(mode)):
                 assert case.task
                 requests, transcript = case.task.requests(case.model, [next(seeds)]), Transcript()
                 with suppress(BrokenError, UnsupportedError):
-                    list(ask(client, requests, case.events, transcript))
+                    list(ask(self.client, requests, case.events, transcript))
                     if number:
                         self.paces[mode].observe(case, transcript.seconds)
 
-    def cases(self, planned: Sequence[Case], more: Iterator[Case]) -> Iterator[Case]:
+    def _fitting(self, planned: Sequence[Case], more: Iterator[Case]) -> Iterator[Case]:
         """The planned cases that fit, then extra ones while there is time, then the pooled ones."""
         queue = [case for case in varied_order(planned) if case.task]
         while queue and self.left > 0:
@@ -71,17 +108,41 @@ class TimeLimit:
             yield fitted(extra, self.paces[extra.mode], self.left / 4)
         yield from (case for case in planned if case.task is None)
 
-    def run(self, case: Case, client: Client, attempt: Callable[[Case], Attempt]) -> None:
-        """Attempt a case, giving up on it in time, and learn from how long it took."""
-        start, timeout, pace = time.monotonic(), client.timeout, self.paces[case.mode]
+    def run(self, case: Case, attempt: Callable[[], Attempt], others: list[Attempt]) -> Attempt:
+        """Give up on a case in time, and learn from how long it took.
+
+        A case that is only slow is left out, and is not held against the simulator.
+        """
+        client, pace = self.client, self.paces[case.mode]
+        start, timeout = time.monotonic(), client.timeout
         client.deadline = start + self.left
         if pace.seconds and timeout is None:
             client.timeout = round(max(_LEAST_WAIT, _PATIENCE * pace.cost(case), self.seconds / 10))
         try:
-            result = attempt(case)
+            result = confirm_failure(client, attempt(), others)
         finally:
             client.timeout, client.deadline = timeout, self.end
+        if type(result.failure) is HangError and not result.control:
+            return Attempt(result.case, declined="it took too long for the limit")
         self.has_failure |= result.went_wrong
         if case.task and result.outcome in ("passed", "convention"):
             seconds = result.transcript.seconds
             pace.observe(case, seconds, time.monotonic() - start - seconds)
+        return result
+
+    def settled(self, attempt: Attempt, others: list[Attempt]) -> Attempt:
+        """There is no time to wait for a hang again."""
+        is_hang = isinstance(attempt.failure, HangError)
+        return attempt if is_hang else super().settled(attempt, others)
+
+    def explaining_seconds(self, simulator_seconds: float) -> float:
+        return max(self.end - time.monotonic(), _LEAST_EXPLAINING_SECONDS)
+
+
+def _extra_cases(extras: Extras) -> Iterator[Case]:
+    """Extra networks, until so many in a row are left out that the selection must be done."""
+    number = selected = 0
+    while (number := number + 1) <= selected + _MOST_LEFT_OUT:
+        for case in extras(number):
+            selected = number
+            yield case

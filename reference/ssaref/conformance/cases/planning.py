@@ -1,7 +1,7 @@
 """The plan stage: every case for a simulator, each with its seeds."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from fractions import Fraction
@@ -35,18 +35,46 @@ _SEED_SLOTS = 2**31 // _SEED_SPACING
 def suite_cases(hello: HelloReply, effort: str, seed: int = DEFAULT_SEED) -> Iterator[Case]:
     """The suite's cases for each mode that the simulator offers, the simplest first."""
     generated = [generated_probe(seed, number + 1) for number in range(GENERATED[effort])]
-    if "replay" in hello.modes:
-        yield from replay_cases(hello, effort, generated)
-    if "witness" in hello.modes:
-        yield from witness_cases(hello, effort, generated)
-    for mode in STATISTICAL_MODES:
-        if mode in hello.modes:
-            yield from (cases := list(probe_cases(hello, mode, effort, generated)))
+    return _in_each_mode(
+        hello,
+        lambda: replay_cases(hello, effort, generated),
+        lambda: witness_cases(hello, effort, generated),
+        lambda mode: probe_cases(hello, mode, effort, generated),
+    )
+
+
+def model_cases(
+    hello: HelloReply, effort: str, model: Model, horizons: dict[str, Fraction]
+) -> Iterator[Case]:
+    """The cases on the user's own model, for each mode that the simulator offers."""
+    longest = max(horizons.values())
+    cases = _in_each_mode(
+        hello,
+        lambda: own_replay_cases(hello, effort, model, longest),
+        lambda: [own_witness_case(effort, model, longest)],
+        lambda mode: own_cases(model, horizons, mode, effort),
+    )
+    return (replace(case, is_law_fixed=True) for case in cases)
+
+
+def _in_each_mode(
+    hello: HelloReply,
+    replay: Callable[[], Iterable[Case]],
+    witness: Callable[[], Iterable[Case]],
+    statistical: Callable[[str], Iterable[Case]],
+) -> Iterator[Case]:
+    for mode, make in (("replay", replay), ("witness", witness)):
+        yield from make() if mode in hello.modes else ()
+    for mode in filter(hello.modes.__contains__, STATISTICAL_MODES):
+        yield from (cases := list(statistical(mode)))
+        # Samples reveal the number of events only if the rates are constant.
+        if mode == "events" or any(constant_rate_part(c.model, c.model.initial) for c in cases):
             yield pooled_case(cases[-1])
 
 
 def extra_cases(hello: HelloReply, effort: str, seed: int, number: int) -> list[Case]:
-    """The cases of a generated network beyond those of the suite, with seeds of their own."""
+    """The cases of a network beyond those of the effort, from 1, with seeds of their own."""
+    number += GENERATED[effort]
     probe = generated_probe(seed, number)
     modes = [mode for mode in probe.modes if mode in hello.modes]
     cases = [probe_case(probe, mode, SIZES[effort, mode].factor) for mode in modes]
@@ -55,32 +83,15 @@ def extra_cases(hello: HelloReply, effort: str, seed: int, number: int) -> list[
     return with_seeds(cases, seed_stream(seed, 1, number))
 
 
+def extra_number(name: str, effort: str) -> int:
+    """1 for the first network past those of the effort, and so on. 0 for any other case."""
+    return max(0, generated_number(name) - GENERATED[effort])
+
+
 def generated_number(name: str) -> int:
     """The number in a name or pattern such as `samples/generated-7`, or else 0."""
     match = re.fullmatch(r"(?:\w+/)?generated-(\d{1,9})", name)
     return int(match[1]) if match else 0
-
-
-def model_cases(
-    hello: HelloReply, effort: str, model: Model, horizons: dict[str, Fraction]
-) -> Iterator[Case]:
-    """The cases on the user's own model, for each mode that the simulator offers."""
-    return (replace(case, is_law_fixed=True) for case in _own(hello, effort, model, horizons))
-
-
-def _own(
-    hello: HelloReply, effort: str, model: Model, horizons: dict[str, Fraction]
-) -> Iterator[Case]:
-    if "replay" in hello.modes:
-        yield from own_replay_cases(hello, effort, model, max(horizons.values()))
-    if "witness" in hello.modes:
-        yield own_witness_case(effort, model, max(horizons.values()))
-    for mode in STATISTICAL_MODES:
-        if mode in hello.modes:
-            yield from (cases := own_cases(model, horizons, mode, effort))
-            # Samples reveal the number of events only if the rates are constant.
-            if mode == "events" or constant_rate_part(model, model.initial):
-                yield pooled_case(cases[-1])
 
 
 def seed_stream(seed: int, *stream: int) -> Iterator[int]:
