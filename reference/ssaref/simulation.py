@@ -7,12 +7,12 @@ from typing import Any
 
 from ssaref.arguments import Number, event_budget, exact_number, positive_number, stream_index
 from ssaref.core import draws as sources
-from ssaref.core.direct import direct_method
 from ssaref.core.errors import InputError, LimitError, located
-from ssaref.core.path import Event, Path, Step, Trial, collect
+from ssaref.core.interventions import exact_method
+from ssaref.core.path import Event, Execution, Path, Step, Trial, collect
 from ssaref.core.sequential import sequential_method
 from ssaref.formats.files import FilePath
-from ssaref.formats.models.loading import ModelSource, as_model
+from ssaref.formats.models.loading import ModelSource, Settings, as_model
 
 Draws = FilePath | Iterable[tuple[Number, Number]] | Mapping[str, Iterable[Number]]
 
@@ -31,6 +31,7 @@ def simulate(
     budget: int | None = None,
     method: str = "direct",
     dt: Number | None = None,
+    set: Settings = None,
 ) -> Path:
     """One exact path, from a `seed` and `run` or from given `draws`.
 
@@ -39,12 +40,12 @@ def simulate(
     >>> simulate("example:infection", horizon=2, draws=[("1/2", "1/4")], budget=1).events
     [Event(time=Time(0.27777777777777778), channel=1, state=(3, 2, 0))]
     """
-    model = as_model(model)
+    model = as_model(model, set)
     steps = trace(
         model, horizon, seed=seed, run=run, draws=draws, budget=budget, method=method, dt=dt
     )
     if budget is None:
-        steps = _limited(steps, min(MAX_HELD_EVENTS, MAX_HELD_COUNTS // len(model.species)))
+        steps = _limited(steps, min(MAX_HELD_EVENTS, MAX_HELD_COUNTS // (len(model.species) or 1)))
     step = None if dt is None else positive_number("dt", dt)
     return collect(model, positive_number("horizon", horizon), steps, step)
 
@@ -53,7 +54,7 @@ def _limited(steps: Iterator[Step | Trial], most: int) -> Iterator[Step | Trial]
     """The steps of a path that may have no more than so many events. [implements EXACT-5]"""
     events = 0
     for step in steps:
-        events += isinstance(step.outcome, Event)
+        events += isinstance(step.outcome, Event | Execution)
         if events > most:
             raise LimitError(
                 f"the path passes the limit of {most:,} events in memory, at t = "
@@ -73,9 +74,14 @@ def trace(
     budget: int | None = None,
     method: str = "direct",
     dt: Number | None = None,
+    set: Settings = None,
 ) -> Iterator[Step | Trial]:
     """The steps of `simulate`, one at a time, each with its rates, draws and outcome."""
-    model, end, budget = as_model(model), positive_number("horizon", horizon), event_budget(budget)
+    model, end, budget = (
+        as_model(model, set),
+        positive_number("horizon", horizon),
+        event_budget(budget),
+    )
     if method not in sources.FORMS:
         raise InputError(f"the method is 'direct' or 'sequential', not {method!r}")
     if method == "sequential" and dt is None:
@@ -84,7 +90,8 @@ def trace(
         raise InputError("dt goes with the method 'sequential'; the direct method has no step")
     pairs = _source(seed, run, draws, method)
     if dt is None:
-        return _started(direct_method(model, pairs, end, budget))
+        lots = sources.seeded_lots(int(seed or 0), int(run))
+        return _started(exact_method(model, pairs, lots, end, budget))
     return _started(sequential_method(model, pairs, end, positive_number("dt", dt), budget))
 
 

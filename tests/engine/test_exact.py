@@ -165,10 +165,53 @@ def test_asking_about_every_time_in_turn_reads_each_term_once(terms_read, questi
     assert len(terms_read) == 20
 
 
-def test_times_that_cannot_be_told_apart_are_not_guessed(monkeypatch):
-    monkeypatch.setattr("ssaref.core.exact.times.MAX_BITS", 1000)
-    with pytest.raises(ssaref.LimitError, match="agree"):
-        (Time() + NegativeLog(F(1, 2))).compare(Time() + NegativeLog(F(1, 4)) / 2)
+def time_of(*waits):
+    """A rational is a wait, and (v, rate) is the wait −ln(v)/rate."""
+    return sum(
+        (NegativeLog(F(x[0])) / x[1] if isinstance(x, tuple) else F(x) for x in waits), Time()
+    )
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ([("1/2", 1)], [("1/4", 2)]),
+        ([("1/6", 1), ("2/5", 1)], [("1/15", 1)]),
+        ([("4/9", 2), ("3/10", 1)], [("1/125", 3)]),
+        ([("1/2", 1), "1/3", "1/3", "1/3"], ["9/10", ("1/2", 1), "1/10"]),
+    ],
+)
+def test_different_terms_can_make_equal_times(first, second, monkeypatch):
+    """[EXACT-1]"""
+    monkeypatch.setattr(times, "LAST_RATIONAL_BITS", 200)
+    assert time_of(*first) == time_of(*second)
+    tiny = F(1, 2**1000)  # Far below the precision at which a tie is suspected.
+    for more in (tiny, (1 - tiny, 1)):
+        assert time_of(*first) < time_of(*second, more)
+        assert time_of(*first, more) > time_of(*second)
+
+
+def test_times_that_branch_share_their_terms(terms_read):
+    """Each delay branches from the path. Its sum is −ln(1/2) times the number of waits."""
+    path, delayed = [Time() + NegativeLog(F(1, 2))], []
+    for _ in range(2000):
+        delayed.append(path[-1] + F(1, 3))
+        path.append(path[-1] + NegativeLog(F(1, 2)))
+    assert sum(len(time._ledger.packed) for time in path) < 50 * len(path)
+    assert path[-1].text(60) == (Time() + NegativeLog(F(1, 2)) / F(1, 2001)).text(60)
+    assert [time.text(60) for time in path] == [time.text(60) for time in path]
+    assert len(terms_read) < 3 * len(path)
+    assert delayed[-1] + NegativeLog(F(1, 2)) == path[-1] + F(1, 6) + F(1, 6)
+    assert delayed[5] + NegativeLog(F(1, 4)) == path[7] + F(1, 3)
+    assert path[3] + F(1, 2**300) > path[3] == path[2] + NegativeLog(F(1, 2))
+
+
+def test_a_time_rounded_down():
+    """[INT-8] ln 2 is 0.1011000101110... in binary."""
+    assert time_of(("1/2", 1)).rounded_down(8) == F(0b10110001, 2**8)
+    assert time_of(("1/2", 1)).rounded_down(9) == F(0b101100010, 2**9)
+    assert time_of(("1/2", F(1, 2**200))).rounded_down(4) == 0b1011 << 196
+    assert time_of("1/3").rounded_down(4) == F(1, 3)
 
 
 @pytest.mark.parametrize(

@@ -94,11 +94,6 @@ def test_dsmts(case):
     """Both levels give one path, and the mean at t = 1 is within 6 published standard errors."""
     folder = outside("dsmts") / case
     files = [folder / f"{case}-sbml-{level}.xml" for level in ("l2v4", "l3v2")]
-    if "<listOfEvents" in files[0].read_text():
-        for file in files:
-            with pytest.raises(ssaref.InputError, match="events are not supported"):
-                ssaref.load(file)
-        return
     old, new = map(ssaref.load, files)
     paths = [ssaref.simulate(model, 50, seed=5, budget=200) for model in (old, new)]
     assert paths[0].events == paths[1].events

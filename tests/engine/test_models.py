@@ -231,7 +231,7 @@ def law(text):
         (model_text({"X": 1}, ("Z ->", 1)), "unknown species 'Z'"),
         (model_text({"X": 1}, ("0.5 X ->", 1)), "fractional counts"),
         (law("k * X"), "channel 1: propensity: unknown name 'k'"),
-        (law("t * X"), "time-dependent"),
+        (law("time * X"), "time-dependent"),
         (law("2 X"), "expected an operator at character 3"),
         (law("(X"), "ends where"),
         (law("log(X)"), "ambiguous"),

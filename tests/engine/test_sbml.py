@@ -193,25 +193,18 @@ def test_named_stoichiometries_and_conversion_factors(level_3):
     assert (sbml.rates(), sbml.load().jump((0, 0), 1)) == ([4], (3, 2))
 
 
-def event(sbml):
-    made = fill(sbml.model.createEvent(), Id="reset")
-    made.setUseValuesFromTriggerTime(True)
-    trigger = fill(made.createTrigger(), "X > 5")
-    trigger.setPersistent(True)
-    trigger.setInitialValue(True)
-    fill(made.createEventAssignment(), "0", Variable="X")
-
-
 REFUSALS = {
-    "events are not supported, and there is the event 'reset'": event,
     "X has a rate rule": lambda s: fill(s.model.createRateRule(), "1", Variable="X"),
     "algebraic rules": lambda s: fill(s.model.createAlgebraicRule(), "X - 1"),
-    "r1: depends on the time": lambda s: s.reaction("time"),
-    "k: depends on the time": lambda s: (s.parameter("k"), s.rule("k", "time"), s.reaction("k")),
+    "r1. is not piecewise constant in the time": lambda s: s.reaction("time"),
+    "time-dependent rates": lambda s: (s.parameter("k"), s.rule("k", "time"), s.reaction("k")),
     "function delay": lambda s: s.reaction("delay(X, 1)"),
     "function sin": lambda s: s.reaction("sin(X)"),
     "r1 has no kinetic law": lambda s: s.reaction("1").unsetKineticLaw(),
-    "initial amount of X: is 2.5; fractional counts": lambda s: s.x.setInitialAmount(2.5),
+    "initial amount of X: is 2.5; fractional counts": lambda s: (
+        s.x.setInitialAmount(2.5),
+        s.reaction("1"),
+    ),
     "stoichiometry of X: is 0.5; fractional": lambda s: s.reaction("1", made=[("X", 0.5)]),
     "stoichiometry of X: is negative": lambda s: s.reaction("1", made=[("X", -1)]),
     "Y has no initial amount": lambda s: s.species("Y"),

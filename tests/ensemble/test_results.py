@@ -182,7 +182,7 @@ def test_a_small_change_in_a_large_count_shows(run, tmp_path):
 
 def test_a_variable_is_not_called_unknown(run, monkeypatch):
     model = replace(MODEL, variables=(("y", Count(0)),))
-    monkeypatch.setattr("ssaref.cli.ensemble.load", lambda _: model)
+    monkeypatch.setattr("ssaref.cli.ensemble.load", lambda _, set: model)
     assert "y is set by an assignment rule" in run("--show", "y", status=2)
 
 

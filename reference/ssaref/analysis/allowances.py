@@ -10,6 +10,7 @@ from ssaref.analysis.domains import rounding_intervals
 from ssaref.analysis.domains.rounding_intervals import LARGEST, SLACK, SMALLEST, ZERO, Span
 from ssaref.analysis.structure import may_be_negative
 from ssaref.array_types import Floats
+from ssaref.core.exact.rationals import Rational
 from ssaref.core.model import Model, State
 from ssaref.core.model.expressions import Apply, Count, Expression, species_in
 from ssaref.formats.models.toml_writer import without_choose
@@ -125,7 +126,7 @@ def cancelling_channel(model: Model) -> int | None:
         if isinstance(formula, Count):
             return not may_be_negative(model, formula.index)
         if not isinstance(formula, Apply):
-            return formula >= 0
+            return isinstance(formula, Rational) and formula >= 0
         signs = map(is_never_negative, formula.operands)
         if formula.operator in ("max", "power"):
             return any(signs) if formula.operator == "max" else next(signs)
@@ -153,4 +154,6 @@ def _is_unrounded(formula: Expression) -> bool:
     if isinstance(formula, Apply):
         is_closed = formula.operator in ("add", "subtract", "negate", "multiply", "min", "max")
         return is_closed and all(map(_is_unrounded, formula.operands))
-    return isinstance(formula, Count) or formula.denominator == 1
+    return isinstance(formula, Count) or (
+        isinstance(formula, Rational) and formula.denominator == 1
+    )

@@ -5,7 +5,7 @@ from itertools import repeat
 from typing import Generic, NamedTuple, TypeVar
 
 from ssaref.core.exact.rationals import Rational
-from ssaref.core.model.expressions import Apply, Count, Expression
+from ssaref.core.model.expressions import Apply, Count, Expression, Symbol
 
 _Value = TypeVar("_Value")
 
@@ -29,6 +29,7 @@ def interpret(
     """A formula's value in a domain, where `count` gives the value of the species at an index."""
     if isinstance(formula, Count):
         return count(formula.index)
+    assert not isinstance(formula, Symbol)  # `Model.fixed` replaces them first.
     if not isinstance(formula, Apply):
         return domain.constant(formula)
     operands: Sequence[Expression] = formula.operands

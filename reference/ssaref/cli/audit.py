@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import ssaref
-from ssaref.cli.options import Json, ModelFile
+from ssaref.cli.options import Json, ModelFile, Set, settings
 from ssaref.cli.verdict_output import Alpha, Html, Junit, KitSeed, Strict, delivering
 
 # A command longer than this, as from a glob, is left out of the report.
@@ -40,6 +40,7 @@ def audit(
     exact_times: Annotated[
         bool, Option("--exact-times", help="The times were not rounded, however short they look.")
     ] = False,
+    changes: Set = None,
     seed: KitSeed = 1,
     alpha: Alpha = 1e-6,
     strict: Strict = False,
@@ -62,6 +63,7 @@ def audit(
             columns=columns or (),
             exact_times=exact_times,
             times=times,
+            set=settings(changes),
         )
         if len(sys.argv) <= _MOST_WORDS_REPEATED:
             report.command = shlex.join(["ssaref", *sys.argv[1:]])

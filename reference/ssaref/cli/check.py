@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from ssaref.cli.options import Json
+from ssaref.cli.options import Json, Set, settings
 from ssaref.cli.progress import progress_bar
 from ssaref.cli.template_options import (
     DeclineStatus,
@@ -34,6 +34,7 @@ def check(
     model: Annotated[
         str | None, Option(metavar="FILE", help="Test on this model instead of the suite's.")
     ] = None,
+    changes: Set = None,
     horizon: Annotated[
         str | None, Option(metavar="T", help="The longest time to run --model to.")
     ] = None,
@@ -90,6 +91,7 @@ def check(
     )
     options = Options(
         model=model,
+        set=settings(changes),
         horizon=horizon,
         seed=seed,
         alpha=alpha,

@@ -30,6 +30,7 @@ def ensemble(
     runs: Annotated[int, Option(metavar="N", help="How many paths.")],
     seed: Annotated[int, Option(metavar="S", help="Path I matches `run --seed S --run I`.")],
     budget: options.EventBudget = None,
+    changes: options.Set = None,
     jobs: Annotated[
         int | None, Option(metavar="J", help="How many threads. Default: one for each core.")
     ] = None,
@@ -47,7 +48,7 @@ def ensemble(
     json: options.Json = False,
 ) -> None:
     """Simulate many paths on a grid of times, each identical to the exact engine's."""
-    model = load(model_file)
+    model = load(model_file, set=options.settings(changes))
     for name in show or ():
         if name in dict(model.variables):
             raise InputError(

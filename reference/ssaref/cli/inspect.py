@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Exit, Option
 
-from ssaref.cli.options import Json, ModelFile
+from ssaref.cli.options import Json, ModelFile, Set, settings
 from ssaref.cli.progress import progress_bar
 
 _STRICT_STATUS = {True: 0, False: 1, None: 3}
@@ -20,6 +20,7 @@ def inspect(
     strict: Annotated[
         bool, Option("--strict", help="Exit with 1 if the model is ill-posed, or 3 if unsure.")
     ] = False,
+    changes: Set = None,
     as_json: Json = False,
 ) -> None:
     """Find a model's reachable states, conservation laws, ill-posed states and numeric hazards."""
@@ -30,6 +31,7 @@ def inspect(
         result = inspection.inspect(
             model,
             max_states=max_states,
+            set=settings(changes),
             progress=lambda count: advance(count / (max_states or count), f"{count:,} states"),
         )
     print((inspection_json if as_json else inspection_text)(result, states))

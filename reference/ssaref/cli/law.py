@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from ssaref.arguments import exact_number
-from ssaref.cli.options import Csv, Horizon, Json, ModelFile, Plot, Points
+from ssaref.cli.options import Csv, Horizon, Json, ModelFile, Plot, Points, Set, settings
 from ssaref.cli.progress import progress_bar
 from ssaref.core.errors import InputError
 from ssaref.formats.models.loading import load
@@ -16,6 +16,7 @@ def law(
     model: ModelFile,
     horizon: Horizon,
     points: Points = 11,
+    changes: Set = None,
     start: Annotated[
         list[str] | None,
         Option("--from", metavar="X=N,...", help="Start from these counts, not the model's own."),
@@ -50,7 +51,7 @@ def law(
     from ssaref import master
     from ssaref.report.law_text import LawPrinter
 
-    loaded = load(model)
+    loaded = load(model, set=settings(changes))
     if joint and as_csv and (taken := {"time", "probability"} & set(loaded.names)):
         raise InputError(
             f"{loaded.source}: the table has its own column {min(taken)}, so it cannot hold "

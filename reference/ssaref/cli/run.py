@@ -28,6 +28,7 @@ def run(
     model_file: options.ModelFile,
     horizon: options.Horizon,
     budget: options.EventBudget = None,
+    changes: options.Set = None,
     seed: Annotated[int | None, Option(metavar="S", help="Seed the random draws.")] = None,
     index: Annotated[int, Option("--run", metavar="I", help="Which run of the seed, from 0.")] = 0,
     draws: Annotated[
@@ -54,7 +55,7 @@ def run(
         raise InputError(f"{out}: is another file of this run, so --out needs another name")
     end, digits = positive_number("horizon", horizon), whole_number("digits", digits, 1, MAX_DIGITS)
     step = None if dt is None else positive_number("dt", dt)
-    model = load(model_file)
+    model = load(model_file, set=options.settings(changes))
     steps = trace(
         model, end, seed=seed, run=index, draws=draws, budget=budget, method=method, dt=step
     )

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from ssaref.cli.options import Json
+from ssaref.cli.options import Json, Set, settings
 from ssaref.report.text import printable, table
 
 
@@ -17,12 +17,13 @@ def vectors(
     out: Annotated[
         Path | None, Option(metavar="DIR", help="The folder to write. Without it, they are listed.")
     ] = None,
+    changes: Set = None,
     as_json: Json = False,
 ) -> None:
     """Write edge-case draws with their expected paths, for tests in any language."""
     from ssaref.conformance.cases.replay import vector_files
 
-    result = vector_files.vectors(model, out)
+    result = vector_files.vectors(model, out, set=settings(changes))
     if as_json:
         print(vector_files.json_text(result), end="")
         return

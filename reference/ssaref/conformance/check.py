@@ -46,9 +46,9 @@ def check(simulator: SimulatorSource | None = None, **options: Any) -> Report:
     """Run the conformance suite on a simulator.
 
     `simulator` is a built-in adapter's name, a command as a list, or a Python function. The options
-    are model, horizon, seed, alpha, effort, strict, timeout, time, cases, skip and baseline, as on
-    the command line. In place of a simulator, `template` gives an ordinary program, with table,
-    columns and decline_status.
+    are model, set, horizon, seed, alpha, effort, strict, timeout, time, cases, skip and baseline,
+    as on the command line. In place of a simulator, `template` gives an ordinary program, with
+    table, columns and decline_status.
     """
     chosen, options = simulator_and_options(simulator, options)
     with Check(chosen, Options(**options)) as checking:
@@ -63,7 +63,7 @@ class Check:
         self.start = time.monotonic()
         self.options, self.alpha = options, whole_run(options.alpha)
         self.baseline = None if options.baseline is None else as_baseline(options.baseline)
-        self.model = None if options.model is None else as_model(options.model)
+        self.model = None if options.model is None else as_model(options.model, options.set)
         horizon = None if options.horizon is None else positive_number("horizon", options.horizon)
         if self.model:
             model_message(self.model)  # Refuses a model that the protocol cannot carry.

@@ -12,12 +12,13 @@ from ssaref.conformance.results import Report
 from ssaref.conformance.transport.launching import Launcher
 from ssaref.core.errors import InputError
 from ssaref.formats.files import FilePath
-from ssaref.formats.models.loading import ModelSource
+from ssaref.formats.models.loading import ModelSource, Settings
 
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
     model: ModelSource | None = None
+    set: Settings = None
     horizon: Number | None = None
     seed: int = DEFAULT_SEED
     alpha: float = DEFAULT_ALPHA
@@ -39,6 +40,8 @@ class Options:
                 positive_number(name, seconds)
         if self.horizon is not None and self.model is None:
             raise InputError("a horizon can only be given together with a model of your own")
+        if self.set and self.model is None:
+            raise InputError("values can only be set together with a model of your own")
 
     @property
     def patterns(self) -> Sequence[str]:
@@ -75,13 +78,20 @@ def repeat_command(
         "horizon": options.horizon and str(options.horizon),
     }
     given = [(name, value) for name, value in settings.items() if value is not None]
+    changes = {name: str(value) for name, value in (options.set or {}).items()}
     if launcher.words is None:
         given += [
             (name, v)
-            for name, v in (("cases", patterns), ("skip", skipped), ("strict", options.strict))
+            for name, v in (
+                ("set", changes),
+                ("cases", patterns),
+                ("skip", skipped),
+                ("strict", options.strict),
+            )
             if v
         ]
         return f"ssaref.check({launcher.name}, {', '.join(f'{n}={v!r}' for n, v in given)})"
+    given += [("set", f"{name}={value}") for name, value in changes.items()]
     given += [("case", pattern) for pattern in patterns] + [("skip", each) for each in skipped]
     flags = [word for name, value in given for word in (f"--{name}", str(value))]
     return shlex.join(["ssaref", "check", *flags, *["--strict"] * options.strict, *launcher.words])

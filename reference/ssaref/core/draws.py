@@ -66,14 +66,23 @@ def seeded(seed: int, run: int = 0) -> Iterator[Draw]:
 
 def seeded_pairs(seed: int, run: int = 0) -> Iterator[TrialDraw]:
     """Successive uniforms in pairs, none of them 0 or 1. [implements RAND-3, RAND-5, SEQ-2]"""
-    uniforms = (Fraction(2 * (word >> 12) + 1, 2**53) for word in seeded_words(seed, run))
+    uniforms = map(_from_word, seeded_words(seed, run))
     return zip(uniforms, uniforms, strict=True)
 
 
-def seeded_words(seed: int, run: int) -> Iterator[int]:
+def seeded_lots(seed: int, run: int = 0) -> Iterator[Fraction]:
+    """Uniforms that break ties of priority, from a stream of their own. [implements INT-5]"""
+    return map(_from_word, seeded_words(seed, run, offset=4))
+
+
+def _from_word(word: int) -> Fraction:
+    return Fraction(2 * (word >> 12) + 1, 2**53)
+
+
+def seeded_words(seed: int, run: int, offset: int = 3) -> Iterator[int]:
     """The output of SFC64. Each (seed, run) starts it differently. [implements RAND-5, RAND-6]"""
     a, b = _mix(seed + GAMMA), _mix(run + 2 * GAMMA)
-    c = _mix(a + b + 3 * GAMMA)
+    c = _mix(a + b + offset * GAMMA)
     counter, mask = 1, WORD - 1
     while True:
         word = (a + b + counter) & mask

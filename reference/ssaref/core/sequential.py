@@ -24,6 +24,7 @@ def sequential_method(
     budget: int | None = None,
 ) -> Iterator[Trial]:
     """Yield each trial of one path. The last one's outcome is the status."""
+    model.require_plain("the random-sequential method")
     acceptances = acceptance_probabilities(model, dt)
     t, x, n = Time(), model.initial, 0
     while True:

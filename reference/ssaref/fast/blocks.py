@@ -1,7 +1,8 @@
 """An ensemble's settings, and the blocks of runs that it produces."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
 
@@ -9,11 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ssaref.array_types import Flags, Floats, Integers
-from ssaref.core.direct import direct_method
-from ssaref.core.draws import seeded
+from ssaref.core.draws import seeded, seeded_lots
 from ssaref.core.errors import LimitError
-from ssaref.core.model import Model, State
-from ssaref.core.path import Event, Status
+from ssaref.core.exact.times import Time
+from ssaref.core.interventions import exact_method
+from ssaref.core.model import Model, State, Values
+from ssaref.core.path import Event, Execution, Status, end_time
 
 STATUSES = tuple(Status)
 STATUS_NAMES = np.array([status.value for status in STATUSES])
@@ -55,12 +57,19 @@ class RunBlock:
     status: NDArray[np.uint8]  # An index into STATUSES.
     events: Integers
     known: Integers  # How many of the times a run reached. Its later counts mean nothing.
+    # If interventions assign parameters: their values by run and time, as indices into the list.
+    value_indices: Integers | None = None
+    values: list[Values] = field(default_factory=list)
 
     @classmethod
     def empty(cls, job: Job, first_run: int, runs: int) -> "RunBlock":
         counts = np.zeros((runs, len(job.times), len(job.model.species)), np.int64)
         events, known = np.zeros((2, runs), np.int64)
-        return cls(first_run, counts, np.zeros(runs, np.uint8), events, known)
+        block = cls(first_run, counts, np.zeros(runs, np.uint8), events, known)
+        if job.model.parameters:
+            block.value_indices = np.zeros(counts.shape[:2], np.int64)
+            block.values.append(job.model.initial_values)
+        return block
 
     def __len__(self) -> int:
         return len(self.counts)
@@ -74,8 +83,16 @@ class RunBlock:
             self.counts[index, : len(states)] = states
         self.known[index] = len(states)
 
+    def store_values(self, index: int, rows: list[Values]) -> None:
+        """Set the assigned parameters of a run at its first times."""
+        if self.value_indices is not None:
+            for point, values in enumerate(rows):
+                if values != self.values[-1]:
+                    self.values.append(values)
+                self.value_indices[index, point] = len(self.values) - 1
+
     def insert(self, part: "RunBlock") -> None:
-        """Copy in a smaller block that holds some of these runs."""
+        """Copy in a smaller block that holds some of these runs, without its parameters."""
         if part.counts.dtype == object:
             self.counts = self.counts.astype(object, copy=False)
         start = part.first_run - self.first_run
@@ -99,18 +116,30 @@ class RunBlock:
 
 
 def run_exactly(job: Job, block: RunBlock, index: int, watch: Watch) -> None:
-    """Fill in one run of a block from the exact engine. [implements PATH-1, STATUS-2]"""
-    model, times = job.model, job.times
-    draws = seeded(job.seed, block.first_run + index)
-    states, events = [model.initial], 0
-    for step in direct_method(model, draws, times[-1], job.budget):
-        if isinstance(step.outcome, Event):
-            while step.outcome.time > times[len(states)]:
-                states.append(step.state)
-            events += 1
-            watch(0, 1)
-    if step.outcome is not Status.BUDGET_EXHAUSTED:
-        states += [step.state] * (len(times) - len(states))
-    block.store(index, states)
+    """Fill in one run of a block from the exact engine. [implements PATH-1, STATUS-2, INT-7]"""
+    model, times, run = job.model, job.times, block.first_run + index
+    points: list[tuple[State, Values]] = []
+    values, events, reached = model.initial_values, 0, Time()
+    draws, lots = seeded(job.seed, run), seeded_lots(job.seed, run)
+    for step in exact_method(model, draws, lots, times[-1], job.budget):
+        if isinstance(change := step.outcome, Event | Execution):
+            while change.time > times[len(points)]:
+                points.append((step.state, values))
+            values = change.values if isinstance(change, Execution) else values
+            events, reached = events + isinstance(change, Event), change.time
+        watch(0, isinstance(change, Event))
+    assert isinstance(step.outcome, Status)
+    known = bisect_right(times, end_time(step.outcome, reached, times[-1]))
+    points += [(step.state, values)] * (known - len(points))
+    block.store(index, [state for state, _ in points])
+    block.store_values(index, [values for _, values in points])
     block.status[index], block.events[index] = STATUSES.index(step.outcome), events
     watch(1, 0)
+
+
+def block_exactly(job: Job, first_run: int, runs: int, watch: Watch) -> RunBlock:
+    """A block of runs from the exact engine alone."""
+    block = RunBlock.empty(job, first_run, runs)
+    for index in range(runs):
+        run_exactly(job, block, index, watch)
+    return block

@@ -1,10 +1,11 @@
 """Running the kernel, with the exact engine as the fallback for each doubt. [implements ENS-1]"""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from ssaref.array_types import Floats
 from ssaref.core.direct import select_channel
 from ssaref.core.errors import SsarefError
 from ssaref.core.model import State
-from ssaref.fast.blocks import Job, RunBlock, Watch, run_exactly
+from ssaref.fast.blocks import Job, RunBlock, Watch, block_exactly, run_exactly
 from ssaref.fast.compiler.kernel_tables import CompiledJob
 from ssaref.fast.compiler.programs import doubles_around
 from ssaref.fast.kernel.event_loop import advance
@@ -35,6 +36,14 @@ from ssaref.fast.kernel.streams import STREAM_ROWS
 WORK_PER_CALL = 4_000_000  # Table entries that the kernel may visit before it returns: about 10 ms.
 MEMO_CELLS = 2**19
 LINE_WORDS = 16  # A cache line is at most 128 bytes.
+
+
+def engines(job: Job) -> Callable[[], Callable[[int, int, Watch], RunBlock]]:
+    """Prepare a job. Each thread then calls the result, for its own function that fills blocks."""
+    if not (job.model.is_plain and job.model.species):
+        return lambda: partial(block_exactly, job)
+    compiled = CompiledJob(job)
+    return lambda: FastEngine(compiled).run
 
 
 class FastEngine:

@@ -12,7 +12,7 @@ from ssaref.core.errors import InputError, LimitError
 from ssaref.core.model import Model
 from ssaref.fast.blocks import Job, RunBlock, Watch
 from ssaref.fast.compiler.kernel_tables import LARGE_COUNT, CompiledJob
-from ssaref.fast.engine import FastEngine
+from ssaref.fast.engine import FastEngine, engines
 
 # Steps whose durations are within so many powers of two share a compiled job.
 _OCTAVES = 8
@@ -32,7 +32,7 @@ def sample_block(
         raise InputError("the times must increase from 0 to the horizon")
     stream_index("the last run", stream_index("the first run", first_run) + max(runs - 1, 0))
     job = Job(model, times, stream_index("seed", seed))
-    block = FastEngine(CompiledJob(job)).run(first_run, runs, _event_limit(model, max_events))
+    block = engines(job)()(first_run, runs, _event_limit(model, max_events))
     return _in_64_bits(model, block)
 
 
@@ -40,6 +40,7 @@ class StepSampler:
     """Exact runs that each have a start and a duration of their own."""
 
     def __init__(self, model: Model) -> None:
+        model.require_plain("sampling single steps")
         self.model = model
         self.engines: dict[int, FastEngine] = {}
 

@@ -12,8 +12,7 @@ from typing import Any, NamedTuple
 from ssaref.arguments import Number, event_budget, stream_index, time_grid, whole_number
 from ssaref.core.errors import InputError, LimitError, SsarefError
 from ssaref.fast.blocks import Job, RunBlock, Watch
-from ssaref.fast.compiler.kernel_tables import CompiledJob
-from ssaref.fast.engine import FastEngine
+from ssaref.fast.engine import engines
 from ssaref.fast.kernel.packs import LANES
 from ssaref.formats.models.loading import ModelSource, as_model
 
@@ -112,7 +111,7 @@ def _block_ranges(job: Job, pool: _Pool) -> Iterator[tuple[int, int]]:
 def _threads(job: Job, finish: Finish) -> Iterator[_Pool]:
     """Threads suffice, as the kernel releases the GIL. The main thread stays free for Ctrl-C."""
     workers = min(job.threads or usable_cores(), job.runs)
-    share, compiled = math.ceil(job.runs / workers), CompiledJob(job)
+    share, new_engine = math.ceil(job.runs / workers), engines(job)
     local, lock, stopped, tally = threading.local(), threading.Lock(), threading.Event(), [0, 0]
 
     def watch(runs: int, events: int) -> None:
@@ -124,8 +123,8 @@ def _threads(job: Job, finish: Finish) -> Iterator[_Pool]:
 
     def work(first_run: int, runs: int) -> Any:
         if not hasattr(local, "engine"):
-            local.engine = FastEngine(compiled)
-        return finish(local.engine.run(first_run, runs, watch))
+            local.engine = new_engine()
+        return finish(local.engine(first_run, runs, watch))
 
     executor = ThreadPoolExecutor(workers, "ssaref")
     try:
@@ -149,7 +148,7 @@ def _cluster(job: Job, finish: Finish) -> Iterator[_Pool]:
         raise InputError(f"{place} cannot be reached: {error}") from None
 
     def work(first_run: int, runs: int) -> Any:
-        return finish(FastEngine(CompiledJob(job)).run(first_run, runs, _while_wanted()))
+        return finish(engines(job)()(first_run, runs, _while_wanted()))
 
     with client:
         try:

@@ -13,7 +13,7 @@ from ssaref.arguments import whole_number
 from ssaref.core.errors import LimitError
 from ssaref.core.model import Amounts, Model
 from ssaref.core.model.expressions import species_in
-from ssaref.formats.models.loading import ModelSource, as_model
+from ssaref.formats.models.loading import ModelSource, Settings, as_model
 from ssaref.inspection import records
 from ssaref.inspection.rate_cache import RateCache
 from ssaref.inspection.records import CountRange, Inspection
@@ -31,6 +31,7 @@ def inspect(
     *,
     max_states: int | None = None,
     progress: Callable[[int], None] | None = None,
+    set: Settings = None,
 ) -> Inspection:
     """Find a model's edge cases. An ill-posed model is reported, and raises no error.
 
@@ -40,7 +41,8 @@ def inspect(
     limits = SearchLimits(inf, DEFAULT_OPERATIONS, DEFAULT_MEGABYTES)
     if max_states is not None:
         limits = SearchLimits(whole_number("max_states", max_states, 1), inf, MAX_MEGABYTES)
-    model = as_model(model)
+    model = as_model(model, set)
+    model.require_plain("inspect")
     rates = RateCache(model)
     main = Search(rates, limits)
     main.breadth_first(progress)
@@ -50,7 +52,7 @@ def inspect(
     laws = None
     with suppress(LimitError):
         laws = conservation_laws(model, min(effort, MAX_OPERATIONS))
-    witnesses, fired = Witnesses(main), set(main.fired)
+    witnesses, fired = Witnesses(main), {*main.fired}
     absorbing = dict.fromkeys(main.absorbing)
     numbers = range(1, len(model.channels) + 1)
     further = SearchLimits(limits.states, effort // 4, DEFAULT_MEGABYTES // 2)

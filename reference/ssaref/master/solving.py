@@ -17,7 +17,7 @@ from ssaref.arguments import Number, positive_number, whole_number
 from ssaref.array_types import Integers
 from ssaref.core.errors import InputError, LimitError
 from ssaref.core.model import Model
-from ssaref.formats.models.loading import ModelSource, as_model
+from ssaref.formats.models.loading import ModelSource, Settings, as_model
 from ssaref.formats.wording import unknown
 from ssaref.master.distributions import Law, Segment, Transitions, merge_segments
 from ssaref.master.expansion import explore
@@ -50,13 +50,15 @@ def law(
     digits: int | None = None,
     max_work: Number | None = None,
     progress: Progress | None = None,
+    set: Settings = None,
 ) -> Law:
     """The state's distribution at equally spaced times from 0 to the horizon. [implements LAW-4]
 
     Its error is at most `tolerance`, by default 1e-9. With `digits` it is at most 10^−digits, and
     the results are mpmath numbers. `initial` gives the law from another state than the model's own.
     """
-    model, times = as_model(model), arguments.time_grid(horizon, points)
+    model, times = as_model(model, set), arguments.time_grid(horizon, points)
+    model.require_plain("law")
     if digits is None:
         wanted = TOLERANCE if tolerance is None else tolerance
         return solve(
@@ -84,6 +86,7 @@ def solve(
 ) -> Law:
     """The law at any increasing times from 0 on. A job past `max_work` is refused early."""
     model = as_model(model)
+    model.require_plain("law")
     exact = [arguments.exact_number("a time", time) for time in _listed("the times", times)]
     if not exact or exact[0] < 0 or any(a >= b for a, b in pairwise(exact)):
         raise InputError("the times must be one or more increasing numbers, none below 0")
@@ -105,6 +108,7 @@ def transitions(
 ) -> Transitions:
     """The law after a duration, from each of many states at once."""
     model, meter = as_model(model), _meter(max_work)
+    model.require_plain("transitions")
     times = [positive_number("duration", duration)]
     with _refusing(model):
         distinct, places = distinct_states(

@@ -8,7 +8,7 @@ from fractions import Fraction
 from ssaref.core.errors import LimitError
 from ssaref.core.exact.rationals import Rational
 from ssaref.core.model import Amounts, Model
-from ssaref.core.model.expressions import Apply, Count, Expression
+from ssaref.core.model.expressions import Apply, Expression
 from ssaref.formats.models.sbml_writer import sbml_text
 from ssaref.formats.models.toml_writer import formula_text
 from ssaref.protocol.messages import ChannelMessage, ModelMessage
@@ -20,6 +20,7 @@ _LEAST, _GREATEST = Fraction(sys.float_info.min), Fraction(sys.float_info.max)
 
 def model_message(model: Model) -> ModelMessage:
     """The model with each number as its nearest double, and with names that are safe in code."""
+    model.require_plain("the protocol")
     if any(abs(count) >= 2**53 for count in model.initial):
         raise LimitError(f"{model.source}: the protocol carries counts only below 2^53")
     names = _safe_names(model.names)
@@ -34,7 +35,7 @@ def model_message(model: Model) -> ModelMessage:
     for number, channel in enumerate(model.channels, start=1):
         rate, name = channel.propensity, channel.name or f"channel{number}"
         parts = _parts(rate)
-        sizes = (max(x, -x) for x in parts if not isinstance(x, (Apply, Count)) and x)
+        sizes = (max(x, -x) for x in parts if isinstance(x, Rational) and x)
         if not all(_LEAST <= size <= _GREATEST for size in sizes):
             raise LimitError(f"{model.source}: a rate has a number outside the range of a double")
         is_plain = all(part.operator in _PLAIN for part in parts if isinstance(part, Apply))

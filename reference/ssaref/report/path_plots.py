@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from ssaref.core.errors import LimitError
 from ssaref.core.exact.times import Time
 from ssaref.core.model import Model, State
-from ssaref.core.path import Event, Status, Step, Trial
+from ssaref.core.path import Event, Execution, Status, Step, Trial
 from ssaref.report.text import printable
 
 MAX_SLICES = 8000
@@ -27,9 +27,9 @@ class Outline:
         self.width = 0.0
 
     def following(self, steps: Iterator[Step | Trial]) -> Iterator[Step | Trial]:
-        """Pass the steps on, and add each event."""
+        """Pass the steps on, and add each change."""
         for step in steps:
-            if isinstance(step.outcome, Event):
+            if isinstance(step.outcome, Event | Execution):
                 self.add(step.outcome.time, step.outcome.state)
             yield step
 

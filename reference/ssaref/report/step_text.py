@@ -8,7 +8,7 @@ from typing import Any
 from ssaref.core.exact.rationals import Rational, bit_size, exact_text, rounded_text
 from ssaref.core.exact.times import NegativeLog, Time, Wait
 from ssaref.core.model import Model
-from ssaref.core.path import Event, Status, Step, Trial
+from ssaref.core.path import Cancelled, Event, Execution, Instant, Status, Step, Trial, Triggered
 from ssaref.report.text import printable, table
 
 # A rational time is shown as a fraction until it grows past this, and only rounded from then on.
@@ -33,16 +33,20 @@ class Explainer:
     def record(self, step: Step | Trial) -> Record:
         """A step as JSON, with every rational as a string in full."""
         self.steps += 1
-        outcome, rates = step.outcome, self.model.propensities(step.state)
+        outcome = step.outcome
         record: Record = {
             "step": self.steps,
             "time": step.time.text(self.digits),
             "exact_time": self._fraction(step.time),
             "state": step.state,
-            "propensities": [exact_text(rate) for rate in rates],
-            "total": exact_text(sum(rates)),
         }
-        decisions = list(self._stops(outcome, self._value_text(sum(rates))))
+        if isinstance(outcome, Triggered | Cancelled | Execution):
+            clause, text = self._intervention(step.time, outcome, record)
+            return record | {"decisions": [{"clause": clause, "text": text}]}
+        rates = step.rates if isinstance(step, Step) else self.model.propensities(step.state)
+        record["propensities"] = [exact_text(rate) for rate in rates]
+        record["total"] = exact_text(sum(rates))
+        decisions = list(self._stops(step, sum(rates)))
         if step.end is not None:
             record |= {"end": step.end.text(self.digits), "exact_end": self._fraction(step.end)}
         if isinstance(step, Step):
@@ -53,6 +57,10 @@ class Explainer:
         if isinstance(outcome, Event):
             self.events += 1
             record |= {"outcome": "event", "channel": outcome.channel, "new_state": outcome.state}
+        elif isinstance(outcome, Instant):
+            instant, exact = outcome.time.text(self.digits), self._fraction(outcome.time)
+            record |= {"outcome": "instant", "instant": instant, "exact_instant": exact}
+            decisions.append(("INT-6", f"go on at the instant t {_time_text(exact, instant)}"))
         else:
             record["outcome"] = outcome or "rejected"
         record["decisions"] = [{"clause": clause, "text": text} for clause, text in decisions]
@@ -63,23 +71,56 @@ class Explainer:
         record, model = self.record(step), self.model
         columns = {
             "channel": [f"{j} {channel.name}" for j, channel in enumerate(model.channels, start=1)],
-            "propensity": record["propensities"],
+            "propensity": record.get("propensities"),
             "ways": record.get("ways"),
             "interval": [f"[{low}, {high})" for low, high in record.get("intervals", [])],
         }
         shown = {title: cells for title, cells in columns.items() if cells}
-        lines = table(list(shown), zip(*shown.values(), strict=True), "<<<<")
+        rows = zip(*shown.values(), strict=True)
+        lines = table(list(shown), rows, "<<<<") if "propensity" in shown else ""
         notes = [f"{entry['clause']:<9}{entry['text']}" for entry in record["decisions"]]
         body = "".join(f"  {line}\n" for line in [*lines.splitlines(), *notes])
         kind = "Step" if isinstance(step, Step) else "Trial"
         time = _time_text(record["exact_time"], record["time"])
         return printable(f"{kind} {self.steps} at t {time}, {model.state_text(step.state)}\n{body}")
 
-    def _stops(self, outcome: object, total: str) -> Iterator[Reason]:
+    def _intervention(
+        self, time: Time, outcome: Triggered | Cancelled | Execution, record: Record
+    ) -> Reason:
+        name = self.model.intervention_text(outcome.intervention)
+        record["intervention"] = outcome.intervention
+        if isinstance(outcome, Cancelled):
+            record["outcome"] = "cancelled"
+            return (
+                "INT-3",
+                f"the trigger of {name} turns false, and it is not persistent: cancelled",
+            )
+        if isinstance(outcome, Triggered):
+            record |= {"outcome": "triggered", "due": outcome.due.text(self.digits)}
+            due = _time_text(self._fraction(outcome.due), record["due"])
+            when = "now" if outcome.due is time else f"at t {due}"
+            return "INT-3", f"the trigger of {name} turns true: due {when}"
+        values = dict(
+            zip(dict(self.model.parameters), map(exact_text, outcome.values), strict=True)
+        )
+        record |= {"outcome": "executed", "new_state": outcome.state, "new_values": values}
+        assigned = "".join(f", {parameter} = {value}" for parameter, value in values.items())
+        return "INT-4", f"{name} leads to {self.model.state_text(outcome.state)}{assigned}"
+
+    def _stops(self, step: Step | Trial, total: Rational) -> Iterator[Reason]:
+        outcome = step.outcome
         if outcome is Status.ABSORBED:
             yield "STEP-1", "λ = 0: stop, absorbed"
             return
-        yield "STEP-1", f"λ = {total}, which is above 0"
+        if total == 0:
+            yield "INT-6", "λ = 0, but an instant is scheduled"
+            if outcome is Status.HORIZON:
+                yield "INT-7", "it comes after T: stop, horizon"
+            return
+        yield "STEP-1", f"λ = {self._value_text(total)}, which is above 0"
+        if step.time == self.horizon:
+            yield "INT-7", "t = T: stop, horizon"
+            return
         if outcome is Status.BUDGET_EXHAUSTED:
             yield "STEP-2", f"n = B = {self.budget}: stop, budget-exhausted"
         elif self.budget is not None:
@@ -121,6 +162,8 @@ class Explainer:
     def _horizon(self, step: Step | Trial, name: str, record: Record) -> Reason:
         end = f"{name} {_time_text(record['exact_end'], record['end'])}"
         horizon = f"T = {self._value_text(self.horizon)}"
+        if isinstance(step.outcome, Instant):
+            return "INT-6", f"{end} is not before the next instant, so this pair is dropped"
         if step.outcome is not Status.HORIZON:
             return "STEP-3", f"{end} is before {horizon}"
         if step.end == self.horizon:

@@ -20,7 +20,7 @@ from ssaref.conformance.randomness import DEFAULT_SEED
 from ssaref.conformance.results import Report, Simulator, current_versions
 from ssaref.conformance.verdict import decide
 from ssaref.core.errors import InputError, LimitError
-from ssaref.formats.models.loading import ModelSource, as_model
+from ssaref.formats.models.loading import ModelSource, Settings, as_model
 from ssaref.formats.tables.table import TableSource, open_table
 
 _CLAUSES = {
@@ -43,6 +43,7 @@ def audit(
     columns: Sequence[str] = (),
     exact_times: bool = False,
     times: str | Sequence[Number] | None = None,
+    set: Settings = None,
 ) -> Report:
     """Judge either `events` up to a `horizon`, or `samples`, against a model.
 
@@ -59,7 +60,8 @@ def audit(
         raise InputError("the number of runs is only for events: samples have rows for every run")
     if events is not None and times is not None:
         raise InputError("the times are only for samples: events need a time column")
-    model, share = as_model(model), whole_run(alpha)
+    model, share = as_model(model, set), whole_run(alpha)
+    model.require_plain("audit")
     seed, runs = stream_index("seed", seed), None if runs is None else whole_number("runs", runs, 1)
     end = None if horizon is None else positive_number("horizon", horizon)
     if end and not _LEAST_HORIZON <= end <= _MOST_HORIZON:

@@ -52,6 +52,7 @@ def _row(event: Event) -> EventRow:
 def _expected_text(replay: Replay, step: Step) -> str:
     if isinstance(step.outcome, Event):
         return _event_text(replay.model, step, _row(step.outcome))
+    assert isinstance(step.outcome, Status)
     reason = "every rate is 0"
     if step.outcome == Status.BUDGET_EXHAUSTED:
         reason = f"the budget is {replay.budget}"

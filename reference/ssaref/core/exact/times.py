@@ -8,7 +8,7 @@ precisely, only when the enclosure is too wide to decide a comparison or a print
 from __future__ import annotations
 
 import marshal
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
@@ -17,13 +17,12 @@ from functools import reduce
 from io import BytesIO
 from math import inf
 from operator import truediv
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from ssaref.core.errors import InputError, LimitError
 from ssaref.core.exact import enclosures
 from ssaref.core.exact.enclosures import ZERO, Enclosure, shifted
 from ssaref.core.exact.rationals import (
-    MAX_BITS,
     Number,
     Rational,
     as_rational,
@@ -32,14 +31,13 @@ from ssaref.core.exact.rationals import (
     round_ratio,
 )
 from ssaref.core.exact.transcendentals import enclose_negative_log
+from ssaref.core.exact.zero_sums import Term, are_equal_sums
 
 FIRST_BITS = 112  # The precision of the enclosure that every time carries.
-# A rational time that this precision cannot decide is probably a tie, so it is added up exactly.
+# A comparison that this precision cannot decide is probably a tie, so that is tested exactly.
 LAST_RATIONAL_BITS = 4096
 MAX_PATH_GIGABYTES = 2  # For the terms of one path.
 
-# (p, q) stands for p/q, and (p, q, r, s) for p/q × −ln(r/s).
-Term = tuple[int, ...]
 Rounded = TypeVar("Rounded")
 
 # Terms are stored with `marshal`. In later versions of it, equal terms can give different bytes.
@@ -69,32 +67,64 @@ class _Ledger:
     """The terms of one path, at about 40 bytes each. Each time on the path is a prefix's sum.
 
     `start` and `end` are offsets in bytes. The latest sum at each precision is kept and extended,
-    so that refining every time of a path in turn adds each term only once.
+    so that refining every time of a path in turn adds each term only once. Where two times go on
+    from one, as a delay and a wait do, the second has a ledger that branches from the first.
     """
 
-    def __init__(self, packed: bytearray) -> None:
-        self.packed = packed
+    def __init__(self, origin: Time | None = None) -> None:
+        self.packed = bytearray()
+        self.origin = origin  # The irrational time to which these terms are added, if any.
+        self.earlier: int = origin._ledger.earlier + origin._end if origin else 0  # In bytes.
+        self.origins: dict[int, Enclosure] = {}
         self.enclosed: dict[int, tuple[int, Enclosure]] = {}
         self.added = (0, Fraction(0))
 
     def terms(self, start: int, end: int) -> Iterator[Term]:
-        stream = BytesIO(self.packed[start:end])
-        while stream.tell() < end - start:
-            yield marshal.load(stream)
+        return _unpacked(self.packed[start:end])
 
     def enclose(self, end: int, bits: int) -> Enclosure:
-        start, total = self.enclosed.get(bits, (0, ZERO))
+        start, total = self.enclosed.get(bits, (end + 1, ZERO))
         if start > end:
-            start, total = 0, ZERO
+            start, total = 0, self._enclose_origin(bits)
         total = enclosures.add(total, _enclose_sum(self.terms(start, end), bits))
         self.enclosed[bits] = end, total
         return total
+
+    def _enclose_origin(self, bits: int) -> Enclosure:
+        """Earlier branches come first, in a loop, since there may be too many for recursion."""
+        branches, ledger = [], self
+        while ledger.origin and bits not in ledger.origins:
+            branches.append((ledger, ledger.origin))
+            ledger = ledger.origin._ledger
+        for ledger, origin in reversed(branches):
+            ledger.origins[bits] = origin._ledger.enclose(origin._end, bits)
+        return self.origins.get(bits, ZERO)
 
     def add_up(self, end: int) -> Fraction:
         start, total = self.added if self.added[0] <= end else (0, Fraction(0))
         total = sum((Fraction(*term) for term in self.terms(start, end)), total)
         self.added = end, total
         return total
+
+
+def _unpacked(packed: bytes | bytearray) -> Iterator[Term]:
+    stream = BytesIO(packed)
+    while stream.tell() < len(packed):
+        yield marshal.load(stream)
+
+
+def _unshared(first: Time, second: Time) -> list[bytes]:
+    """The packed terms of each time, after the point at which the two branched."""
+    tips, parts = [first, second], (deque[bytearray](), deque[bytearray]())
+    while tips[0]._ledger is not tips[1]._ledger and any(tip._ledger.origin for tip in tips):
+        side = tips[1]._ledger.earlier > tips[0]._ledger.earlier
+        parts[side].appendleft(tips[side]._ledger.packed[: tips[side]._end])
+        tips[side] = cast(Time, tips[side]._ledger.origin)
+    shared = min(tip._end for tip in tips) if tips[0]._ledger is tips[1]._ledger else 0
+    return [
+        b"".join([tip._ledger.packed[shared : tip._end], *later])
+        for tip, later in zip(tips, parts, strict=True)
+    ]
 
 
 def _enclose(term: Term, bits: int) -> Enclosure:
@@ -119,7 +149,7 @@ class Time:
         enclosure: Enclosure = ZERO,
         is_rational: bool = True,
     ) -> None:
-        self._ledger = ledger or _Ledger(bytearray())
+        self._ledger = ledger or _Ledger()
         self._end = len(self._ledger.packed)
         self._enclosure = enclosure
         self.is_rational = is_rational
@@ -131,9 +161,9 @@ class Time:
         else:
             term = (wait if type(wait) is Fraction else rational_of(wait)).as_integer_ratio()
         ledger = self._ledger
-        if len(ledger.packed) > self._end:  # Another time extends this one, so take a copy.
-            ledger = _Ledger(ledger.packed[: self._end])
-        if self._end > MAX_PATH_GIGABYTES * 10**9:  # [implements EXACT-5]
+        if len(ledger.packed) > self._end:  # Another time extends this one, so branch.
+            ledger = (Time() + self.fraction())._ledger if self.is_rational else _Ledger(self)
+        if ledger.earlier + len(ledger.packed) > MAX_PATH_GIGABYTES * 10**9:  # [implements EXACT-5]
             raise LimitError(
                 f"a path's exact waits pass the limit of {MAX_PATH_GIGABYTES} GB. The model may "
                 "explode: give a budget of events, or a shorter horizon"
@@ -160,25 +190,28 @@ class Time:
         return (exact > other) - (exact < other)
 
     def _compare_time(self, other: Time) -> int:
-        """Only users call this: neither procedure compares two times."""
+        """Two irrational times may be equal, as a delay of 2 and two delays of 1 are."""
         if (sign := enclosures.compare_two(self._enclosure, other._enclosure)) is not None:
             return sign
-        if self._end == other._end:  # Times with the same terms are equal.
-            with memoryview(other._ledger.packed)[: other._end] as packed:
-                if self._ledger.packed.startswith(packed):
-                    return 0
+        packed = _unshared(self, other)
+        if packed[0] == packed[1]:
+            return 0
         if other.is_rational:
             return self.compare(other.fraction())
-        mine, theirs = (Counter(time._ledger.terms(0, time._end)) for time in (self, other))
+        mine, theirs = (Counter(_unpacked(side)) for side in packed)
         sides = [list(unshared.elements()) for unshared in (mine - theirs, theirs - mine)]
         bits = FIRST_BITS
-        while bits <= MAX_BITS:
-            sign = enclosures.compare_two(*(_enclose_sum(terms, bits) for terms in sides))
-            if sign is not None:
-                return sign
+        while (sign := enclosures.compare_two(*(_enclose_sum(x, bits) for x in sides))) is None:
+            if bits > LAST_RATIONAL_BITS and are_equal_sums(*sides):
+                return 0
             bits *= 2
-        # Different terms can have equal sums, as −ln(1/4)/2 and −ln(1/2) do.
-        raise LimitError(f"two irrational times agree up to the limit of {MAX_BITS} bits")
+        return sign
+
+    def rounded_down(self, bits: int) -> Fraction:
+        """A rational time itself, or an irrational one cut to so many significant bits."""
+        if self.is_rational:
+            return self.fraction()
+        return self._round(lambda top, bottom: _cut(top, bottom, bits), bits)
 
     def rounded(self, digits: int = 17) -> Decimal:
         """This time, correctly rounded to `digits` significant digits. [implements EXACT-2]"""
@@ -240,6 +273,12 @@ class Time:
 
     def __repr__(self) -> str:
         return f"Time({self.text()})"
+
+
+def _cut(numerator: int, denominator: int, bits: int) -> Fraction:
+    """A ratio whose denominator is a power of 2, rounded down to so many significant bits."""
+    dropped = max(0, numerator.bit_length() - bits)
+    return Fraction(numerator >> dropped << dropped, denominator)
 
 
 def rational_of(value: Number | Time) -> Fraction:

@@ -1,5 +1,25 @@
-"""Propensity systems: species, channels and the formulas of their rates."""
+"""Propensity systems: species, channels, interventions and their formulas."""
 
-from ssaref.core.model.system import Amounts, Channel, Model, Species, State, mass_action
+from ssaref.core.model.system import (
+    Amounts,
+    Assignment,
+    Channel,
+    Intervention,
+    Model,
+    Species,
+    State,
+    Values,
+    mass_action,
+)
 
-__all__ = ["Amounts", "Channel", "Model", "Species", "State", "mass_action"]
+__all__ = [
+    "Amounts",
+    "Assignment",
+    "Channel",
+    "Intervention",
+    "Model",
+    "Species",
+    "State",
+    "Values",
+    "mass_action",
+]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from operator import itemgetter
@@ -23,6 +23,17 @@ class Count:
 
 
 @dataclass(frozen=True, slots=True)
+class Symbol:
+    """The time, or a parameter that an intervention assigns. `substitute` gives it a value."""
+
+    name: str
+
+
+TIME = Symbol("the time")  # No name in a model has a space.
+_NO_SYMBOLS: frozenset[Symbol] = frozenset()
+
+
+@dataclass(frozen=True, slots=True)
 class Apply:
     """An operator on its operands. Build one with `apply`."""
 
@@ -30,10 +41,11 @@ class Apply:
     operands: tuple[Expression, ...]
     depth: int = field(compare=False, repr=False)
     terms: int = field(compare=False, repr=False)
+    symbols: frozenset[Symbol] = field(default=_NO_SYMBOLS, compare=False, repr=False)
 
 
-Expression = int | Fraction | Count | Apply
-Evaluator = Callable[[Sequence[int]], Rational]
+Expression = int | Fraction | Count | Symbol | Apply
+Evaluator = Callable[[Sequence[Rational]], Rational]
 
 
 def apply(operator: str, *operands: Expression) -> Expression:
@@ -47,8 +59,12 @@ def apply(operator: str, *operands: Expression) -> Expression:
         raise LimitError(f"a formula is nested deeper than the limit of {MAX_DEPTH} levels")
     if terms > MAX_TERMS:
         raise LimitError(f"a formula, written out in full, passes the limit of {MAX_TERMS} terms")
-    formula = Apply(operator, operands, depth, terms)
-    if branches or any(isinstance(operand, Count) for operand in operands):
+    symbols = _NO_SYMBOLS
+    for operand in operands:
+        if more := symbols_in(operand):
+            symbols |= more
+    formula = Apply(operator, operands, depth, terms, symbols)
+    if branches or symbols or any(isinstance(operand, Count) for operand in operands):
         return formula
     try:
         return simplest(evaluator(formula)(()))
@@ -68,10 +84,25 @@ def species_in(formula: Expression) -> set[int]:
     return {formula.index} if isinstance(formula, Count) else set()
 
 
+def symbols_in(formula: Expression) -> frozenset[Symbol]:
+    """The symbols that a formula reads."""
+    if isinstance(formula, Apply):
+        return formula.symbols
+    return frozenset([formula]) if isinstance(formula, Symbol) else _NO_SYMBOLS
+
+
+def substitute(formula: Expression, meanings: Mapping[Symbol, Expression]) -> Expression:
+    """The formula with each symbol replaced by its meaning."""
+    if isinstance(formula, Apply) and formula.symbols:
+        return apply(formula.operator, *(substitute(part, meanings) for part in formula.operands))
+    return meanings[formula] if isinstance(formula, Symbol) else formula
+
+
 def evaluator(formula: Expression) -> Evaluator:
     """A function from a state to the formula's exact value there. [implements IN-8]"""
     if isinstance(formula, Count):
         return itemgetter(formula.index)
+    assert not isinstance(formula, Symbol)
     if not isinstance(formula, Apply):
         constant = simplest(formula)
         return lambda state: constant
@@ -117,7 +148,7 @@ def _product(constant: Rational, parts: list[Evaluator]) -> Evaluator:
     """Most rates are products. Dividing last keeps the work in ints, which are much quicker."""
     numerator, denominator = constant.as_integer_ratio()
 
-    def evaluate(state: Sequence[int]) -> Rational:
+    def evaluate(state: Sequence[Rational]) -> Rational:
         value: Rational = numerator
         for part in parts:
             value = sized(value * part(state))
@@ -129,7 +160,7 @@ def _product(constant: Rational, parts: list[Evaluator]) -> Evaluator:
 def _fold(combine: Callable[[Rational, Rational], Rational], parts: list[Evaluator]) -> Evaluator:
     first, *others = parts
 
-    def evaluate(state: Sequence[int]) -> Rational:
+    def evaluate(state: Sequence[Rational]) -> Rational:
         value = first(state)
         for other in others:
             value = sized(combine(value, other(state)))
@@ -143,7 +174,7 @@ def _lazy(operator: str, parts: list[Evaluator]) -> Evaluator:
         test = all if operator == "and" else any
         return lambda state: int(test(part(state) for part in parts))
 
-    def evaluate(state: Sequence[int]) -> Rational:
+    def evaluate(state: Sequence[Rational]) -> Rational:
         for value, condition in zip(parts[::2], parts[1::2], strict=False):
             if condition(state):
                 return value(state)
@@ -155,9 +186,12 @@ def _lazy(operator: str, parts: list[Evaluator]) -> Evaluator:
 
 
 def constant_value(formula: Expression) -> Rational:
-    """The value of a formula that must read no species."""
+    """The value of a formula that must read no species and no symbol."""
     if species_in(formula):
         raise InputError("must be a constant, but depends on a species")
+    if symbols := symbols_in(formula):
+        changing = min(symbol.name for symbol in symbols)
+        raise InputError(f"must be a constant, but depends on {changing}, which changes in a run")
     try:
         return evaluator(formula)(())
     except ArithmeticError as error:

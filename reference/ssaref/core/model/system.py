@@ -5,26 +5,32 @@ from __future__ import annotations
 import operator
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any
 
 from ssaref.core.errors import IllPosedError, InputError, LimitError
 from ssaref.core.exact.rationals import Rational, brief_text, exact_text
 from ssaref.core.model.expressions import (
+    TIME,
     Count,
     Evaluator,
     Expression,
+    Symbol,
     apply,
     evaluator,
     species_in,
+    substitute,
+    symbols_in,
     terms_in,
 )
+from ssaref.core.model.timing import CONSTANT, time_degree
 
 MAX_MODEL_TERMS = 2_000_000
 MAX_SPECIES_IN_MESSAGE = 8
 
 State = tuple[int, ...]
+Values = tuple[Rational, ...]  # Of the parameters that interventions assign, in the model's order.
 # (index of a species, amount) for each species whose amount is not 0, in order of index.
 Amounts = tuple[tuple[int, int], ...]
 
@@ -80,6 +86,34 @@ def mass_action(name: str, reactants: Amounts, products: Amounts, constant: Rati
     return Channel(name, reactants, products, propensity, constant)
 
 
+@dataclass(frozen=True)
+class Assignment:
+    """A new value for a count or a parameter: `formula` times `scale`."""
+
+    target: Count | Symbol
+    formula: Expression
+    scale: Expression = 1  # It is always read at the execution, as a compartment's size is.
+
+
+@dataclass(frozen=True)
+class Intervention:
+    """What SBML calls an event. [implements INT-1]"""
+
+    name: str
+    trigger: Expression
+    assignments: tuple[Assignment, ...]
+    delay: Expression = 0
+    priority: Expression | None = None
+    is_persistent: bool = True
+    was_true: bool = True  # The trigger's value before the time 0.
+    uses_trigger_values: bool = True
+
+    @property
+    def formulas(self) -> list[Expression]:
+        assigned = [part for each in self.assignments for part in (each.formula, each.scale)]
+        return [self.trigger, self.delay, self.priority or 0, *assigned]
+
+
 @dataclass(frozen=True, repr=False)
 class ChannelProblem:
     """What is wrong with a channel at a state. It is the argument of the error that reports it."""
@@ -102,16 +136,24 @@ class ChannelProblem:
 
 @dataclass(frozen=True, repr=False)
 class Model:
-    """Species and channels. `variables` are named formulas that are reported but not counted."""
+    """Species and channels. `variables` are named formulas that are reported but not counted.
+
+    `parameters` are those that interventions assign, with their initial values. Where a rate reads
+    one of them, or the time, the methods below give its value at the start of a run.
+    """
 
     species: tuple[Species, ...]
     channels: tuple[Channel, ...]
     variables: tuple[tuple[str, Expression], ...] = ()
     source: str = "the model"  # How messages name it: usually its file.
+    parameters: tuple[tuple[str, Rational], ...] = ()
+    interventions: tuple[Intervention, ...] = ()
 
     def __post_init__(self) -> None:
         """Refuse a model that is too large or starts out of bounds. [implements IN-5, EXACT-5]"""
         formulas = [channel.propensity for channel in self.channels]
+        self._check_timing(formulas)
+        formulas += [formula for each in self.interventions for formula in each.formulas]
         if sum(map(terms_in, [*formulas, *dict(self.variables).values()])) > MAX_MODEL_TERMS:
             raise LimitError(
                 f"the formulas, written out in full, pass the limit of {MAX_MODEL_TERMS} terms"
@@ -123,12 +165,24 @@ class Model:
                     f"is outside its bounds {species.bounds_text()}"
                 )
 
+    def _check_timing(self, rates: list[Expression]) -> None:
+        """[implements INT-2]"""
+        triggers = [each.trigger for each in self.interventions]
+        kinds = ("rate", rates, self.channel_text), ("trigger", triggers, self.intervention_text)
+        for kind, formulas, name in kinds:
+            for number, formula in enumerate(formulas, start=1):
+                if time_degree(formula) != CONSTANT:
+                    raise InputError(
+                        f"the {kind} of {name(number)} is not piecewise constant in the time; "
+                        f"smoothly time-dependent {kind}s are not supported"
+                    )
+
     def __repr__(self) -> str:
         return f"<Model {self.source}: {len(self.species)} species, {len(self.channels)} channels>"
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle the definition alone, since the evaluators are closures."""
-        return Model, (self.species, self.channels, self.variables, self.source)
+        return Model, tuple(getattr(self, each.name) for each in fields(self))
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -137,6 +191,22 @@ class Model:
     @cached_property
     def initial(self) -> State:
         return tuple(species.initial for species in self.species)
+
+    @cached_property
+    def initial_values(self) -> Values:
+        return tuple(value for _, value in self.parameters)
+
+    @cached_property
+    def is_plain(self) -> bool:
+        """Whether the direct method alone runs it: no intervention, and no rate that changes."""
+        rates = (channel.propensity for channel in self.channels)
+        return not self.interventions and not any(map(symbols_in, rates))
+
+    def require_plain(self, user: str) -> None:
+        """Refuse, in the name of a command or a method that needs a plain model."""
+        if not self.is_plain:
+            feature = "interventions" if self.interventions else "rates that change with the time"
+            raise InputError(f"{self.source}: has {feature}, which {user} does not support")
 
     def propensities(self, state: State) -> list[Rational]:
         """Every channel's rate at a state. Raises IllPosedError if one of them is not legal."""
@@ -191,20 +261,36 @@ class Model:
             counts[index] += amount
         return tuple(counts)
 
-    def variable_values(self, state: State) -> list[Rational | None]:
+    def fixed(self, formula: Expression, values: Values, time: Rational) -> Expression:
+        """A formula in the counts alone, given the parameters' values and the time."""
+        if not symbols_in(formula):
+            return formula
+        return substitute(formula, dict(zip(self._symbols, (*values, time), strict=True)))
+
+    def value(self, formula: Expression, state: State, values: Values, time: Rational) -> Rational:
+        """Any formula's value. Raises ArithmeticError if it is undefined."""
+        evaluate = self._evaluators.get(formula)
+        if evaluate is None:
+            evaluate = self._evaluators[formula] = self._evaluator(formula)
+        return evaluate((*state, *values, time))
+
+    def variable_values(
+        self, state: State, values: Values | None = None, time: Rational = 0
+    ) -> list[Rational | None]:
         """Each variable at a state, or None where it is undefined there."""
         state = self._counts(state)
-        values: list[Rational | None] = []
+        point = (*state, *(self.initial_values if values is None else values), time)
+        results: list[Rational | None] = []
         for name, formula, evaluate in self._variable_evaluators:
             try:
-                values.append(evaluate(state))
+                results.append(evaluate(point))
             except ArithmeticError:
-                values.append(None)
+                results.append(None)
             except LimitError as error:
                 cause = f"{self.source}: the variable {name} is refused: {error}"
                 where = self.state_text(state, species_in(formula))
                 raise LimitError(f"{cause}; the state is {where}") from None
-        return values
+        return results
 
     def state_text(self, state: State, relevant: Iterable[int] | None = None) -> str:
         """A state. Given the indices that are `relevant`, a long one shows only a few of those."""
@@ -217,6 +303,10 @@ class Model:
     def channel_text(self, number: int) -> str:
         name = self.channels[number - 1].name
         return f"channel {number} ({name})" if name else f"channel {number}"
+
+    def intervention_text(self, number: int) -> str:
+        name = self.interventions[number - 1].name
+        return f"intervention {number} ({name})" if name else f"intervention {number}"
 
     def _counts(self, state: State) -> State:
         """A caller's state as Python ints, since NumPy's integers overflow. [implements IN-10]"""
@@ -233,7 +323,8 @@ class Model:
 
     @cached_property
     def _rate_evaluators(self) -> list[Evaluator]:
-        return [evaluator(channel.propensity) for channel in self.channels]
+        rates = (self.fixed(each.propensity, self.initial_values, 0) for each in self.channels)
+        return list(map(evaluator, rates))
 
     @cached_property
     def _ways_evaluators(self) -> list[Evaluator]:
@@ -241,4 +332,17 @@ class Model:
 
     @cached_property
     def _variable_evaluators(self) -> list[tuple[str, Expression, Evaluator]]:
-        return [(name, formula, evaluator(formula)) for name, formula in self.variables]
+        return [(name, formula, self._evaluator(formula)) for name, formula in self.variables]
+
+    @cached_property
+    def _evaluators(self) -> dict[Expression, Evaluator]:
+        return {}
+
+    @cached_property
+    def _symbols(self) -> dict[Symbol, Count]:
+        """Each symbol's place in a state that is followed by the values and then the time."""
+        symbols = [*(Symbol(name) for name, _ in self.parameters), TIME]
+        return {each: Count(index) for index, each in enumerate(symbols, len(self.species))}
+
+    def _evaluator(self, formula: Expression) -> Evaluator:
+        return evaluator(substitute(formula, self._symbols))

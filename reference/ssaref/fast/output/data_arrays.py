@@ -11,7 +11,7 @@ from ssaref.arguments import Number
 from ssaref.core.errors import LimitError
 from ssaref.fast.blocks import STATUS_NAMES, RunBlock
 from ssaref.fast.workers import blocks, make_job
-from ssaref.formats.models.loading import ModelSource
+from ssaref.formats.models.loading import ModelSource, Settings, as_model
 
 if TYPE_CHECKING:
     from xarray import DataArray
@@ -29,6 +29,7 @@ def ensemble(
     jobs: int | None = None,
     budget: int | None = None,
     scheduler: str | None = None,
+    set: Settings = None,
 ) -> DataArray:
     """Many exact paths at `points` equal steps from 0 to the horizon, by run, time and species.
 
@@ -39,7 +40,7 @@ def ensemble(
     import psutil
     from xarray import DataArray  # Slow to import, and the command has no need of it.
 
-    job = make_job(model, horizon, points, runs, seed, jobs, budget, scheduler)
+    job = make_job(as_model(model, set), horizon, points, runs, seed, jobs, budget, scheduler)
     times = job.float_times()
     size = job.runs * (8 * job.cells + BYTES_PER_RUN)
     if size > psutil.virtual_memory().total:

@@ -161,8 +161,8 @@ class _Parser:
     def look_up(self, name: str) -> Expression:
         if name in self.names:
             return self.names[name]
-        if name.lower() in ("t", "time"):
-            raise InputError(f"unknown name {name!r}; time-dependent rates are not supported")
+        if name.lower() in ("t", "time") and "time" in self.names:
+            raise InputError(f"unknown name {name!r}; for the time, write time")
         if re.search("[⁰¹²³⁴-⁹]", name):
             raise InputError(f"unknown name {name!r}; write a power with ^")
         raise unknown("name", name, self.names)

@@ -2,18 +2,21 @@
 
 import os
 import re
-from collections.abc import Callable
+import weakref
+from collections.abc import Callable, Mapping
 from importlib import import_module
 from pathlib import Path
 
 from ssaref.core.errors import InputError, LimitError, located
+from ssaref.core.exact.rationals import Number
 from ssaref.core.model import Model
 from ssaref.formats.files import FilePath, read_text
+from ssaref.formats.models.changes import Changes, exact_changes
 from ssaref.formats.wording import unknown
 
 # To add a format, add a row: a pattern for how its text starts, its module in this folder, and the
-# function there that takes (text, source) and returns a Model. The first row that matches is used,
-# so TOML stays last.
+# function there that takes (text, source, changes) and returns a Model. The first row that matches
+# is used, so TOML stays last.
 FORMATS = [
     (r"\s*<", "sbml_reader", "parse_sbml_model"),
     (r"(?i)(?:\s|#.*+|[a-z]++\(.*+)*+begin\s", "net_reader", "parse_net_model"),
@@ -24,10 +27,18 @@ EXAMPLE_PREFIX = "example:"
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
 ModelSource = Model | FilePath
+# What a user gives as `set`: new values for parameters and initial counts, by name.
+Settings = Mapping[str, Number] | None
+
+# For each loaded model that is still in use, by its id: its text, and the changes made to that.
+_origins: dict[int, tuple[str, Changes]] = {}
 
 
-def load(path: FilePath) -> Model:
-    """Read a TOML or SBML model from a file, or a built-in example like `example:infection`."""
+def load(path: FilePath, *, set: Settings = None) -> Model:
+    """Read a model from a file, or a built-in example like `example:infection`.
+
+    `set` changes parameters and initial counts, as if the file had been edited.
+    """
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"a model is a file's name or comes from load or loads; got {path!r:.60}")
     source = os.fspath(path)
@@ -36,32 +47,43 @@ def load(path: FilePath) -> Model:
     if source in example_names() and not os.path.exists(source):
         raise InputError(f"{source}: no such file; did you mean {EXAMPLE_PREFIX}{source}?")
     if source.startswith(EXAMPLE_PREFIX):
-        return loads(example_text(source), source)
+        return loads(example_text(source), source, set=set)
     with located(source):
         text = read_text(source, MAX_MODEL_MEGABYTES)
-    return loads(text, source)
+    return loads(text, source, set=set)
 
 
-def loads(text: str, source: str = "the model") -> Model:
-    """Read a model from TOML or SBML text. `source` is how messages name it."""
+def loads(text: str, source: str = "the model", *, set: Settings = None) -> Model:
+    """Read a model from its text. `source` is how messages name it."""
     if not isinstance(text, str):
         raise InputError(f"loads takes a model's text as a str; got {text!r:.60}")
     text = text.removeprefix("\ufeff")
+    changes = exact_changes(set)
     with located(source):
         if not text.strip():
             raise InputError("is empty")
         _, module, function = next(row for row in FORMATS if re.match(row[0], text))
         reader = import_module(f"ssaref.formats.models.{module}")  # Late, since libSBML is large.
-        parse: Callable[[str, str], Model] = getattr(reader, function)
+        parse: Callable[[str, str, Changes], Model] = getattr(reader, function)
         try:
-            return parse(text, source)
+            model = parse(text, source, changes)
         except RecursionError:
             raise LimitError("its nesting is past the limit of Python's stack") from None
+    _origins[id(model)] = text, changes
+    weakref.finalize(model, _origins.pop, id(model))
+    return model
 
 
-def as_model(model: ModelSource) -> Model:
-    """Let a function take either a model or the path of one."""
-    return model if isinstance(model, Model) else load(model)
+def as_model(model: ModelSource, settings: Settings = None) -> Model:
+    """Let a function take either a model or the path of one, and `set` with either."""
+    if not isinstance(model, Model):
+        return load(model, set=settings)
+    if not (changes := exact_changes(settings)):
+        return model
+    if id(model) not in _origins:  # Its parameters are numbers by now, and have lost their names.
+        raise InputError(f"{model.source}: set needs a file, or a model from load or loads")
+    text, earlier = _origins[id(model)]
+    return loads(text, model.source, set={**earlier, **changes})
 
 
 def example_names() -> list[str]:

@@ -7,13 +7,15 @@ from math import factorial, prod
 from ssaref.core.errors import InputError, located
 from ssaref.core.model import Amounts, Model, Species, mass_action
 from ssaref.core.model.expressions import Count, Expression, apply, constant_value, whole_value
+from ssaref.formats.models.changes import Changes, require_known
 from ssaref.formats.models.formula_parser import parse_formula
 
 _FIELDS = {"parameters": 3, "species": 3, "reactions": 4, "groups": 3}
 
 
-def parse_net_model(text: str, source: str = "the model") -> Model:
+def parse_net_model(text: str, source: str, changes: Changes) -> Model:
     """The model in a network's text. Species are S1, S2, ..., and groups are variables."""
+    require_known(changes, ())
     names: dict[str, Expression] = {}
     species: list[Species] = []
     channels, variables, block = [], [], ""

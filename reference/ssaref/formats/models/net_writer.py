@@ -8,7 +8,7 @@ from math import factorial, prod
 from ssaref.core.errors import LimitError
 from ssaref.core.exact.rationals import Rational
 from ssaref.core.model import Amounts, Channel, Model
-from ssaref.core.model.expressions import Apply, Count, Expression, apply
+from ssaref.core.model.expressions import Apply, Count, Expression, Symbol, apply
 from ssaref.formats.models.toml_writer import without_choose
 
 MOST_MOLECULES = 10**4  # A reaction lists them one by one, and run_network is slow to read more.
@@ -107,6 +107,8 @@ def bionetgen_formula(formula: Expression, names: list[str]) -> str:
     """A formula with brackets around every operation, and without spaces, which end a field."""
     if isinstance(formula, Count):
         return names[formula.index]
+    if isinstance(formula, Symbol):
+        raise LimitError(f"its rate uses {formula.name}, which changes in a run")
     if not isinstance(formula, Apply):
         return _number(formula)
     operator, operands = formula.operator, [bionetgen_formula(x, names) for x in formula.operands]

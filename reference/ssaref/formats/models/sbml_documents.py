@@ -52,8 +52,6 @@ def _refuse_features(model: Any) -> None:
     def refuse(element: Any, feature: str) -> None:
         raise InputError(f"line {element.getLine()}: {feature}")
 
-    for event in model.getListOfEvents():
-        refuse(event, f"SBML events are not supported, and there is the event {event.getId()!r}")
     for rule in model.getListOfRules():
         if rule.isRate():
             refuse(rule, f"rate rules are not supported, and {rule.getVariable()} has a rate rule")

@@ -11,13 +11,10 @@ import libsbml
 from ssaref.core.errors import InputError, LimitError
 from ssaref.core.exact import irrationals
 from ssaref.core.exact.rationals import Rational, parse_rational, simplest
-from ssaref.core.model.expressions import MAX_DEPTH, Expression, apply
+from ssaref.core.model.expressions import MAX_DEPTH, TIME, Expression, apply
 from ssaref.core.model.operators import BINARY, FOLDED, LAZY, UNARY
 from ssaref.formats.models.formula_parser import COMPARISONS
 from ssaref.formats.models.mathml_names import MATHML_NAMES
-
-# The name under which a formula asks for the time. No SBML identifier can clash with it.
-TIME = "the time"
 
 # The most MathML nodes in a model. Nested function calls can double their number at each level.
 MAX_VISITS = 400_000
@@ -69,7 +66,7 @@ class Translator:
             )
         kind = node.getType()
         if kind in (libsbml.AST_NAME, libsbml.AST_NAME_TIME):
-            return look_up(node.getName() if kind == libsbml.AST_NAME else TIME)
+            return look_up(node.getName() if kind == libsbml.AST_NAME else TIME.name)
         if node.isNumber():
             return _number(node)
         if kind in _CONSTANTS:

@@ -7,24 +7,40 @@ from typing import Any
 from ssaref.core.errors import InputError, located
 from ssaref.core.exact.rationals import Rational
 from ssaref.core.model import Amounts, Channel, Model, Species
-from ssaref.core.model.expressions import apply, constant_value, species_in, whole_value
+from ssaref.core.model.expressions import apply, constant_value, species_in, symbols_in, whole_value
+from ssaref.formats.models.changes import Changes
 from ssaref.formats.models.sbml_documents import parse_document
+from ssaref.formats.models.sbml_events import interventions_of, may_be_no_counts
 from ssaref.formats.models.sbml_symbols import Symbols, has_symbol, is_fixed, stated_value
 from ssaref.formats.wording import unknown
 
 
-def parse_sbml_model(text: str, source: str = "the model") -> Model:
+def parse_sbml_model(text: str, source: str, changes: Changes) -> Model:
     """The model that an SBML text describes."""
     document, stand_ins = parse_document(text)  # Its elements live only as long as it does.
-    symbols = Symbols(document.getModel(), stand_ins)
+    model, uncounted = document.getModel(), set[str]()
+    while True:  # Each species that turns out not to be a count can make another so.
+        symbols = Symbols(model, stand_ins, changes, uncounted)
+        interventions = interventions_of(model, symbols)
+        if not (more := may_be_no_counts(interventions, symbols)):
+            break
+        uncounted |= more
     species = tuple(_species(name, symbols) for name in symbols.initial_counts)
-    if not species:
-        raise InputError("has no species to count")
     channels = tuple(_channel(reaction, symbols) for reaction in symbols.reactions.values())
-    uncounted = [name for name in symbols.species if name not in symbols.indices]
-    variables = {name: symbols.amount_in_run(name) for name in uncounted}
-    variables |= {name: symbols.in_run(name) for name in symbols.rules if name not in variables}
-    return Model(species, channels, tuple(variables.items()), source)
+    parameters = symbols.parameters()
+    others = [name for name in symbols.species if name not in symbols.indices]
+    variables = {name: symbols.amount_in_run(name) for name in others}
+    variables |= {n: symbols.in_run(n) for n in [*symbols.rules, *parameters] if n not in variables}
+    if not (species or variables or model.getNumEvents()):
+        raise InputError("has no species to count")
+    return Model(
+        species,
+        channels,
+        tuple(variables.items()),
+        source,
+        tuple(parameters.items()),
+        interventions,
+    )
 
 
 def _species(name: str, symbols: Symbols) -> Species:
@@ -44,7 +60,7 @@ def _size(compartment: str, symbols: Symbols) -> Rational | None:
     """What a simulator divides a count by to give a concentration, or None if that varies."""
     try:
         size = symbols.in_run(compartment)
-        return None if species_in(size) else constant_value(size) or 1
+        return None if species_in(size) or symbols_in(size) else constant_value(size) or 1
     except InputError:  # No rate needs the size, and simulators take a missing one as 1.
         return 1
 

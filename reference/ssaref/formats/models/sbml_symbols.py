@@ -4,64 +4,111 @@ A species' amount is its count. In a formula its identifier stands for that amou
 substance units or its compartment is a point, and otherwise for its concentration.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import partial
 from typing import Any
 
 from ssaref.core.errors import InputError, located
+from ssaref.core.exact.rationals import Rational
 from ssaref.core.model.expressions import (
+    TIME,
     Count,
     Expression,
+    Symbol,
     apply,
     constant_value,
     species_in,
     whole_value,
 )
+from ssaref.formats.models.changes import Changes, require_known
 from ssaref.formats.models.definitions import Definitions
-from ssaref.formats.models.sbml_math import TIME, LookUp, Translator, from_double, names_in
-from ssaref.formats.wording import unknown
+from ssaref.formats.models.sbml_math import LookUp, Translator, from_double, names_in
+from ssaref.formats.wording import abridged, unknown
 
 
 class Symbols:
-    """`at_start` and `in_run` give an identifier's meaning at time 0 and at any state."""
+    """`at_start` and `in_run` give an identifier's meaning at time 0 and at any state.
 
-    def __init__(self, model: Any, stand_ins: Mapping[str, str]) -> None:
+    `uncounted` are species that events may set to amounts that are not counts.
+    """
+
+    def __init__(
+        self,
+        model: Any,
+        stand_ins: Mapping[str, str],
+        changes: Changes,
+        uncounted: Collection[str] = (),
+    ) -> None:
         self.species = _by_id(model.getListOfSpecies())
         self.reactions = _by_id(model.getListOfReactions())
         references = [
             reference
             for reaction in self.reactions.values()
             for reference in (*reaction.getListOfReactants(), *reaction.getListOfProducts())
-            if has_symbol(reference)
         ]
-        values = [*model.getListOfCompartments(), *model.getListOfParameters(), *references]
+        reacting = {reference.getSpecies() for reference in references}
+        # The species that no reaction changes.
+        self.inert = {n for n, each in self.species.items() if is_fixed(each) or n not in reacting}
+        values = [*model.getListOfCompartments(), *model.getListOfParameters()]
+        values += filter(has_symbol, references)
         self._elements = _by_id([*values, *self.species.values(), *self.reactions.values()])
 
         # The id of a rule or an assignment is its target. One without math sets nothing.
         self.rules = _by_id(rule for rule in model.getListOfRules() if rule.isSetMath())
         assignments = [entry for entry in model.getListOfInitialAssignments() if entry.isSetMath()]
         targets = _by_id([*self.rules.values(), *assignments])
-        for name, element in targets.items():
+        settings = [
+            x for event in model.getListOfEvents() for x in event.getListOfEventAssignments()
+        ]
+        self.assigned = {entry.getVariable(): entry for entry in settings}
+        for name, element in [*targets.items(), *self.assigned.items()]:
             with located(f"line {element.getLine()}"):
                 if name not in self._elements or name in self.reactions:
                     raise unknown("target", name, self._elements.keys() - self.reactions.keys())
+                if name in self.rules and name in self.assigned:
+                    raise InputError(f"{name} is set both by an assignment rule and by an event")
         laws = {name: reaction.getKineticLaw() for name, reaction in self.reactions.items()}
         self._start_math, self._run_math = laws | targets, laws | self.rules
+        self._changes = self._checked(changes, laws)
+        for name in self._changes:
+            self._start_math.pop(name, None)
 
         self._translator = Translator(_by_id(model.getListOfFunctionDefinitions()), stand_ins)
         self.at_start = Definitions(partial(_needs, self._start_math), self._at_start).look_up
         self.in_run = Definitions(partial(_needs, self._run_math), self._in_run).look_up
-        self.initial_counts = self._initial_counts()
+        self.initial_counts = self._initial_counts(uncounted)
         self.indices = {name: index for index, name in enumerate(self.initial_counts)}
 
-    def _initial_counts(self) -> dict[str, int]:
-        """The species in the state: not those set by a rule, or fixed at an invalid count."""
+    def _checked(self, changes: Changes, laws: Mapping[str, Any]) -> Changes:
+        """The changes, with a local parameter as `reaction.name`. A name of its own will do too."""
+        if not changes:
+            return changes
+        for name in changes.keys() & self.rules.keys():
+            raise InputError(f"cannot set {name}, which follows an assignment rule")
+        shared = self._elements.keys() - self.reactions.keys()
+        places: dict[str, list[str]] = {}
+        for reaction, law in laws.items():
+            for name in _local_parameters(law):
+                places.setdefault(name, []).append(f"{reaction}.{name}")
+                places[f"{reaction}.{name}"] = [f"{reaction}.{name}"]
+        places |= {name: [name] for name in shared}
+        require_known(changes, places)
+        for name in changes:
+            if len(places[name]) > 1:
+                raise InputError(
+                    f"cannot set {name}, which is local to several reactions; "
+                    f"choose among {abridged(places[name])}"
+                )
+        return {places[name][0]: value for name, value in changes.items()}
+
+    def _initial_counts(self, uncounted: Collection[str]) -> dict[str, int]:
+        """The species in the state: not those set by a rule, or inert at an invalid count."""
         counts = {}
         for name, species in self.species.items():
-            if name not in self.rules:
+            if name not in self.rules and name not in uncounted:
                 with located(f"line {species.getLine()}: the initial amount of {name}"):
                     amount = constant_value(self._amount_at_start(name))
-                    if not is_fixed(species) or (amount.denominator == 1 and amount >= 0):
+                    if name not in self.inert or (amount.denominator == 1 and amount >= 0):
                         counts[name] = whole_value(amount)
         return counts
 
@@ -69,20 +116,41 @@ class Symbols:
         """A species' amount at any state."""
         if name in self.rules:
             return self._by_volume("multiply", name, self.in_run(name), self.in_run)
-        if is_fixed(self.species[name]):
+        if is_fixed(self.species[name]) and name not in self.assigned:
             return self._amount_at_start(name)
-        return Count(self.indices[name])
+        if name in self.indices:
+            return Count(self.indices[name])
+        return Symbol(name) if name in self.assigned else self._amount_at_start(name)
+
+    def parameters(self) -> dict[str, Rational]:
+        """The initial value of all that events set, apart from counts. A species' is its amount."""
+        values = {}
+        for name in self._elements:
+            if name in self.assigned and name not in self.indices:
+                with located(f"line {self._elements[name].getLine()}: the initial value of {name}"):
+                    start = self._amount_at_start if name in self.species else self.at_start
+                    values[name] = constant_value(start(name))
+        return values
+
+    def scale(self, name: str) -> Expression:
+        """What a value that is assigned to a name is multiplied by, to give an amount."""
+        is_concentration = name in self.species and self._is_concentration(name)
+        return self.in_run(self.species[name].getCompartment()) if is_concentration else 1
 
     def formula(self, element: Any, look_up: LookUp) -> Expression:
         """An element's math, in which a local parameter hides any other use of its name."""
         local = _local_parameters(element)
-        return self._translator.translate(
-            element.getMath(),
-            lambda name: stated_value(local[name]) if name in local else look_up(name),
-        )
+
+        def meaning(name: str) -> Expression:
+            if name not in local:
+                return look_up(name)
+            place = f"{element.getParentSBMLObject().getId()}.{name}" if self._changes else ""
+            return self._changes[place] if place in self._changes else stated_value(local[name])
+
+        return self._translator.translate(element.getMath(), meaning)
 
     def _at_start(self, name: str) -> Expression:
-        if name == TIME:
+        if name == TIME.name:
             return 0
         if name in self._start_math:
             return self._defined(name, self._start_math[name], self.at_start)
@@ -90,13 +158,17 @@ class Symbols:
             raise unknown("name", name, self._elements)
         species = self.species.get(name)
         if species is None:
-            return stated_value(self._elements[name])
-        if self._is_concentration(name) and species.isSetInitialConcentration():
+            is_changed = name in self._changes
+            return self._changes[name] if is_changed else stated_value(self._elements[name])
+        is_stated = species.isSetInitialConcentration() and name not in self._changes
+        if is_stated and self._is_concentration(name):
             return from_double(species.getInitialConcentration())
         return self._by_volume("divide", name, self._amount_at_start(name), self.at_start)
 
     def _amount_at_start(self, name: str) -> Expression:
         species = self.species[name]
+        if name in self._changes:
+            return self._changes[name]
         if name in self._start_math:
             return self._by_volume("multiply", name, self.at_start(name), self.at_start)
         if species.isSetInitialAmount():
@@ -107,14 +179,15 @@ class Symbols:
         return apply("multiply", concentration, self.at_start(self._compartment(name).getId()))
 
     def _in_run(self, name: str) -> Expression:
-        if name == TIME:
-            raise InputError("depends on the time; time-dependent rates are not supported")
+        if name == TIME.name:
+            return TIME
         if name in self._run_math:
             return self._defined(name, self._run_math[name], self.in_run)
         if name not in self.species:
-            return self.at_start(name)
+            return Symbol(name) if name in self.assigned else self.at_start(name)
         quantity = self._by_volume("divide", name, self.amount_in_run(name), self.in_run)
-        if self.species[name].getConstant() and species_in(quantity):
+        is_constant = self.species[name].getConstant() and name not in self.assigned
+        if is_constant and species_in(quantity):
             raise InputError(
                 f"the constant species {name} is in a compartment whose size varies, so its amount "
                 "and its concentration cannot both be constant; make it a boundary species"

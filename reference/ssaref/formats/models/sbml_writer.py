@@ -3,22 +3,25 @@
 It is not written with libSBML, which keeps only 15 digits of a number.
 """
 
+import json
 from collections.abc import Sequence
 from itertools import count
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from ssaref.core.exact.rationals import Rational
-from ssaref.core.model import Amounts, Model
-from ssaref.core.model.expressions import Apply, Count, Expression, species_in
+from ssaref.core.model import Amounts, Intervention, Model
+from ssaref.core.model.expressions import TIME, Apply, Count, Expression, Symbol, species_in
 from ssaref.formats.models.mathml_names import MATHML_NAMES
-from ssaref.formats.models.toml_writer import without_choose
+from ssaref.formats.models.toml_writer import scaled, without_choose
+
+_TIME_URL = "http://www.sbml.org/sbml/symbols/time"
 
 
 def sbml_text(model: Model, names: Sequence[str]) -> str:
     """The model with its species under these names, which must be SBML identifiers."""
     root = Element("sbml", xmlns="http://www.sbml.org/sbml/level3/version2/core", level="3")
     root.set("version", "2")
-    writer = _SbmlWriter(names)
+    writer = _SbmlWriter(names, [name for name, _ in model.parameters])
     body = SubElement(root, "model", id=writer.fresh("model"), substanceUnits="item")
     body.attrib |= {"extentUnits": "item", "timeUnits": "second", "volumeUnits": "litre"}
     cell = writer.fresh("cell")
@@ -30,6 +33,10 @@ def sbml_text(model: Model, names: Sequence[str]) -> str:
     flags = {"hasOnlySubstanceUnits": "true", "boundaryCondition": "false", "constant": "false"}
     for name, initial in zip(names, model.initial, strict=True):
         SubElement(species, "species", flags, id=name, compartment=cell, initialAmount=str(initial))
+
+    for name, value in model.parameters:
+        fields = {"id": writer.assigned[name], "value": repr(float(value)), "constant": "false"}
+        SubElement(writer.parameters, "parameter", fields)
 
     reactions = Element("listOfReactions")
     for channel in model.channels:
@@ -43,18 +50,18 @@ def sbml_text(model: Model, names: Sequence[str]) -> str:
             listing = SubElement(reaction, "listOfModifiers")
             for index in modifiers:
                 SubElement(listing, "modifierSpeciesReference", species=names[index])
-        law = SubElement(reaction, "kineticLaw")
-        math = SubElement(law, "math", xmlns="http://www.w3.org/1998/Math/MathML")
-        math.append(writer.mathml(without_choose(channel.propensity), is_coefficient=True))
-    body.extend(listing for listing in (writer.parameters, reactions) if len(listing))
+        writer.math(SubElement(reaction, "kineticLaw"), channel.propensity, is_coefficient=True)
+    events = _node("listOfEvents", *(writer.event(model, each) for each in model.interventions))
+    body.extend(listing for listing in (writer.parameters, reactions, events) if len(listing))
     return '<?xml version="1.0" encoding="UTF-8"?>\n' + tostring(root, encoding="unicode")
 
 
 class _SbmlWriter:
-    def __init__(self, names: Sequence[str]) -> None:
+    def __init__(self, names: Sequence[str], assigned: Sequence[str]) -> None:
         self.names, self.taken = names, set(names)
         self.numbers: dict[str, count[int]] = {}
         self.parameters = Element("listOfParameters")
+        self.assigned = {name: self.fresh("assigned") for name in assigned}
 
     def fresh(self, stem: str) -> str:
         candidates = (f"{stem}{number}" for number in self.numbers.setdefault(stem, count(1)))
@@ -67,9 +74,37 @@ class _SbmlWriter:
                 fields = {"species": self.names[index], "stoichiometry": str(amount)}
                 SubElement(listing, "speciesReference", fields, constant="true")
 
+    def event(self, model: Model, intervention: Intervention) -> Element:
+        uses_trigger_values = json.dumps(intervention.uses_trigger_values)
+        event = _node("event", id=self.fresh("event"), useValuesFromTriggerTime=uses_trigger_values)
+        flags = {"initialValue": intervention.was_true, "persistent": intervention.is_persistent}
+        trigger = SubElement(
+            event, "trigger", {key: json.dumps(flag) for key, flag in flags.items()}
+        )
+        self.math(trigger, intervention.trigger)
+        if intervention.priority is not None:
+            self.math(SubElement(event, "priority"), intervention.priority)
+        if intervention.delay != 0:
+            self.math(SubElement(event, "delay"), intervention.delay)
+        listing = SubElement(event, "listOfEventAssignments")
+        for each, formula in zip(
+            intervention.assignments, scaled(model, intervention), strict=True
+        ):
+            target = self.mathml(each.target).text or ""
+            self.math(SubElement(listing, "eventAssignment", variable=target), formula)
+        return event
+
+    def math(self, parent: Element, formula: Expression, is_coefficient: bool = False) -> None:
+        math = SubElement(parent, "math", xmlns="http://www.w3.org/1998/Math/MathML")
+        math.append(self.mathml(without_choose(formula), is_coefficient))
+
     def mathml(self, formula: Expression, is_coefficient: bool = False) -> Element:
         if isinstance(formula, Count):
             return _node("ci", text=self.names[formula.index])
+        if formula == TIME:
+            return _node("csymbol", text="time", encoding="text", definitionURL=_TIME_URL)
+        if isinstance(formula, Symbol):
+            return _node("ci", text=self.assigned[formula.name])
         if not isinstance(formula, Apply):
             return self.number(formula, is_coefficient)
         operator = formula.operator

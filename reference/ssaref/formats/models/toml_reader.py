@@ -8,52 +8,80 @@ from decimal import Decimal
 from typing import Any
 
 from ssaref.core.errors import InputError, LimitError, located
-from ssaref.core.exact.rationals import MAX_NUMBER_LENGTH, parse_rational, simplest
+from ssaref.core.exact.rationals import MAX_NUMBER_LENGTH
 from ssaref.core.model import Amounts, Channel, Model, Species, mass_action
-from ssaref.core.model.expressions import Count, Expression, constant_value, species_in, whole_value
+from ssaref.core.model.expressions import (
+    TIME,
+    Count,
+    Expression,
+    Symbol,
+    apply,
+    constant_value,
+    species_in,
+    symbols_in,
+    whole_value,
+)
+from ssaref.core.model.system import ways
+from ssaref.formats.models.changes import Changes, require_known
 from ssaref.formats.models.definitions import Definitions
 from ssaref.formats.models.formula_parser import NAME, names_in, parse_formula
+from ssaref.formats.models.toml_interventions import assigned_names, interventions_of
+from ssaref.formats.models.toml_values import Names, fields_of, formula_of, listed, name_of
 from ssaref.formats.wording import unknown
 
 FORMAT_VERSION = 1
 
-_SECTIONS = ("species", "parameters", "channels", "bounds")
+_SECTIONS = ("species", "parameters", "variables", "channels", "interventions", "bounds")
 _LABELS = ("version", "name", "title", "description")
 _CHANNEL_KEYS = ("name", "reaction", "propensity", "constant")
 _WORDS_FOR_NOTHING = ("null", "none", "nothing", "empty", "emptyset", "ø", "φ")
 _TERM = re.compile(rf"(?:([0-9.]+)\s*(?:\*\s*)?)?({NAME})")
 
-Names = Mapping[str, Expression]
 
-
-def parse_toml_model(text: str, source: str = "the model") -> Model:
+def parse_toml_model(text: str, source: str, changes: Changes) -> Model:
     """The model in a TOML text. Decimals never pass through a float. [implements EXACT-3]"""
     # Checked first, since Python takes quadratic time to read a long integer.
     if re.search(rf"(?<!\w)[0-9]\w{{{MAX_NUMBER_LENGTH}}}", text):
         raise LimitError(f"a number is longer than the limit of {MAX_NUMBER_LENGTH} characters")
     try:
-        document = _fields(tomllib.loads(text, parse_float=Decimal), _SECTIONS + _LABELS, "section")
+        document = fields_of(
+            tomllib.loads(text, parse_float=Decimal), _SECTIONS + _LABELS, "section"
+        )
     except (ValueError, ArithmeticError) as error:
         raise InputError(f"is not valid TOML: {error}{_quoted_line(text, str(error))}") from None
 
     if document.get("version", FORMAT_VERSION) != FORMAT_VERSION:
         raise InputError(f"its version is not {FORMAT_VERSION}, the format that this release reads")
 
-    counts, parameters = _section(document, "species"), _section(document, "parameters")
-    if shared := counts.keys() & parameters.keys():
-        raise InputError(f"{min(shared)!r} names both a species and a parameter")
-    indices = {name: index for index, name in enumerate(counts)}
-    names = _names(indices, parameters)
-    species = _species(counts, _section(document, "bounds"), names)
+    counts, parameters, variables = (_section(document, title) for title in _SECTIONS[:3])
+    for name, uses in Counter([*counts, *parameters, *variables]).items():
+        if uses > 1:
+            kinds = {"species": counts, "parameter": parameters, "variable": variables}
+            first, second, *_ = (kind for kind, table in kinds.items() if name in table)
+            raise InputError(f"{name!r} names both a {first} and a {second}")
+    require_known(changes, [*counts, *parameters])
+    for name, value in changes.items():
+        (counts if name in counts else parameters)[name] = value
 
-    tables = document.get("channels", [])
-    if not isinstance(tables, list):
-        raise InputError("each channel must start with [[channels]], in double brackets")
+    indices = {name: index for index, name in enumerate(counts)}
+    counted: dict[str, Expression] = {name: Count(index) for name, index in indices.items()}
+    at_start = _names({"time": 0, **counted}, parameters, {})
+    species = _species(counts, _section(document, "bounds"), at_start)
+    targets = assigned_names(document)
+    assigned = {name: Symbol(name) for name in parameters if name in targets}
+    others = {name: value for name, value in parameters.items() if name not in assigned}
+    names = _names({"time": TIME, **counted, **assigned}, others, variables)
+
     channels = []
-    for number, table in enumerate(tables, start=1):
-        with located(f"channel {number}"):
-            channels.append(_channel(_fields(table, _CHANNEL_KEYS, "key"), indices, names))
-    return Model(species, tuple(channels), source=source)
+    for place, table in listed(document, "channel"):
+        with located(place):
+            channels.append(_channel(fields_of(table, _CHANNEL_KEYS, "key"), indices, names))
+    interventions = interventions_of(document, names, counted | assigned)
+    reported = tuple((name, names[name]) for name in [*variables, *assigned])
+    if not (species or reported):
+        raise InputError("has no species; list their initial counts under [species]")
+    initial = tuple((name, constant_value(at_start[name])) for name in assigned)
+    return Model(species, tuple(channels), reported, source, initial, interventions)
 
 
 def _quoted_line(text: str, message: str) -> str:
@@ -75,38 +103,26 @@ def _quoted_line(text: str, message: str) -> str:
     return f": {line!r:.100}{hint}" if line else ""
 
 
-def _names(indices: Mapping[str, int], parameters: dict[str, Any]) -> Names:
-    """The meaning of each species and parameter. Parameters may use each other in any order."""
-    names: dict[str, Expression] = {name: Count(index) for name, index in indices.items()}
+def _names(given: Names, parameters: dict[str, Any], variables: dict[str, Any]) -> Names:
+    """The meaning of every name. Parameters and variables may use each other in any order."""
+    names, written = dict(given), parameters | variables
 
     def needs(name: str) -> list[str]:
-        value = parameters[name]
+        value = written[name]
         used = names_in(value) if isinstance(value, str) else []
-        return [other for other in used if other in parameters]
+        return [other for other in used if other in written]
 
     def define(name: str) -> Expression:
-        with located(f"parameter {name}"):
-            names[name] = constant_value(_formula(parameters[name], names))
+        with located(f"{'variable' if name in variables else 'parameter'} {name}"):
+            formula = formula_of(written[name], names)
+            may_vary = name in variables or (symbols_in(formula) and not species_in(formula))
+            names[name] = formula if may_vary else constant_value(formula)
         return names[name]
 
     definitions = Definitions(needs, define)
-    for name in parameters:
+    for name in written:
         definitions.look_up(name)
     return names
-
-
-def _fields(table: Any, allowed: tuple[str, ...], kind: str) -> dict[str, Any]:
-    """A table with fixed keys, in any letter case. A misspelt key must not pass unnoticed."""
-    if not isinstance(table, dict):
-        raise InputError("must be a table")
-    fields = {}
-    for key, value in table.items():
-        if key.lower() not in allowed:
-            raise unknown(kind, key, allowed)
-        if key.lower() in fields:
-            raise InputError(f"the {kind} {key.lower()!r} is given twice")
-        fields[key.lower()] = value
-    return fields
 
 
 def _section(document: dict[str, Any], title: str) -> dict[str, Any]:
@@ -121,26 +137,14 @@ def _section(document: dict[str, Any], title: str) -> dict[str, Any]:
     return table
 
 
-def _formula(value: Any, names: Names) -> Expression:
-    if isinstance(value, Decimal) and not value.is_finite():
-        raise InputError(f"must be finite, not {value}")
-    if isinstance(value, bool) or not isinstance(value, int | Decimal | str):
-        raise InputError("must be a number, or a formula in quotes")
-    if isinstance(value, str):
-        return parse_formula(value, names)
-    return simplest(parse_rational(str(Decimal(value))))
-
-
 def _species(counts: dict[str, Any], bounds: dict[str, Any], names: Names) -> tuple[Species, ...]:
-    if not counts:
-        raise InputError("has no species; list their initial counts under [species]")
     for name in bounds:
         if name not in counts:
             raise unknown("species in [bounds]", name, counts)
     species = []
     for name, count in counts.items():
         with located(f"the initial count of {name}"):
-            initial = whole_value(_formula(count, names))
+            initial = whole_value(formula_of(count, names))
         with located(f"the bounds of {name}"):
             pair = bounds.get(name, [0, "inf"])
             if not isinstance(pair, list) or len(pair) != 2:
@@ -154,13 +158,11 @@ def _bound(value: Any, sign: str, names: Names) -> int | None:
     text = "" if isinstance(value, int) else str(value).lower().lstrip("+")
     if text in (f"{sign}inf", f"{sign}infinity"):
         return None
-    return whole_value(_formula(value, names))
+    return whole_value(formula_of(value, names))
 
 
 def _channel(table: dict[str, Any], indices: Mapping[str, int], names: Names) -> Channel:
-    name, reaction = table.get("name", ""), table.get("reaction")
-    if not isinstance(name, str):
-        raise InputError("its name must be text in quotes")
+    name, reaction = name_of(table), table.get("reaction")
     if not isinstance(reaction, str):
         raise InputError('needs a reaction, like reaction = "S + I -> 2 I"')
     with located("reaction"):
@@ -169,11 +171,13 @@ def _channel(table: dict[str, Any], indices: Mapping[str, int], names: Names) ->
         raise InputError("needs either a propensity or a constant, and not both")
     if "propensity" in table:
         with located("propensity"):
-            return Channel(name, reactants, products, _formula(table["propensity"], names))
+            return Channel(name, reactants, products, formula_of(table["propensity"], names))
     with located("constant"):
-        formula = _formula(table["constant"], names)
+        formula = formula_of(table["constant"], names)
         if species_in(formula):
             raise InputError("depends on a species; give the whole rate as a propensity")
+        if symbols_in(formula):
+            return Channel(name, reactants, products, apply("multiply", formula, ways(reactants)))
         constant = constant_value(formula)
         if constant < 0:
             raise InputError("is negative, which would make a negative propensity")

@@ -7,8 +7,8 @@ from math import factorial
 
 from ssaref.core.errors import LimitError
 from ssaref.core.exact.rationals import Rational, exact_text, rounded_text
-from ssaref.core.model import Amounts, Model
-from ssaref.core.model.expressions import Apply, Count, Expression, apply
+from ssaref.core.model import Amounts, Intervention, Model
+from ssaref.core.model.expressions import TIME, Apply, Count, Expression, Symbol, apply, symbols_in
 
 MAX_SPELT_OUT = 1000
 
@@ -75,6 +75,8 @@ def formula_text(
     def spell(part: Expression) -> tuple[str, int]:
         if isinstance(part, Count):
             return names[part.index], _ATOM
+        if isinstance(part, Symbol):
+            return "time" if part == TIME else part.name, _ATOM
         if isinstance(part, int | Fraction):
             text = number(part)
             return text, _SUM if part < 0 or "/" in text else _ATOM
@@ -105,10 +107,20 @@ def reaction_text(reactants: Amounts, products: Amounts, names: Sequence[str]) -
 
 
 def toml_text(model: Model) -> str:
-    """A model's species and channels as a TOML file."""
-    keys = [name if name.isascii() else _quoted(name) for name in model.names]
+    """A model as a TOML file."""
+    keys = list(map(_key, model.names))
     counts = zip(keys, model.initial, strict=True)
     lines = ["[species]", *(f"{key} = {exact_text(count)}" for key, count in counts)]
+    assigned = dict(model.parameters)
+    sections = {
+        "parameters": {name: number_text(value) for name, value in model.parameters},
+        "variables": {
+            n: _text(model, formula) for n, formula in model.variables if n not in assigned
+        },
+    }
+    for title, texts in sections.items():
+        if texts:
+            lines += ["", f"[{title}]", *(f"{_key(n)} = {_quoted(x)}" for n, x in texts.items())]
     for channel in model.channels:
         lines += ["", "[[channels]]"]
         if channel.name:
@@ -116,15 +128,75 @@ def toml_text(model: Model) -> str:
         reaction = reaction_text(channel.reactants, channel.products, model.names)
         lines.append(f"reaction = {_quoted(reaction)}")
         if channel.constant is None:
-            lines.append(f"propensity = {_quoted(formula_text(channel.propensity, model.names))}")
+            lines.append(f"propensity = {_quoted(_text(model, channel.propensity))}")
         else:
             lines.append(f"constant = {_quoted(number_text(channel.constant))}")
+    for intervention in model.interventions:
+        lines += ["", "[[interventions]]", *_intervention_lines(model, intervention)]
     bounds = [
         f"{key} = {species.bounds_text()}"
         for key, species in zip(keys, model.species, strict=True)
         if (species.low, species.high) != (0, None)
     ]
     return "\n".join([*lines, *(["", "[bounds]", *bounds] if bounds else []), ""])
+
+
+def _intervention_lines(model: Model, intervention: Intervention) -> list[str]:
+    texts = {"name": intervention.name}
+    match intervention.trigger:
+        case Apply(">=", (first, second)) if (
+            first == TIME and isinstance(second, Rational) and second >= 0
+        ):
+            texts["at"] = _text(model, second)
+        case trigger:
+            texts["when"] = _text(model, trigger)
+    if intervention.delay != 0:
+        texts["delay"] = _text(model, intervention.delay)
+    if intervention.priority is not None:
+        texts["priority"] = _text(model, intervention.priority)
+    lines = [f"{key} = {_quoted(text)}" for key, text in texts.items() if text]
+    values = [
+        f"{_key(_text(model, each.target))} = {_quoted(_text(model, formula))}"
+        for each, formula in zip(intervention.assignments, scaled(model, intervention), strict=True)
+    ]
+    flags = {  # Each with its default.
+        "persistent": (intervention.is_persistent, True),
+        "initial_value": (intervention.was_true, "when" in texts),
+        "values_from_trigger_time": (intervention.uses_trigger_values, True),
+    }
+    lines += [
+        f"{key} = {json.dumps(flag)}" for key, (flag, usual) in flags.items() if flag != usual
+    ]
+    return [*lines, f"set = {{ {', '.join(values)} }}"]
+
+
+def scaled(model: Model, intervention: Intervention) -> list[Expression]:
+    """Each assignment as one formula, for a file in which it has no scale of its own."""
+    assignments = intervention.assignments
+    is_alone = len(model.interventions) == 1 and intervention.delay == 0
+    if (
+        intervention.uses_trigger_values
+        and not is_alone
+        and any(not isinstance(each.scale, Rational) for each in assignments)
+    ):
+        raise LimitError(
+            f"{model.source}: {intervention.name} sets a concentration from the trigger's time in "
+            "a compartment whose size changes, which cannot be written with amounts"
+        )
+    return [
+        each.formula if each.scale == 1 else apply("multiply", each.formula, each.scale)
+        for each in assignments
+    ]
+
+
+def _text(model: Model, formula: Expression) -> str:
+    if TIME in symbols_in(formula) and "time" in (*model.names, *dict(model.variables)):
+        raise LimitError(f"{model.source}: TOML cannot name the time, since time is a name here")
+    return formula_text(formula, model.names)
+
+
+def _key(name: str) -> str:
+    return name if name.isascii() else _quoted(name)
 
 
 def _quoted(text: str) -> str:

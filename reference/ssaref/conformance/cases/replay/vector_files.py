@@ -14,7 +14,7 @@ from ssaref.conformance.cases.replay.tie_vectors import tie_vectors
 from ssaref.core.errors import InputError, located
 from ssaref.core.path import Event, Status, Step
 from ssaref.formats.files import FilePath, reading, write_files
-from ssaref.formats.models.loading import ModelSource, as_model
+from ssaref.formats.models.loading import ModelSource, Settings, as_model
 from ssaref.formats.models.toml_writer import number_text, toml_text
 from ssaref.protocol.export import model_message
 from ssaref.protocol.messages import ModelMessage, StatusText
@@ -82,9 +82,15 @@ class VectorSet(Struct):
         return f"<VectorSet: {len(self.vectors)} vectors, {decisive} decisive in binary64>"
 
 
-def vectors(model: ModelSource | None = None, out: FilePath | None = None) -> VectorSet:
+def vectors(
+    model: ModelSource | None = None, out: FilePath | None = None, *, set: Settings = None
+) -> VectorSet:
     """The published vectors, or those for a model's own ties. Also writes them to `out`."""
-    own = None if model is None else as_model(model)
+    if set and model is None:
+        raise InputError("values can only be set together with a model of your own")
+    own = None if model is None else as_model(model, set)
+    if own:
+        own.require_plain("vectors")
     chosen = tie_vectors(own) if own else VECTORS
     models = {OWN_MODEL: own} if own else {vector.model.source: vector.model for vector in chosen}
     messages = {name: model_message(each) for name, each in models.items()}
