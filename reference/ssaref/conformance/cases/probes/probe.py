@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 
 from ssaref.conformance.cases.editing import with_species
 from ssaref.conformance.symptoms import Cause
@@ -31,7 +31,7 @@ def text_model(name: str, species: Mapping[str, int], channels: Sequence[Channel
 
 
 # A generated network is read for its pilot path, and again once it has its horizon.
-_parsed = lru_cache(maxsize=256)(parse_toml_model)
+_parsed = lru_cache(maxsize=256)(partial(parse_toml_model, changes={}))
 
 
 @dataclass(frozen=True)
