@@ -31,7 +31,7 @@ def text_model(name: str, species: Mapping[str, int], channels: Sequence[Channel
 
 
 # A generated network is read for its pilot path, and again once it has its horizon.
-_parsed = lru_cache(maxsize=256)(partial(parse_toml_model, changes={}))
+_parsed = lru_cache(maxsize=256)(partial(parse_toml_model, source="", changes={}))
 
 
 @dataclass(frozen=True)
