@@ -4,7 +4,6 @@ import csv
 import json
 import statistics
 import sys
-from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -13,7 +12,6 @@ import pytest
 
 import ssaref
 from ssaref import cli
-from ssaref.core.model.expressions import Count
 from ssaref.fast import workers
 from ssaref.fast.output import summaries, writers
 from tests.ensemble.oracle import exact_run, grid
@@ -180,16 +178,10 @@ def test_a_small_change_in_a_large_count_shows(run, tmp_path):
     assert f"<!-- {10**30} -->" in (tmp_path / "a.svg").read_text(encoding="utf-8")
 
 
-def test_a_variable_is_not_called_unknown(run, monkeypatch):
-    model = replace(MODEL, variables=(("y", Count(0)),))
-    monkeypatch.setattr("ssaref.cli.ensemble.load", lambda _, set: model)
-    assert "y is set by an assignment rule" in run("--show", "y", status=2)
-
-
 def test_the_plot_names_its_species_and_curves(run, tmp_path):
     run("--plot", "a.svg", "--points", 500)
     drawing = (tmp_path / "a.svg").read_text(encoding="utf-8")
-    assert all(f"<!-- {label} -->" in drawing for label in ("X", "Q", "mean", "5% to 95%"))
+    assert all(f"<!-- {label} -->" in drawing for label in ("X", "Q", "mean", "5% and 95%"))
 
 
 @pytest.mark.parametrize("suffix", FORMATS)

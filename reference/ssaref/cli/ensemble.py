@@ -4,6 +4,7 @@ import json as json_text
 import os
 import sys
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,14 +13,13 @@ from typer import Option
 from ssaref.cli import options
 from ssaref.cli.failures import INTERRUPTED
 from ssaref.cli.progress import progress_bar
-from ssaref.core.errors import InputError
 from ssaref.formats.models.loading import load
 from ssaref.formats.wording import unknown
 from ssaref.report.figures import figure_file
 from ssaref.report.text import printable
 
 if TYPE_CHECKING:
-    from ssaref.fast.blocks import Job
+    from ssaref.fast.blocks import Job, RunBlock
     from ssaref.fast.output.summaries import EnsembleSummary
 
 
@@ -43,21 +43,21 @@ def ensemble(
     plot: options.Plot = None,
     show: Annotated[
         list[str] | None,
-        Option(metavar="SPECIES", help="Summarise and plot only this species. May be repeated."),
+        Option(
+            metavar="NAME", help="Summarise and plot this species or variable. May be repeated."
+        ),
     ] = None,
+    variables: Annotated[
+        bool, Option("--variables", help="Add a column for each variable, such as a group.")
+    ] = False,
     json: options.Json = False,
 ) -> None:
     """Simulate many paths on a grid of times, each identical to the exact engine's."""
     model = load(model_file, set=options.settings(changes))
+    names = [*model.names, *dict(model.variables)]
     for name in show or ():
-        if name in dict(model.variables):
-            raise InputError(
-                f"{name} is set by an assignment rule, and an ensemble reports only counts; "
-                "`ssaref law` and `ssaref run` give its values"
-            )
-        if name not in model.names:
-            raise unknown("species", name, model.names)
-    species = [index for index, name in enumerate(model.names) if not show or name in show]
+        if name not in names:
+            raise unknown("species or variable" if model.variables else "species", name, names)
     if scheduler is not None:  # Dask logs tracebacks about failures that we report ourselves.
         import logging
 
@@ -66,8 +66,16 @@ def ensemble(
         from ssaref.fast.workers import make_job
         from ssaref.report.ensemble_text import summary_document, summary_text
 
-        job = make_job(model, horizon, points, runs, seed, jobs, budget, scheduler)
-        summary = _simulate(job, species, out, plot)
+        job = make_job(model, horizon, points, runs, seed, jobs, budget, scheduler, variables)
+        # A variable that is shown is computed even if the file has no column for it.
+        written, job = (
+            job,
+            replace(
+                job, has_variables=not {*(show or job.names)} <= {*model.names} or job.has_variables
+            ),
+        )
+        species = [index for index, name in enumerate(job.names) if not show or name in show]
+        summary = _simulate(job, written, species, out, plot)
     except KeyboardInterrupt:
         # The unfinished files are already gone. [implements ENS-5]
         if json:
@@ -83,9 +91,10 @@ def ensemble(
 
 
 def _simulate(
-    job: "Job", species: list[int], out: Path | None, plot: Path | None
+    job: "Job", written: "Job", species: list[int], out: Path | None, plot: Path | None
 ) -> "EnsembleSummary":
     from ssaref.fast.output.summaries import EnsembleSummary, excerpt
+    from ssaref.fast.output.variables import with_variables
     from ssaref.fast.output.writers import output_file
     from ssaref.fast.workers import blocks
 
@@ -93,15 +102,20 @@ def _simulate(
     watched = {(points - 1, index) for index in species}
     with figure_file(plot) as figure:
         if figure:
-            from ssaref.report.ensemble_plots import MAX_PANELS, draw, plotted_points
+            from ssaref.report.ensemble_plots import draw, panels, plotted_points
 
-            watched |= {(at, i) for at in plotted_points(points) for i in species[:MAX_PANELS]}
+            watched |= {(at, i) for at in plotted_points(points) for i in panels(job, species)}
         places = sorted(watched)
         summary = EnsembleSummary(places, points)
-        with output_file(out, job) as (prepare, write), progress_bar() as advance:
+        with output_file(out, written) as (prepare, write), progress_bar() as advance:
+
+            def finish(block: "RunBlock") -> tuple[object, "RunBlock"]:
+                full = with_variables(job, block)
+                return prepare(full if written.has_variables else block), excerpt(full, places)
+
             results = blocks(
                 job,
-                lambda block: (prepare(block), excerpt(block, places)),
+                finish,
                 lambda runs, events: advance(runs / job.runs, _done_text(runs, events)),
             )
             with closing(results):

@@ -35,11 +35,18 @@ class Job:
     runs: int = 1
     threads: int | None = None  # None is one for each core.
     scheduler: str | None = None  # The address of a Dask cluster.
+    has_variables: bool = False  # Whether the results have a column for each variable too.
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The columns of the results."""
+        variables = dict(self.model.variables) if self.has_variables else {}
+        return (*self.model.names, *variables)
 
     @property
     def cells(self) -> int:
-        """How many counts one run gives."""
-        return len(self.times) * len(self.model.species)
+        """How many numbers one run gives."""
+        return len(self.times) * len(self.names)
 
     def float_times(self) -> Floats:
         """The times as labels, each the nearest double."""
@@ -53,7 +60,7 @@ class RunBlock:
     """Consecutive runs on the grid."""
 
     first_run: int
-    counts: NDArray[Any]  # Run by time by species: int64, or Python ints if some count needs them.
+    counts: NDArray[Any]  # Run by time by species: int64, or Python ints if a count needs them.
     status: NDArray[np.uint8]  # An index into STATUSES.
     events: Integers
     known: Integers  # How many of the times a run reached. Its later counts mean nothing.
@@ -109,8 +116,11 @@ class RunBlock:
 
     def with_gaps(self) -> NDArray[Any]:
         """The counts with NaN in the gaps: as floats if all fit exactly, or else as objects."""
-        fits = self.counts.min(initial=0) >= -(2**53) and self.counts.max(initial=0) <= 2**53
-        counts = self.counts.astype(float if fits else object)
+        counts, kind = self.counts, self.counts.dtype
+        if kind == np.int64:
+            fits = counts.min(initial=0) >= -(2**53) and counts.max(initial=0) <= 2**53
+            kind = np.dtype(float if fits else object)
+        counts = counts.astype(kind)
         counts[self.gaps()] = np.nan
         return counts
 

@@ -38,6 +38,7 @@ def make_job(
     jobs: int | None,
     budget: int | None,
     scheduler: str | None,
+    variables: bool = False,
 ) -> Job:
     """Check a user's arguments."""
     times, runs = time_grid(horizon, points), whole_number("runs", runs, 1, MAX_RUNS)
@@ -46,7 +47,8 @@ def make_job(
         if scheduler is not None:
             raise InputError("give either jobs or a scheduler: a cluster uses all of its workers")
     model, seed = as_model(model), stream_index("seed", seed)
-    job = Job(model, times, seed, event_budget(budget), runs, jobs, scheduler)
+    has_variables = bool(model.variables and (variables or not model.species))
+    job = Job(model, times, seed, event_budget(budget), runs, jobs, scheduler, has_variables)
     if job.cells > MAX_RUN_CELLS:
         raise LimitError(f"points × species is past the limit of {MAX_RUN_CELLS:,} for one run")
     return job

@@ -28,26 +28,25 @@ def summary_text(job: Job, summary: EnsembleSummary, species: Sequence[int]) -> 
             "The other runs are a biased sample, so there are no statistics at the horizon."
         )
     else:
-        rows = [
-            [job.model.names[index], *_cells(statistics)]
-            for index in species
-            if (statistics := summary.at(len(job.times) - 1, index))
-        ]
+        rows = [[job.names[i], *_cells(summary.at(len(job.times) - 1, i))] for i in species]
         lines.append(f"At time {rounded_text(job.times[-1])}:")
         lines.append(table(["species", "mean", "sd", *SHOWN_QUANTILES.values()], rows, "<"))
     return "\n".join(lines)
 
 
-def _cells(statistics: Statistics) -> list[str]:
+def _cells(statistics: Statistics | None) -> list[str]:
+    if statistics is None:
+        return ["undefined in some runs", *[""] * (1 + len(SHOWN_QUANTILES))]
     sd = "-" if statistics.sd is None else rounded_text(statistics.sd, 6)
-    quantiles = (brief_text(statistics.quantiles[share]) for share in SHOWN_QUANTILES)
+    values = (statistics.quantiles[share] for share in SHOWN_QUANTILES)
+    quantiles = (brief_text(x) if isinstance(x, int) else f"{x:.6g}" for x in values)
     # A large mean keeps its whole part and a little more, so that a small drift still shows.
     digits = min(max(6, len(exact_text(abs(int(statistics.mean)))) + 2), MOST_DIGITS)
     return [rounded_text(statistics.mean, digits), sd, *quantiles]
 
 
 def summary_document(job: Job, summary: EnsembleSummary, species: Sequence[int]) -> dict[str, Any]:
-    final = {job.model.names[i]: summary.at(len(job.times) - 1, i) for i in species}
+    final = {job.names[i]: summary.at(len(job.times) - 1, i) for i in species}
     return {
         "status": "complete",
         "horizon": exact_text(job.times[-1]),

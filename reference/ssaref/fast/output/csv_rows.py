@@ -4,11 +4,13 @@ The digits are written by our own compiled code. pyarrow's CSV writer gives the 
 takes 3.6 to 7 times the CPU time, nearly as much as simulating short runs, and 75 MB more memory.
 """
 
+import math
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ssaref.array_types import Integers
 from ssaref.core.exact.rationals import exact_text, rounded_text
 from ssaref.fast.blocks import STATUSES, Job, RunBlock
 from ssaref.fast.kernel.jit import cached, inlined
@@ -33,20 +35,38 @@ class CsvRows:
         runs, points, species = block.counts.shape
         if block.counts.dtype == object:
             return "".join(self._long_rows(block, index) for index in range(runs)).encode()
-        widest = max(len(str(end(initial=0))) for end in (block.counts.min, block.counts.max))
+        counts, texts, labels = _split(block.counts)
+        widest = max(map(len, [str(counts.min(initial=0)), str(counts.max(initial=0)), *texts]))
         row = len(str(block.first_run + runs)) + self.longest + species * (1 + widest)
         text = np.empty(runs * points * row, np.uint8)
-        arrays = block.counts, block.known, block.status
-        return text[: _write_rows(text, block.first_run, *arrays, *self.packed)]
+        arrays = counts, labels, block.known, block.status
+        return text[: _write_rows(text, block.first_run, *arrays, *self.packed, _joined(texts))]
 
     def _long_rows(self, block: RunBlock, index: int) -> str:
         """One run whose counts may pass 64 bits."""
         run, ending = block.first_run + index, self.endings[block.status[index]]
         rows = []
         for point, (time, state) in enumerate(zip(self.times, block.counts[index], strict=True)):
-            cells = (f",{exact_text(x)}" if point < block.known[index] else "," for x in state)
+            cells = (f",{_cell(x)}" if point < block.known[index] else "," for x in state)
             rows.append(f"{run}{time}{''.join(cells)}{ending}")
         return "".join(rows)
+
+
+def _cell(value: int | float) -> str:
+    """A count in full, or the shortest decimal for a variable. It is empty where undefined."""
+    if isinstance(value, int):
+        return exact_text(value)
+    return "" if math.isnan(value) else repr(value).removesuffix(".0")
+
+
+def _split(cells: NDArray[Any]) -> tuple[Integers, list[str], Integers]:
+    """The whole numbers; the texts of any others; and for each cell its text's index, or −1."""
+    if cells.dtype != float:
+        return cells, [], np.zeros((0, 0, 0), np.int64)
+    is_whole = (cells == np.rint(cells)) & (abs(cells) <= 2**53)
+    labels = np.full(cells.shape, -1)
+    others, labels[~is_whole] = np.unique(cells[~is_whole], return_inverse=True)
+    return np.where(is_whole, cells, 0).astype(np.int64), list(map(_cell, others.tolist())), labels
 
 
 def _joined(texts: list[str]) -> Texts:
@@ -82,11 +102,13 @@ def _write_number(text: Bytes, end: Any, number: int) -> Any:
 def _write_rows(
     text: Bytes,
     first_run: int,
-    counts: NDArray[np.int64],
-    known: NDArray[np.int64],
+    counts: Integers,
+    labels: Integers,
+    known: Integers,
     status: Bytes,
     times: Texts,
     endings: Texts,
+    texts: Texts,
 ) -> Any:
     end = np.uint64(0)
     for index in range(len(counts)):
@@ -98,7 +120,12 @@ def _write_rows(
             for species in range(counts.shape[2]):
                 text[end] = COMMA
                 end += _ONE
-                if point < known[index]:
+                if point >= known[index]:
+                    continue
+                label = labels[index, point, species] if len(labels) else -1
+                if label >= 0:
+                    end = _copy(text, end, texts[0], texts[1][label], texts[1][label + 1])
+                else:
                     end = _write_number(text, end, counts[index, point, species])
             end = _copy(text, end, endings[0], ending, ending_end)
     return end

@@ -19,7 +19,7 @@ from ssaref.fast.blocks import STATUSES, RunBlock
 QUANTILES = ("0", "0.05", "0.25", "0.5", "0.75", "0.95", "1")
 HELD_CELLS = 2**20
 
-Place = tuple[int, int]  # The indices of a time and of a species.
+Place = tuple[int, int]  # The indices of a time and of a species or variable.
 
 
 class Statistics(NamedTuple):
@@ -27,7 +27,8 @@ class Statistics(NamedTuple):
 
     mean: Fraction
     sd: Rational | None  # With the divisor runs − 1, so there is none for one run.
-    quantiles: dict[str, int]
+    quantiles: dict[str, int | float]
+    histogram: list[tuple[int | float, int]]  # Each value, in order, with its number of runs.
 
 
 def excerpt(block: RunBlock, places: Sequence[Place]) -> RunBlock:
@@ -43,9 +44,10 @@ class EnsembleSummary:
         self.statuses = dict.fromkeys(STATUSES, 0)
         self.events = 0
         self.known = points  # How many of the times every run reached.
-        self._tallies: dict[Place, Counter[int]] = {place: Counter() for place in places}
+        self._tallies: dict[Place, Counter[int | float]] = {place: Counter() for place in places}
         self._held: list[NDArray[Any]] = []
         self._held_cells = 0
+        self._undefined: set[Place] = set()
 
     def add(self, part: RunBlock) -> None:
         for status, runs in zip(STATUSES, np.bincount(part.status).tolist(), strict=False):
@@ -60,24 +62,41 @@ class EnsembleSummary:
     def _tally(self) -> None:
         if self._held:
             columns = np.concatenate(self._held).T
-            for tally, column in zip(self._tallies.values(), columns, strict=True):
+            for (place, tally), column in zip(self._tallies.items(), columns, strict=True):
+                if (column != column).any():  # Only NaN differs from itself.
+                    self._undefined.add(place)
+                    continue
                 counts, runs = np.unique(column, return_counts=True)
-                tally.update(dict(zip(counts.tolist(), runs.tolist(), strict=True)))
+                tally.update(dict(zip(map(_plain, counts.tolist()), runs.tolist(), strict=True)))
             self._held, self._held_cells = [], 0
 
     def at(self, point: int, species: int) -> Statistics | None:
-        """None if some run stopped earlier, as the rest are a biased sample. [implements ENS-4]"""
-        if point >= self.known:
-            return None
+        """None if some run has no value there, as the rest are a biased sample.
+
+        [implements ENS-4]
+        """
         self._tally()
+        if point >= self.known or (point, species) in self._undefined:
+            return None
         tally = sorted(self._tallies[point, species].items())
         reached = list(accumulate(runs for _, runs in tally))
         runs = reached[-1]
-        mean = Fraction(sum(count * weight for count, weight in tally), runs)
-        squares = sum(count * count * weight for count, weight in tally) - mean * mean * runs
+        exact = [(x if isinstance(x, int) else Fraction(x), weight) for x, weight in tally]
+        mean = Fraction(sum(x * weight for x, weight in exact), runs)
+        squares = sum(x * x * weight for x, weight in exact) - mean * mean * runs
         ranks = {share: math.ceil(Fraction(share) * runs) for share in QUANTILES}
         return Statistics(
             mean,
             power(squares / (runs - 1), Fraction(1, 2)) if runs > 1 else None,
             {share: tally[bisect_left(reached, rank)][0] for share, rank in ranks.items()},
+            tally,
         )
+
+
+def _plain(value: int | float) -> int | float:
+    """A count as an int again, where it has shared an array with variables."""
+    return (
+        int(value)
+        if isinstance(value, float) and value.is_integer() and abs(value) <= 2**53
+        else value
+    )

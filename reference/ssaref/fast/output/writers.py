@@ -48,12 +48,12 @@ def output_file(path: Path | None, job: Job) -> Iterator[Output]:
 
 
 def _columns(job: Job) -> list[str]:
-    columns = ["run", "time", *job.model.names] + ["status"] * (job.budget is not None)
+    columns = ["run", "time", *job.names] + ["status"] * (job.budget is not None)
     for name in ("run", "time", "status"):
         if columns.count(name) > 1:
             raise InputError(
                 f"{job.model.source}: the table has its own column {name}, so it cannot hold "
-                "a species of that name; rename the species, or write .npz"
+                "a species or variable of that name; rename it, or write .npz"
             )
     return columns
 
@@ -84,8 +84,8 @@ def _start_array(file: IO[bytes], kind: Any, *shape: int) -> None:
 @contextmanager
 def _npy(file: IO[bytes], job: Job) -> Iterator[Output]:
     """The header fixes the type before any run is made, so a budget means floats, for NaN."""
-    whole = job.budget is None
-    shape = job.runs, len(job.times), len(job.model.species)
+    whole = job.budget is None and not job.has_variables
+    shape = job.runs, len(job.times), len(job.names)
     _start_array(file, np.int64 if whole else np.float64, *shape)
     yield Output(lambda block: _fitting(block.counts if whole else block.with_gaps()), file.write)
 
@@ -112,7 +112,7 @@ def _npz(file: IO[bytes], job: Job) -> Iterator[Output]:
             waiting.seek(0)
             with member(name) as target:
                 shutil.copyfileobj(waiting, target)
-        labels = job.float_times(), job.model.names, _description(job)
+        labels = job.float_times(), job.names, _description(job)
         for name, values in zip(("time", "species", "ssaref"), labels, strict=True):
             with member(name) as target:
                 np.save(target, np.array(values))
@@ -125,15 +125,18 @@ def _parquet(file: IO[bytes], job: Job) -> Iterator[Output]:
     import pyarrow.parquet as pq
 
     names, times = _columns(job), job.float_times()
-    kinds = [pa.int64(), pa.float64(), *[pa.int64()] * len(job.model.species), pa.string()]
+    species = len(job.model.species)
+    numbers = [pa.int64()] * species + [pa.float64()] * (len(job.names) - species)
+    kinds = [pa.int64(), pa.float64(), *numbers, pa.string()]
     schema = pa.schema(zip(names, kinds, strict=False), {"ssaref": _description(job)})
     group_rows = max(ROW_GROUP_CELLS // len(names), LEAST_ROW_GROUP)
 
     def prepare(block: RunBlock) -> Any:
         runs = np.arange(block.first_run, block.first_run + len(block)).repeat(len(times))
         gaps = block.gaps().ravel() if block.has_gaps() else None
-        counts = _fitting(block.counts).reshape(len(runs), -1).T.copy()
-        columns = [runs, np.tile(times, len(block)), *(pa.array(x, mask=gaps) for x in counts)]
+        counts = _fitting(block.counts).reshape(len(runs), len(numbers)).T.copy()
+        columns = [runs, np.tile(times, len(block))]
+        columns += [pa.array(x, kind, mask=gaps) for x, kind in zip(counts, numbers, strict=True)]
         if job.budget is not None:
             columns.append(pa.array(STATUS_NAMES).take(block.status.repeat(len(times))))
         return pa.table(columns, schema=schema)
