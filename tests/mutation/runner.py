@@ -132,7 +132,7 @@ def _survey(sources, test_files, report):
 
 
 def _pytest(files, plugin):
-    options = ["-x", "--assert=plain", "--tb=no", "-p", "no:cacheprovider"]
+    options = ["-x", "--assert=plain", "--tb=no", "-p", "no:cacheprovider", "-o", "addopts="]
     return pytest.main([*files, *options], [plugin])
 
 
