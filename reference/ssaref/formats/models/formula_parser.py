@@ -53,12 +53,7 @@ FUNCTIONS: dict[str, tuple[Callable[..., Expression], int, int]] = {
 
 def parse_formula(text: str, names: Mapping[str, Expression]) -> Expression:
     """The formula in a text, with each name replaced by its meaning. [implements IN-8]"""
-    if len(text) > 20 * MAX_TERMS:
-        raise LimitError(f"a formula is longer than the limit of {20 * MAX_TERMS} characters")
-    parser = _Parser(text.translate(_TYPESET), names)
-    formula = parser.comparison()
-    parser.expect("")
-    return formula
+    return FormulaParser(text, names).whole()
 
 
 def names_in(text: str) -> list[str]:
@@ -80,14 +75,23 @@ def _from_the_left(formula: Expression, rest: list[tuple[str, Expression]]) -> E
     return formula
 
 
-class _Parser:
+class FormulaParser:
     """Recursive descent, with one method for each level of precedence."""
 
+    functions, advice = FUNCTIONS, _ADVICE
+
     def __init__(self, text: str, names: Mapping[str, Expression]) -> None:
+        if len(text) > 20 * MAX_TERMS:
+            raise LimitError(f"a formula is longer than the limit of {20 * MAX_TERMS} characters")
         self.names = names
-        self.tokens = _TOKEN.finditer(text)
+        self.tokens = _TOKEN.finditer(text.translate(_TYPESET))
         self.token = next(self.tokens, None)
         self.depth = 0
+
+    def whole(self) -> Expression:
+        formula = self.comparison()
+        self.expect("")
+        return formula
 
     def peek(self) -> str:
         return self.token[0] if self.token else ""
@@ -106,7 +110,7 @@ class _Parser:
             return InputError(f"the formula ends where {wanted} should follow")
         column, found = self.token.start() + 1, self.peek()
         problem = f"expected {wanted} at character {column}, but found {found!r}"
-        advice = _ADVICE.get(found)
+        advice = self.advice.get(found)
         if found in self.names or found == "(":
             advice = "a product needs a *"
         return InputError(f"{problem}; {advice}" if advice else problem)
@@ -170,11 +174,12 @@ class _Parser:
     def call(self, name: str) -> Expression:
         if name.lower() == "log":
             raise InputError("the base of log is ambiguous; write ln, log2 or log10")
-        if name.lower() not in FUNCTIONS:
+        if name.lower() not in self.functions:
             if name in self.names:
                 raise InputError(f"{name} is not a function; a product needs a *")
-            raise InputError(f"unknown function {name!r}; the choices are {', '.join(FUNCTIONS)}")
-        build, least, most = FUNCTIONS[name.lower()]
+            choices = ", ".join(self.functions)
+            raise InputError(f"unknown function {name!r}; the choices are {choices}")
+        build, least, most = self.functions[name.lower()]
         self.take()
         arguments = [self.comparison()]
         while self.peek() == ",":
