@@ -142,8 +142,9 @@ def test_the_limit_on_a_model():
     large = apply("add", *[apply("add", *[X] * 99)] * 499, *[X] * 99)
     variables = tuple((f"v{k}", large) for k in range(40))
     assert len(Model((), (), variables).variables) == 40
-    with pytest.raises(ssaref.LimitError, match="2000000 terms"):
-        Model((), (Channel("", (), (), 1),), variables)
+    Model((), (Channel("", (), (), apply("add", *[X] * 19)),), variables)  # It brings 20 more.
+    with pytest.raises(ssaref.LimitError, match="2000020 terms"):
+        Model((), (Channel("", (), (), apply("add", *[X] * 20)),), variables)
 
 
 @pytest.mark.parametrize("name", ["add", "multiply", "min", "max"])

@@ -1,8 +1,5 @@
 """The errors that a user can cause. Any other exception is a bug in ssaref."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 
 class SsarefError(Exception):
     """The base of the errors below. The message is written to be shown to a user as it is."""
@@ -20,10 +17,18 @@ class LimitError(SsarefError):
     """The job is past a stated limit, so it is refused and not approximated."""
 
 
-@contextmanager
-def located(place: str) -> Iterator[None]:
-    """Put a place, such as a file or a line, in front of any error raised inside."""
-    try:
-        yield
-    except SsarefError as error:
-        raise type(error)(f"{place}: {error}") from None
+class located:
+    """Put a place, such as a file or a line, in front of any error raised inside.
+
+    Readers use it several times for each channel, and a generator would take three times as long.
+    """
+
+    def __init__(self, place: str) -> None:
+        self.place = place
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, SsarefError):
+            raise type(error)(f"{self.place}: {error}") from None

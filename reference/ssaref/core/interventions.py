@@ -9,13 +9,14 @@ from collections.abc import Iterator
 from fractions import Fraction
 from typing import cast
 
-from ssaref.core.direct import direct_method, take_step
+from ssaref.core.direct import take_step
 from ssaref.core.draws import Draw
 from ssaref.core.exact.times import Time
 from ssaref.core.model import Model
 from ssaref.core.model.phases import Phases
 from ssaref.core.path import Event, Instant, Status, Step
 from ssaref.core.settling import Situation, settle
+from ssaref.core.whole_rates import scaled_direct_method
 
 
 def exact_method(
@@ -27,7 +28,7 @@ def exact_method(
 ) -> Iterator[Step]:
     """The steps of any model's path. A plain model needs only the direct method."""
     if model.is_plain:
-        return direct_method(model, draws, horizon, budget)
+        return scaled_direct_method(model, draws, horizon, budget)
     return intervened_method(model, draws, lots, horizon, budget)
 
 

@@ -5,11 +5,11 @@ from fractions import Fraction
 from ssaref.conformance.cases.case import Case
 from ssaref.conformance.cases.experiments import Experiment
 from ssaref.conformance.cases.statistical_cases import experiment_case
-from ssaref.core.direct import direct_method
 from ssaref.core.draws import seeded
 from ssaref.core.errors import LimitError
 from ssaref.core.model import Model
 from ssaref.core.path import collect
+from ssaref.core.whole_rates import scaled_direct_method
 
 # Limits at each effort. A mode's events and reported numbers are divided among its horizons.
 _EVENTS = {
@@ -33,7 +33,7 @@ def choose_horizons(model: Model, given: Fraction | None) -> dict[str, Fraction]
     budget = max(200, min(_LENGTHS["long"], 50_000 // max(len(model.channels), 1)))
     far = given or Fraction(10) ** 250
     paths = [
-        collect(model, far, direct_method(model, seeded(0, run), far, budget))
+        collect(model, far, scaled_direct_method(model, seeded(0, run), far, budget))
         for run in range(_PILOTS)
     ]
     last = max(

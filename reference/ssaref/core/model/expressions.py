@@ -52,19 +52,20 @@ def apply(operator: str, *operands: Expression) -> Expression:
     """Build a formula and check its size. A constant is evaluated now. [implements EXACT-5]"""
     if len(operands) == 1 and operator in ("add", "multiply", "min", "max"):
         return operands[0]
-    branches = [operand for operand in operands if isinstance(operand, Apply)]
-    depth = 1 + max((branch.depth for branch in branches), default=0)
-    terms = 1 + len(operands) + sum(branch.terms - 1 for branch in branches)
+    depth, terms, symbols, is_constant = 1, 1 + len(operands), _NO_SYMBOLS, True
+    for operand in operands:
+        if type(operand) is Apply:
+            depth, terms = max(depth, operand.depth + 1), terms + operand.terms - 1
+            symbols = symbols | operand.symbols if operand.symbols else symbols
+        elif type(operand) is Symbol:
+            symbols |= {operand}
+        is_constant = is_constant and type(operand) not in (Apply, Count, Symbol)
     if depth > MAX_DEPTH:
         raise LimitError(f"a formula is nested deeper than the limit of {MAX_DEPTH} levels")
     if terms > MAX_TERMS:
         raise LimitError(f"a formula, written out in full, passes the limit of {MAX_TERMS} terms")
-    symbols = _NO_SYMBOLS
-    for operand in operands:
-        if more := symbols_in(operand):
-            symbols |= more
     formula = Apply(operator, operands, depth, terms, symbols)
-    if branches or symbols or any(isinstance(operand, Count) for operand in operands):
+    if not is_constant:
         return formula
     try:
         return simplest(evaluator(formula)(()))
@@ -118,6 +119,10 @@ def evaluator(formula: Expression) -> Evaluator:
     if operator == "multiply" or _is_scaled(formula):
         constant, factors = split_product(formula)
         return _product(constant, [evaluator(factor) for factor in factors])
+    indices = [operand.index for operand in operands if isinstance(operand, Count)]
+    if operator == "add" and len(indices) == len(operands):  # A group may have thousands.
+        counts = itemgetter(*indices)
+        return lambda state: sized(sum(counts(state)))
     combine = FOLDED[operator] if operator in FOLDED else BINARY[operator]
     return _fold(combine, [evaluator(operand) for operand in operands])
 
@@ -187,6 +192,8 @@ def _lazy(operator: str, parts: list[Evaluator]) -> Evaluator:
 
 def constant_value(formula: Expression) -> Rational:
     """The value of a formula that must read no species and no symbol."""
+    if type(formula) is int:  # Readers ask this of every amount, so the usual case comes first.
+        return formula
     if species_in(formula):
         raise InputError("must be a constant, but depends on a species")
     if symbols := symbols_in(formula):

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import operator
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from ssaref.core.errors import IllPosedError, InputError, LimitError
@@ -27,7 +26,9 @@ from ssaref.core.model.expressions import (
 from ssaref.core.model.timing import CONSTANT, time_degree
 
 MAX_MODEL_TERMS = 2_000_000
+MAX_TERMS_A_CHANNEL = 20  # Each channel adds this to the limit, so that mass action never meets it.
 MAX_SPECIES_IN_MESSAGE = 8
+_REMEMBERED_WAYS = 2**14  # The channels of a large network share a few of these formulas.
 
 State = tuple[int, ...]
 Values = tuple[Rational, ...]  # Of the parameters that interventions assign, in the model's order.
@@ -69,15 +70,19 @@ class Channel:
 
     @cached_property
     def change(self) -> Amounts:
-        change = Counter(dict(self.products))
-        change.subtract(dict(self.reactants))
+        change = dict(self.products)
+        for index, amount in self.reactants:
+            change[index] = change.get(index, 0) - amount
         return tuple(sorted(entry for entry in change.items() if entry[1]))
 
 
+@lru_cache(_REMEMBERED_WAYS)
 def ways(reactants: Amounts) -> Expression:
     """The number of ways to pick the reactants. [implements IN-9]"""
-    picks = [apply("choose", Count(index), amount) for index, amount in reactants]
-    return apply("multiply", *picks) if picks else 1
+    if len(reactants) == 1:
+        ((index, amount),) = reactants
+        return apply("choose", Count(index), amount)
+    return apply("multiply", *(ways((pair,)) for pair in reactants)) if reactants else 1
 
 
 def mass_action(name: str, reactants: Amounts, products: Amounts, constant: Rational) -> Channel:
@@ -154,10 +159,9 @@ class Model:
         formulas = [channel.propensity for channel in self.channels]
         self._check_timing(formulas)
         formulas += [formula for each in self.interventions for formula in each.formulas]
-        if sum(map(terms_in, [*formulas, *dict(self.variables).values()])) > MAX_MODEL_TERMS:
-            raise LimitError(
-                f"the formulas, written out in full, pass the limit of {MAX_MODEL_TERMS} terms"
-            )
+        most = MAX_MODEL_TERMS + MAX_TERMS_A_CHANNEL * len(self.channels)
+        if sum(map(terms_in, [*formulas, *dict(self.variables).values()])) > most:
+            raise LimitError(f"the formulas, written out in full, pass the limit of {most} terms")
         for species in self.species:
             if not species.allows(species.initial):
                 raise InputError(
@@ -217,7 +221,7 @@ class Model:
         """The rate of channel `number`, from 1, with its checks. [implements IN-3, IN-4]"""
         channel = self.channels[number - 1]
         try:
-            rate = self._rate_evaluators[number - 1](state)
+            rate = (self._rate_evaluators.get(number) or self._rate_evaluator(number))(state)
         except ArithmeticError as error:
             problem = f"has an undefined propensity: {error}"
             raise self._ill_posed(state, number, "undefined-rate", problem) from None
@@ -322,9 +326,13 @@ class Model:
         return IllPosedError(ChannelProblem(self, state, number, kind, text))
 
     @cached_property
-    def _rate_evaluators(self) -> list[Evaluator]:
-        rates = (self.fixed(each.propensity, self.initial_values, 0) for each in self.channels)
-        return list(map(evaluator, rates))
+    def _rate_evaluators(self) -> dict[int, Evaluator]:
+        return {}
+
+    def _rate_evaluator(self, number: int) -> Evaluator:
+        """Each is made when it is first needed, which for most of a large network is never."""
+        rate = self.fixed(self.channels[number - 1].propensity, self.initial_values, 0)
+        return self._rate_evaluators.setdefault(number, evaluator(rate))
 
     @cached_property
     def _ways_evaluators(self) -> list[Evaluator]:

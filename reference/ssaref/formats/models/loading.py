@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from importlib import import_module
 from pathlib import Path
 
+from ssaref.collector import collector_paused
 from ssaref.core.errors import InputError, LimitError, located
 from ssaref.core.exact.rationals import Number
 from ssaref.core.model import Model
@@ -19,7 +20,7 @@ from ssaref.formats.wording import unknown
 # is used, so TOML stays last.
 FORMATS = [
     (r"\s*<", "sbml_reader", "parse_sbml_model"),
-    (r"(?i)(?:\s|#.*+|[a-z]++\(.*+)*+begin\s", "net_reader", "parse_net_model"),
+    (r"(?i)(?:[^\n=#]*+(?:#.*+)?\n)*?[^\S\n]*begin[ \t]+\w", "net_reader", "parse_net_model"),
     (r"", "toml_reader", "parse_toml_model"),
 ]
 MAX_MODEL_MEGABYTES = 50
@@ -66,7 +67,8 @@ def loads(text: str, source: str = "the model", *, set: Settings = None) -> Mode
         reader = import_module(f"ssaref.formats.models.{module}")  # Late, since libSBML is large.
         parse: Callable[[str, str, Changes], Model] = getattr(reader, function)
         try:
-            model = parse(text, source, changes)
+            with collector_paused():
+                model = parse(text, source, changes)
         except RecursionError:
             raise LimitError("its nesting is past the limit of Python's stack") from None
     _origins[id(model)] = text, changes

@@ -79,7 +79,7 @@ class _NetParser(FormulaParser):
 
     def call(self, name: str) -> Expression:
         """Any name may be followed by empty brackets, as the file's own functions are."""
-        if name not in self.names and name not in _BUILT_IN and name != "time":
+        if name not in self.names and name not in _BUILT_IN:
             return super().call(name)
         self.take()
         if self.peek() != ")" and name.lower() not in self.functions:

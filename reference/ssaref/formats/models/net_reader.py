@@ -6,17 +6,20 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from math import factorial, prod
 
-from ssaref.core.errors import InputError, SsarefError, located
+from ssaref.core.errors import InputError, located
 from ssaref.core.exact.rationals import Rational, parse_rational, simplest
 from ssaref.core.model import Amounts, Channel, Model, Species, mass_action
 from ssaref.core.model.expressions import (
+    TIME,
     Count,
     Expression,
     apply,
     constant_value,
     species_in,
+    symbols_in,
     whole_value,
 )
+from ssaref.formats.models.changes import Changes, require_known
 from ssaref.formats.models.definitions import Definitions
 from ssaref.formats.models.formula_parser import NAME
 from ssaref.formats.models.net_blocks import Line, read_blocks
@@ -26,21 +29,21 @@ _DEFINITION = re.compile(rf"(?:[0-9]+\s+)?({NAME})(\([^()]*\))?(?:\s*=\s*|\s+|$)
 _SPECIES = re.compile(r"(?:([0-9]{1,15})\s+)?([^\s\d]\S*)\s*(.*)")
 _NAMED_LAW = re.compile(rf"(?:(\S+)\*)?(Ele|{'|'.join(RATE_LAWS)})\s+([\w.].*)")
 _USED_NAME = re.compile(rf"(?<![\w.]){NAME}")
+_VOLUMES = "unit_conversion="
 _KINDS = {"parameters": "parameter", "functions": "function", "groups": "group"}
 
 
-def parse_net_model(text: str, source: str = "the model") -> Model:
+def parse_net_model(text: str, source: str, changes: Changes) -> Model:
     """The model in a network's text. Its species are S1, S2, ..., and its groups are variables."""
-    network = _Network(read_blocks(text))
+    network = _Network(read_blocks(text), changes)
     species, channels = tuple(network.species()), tuple(network.channels())
-    groups = [name for name, (kind, _, _) in network.definitions.items() if kind == "group"]
-    variables = tuple((name, network.meaning(name)) for name in groups)
+    variables = tuple((name, network.meaning(name)) for name in network.names_of("group"))
     return Model(species, channels, variables, source)
 
 
 class _Network:
-    def __init__(self, blocks: dict[str, list[Line]]) -> None:
-        self.blocks = blocks
+    def __init__(self, blocks: dict[str, list[Line]], changes: Changes) -> None:
+        self.blocks, self.changes = blocks, changes
         self.definitions: dict[str, tuple[str, int, str]] = {}  # A kind, a line and a formula.
         for title, kind in _KINDS.items():
             for line in blocks[title]:
@@ -54,11 +57,16 @@ class _Network:
             with located(f"line {line.number}"):
                 self._add_species(line)
         self.fixed = {index for index, (_, pattern, _) in enumerate(self.listed) if "$" in pattern}
-        self.names: dict[str, Expression] = {}
+        self.names: dict[str, Expression] = {"time": TIME}
         self.meaning = Definitions(self._needs, self._define).look_up
         # A large network repeats a few rates, and many sides.
         self._side, self._formula = cache(self._read_side), cache(self._read_formula)
         self._constant = cache(self._mass_action_constant)
+        if changes:
+            self._refuse_changed_volumes()
+
+    def names_of(self, wanted: str) -> list[str]:
+        return [name for name, (kind, _, _) in self.definitions.items() if kind == wanted]
 
     def _add_definition(self, kind: str, line: Line) -> None:
         match = _DEFINITION.fullmatch(line.text)
@@ -88,25 +96,45 @@ class _Network:
         stem = "S"
         while any(f"{stem}{number}" in self.definitions for number, _, _ in self.listed):
             stem += "_"
+        names = [f"{stem}{number}" for number, _, _ in self.listed]
+        patterns = [pattern for _, pattern, _ in self.listed if pattern not in self.definitions]
+        require_known(self.changes, [*self.names_of("parameter"), *names, *patterns])
         for line, (number, pattern, amount) in zip(
             self.blocks["species"], self.listed, strict=True
         ):
             name = f"{stem}{number}"
             with located(f"line {line.number}: the initial amount of {name}"):
-                initial = whole_value(self._formula(amount))
+                given = [key for key in {name, pattern} if key in self.changes]
+                given = [key for key in given if key not in self.definitions]
+                if len(given) > 1:
+                    raise InputError(f"is set twice, as {name} and as {pattern}")
+                initial = whole_value(self.changes[given[0]] if given else self._formula(amount))
             yield Species(name, initial, label=pattern)
+
+    def _refuse_changed_volumes(self) -> None:
+        """BioNetGen writes a rate's factor for volume as a number, and its formula as a comment."""
+        comments = {line.comment.partition(_VOLUMES)[2]: line for line in self.blocks["reactions"]}
+        seen: set[str] = set()
+        for formula, line in comments.items():
+            waiting = self._defined_in(formula)
+            while waiting:
+                if (name := waiting.pop()) in self.changes:
+                    raise InputError(
+                        f"cannot set {name}: it is part of a compartment's size, which the rate on "
+                        f"line {line.number} holds as a number; generate the network again"
+                    )
+                if name not in seen:
+                    seen.add(name)
+                    waiting += self._needs(name)
 
     def channels(self) -> Iterator[Channel]:
         for position, line in enumerate(self.blocks["reactions"], start=1):
-            try:
+            with located(f"line {line.number}"):
                 yield self._channel(position, line.text)
-            except SsarefError:
-                with located(f"line {line.number}"):  # Only now, as it is slow for every line.
-                    raise
 
     def _needs(self, name: str) -> list[str]:
         kind, _, text = self.definitions[name]
-        return [] if kind == "group" else self._defined_in(text)
+        return [] if kind == "group" or name in self.changes else self._defined_in(text)
 
     def _defined_in(self, text: str) -> list[str]:
         return [name for name in _USED_NAME.findall(text) if name in self.definitions]
@@ -114,7 +142,10 @@ class _Network:
     def _define(self, name: str) -> Expression:
         kind, number, text = self.definitions[name]
         with located(f"line {number}: the {kind} {name}"):
-            formula = self._group(text) if kind == "group" else self._formula(text)
+            if name in self.changes:
+                formula: Expression = self.changes[name]
+            else:
+                formula = self._group(text) if kind == "group" else self._formula(text)
             self.names[name] = constant_value(formula) if kind == "parameter" else formula
         return self.names[name]
 
@@ -177,7 +208,7 @@ class _Network:
         """BioNetGen counts ordered picks of the reactants, and has any 1/n! in the rate."""
         kind, factor, (first, *_) = self._law(rate)
         formula = apply("multiply", factor, first, orderings)
-        if kind != "Ele" or species_in(formula):
+        if kind != "Ele" or species_in(formula) or symbols_in(formula):
             return None
         if (constant := constant_value(formula)) < 0:
             raise InputError(f"the rate constant {rate} is negative")

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
 from typing import Any
 
@@ -32,6 +32,7 @@ _CONSTANTS: dict[int, Callable[[], Rational]] = {
 LookUp = Callable[[str], Expression]
 
 
+@lru_cache(2**12)  # A large network repeats a few numbers.
 def from_double(value: float) -> Rational:
     """The shortest decimal that gives this double. [implements EXACT-3]"""
     if not math.isfinite(value):

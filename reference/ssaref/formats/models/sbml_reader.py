@@ -69,8 +69,7 @@ def _channel(reaction: Any, symbols: Symbols) -> Channel:
     """The kinetic law is the propensity, just as it is written. [implements IN-8]"""
     name = reaction.getId()
     with located(f"line {reaction.getLine()}: the reaction {name}"):
-        reactants = _side(reaction.getListOfReactants(), symbols)
-        products = _side(reaction.getListOfProducts(), symbols)
+        reactants, products = (_side(side, symbols) for side in symbols.sides[name])
     rate = symbols.in_run(name)
     return Channel(name, reactants, products, rate, reversible=reaction.getReversible())
 
@@ -100,8 +99,7 @@ def _stoichiometry(reference: Any, symbols: Symbols) -> int:
         amount = symbols.in_run(reference.getId())
     else:
         amount = stated_value(reference)
-    species = symbols.species[reference.getSpecies()]
-    if factor := species.getConversionFactor() or species.getModel().getConversionFactor():
+    if factor := symbols.conversion_factors[reference.getSpecies()]:
         amount = apply("multiply", amount, symbols.in_run(factor))
     if (count := whole_value(amount)) < 0:
         raise InputError("is negative; move it to the other side")

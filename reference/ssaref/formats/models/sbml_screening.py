@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from xml.parsers import expat
 
 from ssaref.core.errors import InputError, LimitError, SsarefError
@@ -162,6 +163,7 @@ class _Reader:
             self.cuts.append(self.parser.CurrentByteIndex)
 
 
+@lru_cache
 def _package(space: str) -> str:
     """The name of the Level 3 package with this namespace, or else the namespace."""
     match = _PACKAGE.search(space)

@@ -41,14 +41,16 @@ class Symbols:
     ) -> None:
         self.species = _by_id(model.getListOfSpecies())
         self.reactions = _by_id(model.getListOfReactions())
-        references = [
-            reference
-            for reaction in self.reactions.values()
-            for reference in (*reaction.getListOfReactants(), *reaction.getListOfProducts())
-        ]
+        self.sides = {name: _sides(reaction) for name, reaction in self.reactions.items()}
+        references = [each for sides in self.sides.values() for side in sides for each in side]
         reacting = {reference.getSpecies() for reference in references}
         # The species that no reaction changes.
         self.inert = {n for n, each in self.species.items() if is_fixed(each) or n not in reacting}
+        species = self.species.items()
+        self.conversion_factors = {
+            name: each.getConversionFactor() or model.getConversionFactor()
+            for name, each in species
+        }
         values = [*model.getListOfCompartments(), *model.getListOfParameters()]
         values += filter(has_symbol, references)
         self._elements = _by_id([*values, *self.species.values(), *self.reactions.values()])
@@ -223,6 +225,12 @@ class Symbols:
         return compartment
 
 
+def _sides(reaction: Any) -> tuple[list[Any], list[Any]]:
+    """The references to reactants and to products. libSBML's lists are far slower to loop over."""
+    reactants = map(reaction.getReactant, range(reaction.getNumReactants()))
+    return list(reactants), list(map(reaction.getProduct, range(reaction.getNumProducts())))
+
+
 def has_symbol(reference: Any) -> bool:
     """Whether formulas can use a species reference's identifier, which Level 2 does not allow."""
     return bool(reference.isSetId() and reference.getLevel() > 2)
@@ -236,13 +244,15 @@ def is_fixed(species: Any) -> bool:
 def stated_value(element: Any) -> Expression:
     """The number written on a compartment, a parameter or a species reference."""
     kind = element.getElementName()
+    if kind == "speciesReference" and element.getStoichiometry() == 1 == element.getDenominator():
+        return 1  # A large network has very many of these.
     with located(f"the {kind} {element.getId()}".strip() + f" on line {element.getLine()}"):
         if kind == "compartment" and element.isSetSize():
             return from_double(element.getSize())
         if kind == "speciesReference" and (element.isSetStoichiometry() or element.getLevel() == 2):
             # libSBML turns a stoichiometryMath that is one rational number into these two parts.
-            numerator = from_double(element.getStoichiometry())
-            return apply("divide", numerator, element.getDenominator())
+            top, bottom = from_double(element.getStoichiometry()), element.getDenominator()
+            return top if bottom == 1 else apply("divide", top, bottom)
         if kind in ("parameter", "localParameter") and element.isSetValue():
             return from_double(element.getValue())
         raise InputError("has no size" if kind == "compartment" else "has no value")

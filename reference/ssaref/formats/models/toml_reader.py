@@ -3,8 +3,10 @@
 import re
 import tomllib
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from decimal import Decimal
+from fractions import Fraction
+from functools import cache, partial
 from typing import Any
 
 from ssaref.core.errors import InputError, LimitError, located
@@ -35,6 +37,7 @@ _SECTIONS = ("species", "parameters", "variables", "channels", "interventions", 
 _LABELS = ("version", "name", "title", "description")
 _CHANNEL_KEYS = ("name", "reaction", "propensity", "constant")
 _WORDS_FOR_NOTHING = ("null", "none", "nothing", "empty", "emptyset", "ø", "φ")
+_ARROW, _TWO_WAYS = re.compile("[-−–]-?>|=>|[→⟶]"), re.compile("<[-=]|[⇌↔]")
 _TERM = re.compile(rf"(?:([0-9.]+)\s*(?:\*\s*)?)?({NAME})")
 
 
@@ -72,10 +75,12 @@ def parse_toml_model(text: str, source: str, changes: Changes) -> Model:
     others = {name: value for name, value in parameters.items() if name not in assigned}
     names = _names({"time": TIME, **counted, **assigned}, others, variables)
 
+    # A large network repeats many sides and a few constants, so each text is read once.
+    side, constant = cache(partial(_side, indices)), cache(partial(_constant, names))
     channels = []
     for place, table in listed(document, "channel"):
         with located(place):
-            channels.append(_channel(fields_of(table, _CHANNEL_KEYS, "key"), indices, names))
+            channels.append(_channel(fields_of(table, _CHANNEL_KEYS, "key"), names, side, constant))
     interventions = interventions_of(document, names, counted | assigned)
     reported = tuple((name, names[name]) for name in [*variables, *assigned])
     if not (species or reported):
@@ -161,42 +166,55 @@ def _bound(value: Any, sign: str, names: Names) -> int | None:
     return whole_value(formula_of(value, names))
 
 
-def _channel(table: dict[str, Any], indices: Mapping[str, int], names: Names) -> Channel:
+def _channel(
+    table: dict[str, Any],
+    names: Names,
+    side: Callable[[str], Amounts],
+    constant: Callable[[Any], Expression],
+) -> Channel:
     name, reaction = name_of(table), table.get("reaction")
     if not isinstance(reaction, str):
         raise InputError('needs a reaction, like reaction = "S + I -> 2 I"')
     with located("reaction"):
-        reactants, products = _reaction(reaction, indices)
+        reactants, products = map(side, _sides(reaction))
     if ("propensity" in table) == ("constant" in table):
         raise InputError("needs either a propensity or a constant, and not both")
     if "propensity" in table:
         with located("propensity"):
             return Channel(name, reactants, products, formula_of(table["propensity"], names))
     with located("constant"):
-        formula = formula_of(table["constant"], names)
-        if species_in(formula):
-            raise InputError("depends on a species; give the whole rate as a propensity")
-        if symbols_in(formula):
-            return Channel(name, reactants, products, apply("multiply", formula, ways(reactants)))
-        constant = constant_value(formula)
-        if constant < 0:
-            raise InputError("is negative, which would make a negative propensity")
-    return mass_action(name, reactants, products, constant)
+        value = table["constant"]
+        factor = constant(value) if isinstance(value, str) else _constant(names, value)
+    if isinstance(factor, int | Fraction):
+        return mass_action(name, reactants, products, factor)
+    return Channel(name, reactants, products, apply("multiply", factor, ways(reactants)))
 
 
-def _reaction(text: str, indices: Mapping[str, int]) -> tuple[Amounts, Amounts]:
-    if re.search("<[-=]|[⇌↔]", text):
+def _constant(names: Names, value: Any) -> Expression:
+    """A number, unless it reads the time or a parameter that is assigned."""
+    formula = formula_of(value, names)
+    if species_in(formula):
+        raise InputError("depends on a species; give the whole rate as a propensity")
+    if symbols_in(formula):
+        return formula
+    if (constant := constant_value(formula)) < 0:
+        raise InputError("is negative, which would make a negative propensity")
+    return constant
+
+
+def _sides(text: str) -> list[str]:
+    if _TWO_WAYS.search(text):
         raise InputError("a channel goes one way; write a reversible reaction as two channels")
-    sides = re.split("[-−–]-?>|=>|[→⟶]", text)
+    sides = _ARROW.split(text)
     if len(sides) != 2:
         raise InputError(f"{text!r} needs exactly one ->")
-    return _side(sides[0], indices), _side(sides[1], indices)
+    return [side.strip() for side in sides]
 
 
-def _side(text: str, indices: Mapping[str, int]) -> Amounts:
-    if text.strip() in ("", "0", "∅"):
+def _side(indices: Mapping[str, int], text: str) -> Amounts:
+    if text in ("", "0", "∅"):
         return ()
-    amounts: Counter[int] = Counter()
+    amounts: dict[int, int] = {}
     for term in map(str.strip, text.split("+")):
         match = _TERM.fullmatch(term)
         if not match:
@@ -206,5 +224,7 @@ def _side(text: str, indices: Mapping[str, int]) -> Amounts:
                 raise InputError(f"unknown species {match[2]!r}; for nothing, leave the side empty")
             raise unknown("species", match[2], indices)
         with located(f"the amount of {match[2]}"):
-            amounts[indices[match[2]]] += whole_value(parse_formula(match[1] or "1", {}))
-    return tuple(sorted((+amounts).items()))
+            amount = whole_value(parse_formula(match[1], {})) if match[1] else 1
+        if amount:
+            amounts[indices[match[2]]] = amounts.get(indices[match[2]], 0) + amount
+    return tuple(sorted(amounts.items()))
