@@ -244,7 +244,7 @@ def law(text):
         (law("X²"), "write a power with ^"),
         (law("1 < X < 5"), "join tests like and("),
         (law("X if X else 1"), "write piecewise("),
-        (law("sin(X)"), "unknown function 'sin'; the choices are abs,"),
+        (law("erf(X)"), "unknown function 'erf'; the choices are abs,"),
         (CHANNEL + "rate = 1", "the choices are name, reaction, propensity, constant"),
         (CHANNEL + "constant = 1/5", "in straight quotes"),
         (CHANNEL + "reaction = “X ->”\n", "in straight quotes"),

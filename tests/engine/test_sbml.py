@@ -199,7 +199,6 @@ REFUSALS = {
     "r1. is not piecewise constant in the time": lambda s: s.reaction("time"),
     "time-dependent rates": lambda s: (s.parameter("k"), s.rule("k", "time"), s.reaction("k")),
     "function delay": lambda s: s.reaction("delay(X, 1)"),
-    "function sin": lambda s: s.reaction("sin(X)"),
     "r1 has no kinetic law": lambda s: s.reaction("1").unsetKineticLaw(),
     "initial amount of X: is 2.5; fractional counts": lambda s: (
         s.x.setInitialAmount(2.5),

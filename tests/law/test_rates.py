@@ -15,6 +15,7 @@ from ssaref.core.model.expressions import Apply, Count, apply, evaluator
 from tests.support import build
 
 OPERATORS = [*operators.FOLDED, *operators.UNARY, *operators.BINARY, *operators.LAZY]
+OPERATORS = [name for name in OPERATORS if name not in operators.TRIGONOMETRIC]  # Never estimated.
 CONSTANTS = [
     0,
     1,

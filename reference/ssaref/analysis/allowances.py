@@ -11,6 +11,7 @@ from ssaref.analysis.domains.rounding_intervals import LARGEST, SLACK, SMALLEST,
 from ssaref.analysis.structure import may_be_negative
 from ssaref.array_types import Floats
 from ssaref.core.exact.rationals import Rational
+from ssaref.core.exact.trigonometry import TRIGONOMETRIC
 from ssaref.core.model import Model, State
 from ssaref.core.model.expressions import Apply, Count, Expression, species_in
 from ssaref.formats.models.toml_writer import without_choose
@@ -109,7 +110,7 @@ allowances_of = lru_cache(maxsize=4)(Allowances)
 def cancelling_channel(model: Model) -> int | None:
     """The first channel whose rate may round to below 0, or to no number, where its value is 0.
 
-    That takes a difference or a logarithm of rounded numbers, as in 0.3 − 0.1·X. No states are
+    That takes a difference, logarithm or sine of rounded numbers, as in 0.3 − 0.1·X. No states are
     searched, so the one at which it happens may be out of reach. [implements KIT-3]
     """
 
@@ -117,7 +118,8 @@ def cancelling_channel(model: Model) -> int | None:
         if not isinstance(formula, Apply) or _is_unrounded(formula):
             return False
         operator, operands = formula.operator, formula.operands
-        if operator in ("add", "subtract", "ln", "log") and not is_never_negative(formula):
+        has_zeros = operator in ("add", "subtract", "ln", "log", *TRIGONOMETRIC)
+        if has_zeros and not is_never_negative(formula):
             return True
         is_guard = operator in ("abs", "exp", "max") and is_never_negative(formula)
         return not is_guard and any(map(may_cancel, operands))

@@ -8,6 +8,7 @@ from ssaref.analysis.interpreter import Domain, interpret
 from ssaref.analysis.structure import dependencies, index_by_species
 from ssaref.core.errors import IllPosedError
 from ssaref.core.exact.rationals import MAX_BITS, bit_size
+from ssaref.core.exact.trigonometry import TRIGONOMETRIC
 from ssaref.core.model import Model, State
 from ssaref.core.model.expressions import Apply
 from ssaref.inspection.hazards import HazardFinder
@@ -74,5 +75,5 @@ class RateCache:
 
 def _cost(formula: Apply, operand_costs: Iterable[int]) -> int:
     is_root = formula.operator == "power" and not isinstance(formula.operands[1], int)
-    is_irrational = is_root or formula.operator in ("exp", "ln", "log")
+    is_irrational = is_root or formula.operator in ("exp", "ln", "log", *TRIGONOMETRIC)
     return (_IRRATIONAL_COST if is_irrational else 1) + sum(operand_costs)

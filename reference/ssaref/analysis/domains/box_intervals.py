@@ -17,6 +17,10 @@ End = Rational | float
 Interval = tuple[End, End]
 Box = Mapping[int, Interval]  # A range of counts for each species.
 
+# The trigonometric functions that are defined everywhere, with bounds on their values.
+_RANGES: dict[str, Interval] = {"sin": (-1, 1), "cos": (-1, 1), "sech": (0, 1), "cosh": (1, inf)}
+_SIGN_KEEPING: dict[str, End] = {"tanh": 1, "arctan": 2, "arccot": 2, "sinh": inf, "arcsinh": inf}
+
 
 def enclose(formula: Expression, box: Box) -> Interval | None:
     """An interval that holds the formula's values, or None if it may be undefined in the box."""
@@ -88,6 +92,10 @@ def _apply(formula: Apply, operands: Iterable[Interval]) -> Interval:
             return _subtract(TRUE, truth(first))
         case "xor":
             return EITHER
+        case _ if operator in _RANGES:
+            return _RANGES[operator]
+        case _ if size := _SIGN_KEEPING.get(operator):
+            return (0 if first[0] >= 0 else -size), (0 if first[1] < 0 else size)
     raise ArithmeticError(f"{operator} may be undefined")
 
 

@@ -60,7 +60,8 @@ def _apply(formula: Apply, values: Iterable[Estimate]) -> Estimate:
     operands = list(values)
     if formula.operator == "piecewise":
         return _piecewise(operands)
-    operator = _OPERATORS[formula.operator]
+    if (operator := _OPERATORS.get(formula.operator)) is None:
+        return _UNKNOWN  # A trigonometric function is left to the exact evaluator.
     if formula.operator in ("and", "or"):
         operands.insert(0, _constant(int(formula.operator == "and")))
     if len(operands) == 1:

@@ -60,6 +60,8 @@ def span_of(formula: Expression, state: State) -> Span:
 
 
 def _apply(formula: Apply, operands: Iterable[Span]) -> Span:
+    if formula.operator not in _OPERATORS:  # Nothing is assumed of a library's trigonometry.
+        raise ArithmeticError
     low, high = _OPERATORS[formula.operator](*operands)
     span = Span(float(low), float(high))
     # A piecewise formula computes nothing: it only chooses among spans.

@@ -45,6 +45,14 @@ def add(first: Enclosure, second: Enclosure) -> Enclosure:
     return low + (second[0] >> shift), high - (-second[1] >> shift), exponent
 
 
+def divide(dividend: Enclosure, divisor: Enclosure, bits: int) -> Enclosure:
+    """The divisor's ends have one sign, so the extremes are among the four quotients of ends."""
+    (*tops, top_exponent), (*bottoms, exponent) = dividend, divisor
+    shift = bits + bottoms[0].bit_length()
+    quotients = [(top << shift) // bottom for top in tops for bottom in bottoms]
+    return min(quotients), max(quotients) + 1, top_exponent - exponent - shift
+
+
 def compare(enclosure: Enclosure, numerator: int, denominator: int) -> int | None:
     """The sign of the enclosed number minus a ratio, or None if the enclosure cannot tell."""
     low, high, exponent = enclosure

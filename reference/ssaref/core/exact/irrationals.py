@@ -9,7 +9,7 @@ from fractions import Fraction
 from functools import lru_cache
 from math import isqrt
 
-from ssaref.core.exact.enclosures import Enclosure, enclose_ratio, negate, scale
+from ssaref.core.exact.enclosures import Enclosure, divide, enclose_ratio, negate, scale
 from ssaref.core.exact.rationals import Rational, bit_size, require_size, sized
 from ssaref.core.exact.transcendentals import enclose_exp, enclose_negative_log, enclose_pi
 
@@ -25,7 +25,7 @@ def power(base: Rational, exponent: Rational) -> Rational:
     root = _rational_root(base, exponent.denominator)
     if root is None:
         require_size(bit_size(base) * abs(int(exponent)))
-        return _round(_enclose_power, base, exponent)
+        return rounded(_enclose_power, base, exponent)
     whole = exponent.numerator
     # A lower bound on the size stops 9^9^9^9 before it is computed. `sized` checks the true size.
     require_size((bit_size(root) - 1) * abs(whole))
@@ -34,15 +34,14 @@ def power(base: Rational, exponent: Rational) -> Rational:
 
 def exp(exponent: Rational) -> Rational:
     """e^exponent, which is irrational except at 0."""
-    require_size(abs(int(exponent)) * 3 // 2)  # e is under 2^(3/2).
-    return 1 if exponent == 0 else _round(_enclose_exp, exponent)
+    return 1 if exponent == 0 else rounded(enclose_exponential, exponent)
 
 
 def ln(value: Rational) -> Rational:
     """The natural logarithm, which is irrational except at 1."""
     if value <= 0:
         raise ArithmeticError("the logarithm of a number that is not positive")
-    return 0 if value == 1 else _round(_enclose_ln, value)
+    return 0 if value == 1 else rounded(enclose_ln, value)
 
 
 def log(value: Rational, base: Rational) -> Rational:
@@ -54,13 +53,13 @@ def log(value: Rational, base: Rational) -> Rational:
     guess = (Fraction(ln(value)) / ln(base)).limit_denominator(bit_size(base))
     root, whole = _rational_root(base, guess.denominator), guess.numerator
     if root is None or (bit_size(root) - 1) * abs(whole) >= bit_size(value):
-        return _round(_enclose_log, value, base)
-    return guess if Fraction(root) ** whole == value else _round(_enclose_log, value, base)
+        return rounded(_enclose_log, value, base)
+    return guess if Fraction(root) ** whole == value else rounded(_enclose_log, value, base)
 
 
 def pi() -> Rational:
     """π, rounded."""
-    return _round(enclose_pi)
+    return rounded(enclose_pi)
 
 
 def _rational_root(value: Rational, degree: int) -> Rational | None:
@@ -84,36 +83,34 @@ def _floor_root(value: int, degree: int) -> int:
     return root
 
 
-def _enclose_exp(exponent: Rational, bits: int) -> Enclosure:
+def enclose_exponential(exponent: Rational, bits: int) -> Enclosure:
+    require_size(abs(int(exponent)) * 3 // 2)  # e is under 2^(3/2).
     return enclose_exp(enclose_ratio(*exponent.as_integer_ratio(), bits), bits)
 
 
-def _enclose_ln(value: Rational, bits: int) -> Enclosure:
+def enclose_ln(value: Rational, bits: int) -> Enclosure:
     smaller, larger = sorted(value.as_integer_ratio())
     magnitude = enclose_negative_log(smaller, larger, bits)
     return magnitude if value > 1 else negate(magnitude)
 
 
 def _enclose_power(base: Rational, exponent: Rational, bits: int) -> Enclosure:
-    product = scale(_enclose_ln(base, bits), abs(exponent.numerator), exponent.denominator)
+    product = scale(enclose_ln(base, bits), abs(exponent.numerator), exponent.denominator)
     return enclose_exp(product if exponent > 0 else negate(product), bits)
 
 
 def _enclose_log(value: Rational, base: Rational, bits: int) -> Enclosure:
-    """The divisor's ends have one sign, so the extremes are among the four quotients of ends."""
-    (*tops, top_exponent), (*bottoms, exponent) = _enclose_ln(value, bits), _enclose_ln(base, bits)
-    quotients = [(top << bits) // bottom for top in tops for bottom in bottoms]
-    return min(quotients), max(quotients) + 1, top_exponent - exponent - bits
+    return divide(enclose_ln(value, bits), enclose_ln(base, bits), bits)
 
 
 @lru_cache(maxsize=4096)  # A path comes back to the same counts again and again.
-def _round(enclose: Callable[..., Enclosure], *arguments: Rational) -> Fraction:
+def rounded(enclose: Callable[..., Enclosure], *arguments: Rational) -> Fraction:
     """Narrow an enclosure until both ends round alike. An irrational is no tie, so this ends."""
     bits = ROUNDING_BITS + 64
     while True:
         low, high, exponent = enclose(*arguments, bits)
-        if (rounded := _nearest(low)) == _nearest(high):
-            return rounded * Fraction(2) ** exponent
+        if (nearest := _nearest(low)) == _nearest(high):
+            return nearest * Fraction(2) ** exponent
         bits *= 2
 
 

@@ -1,4 +1,4 @@
-"""Enclosures of logarithms, exponentials and π, from integer series. [implements EXACT-1, EXACT-4]
+"""Enclosures of logarithms, exponentials, π, sines and angles. [implements EXACT-1, EXACT-4]
 
 A series is summed in units of 2^−places, and every division rounds down. The comments bound the
 error in those units. The bounds hold at any precision, so guard bits only make a result narrower.
@@ -74,6 +74,33 @@ def enclose_exp(argument: Enclosure, bits: int) -> Enclosure:
 def enclose_pi(bits: int) -> Enclosure:
     """π = 2 + 2·(1/3) + 2·(1/3)(2/5) + 2·(1/3)(2/5)(3/7) + ..., to about `bits` bits."""
     return *_sum_series(2 << bits, lambda term, k: term * k // (2 * k + 1)), -bits
+
+
+def enclose_sine(numerator: int, denominator: int, quarter_turns: int, bits: int) -> Enclosure:
+    """The sine of a ratio plus so many times π/2, to about `bits` binary places."""
+    places = bits + (numerator // denominator).bit_length() + GUARD_BITS
+    # Take out the nearest multiple of π/2. The angle that is left is within ±1.
+    quarter, above, _ = enclose_pi(places - 1)
+    turns, angle = divmod((numerator << places) // denominator + quarter // 2, quarter)
+    angle -= quarter // 2
+    error = abs(turns) * (above - quarter) + 1  # In the angle, and so at most that in its sine.
+    # sin r = r − r³/3! + ..., and a quarter turn later comes cos r = 1 − r²/2! + ...
+    half_turns, is_cosine = divmod(turns + quarter_turns, 2)
+    first, square = 1 << places if is_cosine else angle, angle * angle
+    low, high = _sum_series(
+        -first if half_turns % 2 else first,
+        lambda term, k: (-term * square >> 2 * places) // (2 * k * (2 * k + 1 - 2 * is_cosine)),
+    )
+    return low - error, high + error, -places
+
+
+def enclose_angle(top: int, bottom: int, bits: int) -> Enclosure:
+    """The acute angle whose sine squared is y = top/bottom ≤ 1/2, to about `bits` bits."""
+    # By Euler, it is √(y(1 − y)) × (1 + (2/3)y + (2/3)(4/5)y² + ...).
+    places = bits + (bottom.bit_length() - top.bit_length()) // 2
+    root = isqrt((top * (bottom - top) << 2 * places) // bottom**2)
+    low, high = _sum_series(root, lambda term, k: term * 2 * k * top // ((2 * k + 1) * bottom))
+    return low, high + 2, -places  # The root is short by under 1, and is multiplied by under 2.
 
 
 def _sum_series(term: int, next_term: Callable[[int, int], int]) -> tuple[int, int]:

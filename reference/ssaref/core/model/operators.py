@@ -11,6 +11,7 @@ from fractions import Fraction
 
 from ssaref.core.exact import irrationals
 from ssaref.core.exact.rationals import Rational, bit_size, require_size, sized
+from ssaref.core.exact.trigonometry import TRIGONOMETRIC
 
 
 def divide(numerator: Rational, denominator: Rational) -> Fraction:
@@ -66,6 +67,7 @@ UNARY: dict[str, Callable[[Rational], Rational]] = {
     "exp": irrationals.exp,
     "ln": irrationals.ln,
     "not": _truth(operator.not_),
+    **TRIGONOMETRIC,
 }
 
 BINARY: dict[str, Callable[[Rational, Rational], Rational]] = {

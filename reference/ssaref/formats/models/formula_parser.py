@@ -12,6 +12,7 @@ from operator import itemgetter
 
 from ssaref.core.errors import InputError, LimitError
 from ssaref.core.exact.rationals import parse_rational, simplest
+from ssaref.core.exact.trigonometry import TRIGONOMETRIC
 from ssaref.core.model.expressions import MAX_DEPTH, MAX_TERMS, Expression, apply
 from ssaref.formats.wording import unknown
 
@@ -38,7 +39,7 @@ _ADVICE = {
 FUNCTIONS: dict[str, tuple[Callable[..., Expression], int, int]] = {
     **{
         name: (partial(apply, name), 1, 1)
-        for name in ("abs", "floor", "ceil", "factorial", "exp", "ln", "not")
+        for name in ("abs", "floor", "ceil", "factorial", "exp", "ln", "not", *TRIGONOMETRIC)
     },
     **{name: (partial(apply, name), 2, 2) for name in ("quotient", "remainder")},
     **{name: (partial(apply, name), 2, MAX_TERMS) for name in ("min", "max", "xor")},
@@ -49,6 +50,8 @@ FUNCTIONS: dict[str, tuple[Callable[..., Expression], int, int]] = {
     "log2": (lambda value: apply("log", value, 2), 1, 1),
     "log10": (lambda value: apply("log", value, 10), 1, 1),
 }
+# Programming languages write asin for arcsin, and so on.
+_SHORT_NAMES = {f"a{name[3:]}": name for name in TRIGONOMETRIC if name.startswith("arc")}
 
 
 def parse_formula(text: str, names: Mapping[str, Expression]) -> Expression:
@@ -174,12 +177,12 @@ class FormulaParser:
     def call(self, name: str) -> Expression:
         if name.lower() == "log":
             raise InputError("the base of log is ambiguous; write ln, log2 or log10")
-        if name.lower() not in self.functions:
+        if (function := _SHORT_NAMES.get(name.lower(), name.lower())) not in self.functions:
             if name in self.names:
                 raise InputError(f"{name} is not a function; a product needs a *")
             choices = ", ".join(self.functions)
             raise InputError(f"unknown function {name!r}; the choices are {choices}")
-        build, least, most = self.functions[name.lower()]
+        build, least, most = self.functions[function]
         self.take()
         arguments = [self.comparison()]
         while self.peek() == ",":

@@ -17,9 +17,9 @@ from ssaref.core.model.expressions import (
     constant_value,
     species_in,
     symbols_in,
-    whole_value,
 )
 from ssaref.formats.models.changes import Changes, require_known
+from ssaref.formats.models.counts import initial_count
 from ssaref.formats.models.definitions import Definitions
 from ssaref.formats.models.formula_parser import NAME
 from ssaref.formats.models.net_blocks import Line, read_blocks
@@ -108,7 +108,7 @@ class _Network:
                 given = [key for key in given if key not in self.definitions]
                 if len(given) > 1:
                     raise InputError(f"is set twice, as {name} and as {pattern}")
-                initial = whole_value(self.changes[given[0]] if given else self._formula(amount))
+                initial = initial_count(self.changes[given[0]] if given else self._formula(amount))
             yield Species(name, initial, label=pattern)
 
     def _refuse_changed_volumes(self) -> None:

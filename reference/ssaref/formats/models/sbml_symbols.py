@@ -18,9 +18,9 @@ from ssaref.core.model.expressions import (
     apply,
     constant_value,
     species_in,
-    whole_value,
 )
 from ssaref.formats.models.changes import Changes, require_known
+from ssaref.formats.models.counts import initial_count, snapped
 from ssaref.formats.models.definitions import Definitions
 from ssaref.formats.models.sbml_math import LookUp, Translator, from_double, names_in
 from ssaref.formats.wording import abridged, unknown
@@ -109,9 +109,9 @@ class Symbols:
         for name, species in self.species.items():
             if name not in self.rules and name not in uncounted:
                 with located(f"line {species.getLine()}: the initial amount of {name}"):
-                    amount = constant_value(self._amount_at_start(name))
+                    amount = snapped(constant_value(self._amount_at_start(name)))
                     if name not in self.inert or (amount.denominator == 1 and amount >= 0):
-                        counts[name] = whole_value(amount)
+                        counts[name] = initial_count(amount)
         return counts
 
     def amount_in_run(self, name: str) -> Expression:

@@ -25,6 +25,7 @@ from ssaref.core.model.expressions import (
 )
 from ssaref.core.model.system import ways
 from ssaref.formats.models.changes import Changes, require_known
+from ssaref.formats.models.counts import initial_count
 from ssaref.formats.models.definitions import Definitions
 from ssaref.formats.models.formula_parser import NAME, names_in, parse_formula
 from ssaref.formats.models.toml_interventions import assigned_names, interventions_of
@@ -149,7 +150,7 @@ def _species(counts: dict[str, Any], bounds: dict[str, Any], names: Names) -> tu
     species = []
     for name, count in counts.items():
         with located(f"the initial count of {name}"):
-            initial = whole_value(formula_of(count, names))
+            initial = initial_count(formula_of(count, names))
         with located(f"the bounds of {name}"):
             pair = bounds.get(name, [0, "inf"])
             if not isinstance(pair, list) or len(pair) != 2:
