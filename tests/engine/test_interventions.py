@@ -13,7 +13,7 @@ import ssaref
 from ssaref.core.direct import direct_method
 from ssaref.core.draws import GAMMA, _mix, seeded, seeded_lots
 from ssaref.core.interventions import intervened_method
-from ssaref.core.path import Instant, collect
+from ssaref.core.path import Cancelled, Instant, collect
 from ssaref.formats.models.sbml_writer import sbml_text
 from ssaref.formats.models.toml_writer import toml_text
 from tests.support import command, model_text
@@ -360,3 +360,26 @@ def test_the_command_shows_executions(tmp_path):
     ]
     outcomes = [step["outcome"] for step in document["steps"]]
     assert outcomes == ["event", "instant", "triggered", "executed", "event", "horizon"]
+
+
+def test_a_cancellation_is_in_the_trace_only_if_something_was_pending():
+    """[INT-3]"""
+    for delay, expected in ((3, [Cancelled(1)]), (1, [])):
+        model = model_of(
+            f'when = "abs(time - 4) < 1"; delay = {delay}; persistent = false; set = {{}}'
+        )
+        outcomes = [step.outcome for step in ssaref.trace(model, 9, draws=[])]
+        assert [each for each in outcomes if isinstance(each, Cancelled)] == expected
+
+
+def test_one_positive_rate_at_the_horizon_is_not_absorbing():
+    """[INT-7]"""
+    model = model_of("at = 1; set = {k = 1}", channels=[("-> X", "k"), ("X ->", 1)], k=0)
+    assert ssaref.simulate(model, 1, draws=[]).status == "horizon"
+
+
+def test_variables_read_the_time_and_the_parameters_so_far():
+    """[INT-8]"""
+    text = text_of("at = 2; set = {k = 5}", k=1) + '\n[variables]\nfixed = 7\nline = "k * time"'
+    path = ssaref.simulate(ssaref.loads(text), 3, draws=[])
+    assert [path.variables_at(time)["line"] for time in (0, "3/2", 3)] == [0, F(3, 2), 15]
