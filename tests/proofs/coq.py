@@ -12,7 +12,7 @@ from tests.support import ROOT, require
 PROOFS = ROOT / "proofs"
 PREAMBLE = """
 From Coq Require Import ZArith List.
-From Ssaref Require Import Procedure Execution.
+From Ssaref Require Import {}.
 Import ListNotations.
 Open Scope Z_scope.
 Set Printing Depth 1000000.
@@ -57,23 +57,47 @@ def option(value):
     return None if value is None else call("Some", value)
 
 
-def evaluate(terms, folder):
+def run(folder, program, *arguments):
+    command = [program, "-Q", ".", "Ssaref", *arguments]
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True)
+
+
+def output(folder, program, *arguments):
+    result = run(folder, program, *arguments)
+    assert result.returncode == 0, result.stderr
+    return result.stdout
+
+
+def prepare(folder, files):
+    """Copy the proofs, with these files in place of any of the same name.
+
+    Compile what the last file needs, but only its statements: proofs/check checks the rest.
+    """
+    shutil.copytree(PROOFS, folder, dirs_exist_ok=True)
+    for name, text in files.items():
+        (folder / name).write_text(text)
+    for source in output(folder, "coqdep", "-sort", name).split()[:-1]:
+        output(folder, "coqc", "-q", "-vos", source)
+
+
+def broken_proof(folder, generated, text, file):
+    """The first lemma of a file that fails with this text as the generated file, if any."""
+    source = (PROOFS / file).read_text()
+    prepare(folder, {generated: text, file: source})
+    result = run(folder, "coqc", "-q", "-vok", file)
+    if result.returncode == 0:
+        return None
+    line = int(re.findall(r'^File ".*", line (\d+)', result.stderr, re.MULTILINE)[-1])
+    before = "\n".join(source.splitlines()[:line])
+    return re.findall(r"^(?:Lemma|Theorem) (\w+)", before, re.MULTILINE)[-1]
+
+
+def evaluate(terms, folder, modules="Procedure Execution"):
     """Each term's value, as lists, tuples and integers, with a constructor as its name."""
-
-    def run(program, *arguments):
-        command = [program, "-Q", ".", "Ssaref", *arguments]
-        result = subprocess.run(command, cwd=folder, capture_output=True, text=True)
-        assert result.returncode == 0, result.stderr
-        return result.stdout
-
-    for source in PROOFS.glob("*.v"):
-        shutil.copy(source, folder)
     commands = "".join(f"Eval vm_compute in {term}.\n" for term in terms)
-    (folder / "Cases.v").write_text(PREAMBLE + commands)
-    *needed, cases = run("coqdep", "-sort", "Cases.v").split()
-    for source in needed:
-        run("coqc", "-q", source)
-    values = re.findall(r"^ +=(.*)$", run("coqc", "-q", "-noglob", cases), re.MULTILINE)
+    prepare(folder, {"Cases.v": PREAMBLE.format(modules) + commands})
+    printed = output(folder, "coqc", "-q", "-noglob", "-vok", "Cases.v")
+    values = re.findall(r"^ +=(.*)$", printed, re.MULTILINE)
     assert len(values) == len(terms)
     return [
         ast.literal_eval(re.sub(r"[A-Za-z]+", r"'\g<0>'", value).replace(";", ","))

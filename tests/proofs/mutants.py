@@ -1,8 +1,10 @@
-"""Faulty engines, each made by one edit to the syntax tree of the shipped `ssaref.core.direct`."""
+"""Faulty engines, each made by one edit to the shipped source."""
 
 import ast
 import inspect
+import sys
 from types import ModuleType
+from unittest.mock import patch
 
 from ssaref.core import direct
 
@@ -63,3 +65,12 @@ def edited_engine(edit):
     engine = ModuleType("edited")
     exec(compile(tree, "<edited ssaref.direct>", "exec"), vars(engine))
     return engine
+
+
+def generated_after_edit(generate, module, old, new):
+    """The Coq that a generator would print if one piece of a module's text were replaced."""
+    before, after = inspect.getsource(module).split(old)
+    source, edited = before + new + after, ModuleType(module.__name__)
+    exec(source, vars(edited))
+    with patch.dict(sys.modules, {module.__name__: edited}):  # Others import its constants.
+        return generate(lambda each: source if each is module else inspect.getsource(each))
