@@ -39,12 +39,18 @@ def estimate_rates(model: Model, states: Integers) -> Floats:
     return _estimators[id(model)].estimate(states)
 
 
-def fill_rates(model: Model, states: Integers, table: Floats) -> Floats:
-    """Replace the NaNs of `estimate_rates` in place, with values from the exact evaluator."""
+def fill_rates(
+    model: Model, states: Integers, table: Floats, channels: Integers | None = None
+) -> Floats:
+    """Replace the NaNs of `estimate_rates` in place, with values from the exact evaluator.
+
+    If the table has only some of the channels, `channels` are their indices.
+    """
     if (missing := np.isnan(table)).any():
         for column in np.flatnonzero(missing.any(axis=0)).tolist():
-            read = dependencies(model, model.channels[column])
-            _fill(table[:, column], states, read, partial(_exact_rate, model, column + 1))
+            index = column if channels is None else int(channels[column])
+            read = dependencies(model, model.channels[index])
+            _fill(table[:, column], states, read, partial(_exact_rate, model, index + 1))
     return table
 
 

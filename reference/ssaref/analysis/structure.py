@@ -116,8 +116,8 @@ def constant_rate_part(model: Model, state: State) -> Model | None:
     return replace(model, channels=tuple(active))
 
 
-def out_of_bounds(model: Model, states: Floats) -> Flags:
-    """Which rows are outside the state set."""
+def float_bounds(model: Model) -> tuple[Floats, Floats]:
+    """The least and the greatest count of each species."""
 
     def limit(bound: int | None, infinity: float) -> float:
         """A bound that is too large for a double is as good as none."""
@@ -125,8 +125,13 @@ def out_of_bounds(model: Model, states: Floats) -> Flags:
 
     low = [limit(species.low, -np.inf) for species in model.species]
     high = [limit(species.high, np.inf) for species in model.species]
-    is_outside = (states < np.array(low, dtype=float)) | (states > np.array(high, dtype=float))
-    return any_in_row(is_outside)
+    return np.array(low, dtype=float), np.array(high, dtype=float)
+
+
+def out_of_bounds(model: Model, states: Floats) -> Flags:
+    """Which rows are outside the state set."""
+    low, high = float_bounds(model)
+    return any_in_row((states < low) | (states > high))
 
 
 def any_in_row(flags: Flags) -> Flags:

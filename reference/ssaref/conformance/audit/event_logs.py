@@ -8,14 +8,13 @@ from math import log
 import numpy as np
 
 from ssaref.analysis.rate_tables import estimate_rates, rate_table
-from ssaref.analysis.structure import any_in_row, change_matrix, out_of_bounds
+from ssaref.analysis.structure import any_in_row, out_of_bounds
 from ssaref.array_types import Flags, Floats, Integers
 from ssaref.conformance import causes
 from ssaref.conformance.audit.event_models import visible_model
-from ssaref.conformance.judges.events.event_legality import change_hashes
+from ssaref.conformance.judges.events.jumps import Jumps
 from ssaref.conformance.judges.events.logged_steps import LoggedSteps
 from ssaref.conformance.judges.states import EXACT_COUNTS
-from ssaref.conformance.judges.statistics.independence import fingerprints
 from ssaref.conformance.symptoms import Symptom
 from ssaref.formats.tables.cells import NO_LABEL, UNKNOWN_CHANNEL
 from ssaref.formats.tables.rows import Rows
@@ -57,8 +56,7 @@ class EventLog:
         self.table, self.horizon, self.is_exact, self.step = table, horizon, is_exact, step
         self.model = model = visible_model(table)
         self.initial = np.array(model.initial, np.float64)
-        self.changes = change_matrix(model)
-        self._change_hashes = change_hashes(self.changes)
+        self.changes = Jumps.of([each.change for each in model.channels], len(model.species))
         pairs = enumerate(zip(model.channels, table.model.channels, strict=True), start=1)
         unchanging = {number: new is old for number, (new, old) in pairs if not new.change}
         self.null_channels = [number for number, is_logged in unchanging.items() if is_logged]
@@ -105,7 +103,7 @@ class EventLog:
         rows, is_first, is_last = window[1:-1], starts[:-1], starts[1:]
         is_late = self._hold_late_rows(window, is_first)
 
-        before = window.state[:-2].copy()
+        before = window.state[:-2].copy() if is_first.any() else window.state[:-2]
         before[is_first] = self.initial
         is_other_start = is_first & (rows.time == 0) & ~is_opening[1:-1] & np.isnan(rows.channel)
         is_other_start[is_other_start] = ~self._may_be_event(rows[is_other_start])
@@ -140,7 +138,7 @@ class EventLog:
 
     def _can_return(self, state: Floats) -> bool:
         """Whether a state, as a single row, has a jump at a positive rate to the initial state."""
-        leads_back = (self.changes == self.initial - state).all(axis=1)
+        leads_back = self.changes.hashes == Jumps.between(state, self.initial[None]).hashes
         if not (leads_back.any() and self.are_states(state)[0]):
             return False
         return bool(estimate_rates(self.model, state.astype(np.int64))[0, leads_back].any())
@@ -179,9 +177,9 @@ class EventLog:
             is_opened |= bool((marked.is_first & ~marked.is_event).any())
             is_back = ~marked.is_first & (rows.time < np.append(time, rows.time[:-1]))
             back, time = rows[is_back], rows.time[-1]
-            may_start = (back.label == NO_LABEL) & self._is_jump(back.state - self.initial)
+            may_start = (back.label == NO_LABEL) & self._is_jump(self.initial, back.state)
             if is_opened:  # A new run would have an opening row too.
-                may_start &= ~self._is_jump(back.state - marked.before[is_back])
+                may_start &= ~self._is_jump(marked.before[is_back], back.state)
             if not may_start.all():
                 return
             if len(back) and not refusal:
@@ -190,13 +188,13 @@ class EventLog:
         if refusal:
             raise refusal
 
-    def _is_jump(self, changes: Floats) -> Flags:
-        return np.isin(fingerprints(changes), self._change_hashes)
+    def _is_jump(self, before: Floats, after: Floats) -> Flags:
+        return self.changes.find(Jumps.between(before, after)) >= 0
 
     def _may_be_event(self, rows: Rows) -> Flags:
         """Whether a first row at time 0 may be an event whose time was rounded down."""
         is_likely = rows.error > _NEGLIGIBLE_CHANCE / max(self.initial_rate, 1e-290)
-        return is_likely & self._is_jump(rows.state - self.initial)
+        return is_likely & self._is_jump(self.initial, rows.state)
 
     def steps(self, numbers: Integers | None = None) -> Iterator[LoggedSteps]:
         """Every wait of every run. Run k of the table is given the number `numbers[k]`, or k."""
@@ -222,7 +220,10 @@ class EventLog:
             row, closes = np.divmod(np.flatnonzero(np.column_stack([is_event, is_whole])), 2)
             is_step_event = closes == 0
             index = counts[row] - is_step_event
-            previous, after = latest[row + closes], rows.state[row]
+            previous, before, after = latest[row + closes], marked.before, rows.state
+            if len(row) != len(rows) or closes.any():  # Otherwise wide states need no copying.
+                before, after = before.take(row, axis=0), after.take(row, axis=0)
+                before[~is_step_event] = after[~is_step_event]
             start = np.where(index > 0, times[previous], 0)
             start_error = np.where(index > 0, errors[previous], 0)
             # A closing row ends its run early, unless it only repeats the time of the last event.
@@ -235,7 +236,7 @@ class EventLog:
                 index=index,
                 start=start,
                 end=end,
-                before=np.where(is_step_event[:, None], marked.before.take(row, axis=0), after),
+                before=before,
                 after=after,
                 is_event=is_step_event,
                 channel=np.where(is_step_event, rows.channel[row], np.nan),
@@ -291,7 +292,7 @@ class EventLog:
 
         is_zero = marked.is_event & (rows.channel == 0) & (count > 0)
         if is_zero.any():
-            is_zero &= (rows.state - marked.before == self.changes[0]).all(axis=1)
+            is_zero &= (rows.state - marked.before == self.changes.vector(0)).all(axis=1)
             problem = "the channel is 0 where the first one fired; number the channels from 1"
             for row in np.flatnonzero(is_zero):
                 raise self.table.refusal(rows, row, problem)

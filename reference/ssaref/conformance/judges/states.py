@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 
 import numpy as np
 
-from ssaref.analysis.structure import any_in_row, change_matrix
+from ssaref.analysis.structure import any_in_row
 from ssaref.array_types import Floats, Integers
 from ssaref.conformance import causes
 from ssaref.conformance.judges.statistics.independence import fingerprints
@@ -71,7 +71,8 @@ def require_whole(
         raise IllegalError(symptom(row, causes.FRACTIONAL, "the state at", "whole counts", seen))
     for row in np.flatnonzero(any_in_row(np.abs(states) >= EXACT_COUNTS))[:1]:
         # No run has 2^35 events. If that many could not reach such a count, it is a fault.
-        reach = max(map(abs, model.initial)) + 2**35 * np.abs(change_matrix(model)).max(initial=0)
+        amounts = [abs(amount) for each in model.channels for _, amount in each.change]
+        reach = max(map(abs, model.initial)) + 2**35 * max(amounts, default=0)
         if reach >= EXACT_COUNTS:
             raise LimitError(f"{model.source}: counts of 2^53 or more cannot be judged")
         seen = state_text(model, states[row])

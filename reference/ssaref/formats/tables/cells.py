@@ -56,7 +56,9 @@ class CellReader:
             rows.time[:] = times = self._numbers(chunk, time_column, "the time")
             self._refuse_thousands_in_times(chunk, cells[time_column], times)
         rows.label[:], rows.channel[:] = NO_LABEL, np.nan
-        for index, column in enumerate(count_columns):
+        if chunk.counts is not None:
+            rows.state[:] = chunk.counts
+        for index, column in enumerate(count_columns if chunk.counts is None else ()):
             counts = self._numbers(chunk, column, self._observation.species[index].name)
             rows.state[:, index] = counts = _tidied(counts)
             self._note_lost_digits(chunk, cells[column], index, counts)

@@ -1,14 +1,19 @@
 """The rows of event or sample tables as numbers, and their sorting by run in bounded memory."""
 
+import os
+from bisect import bisect, bisect_left
 from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import IO
 
 import numpy as np
+import pyarrow as pa
 
 from ssaref.array_types import Flags, Floats, Integers
 
 BATCH_NUMBERS = 2**19
+_FEWEST_COMPRESSED = 64  # species
+_BLOCK_NUMBERS = 2**15  # These are compressed together.
 _SAMPLE_EVERY = 256
 _FIELDS = 7  # columns before the state
 
@@ -52,7 +57,9 @@ class RowStore:
     """An external sort by run, which keeps the order of the rows within each run."""
 
     def __init__(self, scratch: IO[bytes], species: int) -> None:
-        self._scratch, self.species, self._width = scratch, species, _FIELDS + species
+        self.species, self._width = species, _FIELDS + species
+        kind = _CompressedFile if species >= _FEWEST_COMPRESSED else _RowFile
+        self._file = kind(scratch, self._width)
         self._bounds = [0]  # the row at which each chunk starts, then the number of rows
         self._samples = [np.zeros(0, np.complex128)]  # of the keys
         self._random = np.random.default_rng(0)
@@ -62,7 +69,7 @@ class RowStore:
         return self._bounds[-1]
 
     def add(self, rows: Rows) -> None:
-        self._write(len(self), rows)
+        self._file.write(len(self), rows.matrix)
         self._bounds.append(len(self) + len(rows))
         # Even spacing could match the period of interleaved runs. Only batch sizes depend on this.
         chosen = self._random.integers(len(rows), size=len(rows) // _SAMPLE_EVERY + 1)
@@ -79,13 +86,13 @@ class RowStore:
         step = max(BATCH_NUMBERS // self._width // _SAMPLE_EVERY, 1)
         pivots = np.unique(np.sort(samples)[step::step])
         for start, stop in pairwise(self._bounds):
-            rows = Rows(self._read(start, stop))
+            rows = Rows(self._file.read(start, stop))
             labels = relabel(rows.label)
             is_relabelled = (labels != rows.label).any()
             rows.label[:] = labels
             ordered = _by_run(rows)
             if is_relabelled or ordered is not rows:
-                self._write(start, ordered)
+                self._file.write(start, ordered.matrix)
             keys = ordered.key.copy()
             edges = np.stack([keys.searchsorted(pivots), keys.searchsorted(pivots, "right")], 1)
             self._cuts.append(start + np.concatenate([[0], edges.ravel(), [len(rows)]]))
@@ -97,23 +104,66 @@ class RowStore:
         for index, (starts, stops) in enumerate(pairwise(np.transpose(self._cuts))):
             is_one_run, chunks = index % 2 == 1, np.flatnonzero(starts < stops)
             for chunk in chunks:
-                waiting.append(self._read(starts[chunk], stops[chunk]))
+                waiting.append(self._file.read(starts[chunk], stops[chunk]))
                 size += waiting[-1].size
                 if size >= BATCH_NUMBERS // 2 and (is_one_run or chunk == chunks[-1]):
-                    yield _by_run(Rows(np.concatenate(waiting)))
+                    yield _joined(waiting)
                     waiting, size = [], 0
         if waiting:
-            yield _by_run(Rows(np.concatenate(waiting)))
+            yield _joined(waiting)
 
-    def _write(self, start: int, rows: Rows) -> None:
+
+class _RowFile:
+    """Rows by their numbers, in a scratch file."""
+
+    def __init__(self, scratch: IO[bytes], width: int) -> None:
+        self._scratch, self._width = scratch, width
+
+    def write(self, start: int, matrix: Floats) -> None:
         self._scratch.seek(start * self._width * 8)
-        self._scratch.write(rows.matrix.data)
+        self._scratch.write(matrix.data)
 
-    def _read(self, start: int, stop: int) -> Floats:
+    def read(self, start: int, stop: int) -> Floats:
         matrix = np.empty((stop - start, self._width))
         self._scratch.seek(int(start) * self._width * 8)
         self._scratch.readinto(matrix.data)  # type: ignore[attr-defined]
         return matrix
+
+
+class _CompressedFile(_RowFile):
+    """For wide rows, which mostly repeat the row above. A write adds rows, or repeats a range."""
+
+    def __init__(self, scratch: IO[bytes], width: int) -> None:
+        super().__init__(scratch, width)
+        self._codec, self._starts = pa.Codec("lz4_raw"), list[int]()
+        self._blocks: dict[int, tuple[int, int, int]] = {}  # by first row: rows, offset, bytes
+
+    def write(self, start: int, matrix: Floats) -> None:
+        self._scratch.seek(0, os.SEEK_END)
+        length = max(_BLOCK_NUMBERS // self._width, 4)
+        for first in range(0, len(matrix), length):
+            rows = matrix[first : first + length]
+            if start + first not in self._blocks:
+                self._starts.append(start + first)
+            packed = self._codec.compress(rows.data)
+            self._blocks[start + first] = len(rows), self._scratch.tell(), len(packed)
+            self._scratch.write(packed)
+
+    def read(self, start: int, stop: int) -> Floats:
+        matrix = np.empty((stop - start, self._width))
+        for first in self._starts[
+            bisect(self._starts, start) - 1 : bisect_left(self._starts, stop)
+        ]:
+            count, offset, size = self._blocks[first]
+            self._scratch.seek(offset)
+            block = self._codec.decompress(self._scratch.read(size), count * self._width * 8)
+            rows = np.frombuffer(block).reshape(count, -1)[max(start - first, 0) : stop - first]
+            matrix[max(first - start, 0) :][: len(rows)] = rows
+        return matrix
+
+
+def _joined(parts: list[Floats]) -> Rows:
+    return _by_run(Rows(np.concatenate(parts) if len(parts) > 1 else parts[0]))
 
 
 def _by_run(rows: Rows) -> Rows:

@@ -1,7 +1,9 @@
 """Reading text tables in chunks. Small files share a chunk, and a large one is split."""
 
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple, TextIO
 
 import numpy as np
@@ -10,7 +12,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 from numpy.typing import NDArray
 
-from ssaref.array_types import Integers
+from ssaref.array_types import Floats, Integers
 from ssaref.core.errors import InputError, LimitError, located
 from ssaref.formats.files import reading
 from ssaref.formats.tables.columns import ColumnFinder, ColumnPositions
@@ -26,6 +28,8 @@ from ssaref.formats.tables.layout import (
 CHUNK_CHARACTERS = 2**21
 MAX_LINE_CHARACTERS = 2**20
 _MOST_ARROW_COLUMNS = 10_000  # Arrow's reader takes about 10 kB for each.
+# From these sizes on, skipping repeated cells saves more time than it takes to compile the loop.
+_FEWEST_WIDE_COLUMNS, _FEWEST_WIDE_BYTES = 32, 2**26
 _NEWLINE, _SPACE = b"\n "
 
 
@@ -37,6 +41,7 @@ class Chunk:
     cells: dict[int, pa.Array]  # for each column that is used
     source: Integers  # the index of the file
     line: Integers
+    counts: Floats | None = None  # If they are already read, their columns are not in `cells`.
 
 
 class _Passage(NamedTuple):
@@ -69,6 +74,11 @@ class TextReader:
             size += len(passage.text)
         if waiting:
             yield self._chunk(waiting)
+
+    @cached_property
+    def _is_long(self) -> bool:
+        files = filter(os.path.isfile, self._paths)
+        return sum(map(os.path.getsize, files)) >= _FEWEST_WIDE_BYTES
 
     def _passages(self) -> Iterator[_Passage]:
         for source, path in enumerate(self._paths):
@@ -113,6 +123,19 @@ class TextReader:
             kept = pc.indices_nonzero(pc.invert(no_data))
             lines, source, line = lines.take(kept), source[as_numpy(kept)], line[as_numpy(kept)]
 
+        (run, *other_runs), width = columns.runs, len(layout.names)
+        if len(run.counts) >= _FEWEST_WIDE_COLUMNS and not other_runs and self._is_long:
+            from ssaref.formats.tables.repeated_cells import split_repeating  # slow to import
+
+            others = set(columns.used).difference(run.counts)
+            shape = len(lines), width
+            if not layout.padding and (
+                split := split_repeating(
+                    _joined(lines, layout), layout.separator, shape, run.counts, others
+                )
+            ):
+                return Chunk(columns, split[1], source, line, split[0])
+
         is_narrow = len(layout.names) <= _MOST_ARROW_COLUMNS
         cells = _split_all(lines, layout, columns.used) if is_narrow else None
         if cells is None:
@@ -156,14 +179,19 @@ def _lines(text: bytes) -> pa.Array:
     return pa.StringArray.from_buffers(len(ends), pa.py_buffer(offsets), pa.py_buffer(text))
 
 
+def _joined(lines: pa.Array, layout: TableLayout) -> pa.Buffer | bytes:
+    """The text of the lines, with one separator between cells."""
+    text = lines.buffers()[2][: pc.sum(pc.binary_length(lines), min_count=0).as_py()]
+    return _squeezed(text) if layout.separator == SPACES else text
+
+
 def _split_all(lines: pa.Array, layout: TableLayout, used: list[int]) -> dict[int, pa.Array] | None:
     """Split all the lines at once. The result is None if any is ragged or oddly quoted."""
-    text = lines.buffers()[2][: pc.sum(pc.binary_length(lines), min_count=0).as_py()]
     names = [str(column) for column in range(len(layout.names) + layout.padding)]
     padding = names[len(layout.names) :]
     try:
         table = pyarrow.csv.read_csv(
-            pa.BufferReader(_squeezed(text) if layout.separator == SPACES else text),
+            pa.BufferReader(_joined(lines, layout)),
             pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=2**30),
             pyarrow.csv.ParseOptions(delimiter=layout.separator),
             pyarrow.csv.ConvertOptions(

@@ -13,6 +13,7 @@ from ssaref.conformance.judges.events.event_legality import (
 )
 from ssaref.conformance.judges.events.logged_steps import LoggedSteps
 from ssaref.conformance.judges.events.rate_tests import RateTests
+from ssaref.conformance.judges.events.step_rates import RatePlan
 from ssaref.conformance.judges.events.wait_tests import IndependenceTests, ShapeTest
 from ssaref.conformance.judges.events.waits import Waits
 from ssaref.conformance.judges.states import IllegalError, require_moderate_rate
@@ -24,6 +25,7 @@ from ssaref.core.model import Model
 
 # Steps are judged a few at a time, so that their table of rates fits in the processor's cache.
 _CELLS_AT_ONCE = 2**18
+_MORE_IF_FACTORED = 8  # Factored rates have a large cost for each batch, and little for each step.
 
 
 class EventJudge:
@@ -35,6 +37,7 @@ class EventJudge:
     def __init__(self, model: Model, horizon: float, watched_until: float | None = None) -> None:
         self.model, self.horizon = model, horizon
         self.watched_until = horizon if watched_until is None else watched_until
+        self.plan = RatePlan(model, horizon)
         self.illegal: Symptom | None = None  # the first impossible step, after which judging stops
         self.tie: Symptom | None = None  # the first event at exactly T
         # Batches that name their channels (True) are tested apart from those that do not (False).
@@ -48,7 +51,8 @@ class EventJudge:
             is_named = next(iter(self.rate_tests))
         if is_named not in self.rate_tests:
             self.rate_tests[is_named] = RateTests(ChannelGroups(self.model, is_named))
-        size = max(256, _CELLS_AT_ONCE // (len(self.model.channels) + len(self.model.species)))
+        size = max(256, _CELLS_AT_ONCE // (len(self.plan.columns) + len(self.model.species)))
+        size *= _MORE_IF_FACTORED if self.plan.blocks else 1
         try:
             for start in range(0, 0 if self.illegal else len(steps.run), size):
                 rows = steps.rows(slice(start, start + size))
@@ -57,23 +61,20 @@ class EventJudge:
             self.illegal = error.symptom
 
     def _add(self, steps: LoggedSteps, tests: RateTests, first_run: int) -> None:
-        group, rates = legal_steps(tests.groups, steps, self.horizon)
+        group, group_rate, rates = legal_steps(tests.groups, self.plan, steps, self.horizon)
         is_tie = steps.is_event & (steps.end == self.horizon) & (steps.end_error == 0)
         if self.tie is None and is_tie.any():
             texts = "the time of", f"below T = {self.horizon!r}", "exactly T"
             self.tie = event_symptom(steps, int(np.argmax(is_tie)), causes.TIE_AT_HORIZON, *texts)
 
-        with np.errstate(over="ignore"):
-            total = rates @ np.ones(rates.shape[1])
-        require_moderate_rate(self.model, total.max(), self.horizon)
-        if not (live := total > 0).all():
-            steps, group, rates, total = steps.rows(live), group[live], rates[live], total[live]
+        require_moderate_rate(self.model, rates.total.max(), self.horizon)
+        if not (live := rates.total > 0).all():
+            steps, rates = steps.rows(live), rates.rows(live)
+            group, group_rate = group[live], group_rate[live]
         if len(group):
             steps = replace(steps, run=steps.run + first_run)
-            # Each sparse product would otherwise make its own copy in this order.
-            grouped = np.ascontiguousarray(tests.groups.rates(rates))
-            waits = Waits(steps, group, grouped, total, self.watched_until)
-            tests.add(waits, rates)
+            waits = Waits(steps, group, group_rate, rates, self.watched_until)
+            tests.add(waits)
             self.shape.add(waits)
             self.independence.add(waits)
 

@@ -9,7 +9,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from ssaref.analysis.rate_tables import rate_table
 from ssaref.array_types import Floats, Integers
@@ -79,61 +78,67 @@ _STRATIFICATIONS = (
 
 
 class _StratumSums:
-    """By stratum and group: events, the compensator and its error, and the sum of probabilities."""
+    """Events by stratum and group. By stratum and channel: probabilities, compensator and error."""
 
-    def __init__(self, stratification: _Stratification, groups: int) -> None:
-        self.stratification, shape = stratification, (stratification.strata, groups)
-        self.seen, self.compensator, self.slack, self.chances = np.zeros((4, *shape))
+    def __init__(self, stratification: _Stratification, groups: ChannelGroups) -> None:
+        self.stratification, self.groups = stratification, groups
+        self.seen = np.zeros((stratification.strata, len(groups.members)))
+        kinds = 3 if stratification.is_known_before_wait else 1
+        self.by_channel = np.zeros((kinds, stratification.strata, len(groups.model.channels)))
 
-    def add(self, waits: Waits) -> None:
+    def add(self, waits: Waits, weights: Floats, overall: Floats | None) -> Floats:
+        """Returns the sums over all the strata. If they are given, they may save the work."""
         strata = self.stratification.classify(waits)
-        count, rows = len(self.seen), np.arange(len(strata) + 1)
-
-        def weighted_rates(weights: Floats) -> Floats:
-            selector = csr_array((weights, strata, rows), shape=(len(strata), count))
-            return np.asarray(selector.T @ waits.rates)
-
-        is_event = waits.steps.is_event
-        cells = (strata * self.seen.shape[1] + waits.group)[is_event]
-        self.seen += np.bincount(cells, minlength=self.seen.size).reshape(self.seen.shape)
-        self.chances += weighted_rates(is_event / waits.total)
-        if self.stratification.is_known_before_wait:
-            self.compensator += weighted_rates(waits.length)
-            self.slack += weighted_rates(waits.length_error)
+        cells = (strata * self.seen.shape[1] + waits.group)[waits.steps.is_event]
+        np.add.at(self.seen.ravel(), cells, 1.0)
+        if overall is not None and len(overall) == len(self.by_channel) and not np.ptp(strata):
+            self.by_channel[:, strata[0]] += overall
+            return overall
+        present, sums = waits.rates.sums_by(strata, weights[: len(self.by_channel)])
+        self.by_channel[:, present] += sums
+        return np.asarray(sums.sum(axis=1))
 
     def tallies(self) -> list[Tally]:
+        chances, *timed = self.groups.merged(self.by_channel)
         trials = self.seen.sum(axis=1, keepdims=True)
-        by_choice = Tally(self.seen, self.chances, trials, RELATIVE_SLACK * self.chances)
-        slack = self.slack + RELATIVE_SLACK * np.abs(self.compensator)
-        by_time = Tally(self.seen, self.compensator, expected_slack=slack)
-        return [by_choice, by_time] if self.stratification.is_known_before_wait else [by_choice]
+        by_choice = Tally(self.seen, chances, trials, RELATIVE_SLACK * chances)
+        if not timed:
+            return [by_choice]
+        compensator, slack = timed
+        slack = slack + RELATIVE_SLACK * np.abs(compensator)
+        return [by_choice, Tally(self.seen, compensator, expected_slack=slack)]
 
 
 class RateTests:
     def __init__(self, groups: ChannelGroups) -> None:
         self.groups = groups
-        self.sums = [_StratumSums(each, len(groups.members)) for each in _STRATIFICATIONS]
-        self.slack = np.zeros(1 + len(groups.members))  # for each row of the event counts
-        # If channels share a group: each one's own compensator and its slack, over all the steps
-        # and over the first steps of runs.
-        self.own, self.own_first = np.zeros((2, 2, len(groups.model.channels)))
+        self.sums = [_StratumSums(each, groups) for each in _STRATIFICATIONS]
+        # How far rounded times can move the compensator of the total rate, and of each channel's.
+        self.total_slack, self.slack = 0.0, np.zeros(len(groups.model.channels))
 
-    def add(self, waits: Waits, channel_rates: Floats) -> None:
-        if self.groups.has_twins:
-            is_first = waits.steps.index == 0
-            lengths = np.stack([waits.length, waits.length_error])
-            self.own += [waits.length @ channel_rates, _compensator_error(waits, channel_rates)]
-            self.own_first += lengths[:, is_first] @ channel_rates[is_first]
+    def add(self, waits: Waits) -> None:
+        weights = np.stack([waits.steps.is_event / waits.total, waits.length, waits.length_error])
+        overall = None
         for sums in self.sums:
-            sums.add(waits)
-        self.slack[:1] += _compensator_error(waits, waits.total[:, None])
-        self.slack[1:] += _compensator_error(waits, waits.rates)
+            overall = sums.add(waits, weights, overall)
+        of_rates, of_changes = _time_errors(waits)
+        self.total_slack += float(
+            of_rates @ waits.total + of_changes @ np.abs(np.diff(waits.total))
+        )
+        self.slack += waits.rates.sums(of_rates[None])[0]
+        if of_changes.any():
+            self.slack += waits.rates.variation(of_changes)
+
+    def _overall(self) -> Floats:
+        """Each channel's sum of probabilities, its compensator, and that one's slack."""
+        chances, compensator, _ = self.sums[-1].by_channel.sum(axis=1)  # Each step is in a stratum.
+        return np.stack([chances, compensator, self.slack])
 
     def event_counts(self) -> EventCounts:
-        sums = self.sums[-1]  # Every step is in one of its strata.
-        rows = np.column_stack([sums.seen.sum(axis=0), sums.compensator.sum(axis=0)])
+        _, compensator, slack = self.groups.merged(self._overall())
+        rows = np.column_stack([self.sums[-1].seen.sum(axis=0), compensator])
         rows = np.vstack([rows.sum(axis=0), rows])
-        slack = self.slack + RELATIVE_SLACK * rows[:, 1]
+        slack = np.append(self.total_slack, slack) + RELATIVE_SLACK * rows[:, 1]
         return EventCounts(np.column_stack([rows, slack]), self.groups.members)
 
     def excluded_errors(self, alpha: float, unseen_time: float) -> list[float | None]:
@@ -142,19 +147,20 @@ class RateTests:
         If the time spent in the initial state may be off by `unseen_time`, then either that is
         added to the slack or the first steps are left out, whichever gives the better figure.
         """
-        table, own, model = self.event_counts().table, self.own.T, self.groups.model
+        table, own, model = self.event_counts().table, self._overall()[1:].T, self.groups.model
         if not unseen_time:
             return self._figures(table, own, alpha)
 
         alpha /= 3  # for those two ways, and for the bound on the unseen time
         sums = self.sums[_BY_STEP]
-        first = np.column_stack([-sums.seen[0], -sums.compensator[0], sums.slack[0]])
+        own_first = sums.by_channel[1:, 0] * [[-1], [1]]
+        first = np.column_stack([-sums.seen[0], *self.groups.merged(own_first)])
         later_table = table + np.vstack([first.sum(axis=0), first])
-        later = self._figures(later_table, own + self.own_first.T * [-1, 1], alpha)
+        later = self._figures(later_table, own + own_first.T, alpha)
         if unseen_time == np.inf:
             return later
         unseen = unseen_time * rate_table(model, np.array([model.initial]))
-        table[:, 2] += np.append(unseen.sum(), self.groups.rates(unseen))
+        table[:, 2] += np.append(unseen.sum(), self.groups.merged(unseen))
         whole = self._figures(table, own + unseen.T * [0, 1], alpha)
         return [min(filter(None, pair), default=None) for pair in zip(later, whole, strict=True)]
 
@@ -167,7 +173,7 @@ class RateTests:
         return [figures[number] for number in sorted(figures)]
 
     def signals(self) -> list[Signal]:
-        table, chances = self.event_counts().table, self.sums[-1].chances.sum(axis=0)
+        table, chances = self.event_counts().table, self.groups.merged(self._overall()[0])
         seen, compensators, _ = table[1:].T
 
         def describe(row: int, expected: Floats = compensators) -> Symptom:
@@ -198,22 +204,23 @@ class RateTests:
         return strongest(tally, describe)
 
     def _measure(self, row: int) -> str:
-        initial, change = list(self.groups.model.initial), self.groups.changes[row - 1].tolist()
+        initial, change = (
+            list(self.groups.model.initial),
+            self.groups.changes.vector(row - 1).tolist(),
+        )
         return (
             f'sum([y - x for x, y in zip(a, b)] == {change} for path in reply["paths"] '
             f'for a, b in pairwise([{initial}] + [event[2] for event in path["events"]]))'
         )
 
 
-def _compensator_error(waits: Waits, rates: Floats) -> Floats:
-    """How far rounded times can move the integral of each column of rates.
+def _time_errors(waits: Waits) -> tuple[Floats, Floats]:
+    """Weights for rates, and for their changes, that bound how far rounded times move an integral.
 
     A printed time ends one wait and starts the next, so its error counts only in proportion to the
     change in the rate between them.
     """
-    steps, error = waits.steps, waits.addition_error @ rates
-    if not (steps.end_error.any() or steps.start_error.any()):
-        return error
+    steps = waits.steps
     opens, closes = np.append(True, ~waits.continues), np.append(~waits.continues, True)
-    error += (steps.start_error * opens + steps.end_error * closes) @ rates
-    return np.asarray(error + (steps.end_error * ~closes)[:-1] @ np.abs(np.diff(rates, axis=0)))
+    of_rates = waits.addition_error + steps.start_error * opens + steps.end_error * closes
+    return of_rates, (steps.end_error * ~closes)[:-1]

@@ -101,9 +101,8 @@ class IndependenceTests:
         self.tosses.add(waits, (waits.reach > log(2)) & (steps.index < MOST_KEPT // 2), tosses)
 
         # Bound the probability of each event. The density of its time is at most its group's rate.
-        rate = waits.rates[np.arange(len(waits.group)), waits.group]
         window = waits.total * 2 * (steps.end_error + waits.addition_error)
-        chances = rate / waits.total * np.clip(window, _LEAST_WAIT_PROBABILITY, 1)
+        chances = waits.group_rate / waits.total * np.clip(window, _LEAST_WAIT_PROBABILITY, 1)
         chances[~steps.is_event] = 1
         is_opening = (steps.index == 0) | (steps.is_event & (steps.index < _OPENING_EVENTS))
         self.openings.add(waits, is_opening, steps.end, waits.group, chances)

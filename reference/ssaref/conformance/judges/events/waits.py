@@ -7,6 +7,7 @@ import numpy as np
 
 from ssaref.array_types import Flags, Floats, Integers
 from ssaref.conformance.judges.events.logged_steps import LoggedSteps
+from ssaref.conformance.judges.events.step_rates import StepRates
 
 # The relative error allowed for rounding in the rates and our sums. It is far too small to detect.
 RELATIVE_SLACK = 2.0**-36
@@ -18,9 +19,13 @@ class Waits:
 
     steps: LoggedSteps
     group: Integers  # of channels that fired, or −1 if the wait ran into the horizon
-    rates: Floats  # with a column for each group
-    total: Floats
+    group_rate: Floats  # of that group
+    rates: StepRates
     horizon: float  # Every wait was watched at least until then.
+
+    @property
+    def total(self) -> Floats:
+        return self.rates.total
 
     @cached_property
     def length(self) -> Floats:

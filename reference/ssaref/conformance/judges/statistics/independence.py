@@ -53,10 +53,11 @@ def fingerprints(rows: Floats) -> Fingerprints:
     words = np.ascontiguousarray(rows + 0.0).view(np.uint64)  # Adding 0 turns −0.0 into 0.0.
     salts = np.random.default_rng(0).integers(2**64, size=words.shape[1], dtype=np.uint64)
     # The sum is mixed too, so that a sum of several rows' hashes is also a good hash.
-    return _mixed(_mixed(words ^ salts).sum(axis=1, dtype=np.uint64))
+    return mixed(mixed(words ^ salts).sum(axis=1, dtype=np.uint64))
 
 
-def _mixed(words: Fingerprints) -> Fingerprints:
+def mixed(words: Fingerprints) -> Fingerprints:
+    """Scramble each word, one to one."""
     for multiplier in MIX_MULTIPLIERS:
         words = (words ^ (words >> np.uint64(32))) * np.uint64(multiplier)
     return words ^ (words >> np.uint64(29))

@@ -1,0 +1,113 @@
+"""Splitting a long, wide table in which most cells repeat the one above, as in an event log.
+
+Arrow takes about 20 ns to split and convert a cell, which is 7 s for 10⁶ events of 350 species.
+Comparing each line with the last takes a tenth of that, and leaves it only the cells that differ.
+"""
+
+from collections.abc import Iterable, Sequence
+
+import numba
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from ssaref.array_types import Floats, Integers
+
+_NEWLINE = ord("\n")
+
+
+def split_repeating(
+    text: pa.Buffer | bytes,
+    separator: str,
+    shape: tuple[int, int],
+    counts: Sequence[int],
+    others: Iterable[int],
+) -> tuple[Floats, dict[int, pa.Array]] | None:
+    """A matrix of the columns `counts`, and the cells of the `others`.
+
+    The result is None unless the text has this shape, with no quotes or decimal commas, and
+    every count is a whole number without an exponent. Anything else needs the usual checks.
+    """
+    codes, (lines, width) = np.frombuffer(text, np.uint8), shape
+    places, ends = np.empty(len(codes), np.int64), np.empty(len(codes) + 1, np.int32)
+    letters = np.empty_like(codes)
+    found = _new_cells(codes, lines, ord(separator), width, places, ends, letters)
+    if found <= 0 or np.isin(letters[: ends[found]], list(b'",')).any():
+        return None
+    buffers = pa.py_buffer(ends[: found + 1]), pa.py_buffer(letters[: ends[found]])
+    cells = pa.StringArray.from_buffers(found, *buffers)
+    rows, columns = np.divmod(places[:found], width)
+
+    def taken(indices: Integers) -> pa.Array:
+        return cells.take(
+            pa.Array.from_buffers(pa.int64(), len(indices), [None, pa.py_buffer(indices)])
+        )
+
+    quantity_of = np.full(width, -1)
+    quantity_of[list(counts)] = range(len(counts))
+    chosen = np.flatnonzero(quantity_of[columns] >= 0)
+    written = taken(chosen)
+    if pc.match_substring_regex(written, "[^-0-9.]").true_count:
+        return None
+    try:
+        numbers = np.from_dlpack(written.cast(pa.float64()))
+    except pa.ArrowInvalid:
+        return None
+    if (numbers != np.rint(numbers)).any():
+        return None
+    matrix = np.empty((lines, len(counts)))
+    _fill_down(matrix, rows[chosen], quantity_of[columns[chosen]], numbers)
+
+    def column(position: int) -> pa.Array:
+        own = np.flatnonzero(columns == position)
+        return taken(np.repeat(own, np.diff(rows[own], append=lines)))
+
+    return matrix, {position: column(position) for position in others}
+
+
+@numba.njit  # type: ignore[untyped-decorator]
+def _new_cells(
+    text: NDArray[np.uint8],
+    lines: int,
+    separator: int,
+    width: int,
+    places: Integers,
+    ends: NDArray[np.int32],
+    letters: NDArray[np.uint8],
+) -> int:
+    """Copy out each cell that differs from the one above. Returns how many, or −1 if ragged."""
+    at = above = found = size = ends[0] = 0
+    for line in range(lines):
+        start, column = at, 0
+        while column < width:
+            if line:
+                while text[np.uint64(at)] == text[np.uint64(above)] != _NEWLINE:
+                    column += text[np.uint64(at)] == separator
+                    at, above = at + 1, above + 1
+                while at > start and text[at - 1] != separator:
+                    at -= 1
+                while text[above] != separator and text[above] != _NEWLINE:
+                    above += 1
+                above += 1
+            while text[at] != separator and text[at] != _NEWLINE:
+                letters[size] = text[at]
+                size, at = size + 1, at + 1
+            places[found], ends[found + 1] = line * width + column, size
+            found, column, at = found + 1, column + 1, at + 1
+            if (text[at - 1] == _NEWLINE) != (column == width):
+                return -1
+        above = start
+    return found
+
+
+@numba.njit  # type: ignore[untyped-decorator]
+def _fill_down(matrix: Floats, rows: Integers, columns: Integers, numbers: Floats) -> None:
+    """Make each row a copy of the last, but for these entries. They cover the first row."""
+    entry = 0
+    for row in range(len(matrix)):
+        for column in range(matrix.shape[1] if row else 0):
+            matrix[row, column] = matrix[row - 1, column]
+        while entry < len(rows) and rows[entry] == row:
+            matrix[row, columns[entry]] = numbers[entry]
+            entry += 1
