@@ -82,6 +82,19 @@ def build(species, *channels, bounds=None):
     return ssaref.loads(model_text(species, *channels, bounds=bounds))
 
 
+def text_of(*interventions, channels=(), species=None, bounds=None, **parameters):
+    """TOML for a model with interventions. Each is a text whose keys are separated by "; "."""
+    counts = {"X": 0} if species is None else species
+    lines = [model_text(counts, *channels, bounds=bounds), "[parameters]"]
+    lines += [f'{name} = "{value}"' for name, value in parameters.items()]
+    lines += [f"[[interventions]]\n{entry.replace('; ', chr(10))}" for entry in interventions]
+    return "\n".join(lines)
+
+
+def model_of(*interventions, **options):
+    return ssaref.loads(text_of(*interventions, **options))
+
+
 def no_shrinking():
     """For tests that need only the verdict, which shrinking cannot change."""
     return patch("ssaref.conformance.scheduling.Schedule.explaining_seconds", return_value=0)

@@ -12,6 +12,7 @@ from scipy.sparse.linalg import expm_multiply
 
 import ssaref
 from ssaref.analysis.rate_tables import rate_table
+from ssaref.master.dynamics import Dynamics
 from ssaref.master.limits import one_thread
 from ssaref.master.projections import project
 from ssaref.report.text import table
@@ -31,7 +32,7 @@ def scipy_seconds(model, law):
     states = law.states
     if states.shape[1] == 1:  # A law that moves fast passes through others between the times.
         states = np.arange(states.min(), states.max() + 1)[:, None]
-    space = project(model, states)
+    space = project(Dynamics(model), states)
     jumps, places = space.jumps.where(space.jumps.targets >= 0), space.places(law.states)
     inflow = sparse.csr_array((jumps.rates, (jumps.targets, jumps.sources)), (len(space),) * 2)
     generator, initial = inflow - sparse.diags_array(space.totals), np.zeros(len(space))

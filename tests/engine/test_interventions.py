@@ -16,18 +16,7 @@ from ssaref.core.interventions import intervened_method
 from ssaref.core.path import Cancelled, Instant, collect
 from ssaref.formats.models.sbml_writer import sbml_text
 from ssaref.formats.models.toml_writer import toml_text
-from tests.support import command, model_text
-
-
-def text_of(*interventions, channels=(), species=None, **parameters):
-    lines = [model_text({"X": 0} if species is None else species, *channels), "[parameters]"]
-    lines += [f'{name} = "{value}"' for name, value in parameters.items()]
-    lines += [f"[[interventions]]\n{entry.replace('; ', chr(10))}" for entry in interventions]
-    return "\n".join(lines)
-
-
-def model_of(*interventions, **options):
-    return ssaref.loads(text_of(*interventions, **options))
+from tests.support import command, model_of, text_of
 
 
 def changes(model, horizon=10, waits=(), **options):

@@ -8,6 +8,7 @@ import pytest
 
 import ssaref
 from ssaref.master import solve, transitions
+from ssaref.master.dynamics import Dynamics
 from ssaref.master.laguerre import Laguerre
 from ssaref.master.projections import project
 from ssaref.master.squaring import Squaring
@@ -175,7 +176,7 @@ def test_transitions_from_more_states_than_go_in_a_group():
 @pytest.mark.parametrize("method", ["double", "extended", "strides", "squaring", "Laguerre"])
 def test_a_projection_that_is_far_too_small_reports_what_it_loses(method):
     model, truth = immigration_death(2000, 100)
-    space = project(model, np.arange(42)[:, None])
+    space = project(Dynamics(model), np.arange(42)[:, None])
     initial = (space.states == 0).astype(float)
     if method == "squaring":
         step = Squaring(space, [Fraction(1)], 50).step(initial)
@@ -197,7 +198,7 @@ def test_a_laguerre_series_is_within_its_bound(speed, error):
     """A cycle makes the law oscillate, and a fast pair makes it stiff. [CME-1]"""
     channels = ("A -> B", 5), ("B -> C", 7), ("C -> A", 6), ("C -> D", speed), ("D -> C", speed)
     model = build({"A": 1, "B": 0, "C": 0, "D": 0}, *channels)
-    space = project(model, np.eye(4, dtype=np.int64))
+    space = project(Dynamics(model), np.eye(4, dtype=np.int64))
     times = [Fraction(1, 10**9), Fraction(1, 7), Fraction(1), Fraction(10**9)]
     plan = Laguerre(space, times, error)
     step = plan.step(space.states[:, :1].astype(float), np.ones(4), 1e10)

@@ -264,7 +264,7 @@ def geometric(chance):
     ],
 )
 def test_the_norms_hold_and_are_not_far_off(model, horizon, truth, last):
-    (tail,) = bound_tails(model, Fraction(horizon), np.array([[0]]), 1)
+    ((tail,),) = bound_tails(model, [Fraction(horizon)], np.array([[0]]), 1)
     norm = mp.root(sum(truth(k) * k**ORDER for k in range(last)), ORDER)
     assert norm <= tail.norm <= ORDER * (norm + ORDER)
 

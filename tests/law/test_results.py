@@ -14,8 +14,6 @@ from ssaref.master import solve, transitions
 from tests.support import DSMTS_CASES, build, outside
 
 PAIR = build({"A": 2, "B": 0}, ("A -> B", 1))
-WITH_EVENTS = ("00028", "00029", "00032", "00033")
-CASES = [case for case in DSMTS_CASES if case not in WITH_EVENTS]
 
 
 def test_an_outcome_that_is_not_listed_has_probability_0():
@@ -84,7 +82,7 @@ def test_time_0_alone():
     assert solve(PAIR, [0]).joint() == {(2, 0): 1}
 
 
-@pytest.mark.parametrize("case", CASES)
+@pytest.mark.parametrize("case", DSMTS_CASES)
 def test_published_means_and_deviations(case):
     folder = outside("dsmts") / case
     with open(folder / f"{case}-results.csv") as file:

@@ -1,17 +1,20 @@
-"""Conservation laws: the weighted sums of counts that no channel changes."""
+"""Conservation laws: the weighted sums of counts that no channel or intervention changes."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from fractions import Fraction
 from heapq import heapify, heappop, heappush
+from itertools import product
 from math import gcd, lcm
 
 from ssaref.analysis.structure import index_by_species
 from ssaref.analysis.work import WorkMeter
 from ssaref.core.errors import LimitError
 from ssaref.core.exact.rationals import Rational, bit_size, simplest
-from ssaref.core.model import Amounts, Model
+from ssaref.core.model import Amounts, Intervention, Model
+from ssaref.core.model.expressions import Count, Expression, apply, species_in, symbols_in
+from ssaref.core.model.polynomials import Polynomial, linear_form
 
 # The weight of each species whose weight is not 0.
 Weights = dict[int, int]
@@ -24,13 +27,64 @@ def conservation_laws(model: Model, operations: int = MAX_OPERATIONS) -> list[Am
 
     As many of them as possible have no negative weight, unless finding those takes over a tenth
     of `operations`. If the basis itself takes more than all of them, that is a LimitError.
+    With interventions every law found holds, but there may be others.
     """
     changes = dict.fromkeys(channel.change for channel in model.channels)
     work = WorkMeter(operations, f"{model.source}: finding the conservation laws")
-    laws = _solutions(_eliminate(map(dict, changes), work), len(model.species), work)
+
+    def basis() -> list[Weights]:
+        return _solutions(_eliminate(map(dict, changes), work), len(model.species), work)
+
+    laws = basis()
+    for change in _assigned_changes(model, changes, work) if model.assigned else ():
+        work.spend(len(laws) * len(change))
+        if any(sum(law.get(index, 0) * amount for index, amount in change) for law in laws):
+            changes[change] = None
+            laws = basis()
     with suppress(LimitError):  # Stopping is safe: the laws are a basis after each exchange.
         _exchange_for_positive(laws, WorkMeter(operations // 10, "making the weights positive"))
     return sorted(tuple(sorted(law.items())) for law in laws)
+
+
+def _assigned_changes(
+    model: Model, changes: Collection[Amounts], work: WorkMeter
+) -> Iterator[Amounts]:
+    """Vectors that span what interventions add to the start plus any sum of `changes`.
+
+    This is Karr's algorithm. The caller adds to `changes` each vector that is outside their span.
+    """
+    moves = []  # For each intervention, what it adds to each count, as a linear form.
+    for each in model.interventions:
+        forms = {}
+        for one in each.assignments:
+            if isinstance(one.target, Count):
+                form = linear_form(apply("subtract", one.value, one.target))
+                if form is None or (species_in(one.value) and not _is_fresh(model, each)):
+                    yield ((one.target.index, 1),)
+                else:
+                    forms[one.target.index] = form
+        moves.append(forms)
+    points: list[Polynomial] = [{(): 1, **{(i,): count for i, count in enumerate(model.initial)}}]
+    done = 0
+    while points:
+        for point, forms in product(points, moves):
+            work.spend(sum(map(len, forms.values())))
+            added = {
+                i: sum(n * point.get(key, 0) for key, n in f.items()) for i, f in forms.items()
+            }
+            if added := {index: amount for index, amount in added.items() if amount}:
+                yield tuple(sorted(_whole(added).items()))
+        points = [{(index,): n for index, n in change} for change in list(changes)[done:]]
+        done += len(points)
+
+
+def _is_fresh(model: Model, intervention: Intervention) -> bool:
+    """Whether its new values are sure to be found from the very state that it changes."""
+    read: set[Expression] = {Count(i) for each in intervention.formulas for i in species_in(each)}
+    read |= symbols_in(intervention.trigger)
+    others = (each for each in model.interventions if each is not intervention)
+    is_alone = read.isdisjoint(one.target for each in others for one in each.assignments)
+    return not intervention.uses_trigger_values or (intervention.delay == 0 and is_alone)
 
 
 def determined_species(model: Model, known: Collection[int]) -> dict[int, Weights]:
@@ -39,7 +93,7 @@ def determined_species(model: Model, known: Collection[int]) -> dict[int, Weight
     That law has no other unknown species. If the search is past its limit, some are left out.
     """
     unknown = set(range(len(model.species))).difference(known)
-    changed = {index for channel in model.channels for index, _ in channel.change}
+    changed = {index for channel in model.channels for index, _ in channel.change} | model.assigned
     laws = {index: {index: 1} for index in unknown - changed}
     unknown &= changed
     work = WorkMeter(MAX_OPERATIONS // 10, "finding the species that follow")

@@ -59,8 +59,8 @@ def settle(
         yield from _read_triggers(phases, now, t, AT)
     for when in (EITHER, AFTER) if is_on_edge else (AFTER,):
         yield from _read_triggers(phases, now, t, when)
-        while due := list(takewhile(lambda pending: pending.due <= t, now.pending)):
-            chosen = now.pending.pop(_first(model, now, t, due, lots))
+        while tied := foremost(model, now, t):
+            chosen = now.pending.pop(tied[int(next(lots) * len(tied)) if len(tied) > 1 else 0])
             executions += 1
             if executions > MAX_EXECUTIONS_AT_ONCE:  # [implements EXACT-5]
                 raise LimitError(
@@ -97,20 +97,18 @@ def _read_triggers(phases: Phases, now: Situation, t: Time, when: str) -> Iterat
                 yield Step(Cancelled(number), t, now.state)
 
 
-def _first(
-    model: Model, now: Situation, t: Time, due: list[Pending], lots: Iterator[Fraction]
-) -> int:
-    """The index of the execution that comes first among those that are due. [implements INT-5]"""
+def foremost(model: Model, now: Situation, t: Time) -> list[int]:
+    """The indices of the executions that are due and may come first. [implements INT-5]"""
+    due = list(takewhile(lambda pending: pending.due <= t, now.pending))
     priorities = {
         number: _value(model, now, t, number, "priority", formula)
         for number in {pending.number for pending in due}
         if (formula := model.interventions[number - 1].priority) is not None
     }
     if not priorities:
-        return 0
+        return [0] if due else []
     highest = max(priorities.values())
-    tied = [index for index, each in enumerate(due) if priorities.get(each.number) == highest]
-    return tied[int(next(lots) * len(tied)) if len(tied) > 1 else 0]
+    return [index for index, each in enumerate(due) if priorities.get(each.number) == highest]
 
 
 def _execute(model: Model, now: Situation, t: Time, pending: Pending) -> Step:

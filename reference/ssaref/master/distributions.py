@@ -14,11 +14,11 @@ from numpy.typing import NDArray
 
 from ssaref.array_types import Flags, Integers
 from ssaref.core.errors import InputError, located
-from ssaref.core.model import Model, State
-from ssaref.core.model.expressions import species_in
+from ssaref.core.model import Model, State, Values
+from ssaref.core.model.expressions import species_in, symbols_in
 from ssaref.formats.wording import unknown
 from ssaref.master.limits import require_memory
-from ssaref.master.projections import distinct_states
+from ssaref.master.projections import distinct_states, row_kinds
 
 # Doubles, or mpmath numbers in a law solved to a number of digits.
 Numbers = NDArray[Any]
@@ -34,6 +34,10 @@ class Segment:
     # Time by (γ, δ) by start. The law is within a share γ of the true one at every state, apart
     # from a total probability of at most δ on either side.
     slack: Numbers
+    # Unless the model is plain, states with the same counts may differ in their mode. These are
+    # then the parameters' values in each mode, and which mode each state has.
+    values: Sequence[Values] = ()
+    which: Integers | None = None
 
 
 class Moments(NamedTuple):
@@ -56,9 +60,12 @@ def merge_segments(
     laws = sum(map(len, tables))
     require_memory(8 * laws * len(states), f"one table of {laws:,} laws on {len(states):,} states")
     whole, row = np.zeros((laws, len(states)), tables[0].dtype), 0
-    for table in tables:
+    for segment, table in zip(segments, tables, strict=True):
         count, size = table.shape
-        whole[row : row + count, places[:size]] = table
+        if len(segment.values) > 1:
+            np.add.at(whole[row : row + count].T, places[:size], table.T)
+        else:
+            whole[row : row + count, places[:size]] = table
         row, places = row + count, places[size:]
     return states, whole
 
@@ -154,7 +161,9 @@ class Law:
         segment, row = self._row(index)
         held = segment.laws[row, :, 0] > 0
         states, places = distinct_states(segment.states[held])
-        return states, segment.laws[row, held, 0][np.argsort(places)]
+        chances = np.zeros(len(states), segment.laws.dtype)
+        np.add.at(chances, places, segment.laws[row, held, 0])
+        return states, chances
 
     def marginal(self, name: str, index: int = -1) -> dict[Any, Any]:
         """The probability of each value of a species or variable at `times[index]`, in order.
@@ -165,7 +174,7 @@ class Law:
             raise unknown("species or variable", name, self.names)
         column, (segment, row) = self.names.index(name), self._row(index)
         chances = segment.laws[row, :, 0]
-        keys, places = distinct_values(self.model, column, segment.states, chances > 0)
+        keys, places = distinct_values(self.model, column, segment, self.times[index], chances > 0)
         sums = np.zeros(len(keys), chances.dtype)
         np.add.at(sums, places, chances[chances > 0])
         return Distribution(zip(keys, sums.tolist(), strict=True))
@@ -195,19 +204,23 @@ class Law:
 
 
 def distinct_values(
-    model: Model, column: int, states: Integers, wanted: Flags | slice = slice(None)
+    model: Model, column: int, segment: Segment, time: Fraction, wanted: Flags | slice = slice(None)
 ) -> tuple[list[Any], Integers]:
     """The exact values of a species or variable, in order, and which each wanted state has."""
-    index = column - len(model.species)
+    index, states = column - len(model.species), segment.states[wanted]
     if index < 0:
-        counts, places = np.unique(states[wanted, column], return_inverse=True)
+        counts, places = np.unique(states[:, column], return_inverse=True)
         return counts.tolist(), places
-    states, read = states[wanted], sorted(species_in(model.variables[index][1])) or [0]
-    _, first, places = np.unique(
-        distinct_states(states[:, read])[1], return_index=True, return_inverse=True
-    )
-    alone = replace(model, channels=(), variables=(model.variables[index],))
-    values = [alone.variable_values(tuple(states[row].tolist()))[0] for row in first]
+    formula, which = model.variables[index][1], np.zeros(len(states), np.int64)
+    if segment.which is not None and symbols_in(formula):
+        which = segment.which[wanted]
+    first, places = row_kinds(np.column_stack([states[:, sorted(species_in(formula))], which]))
+    alone = replace(model, channels=(), variables=(model.variables[index],), interventions=())
+    modes = segment.values or [model.initial_values]
+    values = [
+        alone.variable_values(tuple(states[row].tolist()), modes[which[row]], time)[0]
+        for row in first
+    ]
     keys = sorted(set(values), key=lambda value: (value is None, value))
     order = {key: place for place, key in enumerate(keys)}
     return keys, np.array([order[value] for value in values])[places]

@@ -5,14 +5,14 @@ of at most cV + b, its norm grows no faster than the solution of m' = cm + b. do
 proof, and the names here follow it. [implements CME-8]
 """
 
+import itertools
 from collections import defaultdict, deque
 from collections.abc import Iterable
 from fractions import Fraction
-from functools import cache, reduce
-from itertools import product
+from functools import cache
 from math import ceil, floor, inf, prod
 
-from ssaref.analysis.domains.box_intervals import Box, End, plus, times
+from ssaref.analysis.domains.box_intervals import Box, End, plus, product, times
 from ssaref.analysis.domains.envelopes import Envelope, above_exp, degree, envelope
 from ssaref.analysis.structure import index_by_species
 from ssaref.analysis.work import WorkMeter
@@ -20,6 +20,7 @@ from ssaref.core.errors import LimitError
 from ssaref.core.exact.rationals import Rational
 from ssaref.core.model import Amounts, Model
 from ssaref.core.model.expressions import species_in
+from ssaref.master.pushes import Pushes
 
 # A sum of products of falling factorials y(y − 1)···(y − n + 1), where y is the size of a count.
 # Each key lists the species with their n. No product is negative, and mass action is just one.
@@ -28,6 +29,7 @@ FallingSum = dict[Amounts, Rational]
 ORDER = 32  # A higher order loses less in Hölder's inequality, but needs a larger offset.
 MAX_ORDER = 32 * ORDER
 MAX_DEGREE = 16
+MAX_SPLITS = 3  # Of the counts in one V, at their floors.
 MAX_OPERATIONS = 400_000  # On terms. Each takes some microseconds.
 
 
@@ -62,10 +64,12 @@ class Region:
 class CountNorms:
     """For each species, a bound on the norm of its count at every time up to the horizon."""
 
-    def __init__(self, region: Region, channels: Iterable[int], horizon: Fraction) -> None:
+    def __init__(
+        self, region: Region, channels: Iterable[int], horizon: Fraction, pushes: Pushes
+    ) -> None:
         """The region holds every reachable state, and only these channels, from 0, can fire."""
         self.region, self.model, self.horizon = region, region.model, horizon
-        self.channels = sorted(channels)
+        self.channels, self._pushes = sorted(channels), pushes
         self.meter = WorkMeter(MAX_OPERATIONS)
         self._movers: defaultdict[int, list[tuple[int, int]]] = defaultdict(list)
         for channel in self.channels:
@@ -87,7 +91,7 @@ class CountNorms:
         factors = [index for index, exponent in monomial for _ in range(ceil(exponent))]
         tailed = [index for index in factors if norms[index] < self.region.largest(index)]
         higher = self.of_order(order << max(len(tailed) - 1, 0).bit_length())
-        return _product((higher if index in tailed else norms)[index] for index in factors)
+        return product((higher if index in tailed else norms)[index] for index in factors)
 
     def try_weights(self, weights: Amounts) -> list[int]:
         """Verify a drift condition for these weights. Gives the species whose bounds it halves."""
@@ -106,7 +110,7 @@ class CountNorms:
             waiting.remove(index := queue.popleft())
             if self.try_weights(((index, 1),)):
                 moved = {i for k in readers[index] for i, _ in self.model.channels[k].change}
-                woken = sorted(moved & allowed - waiting - {index})
+                woken = sorted((moved | self._pushes.fed_by(index)) & allowed - waiting - {index})
                 queue.extend(woken)
                 waiting.update(woken)
 
@@ -127,16 +131,19 @@ class CountNorms:
 
     def _weighted_norm(self, weights: Amounts, order: int) -> End:
         """A bound on the norm of Σ weight·|count|, with the best of several offsets."""
+        added, factor = self._pushes.on_sum(weights, self.of_order(order))
+        if inf in (added, factor):
+            return inf
         steps = [(region, self._steps(region, weights)) for region in self._regions(weights)]
         longest = max((abs(step) for _, moves in steps for step in moves.values()), default=0)
 
         def bound(offset: int) -> End:
             damping = Fraction(order, offset) if offset else 0
             drifts = [(region, self._drift(region, moves, damping)) for region, moves in steps]
-            return self._integrate(drifts, weights, offset, order)
+            return times(factor, self._integrate(drifts, weights, offset, order, added))
 
         if all(step <= 0 for _, moves in steps for step in moves.values()):
-            return self._start(weights)
+            return times(factor, plus(self._start(weights), added))
         best: End = inf
         if bound(0) < inf:  # This is no proof, but it is kinder than any offset.
             for doublings in range(64):
@@ -150,22 +157,36 @@ class CountNorms:
         return sum(weight * abs(self.model.initial[index]) for index, weight in weights)
 
     def _regions(self, weights: Amounts) -> list[Region]:
-        """A lone count of either sign is taken in three ranges, so that a pull towards 0 shows."""
-        (index, _), *others = weights
-        low, high = self.region.box[index]
-        if others or low >= 0 or high <= 0:
+        """Some counts are taken in ranges, so that a pull towards 0 shows where they are large.
+
+        These are the counts with a floor, or else a lone count of either sign.
+        """
+        box, floors = self.region.box, self._pushes.floors
+        split = [index for index, _ in weights if floors.get(index)][:MAX_SPLITS]
+        if len(weights) == 1 and box[weights[0][0]][0] < 0 < box[weights[0][0]][1]:
+            split = [weights[0][0]]
+        if not split:
             return [self.region]
-        edge = max((abs(amount) for _, amount in self._movers[index]), default=1)
         self.meter.spend(len(self.model.species) / 50)
-        ranges = (min(low, -edge), -edge), (-edge, edge), (edge, max(high, edge))
-        return [Region(self.model, {**self.region.box, index: part}) for part in ranges]
+        choices = []
+        for index in split:
+            (low, high), moves = box[index], (abs(amount) for _, amount in self._movers[index])
+            edge = floors.get(index, 0) + max(moves, default=1)
+            below, above = (min(low, -edge), -edge), (edge, max(high, edge))
+            middle = -edge * (low < 0), edge * (high > 0)
+            choices.append([below] * (low < 0) + [middle] + [above] * (high > 0))
+        parts = (dict(zip(split, ranges, strict=True)) for ranges in itertools.product(*choices))
+        return [Region(self.model, {**box, **part}) for part in parts]
 
     def _steps(self, region: Region, weights: Amounts) -> dict[int, int]:
-        """The most that each channel adds to V."""
+        """The most that each channel adds to V. A count near its floor may take nothing off."""
         steps: defaultdict[int, int] = defaultdict(int)
         for index, weight in weights:
+            floor, (low, high) = self._pushes.floors.get(index), region.box[index]
             for channel, amount in self._movers[index]:
-                steps[channel] += weight * region.step(index, amount)
+                step = region.step(index, amount)
+                is_near = floor and max(low, -high) < floor + abs(amount)
+                steps[channel] += weight * (max(step, 0) if is_near else step)
         return steps
 
     def _drift(self, region: Region, steps: dict[int, int], damping: Rational) -> FallingSum | None:
@@ -186,6 +207,7 @@ class CountNorms:
         weights: Amounts,
         offset: int,
         order: int,
+        added: End,
     ) -> End:
         """The greatest m up to the horizon, with the best of several slopes c."""
         lowered = []
@@ -207,11 +229,11 @@ class CountNorms:
             found = plus(offset + start, times(inflow, self.horizon))
             if slope < 0:
                 found = min(found, plus(offset, max(start, times(inflow, -1 / slope))))
-            best = min(best, times(found, above_exp(slope * self.horizon)))
+            best = min(best, times(plus(found, added), above_exp(slope * self.horizon)))
         return best
 
     def _norm_in(self, region: Region, key: Amounts, order: int) -> End:
-        sure = _product(region.largest(index) for index, n in key for _ in range(n))
+        sure = product(region.largest(index) for index, n in key for _ in range(n))
         return min(sure, self.of_monomial(key, order))
 
     def _lowered(
@@ -246,10 +268,6 @@ class CountNorms:
         return drift
 
 
-def _product(factors: Iterable[End]) -> End:
-    return reduce(times, [1, *factors])
-
-
 def _above(terms: Envelope) -> FallingSum | None:
     """A sum that is at least an envelope's value, or None if there is none of modest degree."""
     total: FallingSum = {}
@@ -258,7 +276,7 @@ def _above(terms: Envelope) -> FallingSum | None:
         is_simple = all(n for _, n in powers) and sum(n for _, n in powers) <= MAX_DEGREE
         if isinstance(high, float) or (high > 0 and not is_simple):
             return None
-        for orders in product(*(range(1, n + 1) for _, n in powers)) if is_simple else ():
+        for orders in itertools.product(*(range(1, n + 1) for _, n in powers)) if is_simple else ():
             pairs = list(zip(powers, orders, strict=True))
             key = tuple((index, k) for (index, _), k in pairs)
             total[key] = total.get(key, 0) + high * prod(_stirling(n, k) for (_, n), k in pairs)

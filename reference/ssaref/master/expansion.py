@@ -7,7 +7,6 @@ import math
 
 import numpy as np
 
-from ssaref.analysis.rate_tables import estimate_rates, fill_rates
 from ssaref.analysis.work import WorkMeter
 from ssaref.array_types import Flags, Floats, Integers
 from ssaref.master.limits import CALL_WORK, MAX_COUNT, TooLargeError
@@ -38,17 +37,40 @@ def expand(
     With no duration this is a beam search, which adds fewer states. A jump lowers the score by how
     rarely it is the one taken, and each round keeps only the jumps that score near the best.
     """
-    model, changes, grid = space.model, space.changes, space.grid
+    model, dynamics, changes, grid = space.model, space.dynamics, space.changes, space.grid
     # The changes are scanned just once, since a wide model has millions of entries in them.
     extremes = np.array([changes.min(axis=0, initial=0), changes.max(axis=0, initial=0)])
-    nonzero, moves, longest = changes.nonzero(), changes.any(axis=1), int(abs(extremes).max())
+    nonzero, moves, longest = (
+        changes.nonzero(),
+        changes.any(axis=1),
+        int(abs(extremes).max(initial=0)),
+    )
     state_work = 96 * len(model.species) + 72 * len(model.channels) + 192
     known, states, rates = space.keys, [space.states], [space.rates]
     shifts, exits = grid.shifts(changes, nonzero), space.exits
     # The frontier: jumps from the newest states to states that may not be known.
     origins, keys, sources, channels = space.states, space.keys, exits.sources, exits.channels
-    jumps = len(space.jumps.sources)
+    jumps, landings = len(space.jumps.sources), origins[:0]
+    if space.detours:
+        landings = space.detours.landings.states
+        landings = landings[space.jumps.targets[jumps - len(landings) :] < 0]
+
+    def hold(more: Integers) -> None:
+        """Make the grid large enough for more states."""
+        nonlocal grid, known, shifts
+        if not grid.holds(more, extremes):
+            grid = KeyGrid.around(np.concatenate([*states, more]), extremes)
+            known = np.sort(grid.keys(np.concatenate(states)))
+            shifts = grid.shifts(changes, nonzero)
+
     for turn in range(rounds):
+        if len(landings):
+            # The last jumps are detours. Each is followed as a plain jump to where it lands.
+            hold(landings)
+            direct = len(sources) - len(landings)
+            sources = np.append(sources[:direct], len(origins) + np.arange(len(landings)))
+            origins = np.concatenate([origins, landings - changes[channels[direct:]]])
+            keys = grid.keys(origins)
         targets = keys[sources] + shifts[channels]
         new = locate(known, targets) < 0
         if duration is None and new.any():
@@ -69,38 +91,42 @@ def expand(
         firsts = np.repeat(np.cumsum(counts) - counts, counts)
         steps, along = np.arange(1, len(rays) + 1) - firsts, channels[rays]
         found = origins[sources[rays]] + steps[:, None] * changes[along]
-        table = estimate_rates(model, found)
+        table = dynamics.estimate_rates(found)
         meter.spent += 150 * CALL_WORK + len(found) * state_work + 2 * len(known)
         meter.spent += 4 * grid.search_work * len(targets)
         onward = (table[np.arange(len(found)), along] > 0) & ~np.isnan(table).any(axis=1)
-        kept = np.flatnonzero(_reached(onward, firsts))
+        kept = np.flatnonzero(_reached(onward & ~dynamics.may_detour(found, along), firsts))
         if np.abs(found[kept]).max() >= MAX_COUNT:
             raise TooLargeError("a count may reach 2^62, which is the limit for a law")
-        if not grid.holds(found[kept], extremes):
-            grid = KeyGrid.around(np.concatenate([*states, found[kept]]), extremes)
-            known, shifts = (
-                np.sort(grid.keys(np.concatenate(states))),
-                grid.shifts(changes, nonzero),
-            )
+        hold(found[kept])
         keys, scores = grid.keys(found[kept]), (scores[rays] - steps / reach[along])[kept]
         best = _best(keys, scores)
         best = best[locate(known, keys[best]) < 0]
         keys, origins = keys[best], found[kept[best]]
-        table = fill_rates(model, origins, table[kept[best]]) * moves
+        table = dynamics.fill_rates(origins, table[kept[best]]) * moves
         states.append(origins)
         rates.append(table)
         known = np.sort(np.concatenate([known, keys]), kind="stable")
         jumps += int(np.count_nonzero(table))
         require_room(model, grid, len(known), jumps)
-        channels, sources = np.nonzero(table.T)
+        detours = dynamics.detours(origins, table)
+        channels, sources = np.nonzero((detours.direct if detours else table).T)
+        flows, landings = table[sources, channels], origins[:0]
+        if detours:
+            sources, landings = (
+                np.append(sources, detours.landings.sources),
+                detours.landings.states,
+            )
+            channels, flows = np.append(channels, detours.channels), np.append(flows, detours.rates)
         wait = math.log(duration) if duration else -np.log(table.max(axis=1)[sources])
-        chance = np.log(table[sources, channels]) + wait
+        chance = np.log(flows) + wait
         scores = scores[best][sources] + np.minimum(chance, 0) / POINT
     if len(states) == 1:
         return space
     everything = np.concatenate(states)
     order = np.argsort(grid.keys(everything), kind="stable")
-    return Projection(model, changes, grid, known, everything[order], np.concatenate(rates)[order])
+    table = np.concatenate(rates)[order]
+    return Projection(dynamics, changes, grid, known, everything[order], table)
 
 
 def explore(space: Projection, room: int, meter: WorkMeter, rounds: int) -> Projection:

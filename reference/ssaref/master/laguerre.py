@@ -67,7 +67,7 @@ class Laguerre:
         law: Units = np.array([*map(int, np.ldexp(initial[:, 0], self.bits).tolist())], object)
         ends, mass = [time / self.durations[-1] for time in self.durations], law.sum()
         # The rates and the law were rounded down, each by less than a unit in the last place.
-        error = (2 * len(space.changes) + len(space)) / one
+        error = (2 * space.most_ways + len(space)) / one
         share = math.ldexp(self.error / (2 * self.order + 20), -self.least_scale)
         time, scale, visits = Fraction(0), self.order, np.zeros(len(space))
         laws, leaks, errors = list[Floats](), list[float](), list[float]()

@@ -18,6 +18,7 @@ from ssaref.analysis.rate_tables import variable_values
 from ssaref.array_types import Flags, Integers
 from ssaref.core.errors import IllPosedError, LimitError
 from ssaref.core.model import Model
+from ssaref.core.model.expressions import TIME, symbols_in
 from ssaref.master.distributions import Moments, Numbers, Segment, distinct_values
 from ssaref.master.drift import ORDER
 from ssaref.master.limits import require_memory
@@ -65,6 +66,8 @@ def find_moments(
 ) -> Moments:
     """The moments of the law from a start state, refined towards a relative tolerance."""
     names = [*model.names, *dict(model.variables)]
+    if not names:
+        return Moments({}, {}, {}, {}, {})
     one = 1.0 if segments[0].laws.dtype != object else segments[0].laws.flat[0].context.one
     size = 300 if isinstance(one, float) else 30 * (200 + one.context.prec // 8)
     require_memory(size * len(names) * len(times), "the moments")
@@ -72,9 +75,9 @@ def find_moments(
     most = max(len(segment.states) for segment in segments)
     pairs = zip(model.species, start.tolist(), strict=True)
     started = replace(model, species=tuple(replace(kind, initial=count) for kind, count in pairs))
-    tails = bound_tails(started, times[-1], np.array(ends), most)
+    tails = bound_tails(started, times, np.array(ends), most)
     aim = min(one * tolerance.numerator / tolerance.denominator, one * MAX_ERROR)
-    computed = _compute(model, segments)
+    computed = _compute(model, times, segments)
     best, leak, obstacle = _bound(computed, tails, aim), math.inf, ""
     while True:
         # The moments that need least go first, so that one that is out of reach spoils no other.
@@ -84,7 +87,7 @@ def find_moments(
             break
         leak = needs[needs > needs.max() * 1e-10].min() / 16
         try:
-            finer = _bound(_compute(model, refine(leak)), tails, aim)
+            finer = _bound(_compute(model, times, refine(leak)), tails, aim)
         except (IllPosedError, LimitError, MemoryError) as error:
             is_ill_posed = isinstance(error, IllPosedError)
             obstacle = "reaches an ill-posed state" if is_ill_posed else "is past the limits"
@@ -101,22 +104,24 @@ def find_moments(
     return Moments(mean, sd, mean_error, sd_error, withheld)
 
 
-def _reason(tail: Tail, is_undefined: bool, obstacle: str) -> str:
+def _reason(tails: list[Tail], is_undefined: bool, obstacle: str) -> str:
     if is_undefined:
         return "undefined, or too large for a double, at a state that has a probability"
-    if not tail.is_defined:
+    if not all(tail.is_defined for tail in tails):
         return "not proved to be defined at every state that can be reached"
-    if tail.norm == math.inf:
+    if any(tail.norm == math.inf for tail in tails):
         return "rare large values may decide the moments, as no bound on their growth was found"
     if obstacle:
         return f"rare large values may decide the moments, and a law that shows them {obstacle}"
     return "rare large values, or rounding, may decide the moments"
 
 
-def _bound(computed: _Computed, tails: Sequence[Tail], aim: Any) -> _Bounded:
+def _bound(computed: _Computed, tails: Sequence[list[Tail]], aim: Any) -> _Bounded:
     """How far the true moments can be from the computed ones."""
     mean, sd, deviation, span, mean_rounding, sd_rounding, undefined, distortion, stray = computed
-    norm, width, unit = np.array([tail[:3] for tail in tails], float).T[:, :, None]
+    shape = max(map(len, tails)), len(Tail._fields)
+    table = np.array([np.broadcast_to(np.array(row, float), shape) for row in tails])
+    norm, width, unit, _ = np.moveaxis(table, 2, 0)
     with np.errstate(all="ignore"):
         reach = np.minimum(norm + abs(mean) + mean_rounding, width)  # H: the norm of f − mean.
         first, second = (
@@ -146,33 +151,37 @@ def _bound(computed: _Computed, tails: Sequence[Tail], aim: Any) -> _Bounded:
     return _Bounded(np.array([mean, sd]), errors, shares, np.where(is_needed, needs, math.inf))
 
 
-def _compute(model: Model, segments: Iterable[Segment]) -> _Computed:
-    columns, blocks = len(model.species) + len(model.variables), []
+def _compute(model: Model, times: Sequence[Fraction], segments: Iterable[Segment]) -> _Computed:
+    columns, blocks, done = len(model.species) + len(model.variables), [], 0
+    is_timed = any(TIME in symbols_in(formula) for _, formula in model.variables)
     for segment in segments:
-        length = BLOCK_ENTRIES // len(segment.states) + 1
+        length = 1 if is_timed else BLOCK_ENTRIES // len(segment.states) + 1
         for start in range(0, len(segment.laws), length):
-            part = slice(start, start + length)
+            part, time = slice(start, start + length), times[done + start]
             chances, slack = segment.laws[part, :, 0], segment.slack[part, :, 0].T
-            rows = [_of_name(model, column, segment.states, chances) for column in range(columns)]
+            rows = [_of_name(model, column, segment, time, chances) for column in range(columns)]
             blocks.append(np.concatenate([rows, [slack] * columns], axis=1))
+        done += len(segment.laws)
     return _Computed(*np.concatenate(blocks, axis=2).swapaxes(0, 1))
 
 
-def _of_name(model: Model, column: int, states: Integers, chances: Numbers) -> Numbers:
+def _of_name(
+    model: Model, column: int, segment: Segment, time: Fraction, chances: Numbers
+) -> Numbers:
     """The parts of `_Computed` that depend on the name, by time."""
-    index = column - len(model.species)
+    index, states = column - len(model.species), segment.states
     if index < 0:
         return _of_values(states[:, column], np.zeros(len(states), bool), chances)
     undefined = np.ones(len(states), bool)
     try:
-        if chances.dtype != object:
+        if chances.dtype != object and not symbols_in(model.variables[index][1]):
             values = variable_values(model, index, states)
             found = _of_values(np.nan_to_num(values), np.isnan(values), chances)
             mean, sd, *_, sd_rounding, _ = found
             # A small spread about a large mean needs the exact values.
             if not (sd_rounding > 1e-8 * np.maximum(sd, np.minimum(abs(mean), 1)) + 1e-99).any():
                 return found
-        keys, places = distinct_values(model, column, states)
+        keys, places = distinct_values(model, column, segment, time)
         exact = np.array([key or 0 for key in keys], object)[places]
         return _of_values(exact, np.array([key is None for key in keys])[places], chances)
     except (LimitError, OverflowError):

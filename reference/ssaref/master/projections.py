@@ -11,12 +11,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ssaref.analysis.rate_tables import rate_table
-from ssaref.analysis.structure import change_matrix
 from ssaref.array_types import Flags, Floats, Integers
 from ssaref.core.errors import LimitError
 from ssaref.core.exact.rationals import Rational
 from ssaref.core.model import Model
+from ssaref.master.dynamics import Detours, Dynamics
 from ssaref.master.limits import BLOCK_BYTES, MAX_COUNT, require_memory
 
 StateKeys = NDArray[Any]
@@ -107,9 +106,15 @@ def locate(keys: StateKeys, wanted: StateKeys) -> Integers:
 
 def distinct_states(states: Integers) -> tuple[Integers, Integers]:
     """The distinct rows in lexical order, and the place of each given row among them."""
-    keys = KeyGrid.around(states).keys(states)
-    _, first, places = np.unique(keys, return_index=True, return_inverse=True)
+    first, places = row_kinds(states)
     return states[first], places
+
+
+def row_kinds(rows: Integers) -> tuple[Integers, Integers]:
+    """Where each distinct row first stands, and the place of each given row among those."""
+    keys = KeyGrid.around(rows).keys(rows)
+    _, first, places = np.unique(keys, return_index=True, return_inverse=True)
+    return first, places
 
 
 class Jumps(NamedTuple):
@@ -128,7 +133,7 @@ class Jumps(NamedTuple):
 class Projection:
     """States in the order of their keys. Each is reachable, and was checked to be well-posed."""
 
-    model: Model
+    dynamics: Dynamics
     changes: Integers  # Channel by species.
     grid: KeyGrid
     keys: StateKeys
@@ -138,12 +143,32 @@ class Projection:
     def __len__(self) -> int:
         return len(self.keys)
 
+    @property
+    def model(self) -> Model:
+        return self.dynamics.model
+
+    @cached_property
+    def detours(self) -> Detours | None:
+        return self.dynamics.detours(self.states, self.rates)
+
     @cached_property
     def jumps(self) -> Jumps:
+        """Any detours come last."""
         require_room(self.model, self.grid, len(self), int(np.count_nonzero(self.rates)))
-        channels, sources = np.nonzero(self.rates.T)
+        detours = self.detours
+        channels, sources = np.nonzero((detours.direct if detours else self.rates).T)
         targets = locate(self.keys, self.keys[sources] + self.grid.shifts(self.changes)[channels])
-        return Jumps(sources, channels, self.rates[sources, channels], targets)
+        direct = Jumps(sources, channels, self.rates[sources, channels], targets)
+        if not detours:
+            return direct
+        sources, ends, _ = detours.landings
+        others = Jumps(sources, detours.channels, detours.rates, self.places(ends))
+        return Jumps._make(map(np.concatenate, zip(direct, others, strict=True)))
+
+    @property
+    def most_ways(self) -> int:
+        """At least the number of jumps out of any state. Lots may give a channel several."""
+        return max(len(self.changes), self.most_jumps[0])
 
     @cached_property
     def exits(self) -> Jumps:
@@ -170,7 +195,9 @@ class Projection:
 
     @cached_property
     def most_alike(self) -> int:
-        """The largest number of channels that make the same change."""
+        """At least the number of jumps from any one state to any other."""
+        if self.detours:
+            return max(self.most_jumps[0], 1)
         return max(Counter(channel.change for channel in self.model.channels).values(), default=1)
 
     def exact_jumps(self) -> dict[tuple[int, int], Rational]:
@@ -178,8 +205,12 @@ class Projection:
         require_memory(400 * len(self.jumps.sources), "the exact rates")
         states, rates = list(map(tuple, self.states.tolist())), dict[tuple[int, int], Rational]()
         sources, channels, _, targets = (part.tolist() for part in self.jumps)
-        for source, channel, target in zip(sources, channels, targets, strict=True):
-            rate = self.model.propensity(states[source], channel + 1)
+        chances = self.detours.landings.chances.tolist() if self.detours else []
+        chances = [1] * (len(sources) - len(chances)) + chances
+        for source, channel, target, chance in zip(
+            sources, channels, targets, chances, strict=True
+        ):
+            rate = chance * self.dynamics.exact_rate(states[source], channel)
             rates[source, target] = rates.get((source, target), 0) + rate
         return rates
 
@@ -190,7 +221,7 @@ class Projection:
 
     def subset(self, wanted: Flags) -> Projection:
         parts = self.keys[wanted], self.states[wanted], self.rates[wanted]
-        return Projection(self.model, self.changes, self.grid, *parts)
+        return Projection(self.dynamics, self.changes, self.grid, *parts)
 
     def places(self, states: Integers) -> Integers:
         """Where each of some states is in the projection, or −1."""
@@ -200,8 +231,9 @@ class Projection:
         return places
 
 
-def project(model: Model, starts: Integers) -> Projection:
+def project(dynamics: Dynamics, starts: Integers) -> Projection:
     """The projection that holds only the start states."""
+    model = dynamics.model
     for number, channel in enumerate(model.channels, start=1):
         if any(abs(amount) >= MAX_COUNT for _, amount in channel.change):
             raise LimitError(
@@ -209,8 +241,9 @@ def project(model: Model, starts: Integers) -> Projection:
                 "which is the limit for a law"
             )
     require_room(model, KeyGrid.around(starts[:1]), len(starts), 0)
-    changes = change_matrix(model, np.int64)
+    changes = dynamics.changes()
     grid = KeyGrid.around(starts, changes)
     keys, first = np.unique(grid.keys(starts), return_index=True)
-    rates = rate_table(model, starts[first]) * changes.any(axis=1)
-    return Projection(model, changes, grid, keys, starts[first], rates)
+    states = starts[first]
+    rates = dynamics.fill_rates(states, dynamics.estimate_rates(states)) * changes.any(axis=1)
+    return Projection(dynamics, changes, grid, keys, states, rates)

@@ -2,7 +2,7 @@
 
 import reprlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from fractions import Fraction
 from functools import partial
 from itertools import pairwise
@@ -19,17 +19,15 @@ from ssaref.core.errors import InputError, LimitError
 from ssaref.core.model import Model
 from ssaref.formats.models.loading import ModelSource, Settings, as_model
 from ssaref.formats.wording import unknown
+from ssaref.master.digits import ToDigits
 from ssaref.master.distributions import Law, Segment, Transitions, merge_segments
-from ssaref.master.expansion import explore
 from ssaref.master.limits import MAX_COUNT, MAX_WORK, TooLargeError, one_thread, require_memory
 from ssaref.master.moments import find_moments
-from ssaref.master.projections import Projection, distinct_states, project
-from ssaref.master.squaring import solve_to_digits
+from ssaref.master.projections import distinct_states
 from ssaref.master.stepping import Stepper
 
 TOLERANCE = 1e-9
 MIN_TOLERANCE, MAX_TOLERANCE = Fraction(1, 10**13), Fraction(1, 1000)
-EXPLORED_STATES, EXPLORED_ROUNDS = 1000, 40
 GROUP_STARTS = 128
 MOMENT_TOLERANCE = 1000  # Moments are refined to this many times the tolerance of the law.
 # Refining them may take this many times the work of the law, or this share of the limit.
@@ -58,7 +56,6 @@ def law(
     the results are mpmath numbers. `initial` gives the law from another state than the model's own.
     """
     model, times = as_model(model, set), arguments.time_grid(horizon, points)
-    model.require_plain("law")
     if digits is None:
         wanted = TOLERANCE if tolerance is None else tolerance
         return solve(
@@ -68,7 +65,7 @@ def law(
         raise InputError("give either a tolerance or digits, and not both")
     digits, meter = whole_number("digits", digits, 1, arguments.MAX_DIGITS), _meter(max_work)
     start = _start_states(model, [initial])
-    segments = [_to_digits(model, start, times, digits, meter)]
+    segments = _to_digits(model, start, times, digits, meter)
     refine = partial(_more_digits, model, start, times, _spare_work(meter))
     aim = Fraction(1, 10**digits)
     moments = partial(find_moments, model, start[0], times, segments, aim, refine)
@@ -86,7 +83,6 @@ def solve(
 ) -> Law:
     """The law at any increasing times from 0 on. A job past `max_work` is refused early."""
     model = as_model(model)
-    model.require_plain("law")
     exact = [arguments.exact_number("a time", time) for time in _listed("the times", times)]
     if not exact or exact[0] < 0 or any(a >= b for a, b in pairwise(exact)):
         raise InputError("the times must be one or more increasing numbers, none below 0")
@@ -106,9 +102,8 @@ def transitions(
     tolerance: Number = TOLERANCE,
     max_work: Number | None = None,
 ) -> Transitions:
-    """The law after a duration, from each of many states at once."""
+    """The law after a duration, from each of many states at once. Each starts a run at time 0."""
     model, meter = as_model(model), _meter(max_work)
-    model.require_plain("transitions")
     times = [positive_number("duration", duration)]
     with _refusing(model):
         distinct, places = distinct_states(
@@ -132,7 +127,7 @@ def _refusing(model: Model, stepper: Stepper | None = None) -> Iterator[None]:
     except MemoryError:
         raise LimitError(f"{model.source}: the machine ran out of memory for the law") from None
     except TooLargeError as error:
-        where = f"; {stepper.progress_text()}" if stepper else ""
+        where = f"; {text}" if stepper and (text := stepper.progress_text()) else ""
         advice = f". {error.advice}" if error.advice else ""
         raise LimitError(f"{model.source}: {error}{where}{advice}") from None
 
@@ -193,22 +188,6 @@ def _start_states(model: Model, starts: Sequence[Start | None]) -> Integers:
     return np.array(rows, dtype=np.int64)
 
 
-def _first_projection(
-    model: Model, starts: Integers, horizon: Fraction, meter: WorkMeter
-) -> Projection:
-    """Check the states near the start. Keep them if there are no others. [implements CME-7]"""
-    with _refusing(model):
-        space = project(model, starts)
-    with suppress(
-        LimitError, MemoryError
-    ):  # The error is raised again if the law reaches that state.
-        near = explore(space, EXPLORED_STATES, meter, EXPLORED_ROUNDS)
-        quick = len(near) <= 64 or near.top_rate * finite_double(horizon) < 2000
-        if quick and not len(near.exits.sources):
-            return near
-    return space
-
-
 def _segments(
     model: Model,
     groups: Sequence[Integers],
@@ -220,11 +199,9 @@ def _segments(
     """The solution from each group of start states in turn."""
     segments, size = [], 0
     for starts in groups:
-        space = _first_projection(model, starts, times[-1], meter)
-        with _refusing(model):
-            stepper = Stepper(space, starts, times, tolerance, meter)
+        stepper = Stepper(starts, times[-1], meter, tolerance)
         with _refusing(model, stepper), one_thread():
-            for segment in stepper.segments():
+            for segment in stepper.through(model, times):
                 if len(segment.laws):
                     segments.append(segment)
                     size += segment.laws.nbytes + segment.states.nbytes
@@ -242,20 +219,19 @@ def _less_leak(
     meter: WorkMeter,
     leak: float,
 ) -> Iterator[Segment]:
-    space = _first_projection(model, start, times[-1], meter)
     with one_thread():
-        yield from Stepper(space, start, times, tolerance, meter, leak).segments()
+        yield from Stepper(start, times[-1], meter, tolerance, leak).through(model, times)
 
 
 def _to_digits(
     model: Model, start: Integers, times: Sequence[Fraction], digits: int, meter: WorkMeter
-) -> Segment:
-    space = _first_projection(model, start, times[-1], meter)
+) -> list[Segment]:
     with _refusing(model), one_thread():
-        return solve_to_digits(space, start, times, digits, meter)
+        segments = ToDigits(start, times[-1], meter, digits).through(model, times)
+        return [segment for segment in segments if len(segment.laws)]
 
 
 def _more_digits(
     model: Model, start: Integers, times: Sequence[Fraction], meter: WorkMeter, leak: Any
 ) -> list[Segment]:
-    return [_to_digits(model, start, times, 1 - int(leak.context.log10(leak)), meter)]
+    return _to_digits(model, start, times, 1 - int(leak.context.log10(leak)), meter)

@@ -9,21 +9,16 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 import numpy as np
-from mpmath import MPContext
 
 from ssaref.analysis.domains.doubles import HIGHER_ORDER, UNIT
 from ssaref.analysis.structure import rational_gcd
-from ssaref.analysis.work import WorkMeter
-from ssaref.array_types import Floats, Integers
+from ssaref.array_types import Floats
 from ssaref.core.exact.rationals import Rational
-from ssaref.master.distributions import Segment
-from ssaref.master.expansion import MAX_ROUNDS, explore
 from ssaref.master.fixed_point import FixedPoint
-from ssaref.master.limits import CALL_WORK, MAX_BYTES, TooLargeError
+from ssaref.master.limits import CALL_WORK, MAX_BYTES
 from ssaref.master.projections import Projection
 from ssaref.master.uniformisation import StepResult
 
-NUMBER_BYTES = 300  # An mpmath number and an int, apart from their digits.
 UNDERFLOW = 1e-250  # More than all that a conversion to doubles can lose to it.
 
 
@@ -63,10 +58,13 @@ class Squaring:
         return (products * size + applied) * row_work + call_work + exact_work
 
     def run(self, initial: Floats) -> tuple[Floats, Floats]:
-        """The laws in fixed point, a row for each duration and start, and each exit's outflow."""
-        form, starts = self.form, initial.shape[1]
-        laws = np.tile(form.from_floats(initial.T), (len(self.ticks), 1, 1))
-        power, mass = self._one_tick(), initial.sum(axis=1)
+        """The laws, a row for each duration and start, and each exit's outflow.
+
+        They are in fixed point, and so is `initial`, which has a row for each start.
+        """
+        form, starts = self.form, len(initial)
+        laws = np.tile(initial, (len(self.ticks), 1, 1))
+        power, mass = self._one_tick(), form.to_floats(initial).sum(axis=0)
         visits = mass.copy()
         for bit in range(self.squarings):
             if bit:
@@ -81,8 +79,8 @@ class Squaring:
     def step(self, initial: Floats) -> StepResult:
         """The laws as doubles."""
         form, (size, starts) = self.form, initial.shape
-        laws, outflow = self.run(initial)
-        before = form.to_units(form.from_floats(initial.T).sum(axis=2)) + size
+        laws, outflow = self.run(fixed := form.from_floats(initial.T))
+        before = form.to_units(fixed.sum(axis=2)) + size
         after = form.to_units(laws.sum(axis=2)).reshape(-1, starts)
         rounding = np.full(len(self.ticks), HIGHER_ORDER * (form.limbs + 1) * UNIT)
         return StepResult(
@@ -120,32 +118,3 @@ class Squaring:
         for (source, target), rate in rates.items():
             matrix[source, :, target] = form.split(int(rate * units))
         return matrix
-
-
-def solve_to_digits(
-    space: Projection, start: Integers, times: Sequence[Fraction], digits: int, meter: WorkMeter
-) -> Segment:
-    """The laws within 10^−digits, as mpmath numbers. States are added until little enough leaks."""
-    bits = (10**digits).bit_length() + 8
-    while True:
-        plan = Squaring(space, times, bits)
-        size = len(times) * len(space) * (NUMBER_BYTES + plan.form.bits // 3)
-        if size > MAX_BYTES or not meter.affords(plan.work(1)):
-            raise TooLargeError(
-                f"the model is too large for {digits} digits: {len(space):,} states or more would "
-                f"take more memory than the limit, or more than {meter.limit:.3g} operations"
-            )
-        meter.spent += plan.work(1)
-        initial = np.zeros((len(space), 1))
-        initial[space.places(start)] = 1
-        units, one = plan.form.to_units(plan.run(initial)[0]), 2**plan.form.bits
-        missing = one - units.sum(axis=1)
-        if 2 * missing.max() * 10**digits <= one:
-            break
-        space = explore(space, max(16, len(space) // 2), meter, MAX_ROUNDS)
-    context = MPContext()  # mpmath's global precision belongs to the caller.
-    context.prec = plan.form.bits + 1
-    exactly = np.frompyfunc(lambda whole: context.ldexp(whole, -plan.form.bits), 1, 1)
-    errors = exactly(missing)[:, None]
-    slack = np.stack([0 * errors, errors], axis=1)
-    return Segment(space.states, exactly(units)[:, :, None], errors, slack)

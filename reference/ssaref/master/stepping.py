@@ -19,11 +19,13 @@ from ssaref.analysis.work import WorkMeter
 from ssaref.array_types import Floats, Integers
 from ssaref.core.exact.rationals import rounded_text
 from ssaref.master.distributions import Segment
+from ssaref.master.dynamics import Landings
 from ssaref.master.laguerre import Laguerre
 from ssaref.master.limits import TooLargeError
 from ssaref.master.projections import Projection, require_room
-from ssaref.master.squaring import Squaring, binary_order
+from ssaref.master.squaring import UNDERFLOW, Squaring, binary_order
 from ssaref.master.step_control import StepControl
+from ssaref.master.timeline import Solution
 from ssaref.master.uniformisation import StepResult, series_rounding, series_work, sum_series
 
 # Leaks get only a small share of the tolerance: a tail is cheap to keep, and moments need it.
@@ -34,41 +36,59 @@ CHECKPOINT_ENTRIES = 2**22
 MIN_LEAK = 1e-140  # Any less, and a series' weights could overflow.
 
 
-class Stepper:
-    """One solution in progress, from each of some start states."""
+class Stepper(Solution):
+    """A solution in doubles."""
 
     def __init__(
         self,
-        space: Projection,
         starts: Integers,
-        times: Sequence[Fraction],
-        tolerance: float,
+        horizon: Fraction,
         meter: WorkMeter,
+        tolerance: float,
         most_leak: float | None = None,
     ) -> None:
         """`most_leak` is for a solution whose tails must be better than its tolerance."""
+        super().__init__(starts, horizon, meter)
         self.most_leak = min(most_leak or math.inf, LEAK_SHARE * tolerance)
         self.most_rest = most_leak or math.inf
-        self.space, self.times, self.tolerance, self.meter = space, times, tolerance, meter
-        self.time, self.done, self.starts = Fraction(0), 0, len(starts)
-        self.law = np.zeros((len(space), self.starts))
-        self.law[space.places(starts), np.arange(self.starts)] = 1
+        self.tolerance, self.starts = tolerance, len(starts)
         # The error so far, for each start, is the sum of these two.
         self.leaked, self.rounding = np.zeros(self.starts), 0.0
         self.distortion = self.omitted = 0.0  # The totals of those of the steps.
         self.laguerre_works = True
-        self.control = StepControl(space, rational_gcd(times) or Fraction(1), times[-1], meter)
-        self.first_rate = self.mean_rate = self._mean_rate()
-        self.settling = math.inf  # The time in which the mean rate is falling by a factor of e.
 
     @property
     def left(self) -> Fraction:
+        """The time to the end of the stage."""
         return self.times[-1] - self.time
 
-    def segments(self) -> Iterator[Segment]:
-        """The laws at the times as they are reached. A step that reaches none gives no laws."""
-        if self.times[0] == 0:
-            yield self._held(np.zeros(1))
+    def merged(self, landings: Landings, places: Integers, size: int) -> Floats:
+        """No term is negative, so the rounding is relative at each state."""
+        flows, roundings = self.law[landings.sources].astype(np.longdouble), 0.0
+        if (landings.chances != 1).any():
+            flows, roundings = flows * landings.chances.astype(np.float64)[:, None], 3
+            self.omitted += UNDERFLOW
+        if (terms := int(np.bincount(places).max())) > 1:
+            roundings += 1 + terms * float(np.finfo(np.longdouble).epsneg) / UNIT
+        self.rounding += HIGHER_ORDER * roundings * UNIT
+        self.distortion += HIGHER_ORDER * roundings * UNIT
+        law = np.zeros((size, self.starts), np.longdouble)
+        np.add.at(law, places, flows)
+        return law.astype(np.float64)
+
+    def segments(self, space: Projection, times: Sequence[Fraction]) -> Iterator[Segment]:
+        self.times, self.done = times, 0
+        self._place(space)
+        unit = rational_gcd([time - self.time for time in times]) or Fraction(1)
+        self.control = StepControl(space, unit, self.left, self.meter)
+        self.first_rate = self.mean_rate = self._mean_rate()
+        self.settling = math.inf  # The time in which the mean rate is falling by a factor of e.
+        # The part of the error still allowed that this stage may plan to use.
+        self.share = float(self.left / (self.horizon - self.time)) if self.left else 1.0
+        self.share = max(self.share, 1 / (100 + self.stages))
+        if self.times[0] == self.time:
+            self.done += 1
+            yield self.present()
         if self.left and len(self.space.exits.sources):
             self._move()
         while self.left:
@@ -94,24 +114,32 @@ class Stepper:
                 self._take(self.control.retry_states(self.space, step, self.left))
 
     def progress_text(self) -> str:
+        """How far the solution got, for a refusal. It is empty if no step has been planned."""
+        if not hasattr(self, "control"):
+            return ""
         return (
-            f"at time {rounded_text(self.time, 3)} of {rounded_text(self.times[-1], 3)} the law "
-            f"needs {len(self.space):,} states, with total rates up to {self.space.top_rate:.3g}"
+            f"at time {rounded_text(self.time, 3)} of {rounded_text(self.horizon, 3)} the law "
+            f"needs {len(self.states):,} states, with total rates up to {self.space.top_rate:.3g}"
         )
 
-    def _held(self, errors: Floats) -> Segment:
-        """The present law as the result for the next few times, with these errors added."""
-        self.done += len(errors)
-        laws = np.broadcast_to(self.law, (len(errors), *self.law.shape))
-        slack = _slack(np.full(len(errors), self.distortion), self.omitted + errors, self.leaked)
-        errors = self.leaked + (self.rounding + errors)[:, None]
-        return Segment(self.space.states, laws, errors, slack)
+    def present(self, count: int = 1) -> Segment:
+        laws = np.broadcast_to(self.law, (count, *self.law.shape))
+        slack = _slack(np.full(count, self.distortion), self.omitted, self.leaked)
+        errors = np.tile(self.leaked + self.rounding, (count, 1))
+        self._require_tolerance(errors)
+        return Segment(self.states, laws, errors, slack)
+
+    def _held(self, error: float) -> Segment:
+        """The present law as the result for the rest of the stage, with this error added."""
+        self.rounding, self.omitted = self.rounding + error, self.omitted + error
+        self.time = self.times[-1]
+        return self.present(len(self.times) - self.done)
 
     def _at_rest(self) -> Segment | None:
         """The laws at all the remaining times, if the present one is provably close to them."""
         space = self.space
         if space.top_rate == 0:
-            return self._held(np.zeros(len(self.times) - self.done))
+            return self._held(0)
         mean = self._jumps_in(self.left)
         if self.starts > 1 or mean < 1000:
             return None
@@ -122,9 +150,9 @@ class Stepper:
         pace = (flow + noise + 3 * len(space.jumps.rates) * math.ulp(0)) / space.top_rate
         error = mean * (float(pace) + UNIT**2) + RELATIVE_ERROR * math.sqrt(2 * mean)
         error *= HIGHER_ORDER
-        if error > min(self._spare() / 4, self.most_rest):
+        if error > min(self._spare() / 4, self.share * self.most_rest):
             return None
-        return self._held(np.full(len(self.times) - self.done, error))
+        return self._held(error)
 
     def _attempt(self) -> tuple[list[Fraction], StepResult]:
         """Solve up to some checkpoints, by the cheaper method that is precise enough."""
@@ -207,13 +235,13 @@ class Stepper:
         return min(finite_double(Fraction(self.space.top_rate) * duration), 1e100)
 
     def _spare(self) -> float:
-        """What rounding may still add to the error."""
-        return (1 - LEAK_SHARE) * self.tolerance - self.rounding
+        """What rounding may still add to the error, in this stage."""
+        return self.share * ((1 - LEAK_SHARE) * self.tolerance - self.rounding)
 
     def _allowances(self, lengths: Sequence[Fraction]) -> Floats:
         """What steps of these lengths may leak: half of the leak that is left, shared by length."""
-        left = self.left
-        shares = np.maximum([float(min(length, left) / left) for length in lengths], 0.005)
+        left, least = self.horizon - self.time, 1 / (200 + self.stages)
+        shares = np.maximum([float(min(length, self.left) / left) for length in lengths], least)
         spare = self.most_leak - self.leaked.max()
         if spare < MIN_LEAK:
             raise self._refusal(0, 0)
@@ -222,14 +250,18 @@ class Stepper:
     def _mean_rate(self) -> float:
         return float((self.space.totals @ self.law).max())
 
+    def _require_tolerance(self, errors: Floats) -> None:
+        if not errors.max() <= self.tolerance:
+            cause = "has too many scheduled instants" if self.stages > 100 else "is too stiff"
+            raise TooLargeError(
+                f"the model {cause} for the tolerance {self.tolerance:g}: "
+                "rounding alone could exceed it"
+            )
+
     def _accept(self, ends: list[Fraction], step: StepResult) -> Segment:
         last, rows = len(ends) - 1, []
         errors = self.leaked + step.leaks + (self.rounding + step.rounding)[:, None]
-        if not errors[: last + 1].max() <= self.tolerance:
-            raise TooLargeError(
-                f"the model is too stiff for the tolerance {self.tolerance:g}: "
-                "rounding alone could exceed it"
-            )
+        self._require_tolerance(errors[: last + 1])
         for row, time in enumerate(ends):
             if time == self.times[self.done]:
                 rows.append(row)
@@ -250,14 +282,17 @@ class Stepper:
         self._take(self.control.next_states(self.space, self.law, allowed, self.left))
 
     def _take(self, space: Projection) -> None:
+        self._place(space)
+        self.meter.spent += 3 * space.grid.search_work * space.rates.size + 50 * space.states.size
+
+    def _place(self, space: Projection) -> None:
         """Carry the law over to another projection. What does not fit counts as leaked."""
         require_room(space.model, space.grid, len(space), 0, self.starts)
         held = self.law.any(axis=1)
-        places, law = space.places(self.space.states[held]), self.law[held]
+        places, law = space.places(self.states[held]), self.law[held]
         self.leaked = self.leaked + HIGHER_ORDER * law[places < 0].sum(axis=0)
-        self.space, self.law = space, np.zeros((len(space), self.starts))
+        self.space, self.states, self.law = space, space.states, np.zeros((len(space), self.starts))
         self.law[places[places >= 0]] = law[places >= 0]
-        self.meter.spent += 3 * space.grid.search_work * space.rates.size + 50 * space.states.size
 
     def _refusal(self, jumps: float, forecast: float) -> TooLargeError:
         advice = "Try a shorter horizon, a looser tolerance, a higher limit or an ensemble"

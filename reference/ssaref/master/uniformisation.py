@@ -151,7 +151,7 @@ def sum_series(
             total = single.matrix @ total + part
         laws = total.reshape(len(space), len(sums), -1).swapaxes(0, 1).astype(np.float64)
     # The leak is a sum of positive terms, none of which has more roundings than this.
-    depth = len(space) * chain.stride + len(space.changes) + 2 * products
+    depth = len(space) * chain.stride + space.most_ways + 2 * products
     work = products * chain.work(initial.shape[1]) + 200 * CALL_WORK
     means = means[: len(sums)]
     return StepResult(

@@ -4,12 +4,21 @@ from collections.abc import Callable, Iterable, Mapping
 from fractions import Fraction
 from functools import reduce
 from math import inf
+from typing import Any, cast
 
 from ssaref.analysis.domains.intervals import EITHER, OPERATORS, TRUE, decide, negate, truth
 from ssaref.analysis.interpreter import Domain, interpret
 from ssaref.core.errors import LimitError
 from ssaref.core.exact.rationals import Rational, sized
-from ssaref.core.model.expressions import Apply, Expression, apply, evaluator
+from ssaref.core.model.expressions import (
+    Apply,
+    Expression,
+    Symbol,
+    apply,
+    evaluator,
+    substitute,
+    symbols_in,
+)
 from ssaref.core.model.operators import BINARY, UNARY
 
 # The only floats are the two infinities, so nothing is rounded.
@@ -28,6 +37,18 @@ def enclose(formula: Expression, box: Box) -> Interval | None:
         return interpret(formula, _DOMAIN, box.__getitem__)
     except (ArithmeticError, LimitError):
         return None
+
+
+def with_ranges(formula: Expression, ranges: Mapping[Symbol, Interval]) -> Expression:
+    """The formula with each symbol replaced by "some value in its range".
+
+    That is the operator "between", which only this domain and that of envelopes can evaluate.
+    """
+    meanings: dict[Symbol, Any] = {}
+    for symbol in symbols_in(formula):
+        low, high = ends = cast(Any, ranges[symbol])
+        meanings[symbol] = low if low == high else Apply("between", ends, 0, 1)
+    return substitute(formula, meanings) if meanings else formula
 
 
 def is_positive(formula: Expression, box: Box) -> bool:
@@ -56,6 +77,8 @@ def _apply(formula: Apply, operands: Iterable[Interval]) -> Interval:
     operator, parts = formula.operator, list(operands)
     if operator in OPERATORS:
         return OPERATORS[operator](*parts)
+    if operator == "between":
+        return parts[0][0], parts[1][1]
     points = [low for low, high in parts if low == high and not isinstance(low, float)]
     if len(points) == len(parts):
         value = evaluator(apply(operator, *points))(())
@@ -129,6 +152,10 @@ def times(first: End, second: End) -> End:
     if isinstance(first, float) or isinstance(second, float):
         return (inf if (first > 0) == (second > 0) else -inf) if first and second else 0
     return sized(first * second)
+
+
+def product(factors: Iterable[End]) -> End:
+    return reduce(times, [1, *factors])
 
 
 def multiply(first: Interval, second: Interval) -> Interval:

@@ -48,9 +48,13 @@ class Phases:
         while (end := self._end(start, state, values)) is not None and t >= end:
             start = end  # The rounding had gone back into an earlier phase.
         inside = start + 1 if end is None else (start + end) / 2
-        rates = tuple(self.model.fixed(rate, values, inside) for rate in self._changing.values())
-        self._latest = key, Phase(start, end, inside, self._with_rates(rates))
+        self._latest = key, Phase(start, end, inside, self.model_at(values, inside))
         return self._latest[1]
+
+    def model_at(self, values: Values, time: Fraction) -> Model:
+        """The species and channels, with the rates that these values and this time give them."""
+        rates = (self.model.fixed(rate, values, time) for rate in self._changing.values())
+        return self._with_rates(tuple(rates))
 
     def _end(self, start: Fraction, state: State, values: Values) -> Fraction | None:
         """The first time after the start at which a threshold is reached."""

@@ -99,6 +99,10 @@ class Assignment:
     formula: Expression
     scale: Expression = 1  # It is always read at the execution, as a compartment's size is.
 
+    @property
+    def value(self) -> Expression:
+        return self.formula if self.scale == 1 else apply("multiply", self.formula, self.scale)
+
 
 @dataclass(frozen=True)
 class Intervention:
@@ -199,6 +203,12 @@ class Model:
     @cached_property
     def initial_values(self) -> Values:
         return tuple(value for _, value in self.parameters)
+
+    @cached_property
+    def assigned(self) -> frozenset[int]:
+        """The indices of the species that interventions set."""
+        targets = (one.target for each in self.interventions for one in each.assignments)
+        return frozenset(target.index for target in targets if isinstance(target, Count))
 
     @cached_property
     def is_plain(self) -> bool:
