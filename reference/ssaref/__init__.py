@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from ssaref.conformance.audit import audit as audit
     from ssaref.conformance.cases.replay.vector_files import vectors as vectors
     from ssaref.conformance.check import check as check
+    from ssaref.conversion import convert as convert
     from ssaref.core.errors import IllPosedError as IllPosedError
     from ssaref.core.errors import InputError as InputError
     from ssaref.core.errors import LimitError as LimitError
@@ -40,6 +41,7 @@ _HOMES = {
     "audit": "conformance.audit",
     "check": "conformance.check",
     "conformance_tests": "pytest_plugin",
+    "convert": "conversion",
     "ensemble": "fast",
     "inspect": "inspection",
     "law": "master",

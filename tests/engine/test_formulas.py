@@ -177,13 +177,7 @@ def test_an_error_carries_its_kind(reaction, rate, error, kind):
     with pytest.raises(error) as raised:
         build({"X": 0}, (reaction, rate)).propensities((0,))
     assert raised.value.args[0].kind == kind
-    assert "reversible" not in str(raised.value)
-
-
-def test_a_reversible_channel_with_a_negative_rate_gets_advice():
-    model = Model((), (Channel("swap", (), (), -1, reversible=True),))
-    with pytest.raises(ssaref.IllPosedError, match=r"channel 1 \(swap\) has .* it is reversible"):
-        model.propensities(())
+    assert ("ssaref convert" in str(raised.value)) == (kind != "too-large")
 
 
 def test_a_message_is_about_the_channel_at_fault():

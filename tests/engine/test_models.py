@@ -148,7 +148,7 @@ def test_an_ill_posed_state_is_named(reaction, rate, problem):
     model = build({"X": 0}, ("-> X", 1), (reaction, rate), bounds={"X": [0, 5]})
     assert ssaref.simulate(model, 1, draws=[(9, 0)]).status == "horizon"
     with pytest.raises(
-        ssaref.IllPosedError, match=rf"channel 2 {problem}.*; the state is \(X=1\)$"
+        ssaref.IllPosedError, match=rf"channel 2 {problem}.*; the state is \(X=1\); .* convert`$"
     ):
         ssaref.simulate(model, 1, draws=[(0, 0)] * 3)
 
@@ -174,6 +174,7 @@ def test_a_message_about_a_large_model_is_short(rate, text, counts):
         model.propensities(model.initial)
     assert str(raised.value).partition(": ")[2] == (
         f"channel 1 has the negative propensity {text}; the state is ({counts} other species)"
+        "; if the model was written for ODEs, use `ssaref convert`"
     )
 
 

@@ -1,5 +1,6 @@
 """Each SBML feature and refusal, in every level and version, on documents made here."""
 
+import json
 import re
 from fractions import Fraction as F
 
@@ -8,6 +9,7 @@ import pytest
 import ssaref
 from ssaref.formats.models.toml_writer import toml_text
 from tests.engine.sbml_drafts import Draft, fill
+from tests.support import command
 
 VERSIONS = [(2, 1), (2, 2), (2, 3), (2, 4), (2, 5), (3, 1), (3, 2)]
 
@@ -238,11 +240,57 @@ def test_fast_reactions_are_refused(level_2):
     level_2.refused("fast reactions")
 
 
-def test_a_reversible_law_is_refused_where_it_goes_negative(sbml):
+@pytest.mark.parametrize("law", ["2 * X - Y", "X - Y", "X * (1 - Y / 1e6)", "3 - 0.1 * X", "-X"])
+def test_a_net_rate_is_refused_at_load(sbml, law):
     """[IN-3]"""
-    sbml.reaction("9 - X").setReversible(True)
-    assert sbml.rates((3,)) == [6]
-    sbml.refused("negative propensity -1; it is reversible", ssaref.IllPosedError)
+    sbml.species("Y", InitialAmount=0)
+    reaction = sbml.reaction(law, [("X", 1)], [("Y", 1)])
+    reaction.setReversible(True)
+    with pytest.raises(ssaref.InputError, match=r"r1 is reversible.*`ssaref convert`"):
+        sbml.load()
+    reaction.setReversible(False)
+    assert len(sbml.load().channels) == 1
+
+
+@pytest.mark.parametrize(
+    ("law", "rate"), [("X * (X - 1) / 2", 45), ("X * (12 - X)", 20), ("1 - X / (10 + X)", 0.5)]
+)
+def test_a_law_that_is_reversible_only_by_default_runs(law, rate):
+    sbml = Draft(2, 4)
+    sbml.reaction(law).unsetReversible()
+    assert "reversible" not in sbml.text()
+    assert sbml.rates() == [rate]
+
+
+@pytest.mark.parametrize(
+    ("amount", "count"),
+    [(999.999999999999, 1000), (3.000000000000001, 3), (999.99999999999, None), (1e-20, None)],
+)
+def test_an_amount_that_just_misses_a_whole_number_is_that_number(sbml, amount, count):
+    """[EXACT-3]"""
+    sbml.concentration("Y", InitialConcentration=7)
+    sbml.reaction("1", made=[("Y", 1)])
+    texts = [
+        sbml.text().replace('Concentration="7"', f'Concentration="{amount / 4}"'),
+        f"[species]\nY = {amount}",
+        f"begin species\n1 Y() {amount}\nend species",
+    ]
+    for text in texts:
+        if count:
+            assert ssaref.loads(text).initial[-1] == count
+        else:
+            with pytest.raises(ssaref.InputError, match=r"fractional counts.*`ssaref convert`"):
+                ssaref.loads(text)
+
+
+@pytest.mark.parametrize("unit", ["mole", "item"])
+def test_a_command_says_that_an_amount_in_moles_is_a_count(tmp_path, unit):
+    sbml = Draft(3, 2)
+    sbml.x.setSubstanceUnits(unit)
+    (file := tmp_path / "m.xml").write_text(sbml.text())
+    result = command("run", file, "--horizon", 1, "--seed", 1, "--json")
+    assert json.loads(result.stdout)["status"] == "absorbed"
+    assert ("taken as a count, although its unit is mole" in result.stderr) == (unit == "mole")
 
 
 @pytest.mark.parametrize(

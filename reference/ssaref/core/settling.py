@@ -14,6 +14,7 @@ from ssaref.core.exact.times import Time
 from ssaref.core.model import Model, State, Values
 from ssaref.core.model.expressions import TIME, Count, Expression, species_in, symbols_in
 from ssaref.core.model.phases import Phases
+from ssaref.core.model.system import CONVERSION_ADVICE
 from ssaref.core.path import Cancelled, Execution, Step, Triggered
 
 MAX_EXECUTIONS_AT_ONCE = 10_000
@@ -126,7 +127,7 @@ def _execute(model: Model, now: Situation, t: Time, pending: Pending) -> Step:
             cause = f"outside its bounds {species.bounds_text()}"
             cause = cause if isinstance(value, int) else "which is not a count; round it with floor"
             problem = f"would set {species.name} to {brief_text(value)}, {cause}"
-            raise _ill_posed(model, now, t, number, problem)
+            raise _ill_posed(model, now, t, number, problem, CONVERSION_ADVICE)
         counts[each.target.index] = value
     now.state, now.values = tuple(counts), tuple(values.values())
     return Step(Execution(t, number, now.state, now.values), t, before)
@@ -155,7 +156,9 @@ def _value(
         raise _ill_posed(model, now, t, number, f"has an undefined {part}: {error}") from None
 
 
-def _ill_posed(model: Model, now: Situation, t: Time, number: int, problem: str) -> IllPosedError:
+def _ill_posed(
+    model: Model, now: Situation, t: Time, number: int, problem: str, advice: str = ""
+) -> IllPosedError:
     read = {i for formula in model.interventions[number - 1].formulas for i in species_in(formula)}
     cause = f"{model.source}: at t = {t.text(6)}, {model.intervention_text(number)} {problem}"
-    return IllPosedError(f"{cause}; the state is {model.state_text(now.state, read)}")
+    return IllPosedError(f"{cause}; the state is {model.state_text(now.state, read)}{advice}")

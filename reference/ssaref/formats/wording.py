@@ -1,5 +1,6 @@
 """Phrases that many messages share."""
 
+import logging
 from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 from itertools import islice
@@ -7,6 +8,8 @@ from itertools import islice
 from ssaref.core.errors import InputError
 
 MOST_LISTED = 8
+# What a user should know about an input, at the level INFO. A command prints these as it ends.
+NOTES = logging.getLogger("ssaref")
 
 
 def counted(number: int, noun: str) -> str:

@@ -63,6 +63,7 @@ def _well_posed(result: Inspection) -> list[str]:
     lines = [f"Well posed: {answer}", *_witnesses(result, result.ill_posed)]
     if result.ill_posed:
         lines.append("A run ends at an ill-posed state, so states beyond it are left out below.")
+        lines.append("If the model was written for ODEs, use `ssaref convert`.")
     if result.unproved_channels:
         lines.append(f"Not proved for: {_channels(result, result.unproved_channels)}")
     return lines

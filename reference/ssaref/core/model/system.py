@@ -28,6 +28,7 @@ from ssaref.core.model.timing import CONSTANT, time_degree
 MAX_MODEL_TERMS = 2_000_000
 MAX_TERMS_A_CHANNEL = 20  # Each channel adds this to the limit, so that mass action never meets it.
 MAX_SPECIES_IN_MESSAGE = 8
+CONVERSION_ADVICE = "; if the model was written for ODEs, use `ssaref convert`"
 _REMEMBERED_WAYS = 2**14  # The channels of a large network share a few of these formulas.
 
 State = tuple[int, ...]
@@ -66,7 +67,6 @@ class Channel:
     products: Amounts
     propensity: Expression
     constant: Rational | None = None  # Set where the channel was declared as mass action.
-    reversible: bool = False  # Used only to give advice when the rate is negative.
 
     @cached_property
     def change(self) -> Amounts:
@@ -137,7 +137,8 @@ class ChannelProblem:
         model, channel = self.model, self.model.channels[self.number - 1]
         relevant = species_in(channel.propensity).union(dict(channel.change))
         cause = f"{model.source}: {model.channel_text(self.number)} {self.text}"
-        return f"{cause}; the state is {model.state_text(self.state, relevant)}"
+        advice = "" if self.kind == "too-large" else CONVERSION_ADVICE
+        return f"{cause}; the state is {model.state_text(self.state, relevant)}{advice}"
 
     def __repr__(self) -> str:
         return repr(str(self))
@@ -241,8 +242,6 @@ class Model:
         sign = rate.numerator
         if sign < 0:
             problem = f"has the negative propensity {brief_text(rate)}"
-            if channel.reversible:
-                problem += "; it is reversible, so split it into a forward and a backward reaction"
             raise self._ill_posed(state, number, "negative-rate", problem)
         if sign:
             for index, amount in channel.change:

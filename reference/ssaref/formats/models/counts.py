@@ -18,11 +18,16 @@ def snapped(amount: Rational) -> Rational:
 
 
 def initial_count(formula: Expression) -> int:
-    """The count that an initial amount stands for. [implements IN-10, EXACT-3]"""
-    amount = snapped(constant_value(formula))
+    """The count that an initial amount stands for. [implements EXACT-3]"""
+    return whole_amount(snapped(constant_value(formula)))
+
+
+def whole_amount(formula: Expression) -> int:
+    """The value of an amount or a stoichiometry, which must be whole. [implements IN-10]"""
+    amount = constant_value(formula)
     if amount.denominator > 1:
         raise InputError(
             f"is {rounded_text(amount)}; fractional counts are not supported, "
-            "but `ssaref convert` scales amounts to molecules"
+            "but `ssaref convert` turns them into whole molecules"
         )
     return int(amount)

@@ -3,7 +3,8 @@
 import os
 import re
 import weakref
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 
@@ -15,14 +16,13 @@ from ssaref.formats.files import FilePath, read_text
 from ssaref.formats.models.changes import Changes, exact_changes
 from ssaref.formats.wording import unknown
 
-# To add a format, add a row: a pattern for how its text starts, its module in this folder, and the
-# function there that takes (text, source, changes) and returns a Model. The first row that matches
-# is used, so TOML stays last.
-FORMATS = [
-    (r"\s*<", "sbml_reader", "parse_sbml_model"),
-    (r"(?i)(?:[^\n=#]*+(?:#.*+)?\n)*?[^\S\n]*begin[ \t]+\w", "net_reader", "parse_net_model"),
-    (r"", "toml_reader", "parse_toml_model"),
-]
+# Each format's name, and a pattern for how its text starts. The first that matches is used, so TOML
+# stays last. NAME_reader.py has parse_NAME_model, which takes (text, source, changes).
+FORMATS = {
+    "sbml": r"\s*<",
+    "net": r"(?i)(?:[^\n=#]*+(?:#.*+)?\n)*?[^\S\n]*begin[ \t]+\w",
+    "toml": r"",
+}
 MAX_MODEL_MEGABYTES = 50
 EXAMPLE_PREFIX = "example:"
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -40,6 +40,11 @@ def load(path: FilePath, *, set: Settings = None) -> Model:
 
     `set` changes parameters and initial counts, as if the file had been edited.
     """
+    return loads(*_read(path), set=set)
+
+
+def _read(path: FilePath) -> tuple[str, str]:
+    """A model's text, and how messages name it."""
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"a model is a file's name or comes from load or loads; got {path!r:.60}")
     source = os.fspath(path)
@@ -48,10 +53,9 @@ def load(path: FilePath, *, set: Settings = None) -> Model:
     if source in example_names() and not os.path.exists(source):
         raise InputError(f"{source}: no such file; did you mean {EXAMPLE_PREFIX}{source}?")
     if source.startswith(EXAMPLE_PREFIX):
-        return loads(example_text(source), source, set=set)
+        return example_text(source), source
     with located(source):
-        text = read_text(source, MAX_MODEL_MEGABYTES)
-    return loads(text, source, set=set)
+        return read_text(source, MAX_MODEL_MEGABYTES), source
 
 
 def loads(text: str, source: str = "the model", *, set: Settings = None) -> Model:
@@ -60,32 +64,43 @@ def loads(text: str, source: str = "the model", *, set: Settings = None) -> Mode
         raise InputError(f"loads takes a model's text as a str; got {text!r:.60}")
     text = text.removeprefix("\ufeff")
     changes = exact_changes(set)
-    with located(source):
-        if not text.strip():
-            raise InputError("is empty")
-        _, module, function = next(row for row in FORMATS if re.match(row[0], text))
-        reader = import_module(f"ssaref.formats.models.{module}")  # Late, since libSBML is large.
-        parse: Callable[[str, str, Changes], Model] = getattr(reader, function)
-        try:
-            with collector_paused():
-                model = parse(text, source, changes)
-        except RecursionError:
-            raise LimitError("its nesting is past the limit of Python's stack") from None
+    with parsing(source, text) as form:
+        reader = import_module(f"ssaref.formats.models.{form}_reader")  # Late: libSBML is large.
+        parse: Callable[[str, str, Changes], Model] = getattr(reader, f"parse_{form}_model")
+        model = parse(text, source, changes)
     _origins[id(model)] = text, changes
     weakref.finalize(model, _origins.pop, id(model))
     return model
 
 
+@contextmanager
+def parsing(source: str, text: str) -> Iterator[str]:
+    """The name of a text's format. Any error in the block names the source."""
+    with located(source), collector_paused():
+        if not text.strip():
+            raise InputError("is empty")
+        try:
+            yield next(name for name, start in FORMATS.items() if re.match(start, text))
+        except RecursionError:
+            raise LimitError("its nesting is past the limit of Python's stack") from None
+
+
 def as_model(model: ModelSource, settings: Settings = None) -> Model:
     """Let a function take either a model or the path of one, and `set` with either."""
-    if not isinstance(model, Model):
-        return load(model, set=settings)
-    if not (changes := exact_changes(settings)):
+    if isinstance(model, Model) and not exact_changes(settings):
         return model
+    text, source, changes = origin_of(model, settings, "set")
+    return loads(text, source, set=changes)
+
+
+def origin_of(model: ModelSource, settings: Settings, user: str) -> tuple[str, str, Changes]:
+    """A model's text, its source, and all the changes to make to it."""
+    if not isinstance(model, Model):
+        return *_read(model), exact_changes(settings)
     if id(model) not in _origins:  # Its parameters are numbers by now, and have lost their names.
-        raise InputError(f"{model.source}: set needs a file, or a model from load or loads")
+        raise InputError(f"{model.source}: {user} needs a file, or a model from load or loads")
     text, earlier = _origins[id(model)]
-    return loads(text, model.source, set={**earlier, **changes})
+    return text, model.source, {**earlier, **exact_changes(settings)}
 
 
 def example_names() -> list[str]:

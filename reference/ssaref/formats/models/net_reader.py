@@ -35,13 +35,13 @@ _KINDS = {"parameters": "parameter", "functions": "function", "groups": "group"}
 
 def parse_net_model(text: str, source: str, changes: Changes) -> Model:
     """The model in a network's text. Its species are S1, S2, ..., and its groups are variables."""
-    network = _Network(read_blocks(text), changes)
+    network = Network(read_blocks(text), changes)
     species, channels = tuple(network.species()), tuple(network.channels())
     variables = tuple((name, network.meaning(name)) for name in network.names_of("group"))
     return Model(species, channels, variables, source)
 
 
-class _Network:
+class Network:
     def __init__(self, blocks: dict[str, list[Line]], changes: Changes) -> None:
         self.blocks, self.changes = blocks, changes
         self.definitions: dict[str, tuple[str, int, str]] = {}  # A kind, a line and a formula.
@@ -92,7 +92,16 @@ class _Network:
         self.listed.append((number, pattern, match[3] or "0"))
 
     def species(self) -> Iterator[Species]:
-        """The names are those of BioNetGen's own tables, unless the file defines one of them."""
+        for name, pattern, place, amount in self.amounts():
+            with located(place):
+                initial = initial_count(amount)
+            yield Species(name, initial, label=pattern)
+
+    def amounts(self) -> Iterator[tuple[str, str, str, Expression]]:
+        """Each species' name, pattern, place in the file and initial amount.
+
+        The names are those of BioNetGen's own tables, unless the file defines one of them.
+        """
         stem = "S"
         while any(f"{stem}{number}" in self.definitions for number, _, _ in self.listed):
             stem += "_"
@@ -103,13 +112,13 @@ class _Network:
             self.blocks["species"], self.listed, strict=True
         ):
             name = f"{stem}{number}"
-            with located(f"line {line.number}: the initial amount of {name}"):
+            with located(place := f"line {line.number}: the initial amount of {name}"):
                 given = [key for key in {name, pattern} if key in self.changes]
                 given = [key for key in given if key not in self.definitions]
                 if len(given) > 1:
                     raise InputError(f"is set twice, as {name} and as {pattern}")
-                initial = initial_count(self.changes[given[0]] if given else self._formula(amount))
-            yield Species(name, initial, label=pattern)
+                initial = self.changes[given[0]] if given else self._formula(amount)
+            yield name, pattern, place, initial
 
     def _refuse_changed_volumes(self) -> None:
         """BioNetGen writes a rate's factor for volume as a number, and its formula as a comment."""
@@ -140,14 +149,18 @@ class _Network:
         return [name for name in _USED_NAME.findall(text) if name in self.definitions]
 
     def _define(self, name: str) -> Expression:
-        kind, number, text = self.definitions[name]
+        kind, number, _ = self.definitions[name]
         with located(f"line {number}: the {kind} {name}"):
-            if name in self.changes:
-                formula: Expression = self.changes[name]
-            else:
-                formula = self._group(text) if kind == "group" else self._formula(text)
+            formula = self.written(name)
             self.names[name] = constant_value(formula) if kind == "parameter" else formula
         return self.names[name]
+
+    def written(self, name: str) -> Expression:
+        """The formula of a parameter, a function or a group."""
+        kind, _, text = self.definitions[name]
+        if name in self.changes:
+            return self.changes[name]
+        return self._group(text) if kind == "group" else self._formula(text)
 
     def _read_formula(self, text: str) -> Expression:
         for name in self._defined_in(text):
@@ -176,8 +189,8 @@ class _Network:
         indices = [self._index(species) for species in text.split(",") if species != "0"]
         return indices, _amounts(indices)
 
-    def _channel(self, position: int, text: str) -> Channel:
-        """A rate is multiplied by X(X − 1)... for a repeated reactant. [implements IN-8, IN-9]"""
+    def fields(self, position: int, text: str) -> tuple[str, str, str, str]:
+        """A reaction's name, reactants, products and rate."""
         fields = text.split(None, 3)
         if len(fields) < 4 or not fields[0].isdigit():
             raise InputError(
@@ -185,7 +198,11 @@ class _Network:
                 "'1 1,2 3 k'"
             )
         number, left, right, rate = fields
-        name = "" if number == str(position) else f"R{number}"
+        return "" if number == str(position) else f"R{number}", left, right, rate
+
+    def _channel(self, position: int, text: str) -> Channel:
+        """A rate is multiplied by X(X − 1)... for a repeated reactant. [implements IN-8, IN-9]"""
+        name, left, right, rate = self.fields(position, text)
         (consumed, reactants), (made, products) = self._side(left), self._side(right)
         if self.fixed:  # A fixed species is given back if it reacts, and is never made.
             kept = [index for index in consumed if index in self.fixed]

@@ -1,18 +1,29 @@
 """Reading a model from SBML Level 2 or 3. A species' amount is its count, whatever its units."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 from ssaref.core.errors import InputError, located
 from ssaref.core.exact.rationals import Rational
 from ssaref.core.model import Amounts, Channel, Model, Species
-from ssaref.core.model.expressions import apply, constant_value, species_in, symbols_in, whole_value
+from ssaref.core.model.expressions import (
+    Count,
+    Expression,
+    apply,
+    constant_value,
+    species_in,
+    symbols_in,
+)
 from ssaref.formats.models.changes import Changes
+from ssaref.formats.models.counts import whole_amount
+from ssaref.formats.models.reversibility import can_be_negative, without_overdrafts
+from ssaref.formats.models.rewriting import rewritten
 from ssaref.formats.models.sbml_documents import parse_document
 from ssaref.formats.models.sbml_events import interventions_of, may_be_no_counts
 from ssaref.formats.models.sbml_symbols import Symbols, has_symbol, is_fixed, stated_value
-from ssaref.formats.wording import unknown
+from ssaref.formats.models.sbml_units import substance_unit
+from ssaref.formats.wording import NOTES, abridged, unknown
 
 
 def parse_sbml_model(text: str, source: str, changes: Changes) -> Model:
@@ -33,7 +44,7 @@ def parse_sbml_model(text: str, source: str, changes: Changes) -> Model:
     variables |= {n: symbols.in_run(n) for n in [*symbols.rules, *parameters] if n not in variables}
     if not (species or variables or model.getNumEvents()):
         raise InputError("has no species to count")
-    return Model(
+    loaded = Model(
         species,
         channels,
         tuple(variables.items()),
@@ -41,6 +52,46 @@ def parse_sbml_model(text: str, source: str, changes: Changes) -> Model:
         tuple(parameters.items()),
         interventions,
     )
+    _refuse_net_rates(loaded, symbols)
+    _note_units(source, symbols)
+    return loaded
+
+
+def _refuse_net_rates(model: Model, symbols: Symbols) -> None:
+    """Such a law has the wrong noise, even on a path where it never turns negative."""
+    # An event may switch a backward rate on later.
+    moments = {(model.initial_values, 0), (tuple(v or 1 for v in model.initial_values), 10**40)}
+    unchanged = (symbols.inert - symbols.assigned.keys()) & symbols.indices.keys()
+    constants: dict[Expression, int] = {
+        Count(symbols.indices[name]): symbols.initial_counts[name] for name in unchanged
+    }
+    for reaction, channel in zip(symbols.reactions.values(), model.channels, strict=True):
+        for values, time in moments if reaction.getReversible() else ():
+            rate = model.fixed(channel.propensity, values, time)
+            rate = rewritten(rate, lambda count: constants.get(count, count)) if constants else rate
+            if _is_net_rate(rate, dict(channel.reactants), reaction):
+                raise InputError(
+                    f"line {reaction.getLine()}: the reaction {channel.name} is reversible, and "
+                    "its law is a net rate, which can be negative; `ssaref convert` splits it into "
+                    'two channels. If it goes only one way, give it reversible="false"'
+                )
+
+
+def _is_net_rate(rate: Expression, consumed: Collection[int], reaction: Any) -> bool:
+    if not can_be_negative(rate, consumed):
+        return False
+    # libSBML shows that Level 2's default was used only by leaving it out of what it writes.
+    is_declared = ' reversible="' in reaction.toSBML().partition(">")[0]
+    return is_declared or can_be_negative(without_overdrafts(rate), consumed)
+
+
+def _note_units(source: str, symbols: Symbols) -> None:
+    units = {substance_unit(species) for species in symbols.species.values()}
+    if others := sorted({unit.text for unit in units if unit.text and unit.molecules != 1}):
+        NOTES.info(
+            f"{source}: each amount is taken as a count, although its unit is {abridged(others)} "
+            "and not item; `ssaref convert` scales amounts to molecules"
+        )
 
 
 def _species(name: str, symbols: Symbols) -> Species:
@@ -71,12 +122,23 @@ def _channel(reaction: Any, symbols: Symbols) -> Channel:
     with located(f"line {reaction.getLine()}: the reaction {name}"):
         reactants, products = (_side(side, symbols) for side in symbols.sides[name])
     rate = symbols.in_run(name)
-    return Channel(name, reactants, products, rate, reversible=reaction.getReversible())
+    return Channel(name, reactants, products, rate)
 
 
 def _side(references: Iterable[Any], symbols: Symbols) -> Amounts:
     """One side of a reaction, without the species that reactions do not change."""
     amounts: Counter[int] = Counter()
+    for reference in changed_references(references, symbols):
+        name = reference.getSpecies()
+        with located(f"the stoichiometry of {name}"):
+            if (amount := whole_amount(stoichiometry_of(reference, symbols))) < 0:
+                raise InputError("is negative; `ssaref convert` moves it to the other side")
+        amounts[symbols.indices[name]] += amount
+    return tuple(sorted((+amounts).items()))
+
+
+def changed_references(references: Iterable[Any], symbols: Symbols) -> Iterator[Any]:
+    """Those of a reaction's references whose species are not fixed."""
     for reference in references:
         name = reference.getSpecies()
         if name not in symbols.species:
@@ -85,12 +147,11 @@ def _side(references: Iterable[Any], symbols: Symbols) -> Amounts:
             continue
         if name in symbols.rules:
             raise InputError(f"changes {name}, which an assignment rule also sets")
-        with located(f"the stoichiometry of {name}"):
-            amounts[symbols.indices[name]] += _stoichiometry(reference, symbols)
-    return tuple(sorted((+amounts).items()))
+        yield reference
 
 
-def _stoichiometry(reference: Any, symbols: Symbols) -> int:
+def stoichiometry_of(reference: Any, symbols: Symbols) -> Expression:
+    """The stoichiometry, times any conversion factor."""
     if reference.isSetStoichiometryMath():
         if reference.getStoichiometry() != 1:
             raise InputError("is given both as a number and as a formula")
@@ -101,6 +162,4 @@ def _stoichiometry(reference: Any, symbols: Symbols) -> int:
         amount = stated_value(reference)
     if factor := symbols.conversion_factors[reference.getSpecies()]:
         amount = apply("multiply", amount, symbols.in_run(factor))
-    if (count := whole_value(amount)) < 0:
-        raise InputError("is negative; move it to the other side")
-    return count
+    return amount

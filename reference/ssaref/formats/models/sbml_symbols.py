@@ -90,7 +90,7 @@ class Symbols:
         shared = self._elements.keys() - self.reactions.keys()
         places: dict[str, list[str]] = {}
         for reaction, law in laws.items():
-            for name in _local_parameters(law):
+            for name in local_parameters(law):
                 places.setdefault(name, []).append(f"{reaction}.{name}")
                 places[f"{reaction}.{name}"] = [f"{reaction}.{name}"]
         places |= {name: [name] for name in shared}
@@ -141,15 +141,16 @@ class Symbols:
 
     def formula(self, element: Any, look_up: LookUp) -> Expression:
         """An element's math, in which a local parameter hides any other use of its name."""
-        local = _local_parameters(element)
+        local = local_parameters(element)
 
         def meaning(name: str) -> Expression:
-            if name not in local:
-                return look_up(name)
-            place = f"{element.getParentSBMLObject().getId()}.{name}" if self._changes else ""
-            return self._changes[place] if place in self._changes else stated_value(local[name])
+            return self._local_value(element, local[name]) if name in local else look_up(name)
 
         return self._translator.translate(element.getMath(), meaning)
+
+    def _local_value(self, law: Any, parameter: Any) -> Expression:
+        place = f"{law.getParentSBMLObject().getId()}.{parameter.getId()}" if self._changes else ""
+        return self._changes[place] if place in self._changes else stated_value(parameter)
 
     def _at_start(self, name: str) -> Expression:
         if name == TIME.name:
@@ -267,7 +268,7 @@ def _by_id(elements: Iterable[Any]) -> dict[str, Any]:
     return found
 
 
-def _local_parameters(element: Any) -> dict[str, Any]:
+def local_parameters(element: Any) -> dict[str, Any]:
     if element.getElementName() != "kineticLaw":
         return {}
     return _by_id(element.getParameter(index) for index in range(element.getNumParameters()))
@@ -277,5 +278,5 @@ def _needs(math: Mapping[str, Any], name: str) -> list[str]:
     """The other formulas that a name's formula reads."""
     if name not in math:
         return []
-    local = _local_parameters(math[name])
+    local = local_parameters(math[name])
     return [used for used in names_in(math[name].getMath()) if used in math and used not in local]

@@ -19,9 +19,8 @@ _TIME_URL = "http://www.sbml.org/sbml/symbols/time"
 
 def sbml_text(model: Model, names: Sequence[str]) -> str:
     """The model with its species under these names, which must be SBML identifiers."""
-    root = Element("sbml", xmlns="http://www.sbml.org/sbml/level3/version2/core", level="3")
-    root.set("version", "2")
-    writer = _SbmlWriter(names, [name for name, _ in model.parameters])
+    root = sbml_root()
+    writer = SbmlWriter(names, [name for name, _ in model.parameters])
     body = SubElement(root, "model", id=writer.fresh("model"), substanceUnits="item")
     body.attrib |= {"extentUnits": "item", "timeUnits": "second", "volumeUnits": "litre"}
     cell = writer.fresh("cell")
@@ -51,12 +50,19 @@ def sbml_text(model: Model, names: Sequence[str]) -> str:
             for index in modifiers:
                 SubElement(listing, "modifierSpeciesReference", species=names[index])
         writer.math(SubElement(reaction, "kineticLaw"), channel.propensity, is_coefficient=True)
-    events = _node("listOfEvents", *(writer.event(model, each) for each in model.interventions))
+    events = xml_node(
+        "listOfEvents", *(writer.event(each, scaled(model, each)) for each in model.interventions)
+    )
     body.extend(listing for listing in (writer.parameters, reactions, events) if len(listing))
     return '<?xml version="1.0" encoding="UTF-8"?>\n' + tostring(root, encoding="unicode")
 
 
-class _SbmlWriter:
+def sbml_root() -> Element:
+    space = "http://www.sbml.org/sbml/level3/version2/core"
+    return Element("sbml", xmlns=space, level="3", version="2")
+
+
+class SbmlWriter:
     def __init__(self, names: Sequence[str], assigned: Sequence[str]) -> None:
         self.names, self.taken = names, set(names)
         self.numbers: dict[str, count[int]] = {}
@@ -74,9 +80,12 @@ class _SbmlWriter:
                 fields = {"species": self.names[index], "stoichiometry": str(amount)}
                 SubElement(listing, "speciesReference", fields, constant="true")
 
-    def event(self, model: Model, intervention: Intervention) -> Element:
+    def event(self, intervention: Intervention, formulas: list[Expression]) -> Element:
+        """`formulas` are the values that it assigns, each with its scale."""
         uses_trigger_values = json.dumps(intervention.uses_trigger_values)
-        event = _node("event", id=self.fresh("event"), useValuesFromTriggerTime=uses_trigger_values)
+        event = xml_node(
+            "event", id=self.fresh("event"), useValuesFromTriggerTime=uses_trigger_values
+        )
         flags = {"initialValue": intervention.was_true, "persistent": intervention.is_persistent}
         trigger = SubElement(
             event, "trigger", {key: json.dumps(flag) for key, flag in flags.items()}
@@ -87,9 +96,7 @@ class _SbmlWriter:
         if intervention.delay != 0:
             self.math(SubElement(event, "delay"), intervention.delay)
         listing = SubElement(event, "listOfEventAssignments")
-        for each, formula in zip(
-            intervention.assignments, scaled(model, intervention), strict=True
-        ):
+        for each, formula in zip(intervention.assignments, formulas, strict=True):
             target = self.mathml(each.target).text or ""
             self.math(SubElement(listing, "eventAssignment", variable=target), formula)
         return event
@@ -100,11 +107,11 @@ class _SbmlWriter:
 
     def mathml(self, formula: Expression, is_coefficient: bool = False) -> Element:
         if isinstance(formula, Count):
-            return _node("ci", text=self.names[formula.index])
+            return xml_node("ci", text=self.names[formula.index])
         if formula == TIME:
-            return _node("csymbol", text="time", encoding="text", definitionURL=_TIME_URL)
+            return xml_node("csymbol", text="time", encoding="text", definitionURL=_TIME_URL)
         if isinstance(formula, Symbol):
-            return _node("ci", text=self.assigned[formula.name])
+            return xml_node("ci", text=self.assigned[formula.name])
         if not isinstance(formula, Apply):
             return self.number(formula, is_coefficient)
         operator = formula.operator
@@ -112,21 +119,21 @@ class _SbmlWriter:
         if operator == "piecewise":
             pieces = [operands[start : start + 2] for start in range(0, len(operands), 2)]
             tags = ("otherwise", "piece")
-            return _node("piecewise", *(_node(tags[len(p) - 1], *p) for p in pieces))
+            return xml_node("piecewise", *(xml_node(tags[len(p) - 1], *p) for p in pieces))
         if operator == "log":
-            operands = [_node("logbase", operands[1]), operands[0]]
-        return _node("apply", Element(MATHML_NAMES.get(operator, operator)), *operands)
+            operands = [xml_node("logbase", operands[1]), operands[0]]
+        return xml_node("apply", Element(MATHML_NAMES.get(operator, operator)), *operands)
 
     def number(self, value: Rational, is_coefficient: bool) -> Element:
         """Rate constants become parameters, as in the models that people write."""
         if value.denominator == 1 and abs(value.numerator) < 2**31 and not is_coefficient:
-            return _node("cn", text=str(value), type="integer")
+            return xml_node("cn", text=str(value), type="integer")
         name = self.fresh("k")
         SubElement(self.parameters, "parameter", id=name, value=repr(float(value)), constant="true")
-        return _node("ci", text=name)
+        return xml_node("ci", text=name)
 
 
-def _node(tag: str, *children: Element, text: str | None = None, **attributes: str) -> Element:
+def xml_node(tag: str, *children: Element, text: str | None = None, **attributes: str) -> Element:
     element = Element(tag, attributes)
     element.text = text
     element.extend(children)

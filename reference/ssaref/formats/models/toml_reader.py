@@ -3,7 +3,7 @@
 import re
 import tomllib
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from decimal import Decimal
 from fractions import Fraction
 from functools import cache, partial
@@ -25,7 +25,7 @@ from ssaref.core.model.expressions import (
 )
 from ssaref.core.model.system import ways
 from ssaref.formats.models.changes import Changes, require_known
-from ssaref.formats.models.counts import initial_count
+from ssaref.formats.models.counts import initial_count, whole_amount
 from ssaref.formats.models.definitions import Definitions
 from ssaref.formats.models.formula_parser import NAME, names_in, parse_formula
 from ssaref.formats.models.toml_interventions import assigned_names, interventions_of
@@ -41,9 +41,37 @@ _WORDS_FOR_NOTHING = ("null", "none", "nothing", "empty", "emptyset", "ø", "φ"
 _ARROW, _TWO_WAYS = re.compile("[-−–]-?>|=>|[→⟶]"), re.compile("<[-=]|[⇌↔]")
 _TERM = re.compile(rf"(?:([0-9.]+)\s*(?:\*\s*)?)?({NAME})")
 
+_Bounds = dict[str, tuple[Expression | None, Expression | None]]
+
 
 def parse_toml_model(text: str, source: str, changes: Changes) -> Model:
     """The model in a TOML text. Decimals never pass through a float. [implements EXACT-3]"""
+    document, counts, parameters, variables = read_sections(text, changes)
+    indices = {name: index for index, name in enumerate(counts)}
+    counted: dict[str, Expression] = {name: Count(index) for name, index in indices.items()}
+    at_start = _names({"time": 0, **counted}, parameters, {})
+    species = _species(counts, bounds_of(document, counts, at_start), at_start)
+    targets = assigned_names(document)
+    assigned = {name: Symbol(name) for name in parameters if name in targets}
+    others = {name: value for name, value in parameters.items() if name not in assigned}
+    names = _names({"time": TIME, **counted, **assigned}, others, variables)
+
+    # A large network repeats many sides and a few constants, so each text is read once.
+    side, constant = cache(partial(_side, indices)), cache(partial(_constant, names))
+    channels = []
+    for place, table in listed(document, "channel"):
+        with located(place):
+            channels.append(_channel(channel_fields(table), names, side, constant))
+    interventions = interventions_of(document, names, counted | assigned)
+    reported = tuple((name, names[name]) for name in [*variables, *assigned])
+    if not (species or reported):
+        raise InputError("has no species; list their initial counts under [species]")
+    initial = tuple((name, constant_value(at_start[name])) for name in assigned)
+    return Model(species, tuple(channels), reported, source, initial, interventions)
+
+
+def read_sections(text: str, changes: Changes) -> tuple[dict[str, Any], ...]:
+    """The document, and its species, parameters and variables with the changes made."""
     # Checked first, since Python takes quadratic time to read a long integer.
     if re.search(rf"(?<!\w)[0-9]\w{{{MAX_NUMBER_LENGTH}}}", text):
         raise LimitError(f"a number is longer than the limit of {MAX_NUMBER_LENGTH} characters")
@@ -66,28 +94,7 @@ def parse_toml_model(text: str, source: str, changes: Changes) -> Model:
     require_known(changes, [*counts, *parameters])
     for name, value in changes.items():
         (counts if name in counts else parameters)[name] = value
-
-    indices = {name: index for index, name in enumerate(counts)}
-    counted: dict[str, Expression] = {name: Count(index) for name, index in indices.items()}
-    at_start = _names({"time": 0, **counted}, parameters, {})
-    species = _species(counts, _section(document, "bounds"), at_start)
-    targets = assigned_names(document)
-    assigned = {name: Symbol(name) for name in parameters if name in targets}
-    others = {name: value for name, value in parameters.items() if name not in assigned}
-    names = _names({"time": TIME, **counted, **assigned}, others, variables)
-
-    # A large network repeats many sides and a few constants, so each text is read once.
-    side, constant = cache(partial(_side, indices)), cache(partial(_constant, names))
-    channels = []
-    for place, table in listed(document, "channel"):
-        with located(place):
-            channels.append(_channel(fields_of(table, _CHANNEL_KEYS, "key"), names, side, constant))
-    interventions = interventions_of(document, names, counted | assigned)
-    reported = tuple((name, names[name]) for name in [*variables, *assigned])
-    if not (species or reported):
-        raise InputError("has no species; list their initial counts under [species]")
-    initial = tuple((name, constant_value(at_start[name])) for name in assigned)
-    return Model(species, tuple(channels), reported, source, initial, interventions)
+    return document, counts, parameters, variables
 
 
 def _quoted_line(text: str, message: str) -> str:
@@ -143,28 +150,42 @@ def _section(document: dict[str, Any], title: str) -> dict[str, Any]:
     return table
 
 
-def _species(counts: dict[str, Any], bounds: dict[str, Any], names: Names) -> tuple[Species, ...]:
-    for name in bounds:
-        if name not in counts:
-            raise unknown("species in [bounds]", name, counts)
+def _species(counts: dict[str, Any], bounds: _Bounds, names: Names) -> tuple[Species, ...]:
     species = []
     for name, count in counts.items():
         with located(f"the initial count of {name}"):
             initial = initial_count(formula_of(count, names))
         with located(f"the bounds of {name}"):
-            pair = bounds.get(name, [0, "inf"])
-            if not isinstance(pair, list) or len(pair) != 2:
-                raise InputError("must be a pair like [0, 10] or [-inf, inf]")
-            low, high = _bound(pair[0], "-", names), _bound(pair[1], "", names)
+            low, high = (x if x is None else whole_value(x) for x in bounds.get(name, (0, None)))
         species.append(Species(name, initial, low, high))
     return tuple(species)
 
 
-def _bound(value: Any, sign: str, names: Names) -> int | None:
+def bounds_of(document: dict[str, Any], species: Collection[str], names: Names) -> _Bounds:
+    """The bounds that are given. None is infinite."""
+    bounds = {}
+    for name, pair in _section(document, "bounds").items():
+        if name not in species:
+            raise unknown("species in [bounds]", name, species)
+        with located(f"the bounds of {name}"):
+            if not isinstance(pair, list) or len(pair) != 2:
+                raise InputError("must be a pair like [0, 10] or [-inf, inf]")
+            bounds[name] = _bound(pair[0], "-", names), _bound(pair[1], "", names)
+    return bounds
+
+
+def _bound(value: Any, sign: str, names: Names) -> Expression | None:
     text = "" if isinstance(value, int) else str(value).lower().lstrip("+")
-    if text in (f"{sign}inf", f"{sign}infinity"):
-        return None
-    return whole_value(formula_of(value, names))
+    return None if text in (f"{sign}inf", f"{sign}infinity") else formula_of(value, names)
+
+
+def channel_fields(table: Any) -> dict[str, Any]:
+    fields = fields_of(table, _CHANNEL_KEYS, "key")
+    if not isinstance(fields.get("reaction"), str):
+        raise InputError('needs a reaction, like reaction = "S + I -> 2 I"')
+    if ("propensity" in fields) == ("constant" in fields):
+        raise InputError("needs either a propensity or a constant, and not both")
+    return fields
 
 
 def _channel(
@@ -173,13 +194,9 @@ def _channel(
     side: Callable[[str], Amounts],
     constant: Callable[[Any], Expression],
 ) -> Channel:
-    name, reaction = name_of(table), table.get("reaction")
-    if not isinstance(reaction, str):
-        raise InputError('needs a reaction, like reaction = "S + I -> 2 I"')
+    name = name_of(table)
     with located("reaction"):
-        reactants, products = map(side, _sides(reaction))
-    if ("propensity" in table) == ("constant" in table):
-        raise InputError("needs either a propensity or a constant, and not both")
+        reactants, products = map(side, sides_of(table["reaction"]))
     if "propensity" in table:
         with located("propensity"):
             return Channel(name, reactants, products, formula_of(table["propensity"], names))
@@ -203,7 +220,7 @@ def _constant(names: Names, value: Any) -> Expression:
     return constant
 
 
-def _sides(text: str) -> list[str]:
+def sides_of(text: str) -> list[str]:
     if _TWO_WAYS.search(text):
         raise InputError("a channel goes one way; write a reversible reaction as two channels")
     sides = _ARROW.split(text)
@@ -213,19 +230,26 @@ def _sides(text: str) -> list[str]:
 
 
 def _side(indices: Mapping[str, int], text: str) -> Amounts:
-    if text in ("", "0", "∅"):
-        return ()
     amounts: dict[int, int] = {}
+    for name, written in terms_of(text, indices):
+        with located(f"the amount of {name}"):
+            if amount := whole_amount(written):
+                amounts[indices[name]] = amounts.get(indices[name], 0) + amount
+    return tuple(sorted(amounts.items()))
+
+
+def terms_of(text: str, species: Collection[str]) -> Iterator[tuple[str, Expression]]:
+    """Each species on one side of a reaction, with its amount."""
+    if text in ("", "0", "∅"):
+        return
     for term in map(str.strip, text.split("+")):
         match = _TERM.fullmatch(term)
         if not match:
             raise InputError(f"{term!r} is not a species with an optional amount, like 2 X")
-        if match[2] not in indices:
+        if match[2] not in species:
             if match[2].lower() in _WORDS_FOR_NOTHING:
                 raise InputError(f"unknown species {match[2]!r}; for nothing, leave the side empty")
-            raise unknown("species", match[2], indices)
+            raise unknown("species", match[2], species)
         with located(f"the amount of {match[2]}"):
-            amount = whole_value(parse_formula(match[1], {})) if match[1] else 1
-        if amount:
-            amounts[indices[match[2]]] = amounts.get(indices[match[2]], 0) + amount
-    return tuple(sorted(amounts.items()))
+            amount = parse_formula(match[1], {}) if match[1] else 1
+        yield match[2], amount

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Sequence
 from fractions import Fraction
+from functools import partial
 from math import factorial
 
 from ssaref.core.errors import LimitError
@@ -108,7 +109,7 @@ def reaction_text(reactants: Amounts, products: Amounts, names: Sequence[str]) -
 
 def toml_text(model: Model) -> str:
     """A model as a TOML file."""
-    keys = list(map(_key, model.names))
+    keys = list(map(key_text, model.names))
     counts = zip(keys, model.initial, strict=True)
     lines = ["[species]", *(f"{key} = {exact_text(count)}" for key, count in counts)]
     assigned = dict(model.parameters)
@@ -120,19 +121,24 @@ def toml_text(model: Model) -> str:
     }
     for title, texts in sections.items():
         if texts:
-            lines += ["", f"[{title}]", *(f"{_key(n)} = {_quoted(x)}" for n, x in texts.items())]
+            lines += ["", f"[{title}]", *(f"{key_text(n)} = {quoted(x)}" for n, x in texts.items())]
     for channel in model.channels:
         lines += ["", "[[channels]]"]
         if channel.name:
-            lines.append(f"name = {_quoted(channel.name)}")
+            lines.append(f"name = {quoted(channel.name)}")
         reaction = reaction_text(channel.reactants, channel.products, model.names)
-        lines.append(f"reaction = {_quoted(reaction)}")
+        lines.append(f"reaction = {quoted(reaction)}")
         if channel.constant is None:
-            lines.append(f"propensity = {_quoted(_text(model, channel.propensity))}")
+            lines.append(f"propensity = {quoted(_text(model, channel.propensity))}")
         else:
-            lines.append(f"constant = {_quoted(number_text(channel.constant))}")
+            lines.append(f"constant = {quoted(number_text(channel.constant))}")
     for intervention in model.interventions:
-        lines += ["", "[[interventions]]", *_intervention_lines(model, intervention)]
+        values = scaled(model, intervention)
+        lines += [
+            "",
+            "[[interventions]]",
+            *intervention_lines(intervention, values, partial(_text, model)),
+        ]
     bounds = [
         f"{key} = {species.bounds_text()}"
         for key, species in zip(keys, model.species, strict=True)
@@ -141,23 +147,26 @@ def toml_text(model: Model) -> str:
     return "\n".join([*lines, *(["", "[bounds]", *bounds] if bounds else []), ""])
 
 
-def _intervention_lines(model: Model, intervention: Intervention) -> list[str]:
+def intervention_lines(
+    intervention: Intervention, formulas: list[Expression], write: Callable[[Expression], str]
+) -> list[str]:
+    """`formulas` are the values that it assigns, each with its scale."""
     texts = {"name": intervention.name}
     match intervention.trigger:
         case Apply(">=", (first, second)) if (
             first == TIME and isinstance(second, Rational) and second >= 0
         ):
-            texts["at"] = _text(model, second)
+            texts["at"] = write(second)
         case trigger:
-            texts["when"] = _text(model, trigger)
+            texts["when"] = write(trigger)
     if intervention.delay != 0:
-        texts["delay"] = _text(model, intervention.delay)
+        texts["delay"] = write(intervention.delay)
     if intervention.priority is not None:
-        texts["priority"] = _text(model, intervention.priority)
-    lines = [f"{key} = {_quoted(text)}" for key, text in texts.items() if text]
+        texts["priority"] = write(intervention.priority)
+    lines = [f"{key} = {quoted(text)}" for key, text in texts.items() if text]
     values = [
-        f"{_key(_text(model, each.target))} = {_quoted(_text(model, formula))}"
-        for each, formula in zip(intervention.assignments, scaled(model, intervention), strict=True)
+        f"{key_text(write(each.target))} = {quoted(write(formula))}"
+        for each, formula in zip(intervention.assignments, formulas, strict=True)
     ]
     flags = {  # Each with its default.
         "persistent": (intervention.is_persistent, True),
@@ -195,9 +204,9 @@ def _text(model: Model, formula: Expression) -> str:
     return formula_text(formula, model.names)
 
 
-def _key(name: str) -> str:
-    return name if name.isascii() else _quoted(name)
+def key_text(name: str) -> str:
+    return name if name.isascii() else quoted(name)
 
 
-def _quoted(text: str) -> str:
+def quoted(text: str) -> str:
     return json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")

@@ -1,0 +1,1 @@
+"""Writing a scheme whose reactions are channels."""
