@@ -49,7 +49,7 @@ def ode_answers(text):
     try:
         ode = roadrunner.RoadRunner(text)
     except RuntimeError as error:
-        return {"error": str(error)[:200]}
+        return {"error": repr(str(error))[:200]}
     ruled = ode.getAssignmentRuleIds()
     names = [name for name in ode.model.getFloatingSpeciesIds() if name not in ruled]
     answers = {"rates": {name: ode[f"{name}'"] for name in names}}

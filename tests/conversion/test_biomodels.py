@@ -8,7 +8,7 @@ from tests.conversion import corpus
 from tests.support import outside, require
 
 # Among them are events, rules, units, net rates and divisors that are 0.
-SAMPLE = ("0001", "0003", "0005", "0013", "0017")
+SAMPLE = ("0001", "0003", "0005", "0017", "0071")
 
 
 @pytest.fixture(scope="module")

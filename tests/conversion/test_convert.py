@@ -247,3 +247,16 @@ def test_a_refusal_writes_nothing(tmp_path, law, out, options, cause):
     with pytest.raises(ssaref.SsarefError, match=cause):
         ssaref.convert(file, tmp_path / out, **options)
     assert {path: path.read_text() for path in tmp_path.iterdir()} == before
+
+
+@pytest.mark.parametrize("remainder", ["free", "rest", "(20 - X - 3)"])
+def test_a_net_rate_that_reads_a_conserved_remainder(convert, remainder):
+    """The remainder is 7 at first. Where it is negative, only the net rate means anything."""
+    sbml = Draft(3, 2)
+    sbml.species("free", BoundaryCondition=True)
+    sbml.rule("free", "17 - X")
+    sbml.parameter("rest")
+    sbml.rule("rest", "17 - X")
+    sbml.reaction(f"2 * {remainder} - 3 * X", [("free", 1)], [("X", 1)]).setReversible(True)
+    model = convert(sbml).model
+    assert [model.propensities((x,)) for x in (10, 20)] == [[14, 30], [0, 66]]

@@ -112,7 +112,7 @@ def _make_stochastic(scheme: Scheme, molecules: Rational, is_sound: bool) -> Non
     ]
     channels.move_negative_amounts(scheme)
     scaling.scale_amounts(scheme, molecules)
-    scaling.round_counts(scheme)
+    scaling.round_counts(scheme, is_scaled=molecules != 1)
     signs = Signs(scheme)
     if is_sound:
         channels.use_falling_factorials(scheme, signs, everywhere=False)

@@ -111,27 +111,35 @@ def use_falling_factorials(scheme: Scheme, signs: Signs, everywhere: bool) -> No
 def add_guards(scheme: Scheme, signs: Signs) -> None:
     """Stop each channel where it would leave the bounds, unless its rate is proved 0 there."""
     for index, reaction in enumerate(scheme.reactions):
-        tests: dict[str, Expression] = {}
+        switches: dict[str, Expression] = {}
         is_stopped = False
         for name, net in scheme.change(reaction).items():
-            quantity, way = scheme.quantities[name], 1 if net < 0 else -1
+            quantity = scheme.quantities[name]
+            inwards, sign = (1, ">=") if net < 0 else (-1, "<=")
             if (bound := quantity.low if net < 0 else quantity.high) is None:
                 continue
-            last, sign = int(bound - net), ">=" if net < 0 else "<="
-            barred = range(int(bound), last, way)
-            if -way * net > MAX_COUNTS_TRIED or any(
+            barred = range(int(bound), int(bound - net), inwards)
+            if barred[MAX_COUNTS_TRIED:] or any(
                 signs.of(reaction.law, {name: count}) != ZERO for count in barred
             ):
-                tests[f"{name} {sign} {last}"] = apply(sign, Symbol(name), last)
+                switches[f"{name} {sign} {barred.stop}"] = _switch(name, barred)
                 is_stopped |= int(signs.initial[name]) in barred
-        if tests:
-            test = apply("and", *tests.values()) if len(tests) > 1 else next(iter(tests.values()))
-            law = apply("piecewise", reaction.law, test, 0)
+        if switches:
+            law = apply("multiply", reaction.law, *switches.values())
             scheme.reactions[index] = replace(reaction, law=law, is_mass_action=False)
-            text = f"fires only while {' and '.join(tests)}"
+            kind, text = "guard", f"fires only while {' and '.join(switches)}"
             if is_stopped and signs.of(reaction.law, signs.initial) != ZERO:
-                scheme.record(
-                    "stopped", reaction.name, f"{text}, so it differs from the ODE at once"
-                )
-            else:
-                scheme.record("guard", reaction.name, text)
+                kind, text = "stopped", f"{text}, so it differs from the ODE at once"
+            scheme.record(kind, reaction.name, text)
+
+
+def _switch(name: str, barred: range) -> Expression:
+    """0 at the barred counts and 1 at the others, like min(X, 1).
+
+    Unlike `piecewise` it is continuous, for ODE solvers. And RoadRunner 2.12 cannot compile a rule
+    that is first read inside a piece.
+    """
+    count, edge = Symbol(name), barred[-1]
+    room = apply("subtract", *(count, edge)[:: barred.step])
+    switch = apply("min", count if (edge, barred.step) == (0, 1) else room, 1)
+    return apply("max", switch, 0) if barred[1:] else switch

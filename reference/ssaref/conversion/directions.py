@@ -8,10 +8,12 @@ from ssaref.conversion.scheme import Reaction, Scheme, claim
 from ssaref.conversion.signs import ZERO, Signs
 from ssaref.core.errors import LimitError
 from ssaref.core.model.expressions import Apply, Expression, Symbol, apply
+from ssaref.core.model.polynomials import linear_form
 from ssaref.formats.models.reversibility import can_be_negative
 
 # A formula as the first of these less the second. Neither is ever negative.
 _Parts = tuple[Expression, Expression]
+_MARK = -(3**700)  # No model has it, since it is past the range of a double.
 
 
 class _InseparableError(Exception):
@@ -47,25 +49,71 @@ def _by_terms(reaction: Reaction, scheme: Scheme, signs: Signs) -> _Parts | None
     """The positive and the negative terms, if they make sense as the rates of two directions."""
     change = scheme.change(reaction)
     used, made = ([name for name in change if change[name] * way > 0] for way in (-1, 1))
-    consumed = [signs.places[name].index for name in used]
     if not (reaction.is_reversible or (used and made)):
         return None
-    try:
-        forward, backward = map(tidy, _parts(reaction.law, signs))
-    except (_InseparableError, LimitError):
+    parts = _separated(_mark_remainders(reaction.law, signs), signs)
+    if (parts := parts or _separated(reaction.law, signs)) is None:
         return None
-    for rate, needed in ((forward, used), (backward, made)):
+    for rate, needed in zip(parts, (used, made), strict=True):
         # Stopping a direction that lacks a reactant it does not read would upset the net rate.
         ignored = [name for name in needed if signs.of(rate, {name: 0}) != ZERO]
         if ignored and (ignored == needed or any(signs.initial[name] == 0 for name in ignored)):
             return None
-    is_other_way = bool(made) and any(signs.of(backward, {name: 0}) != ZERO for name in used)
-    if is_other_way or (
-        reaction.is_reversible
-        and ((used and made) or can_be_negative(signs.in_numbers(reaction.law), consumed))
-    ):
-        return forward, backward
-    return None
+    if used and made:
+        is_net = reaction.is_reversible or any(signs.of(parts[1], {x: 0}) != ZERO for x in used)
+    else:
+        consumed = [signs.places[name].index for name in used]
+        is_net = can_be_negative(signs.in_numbers(reaction.law), consumed)
+    if not is_net:
+        return None
+    if (unmarked := tuple(map(_unmarked, parts))) == parts:
+        return parts
+    # Should a remainder turn negative after all, both rates rise alike, which keeps the net rate.
+    forward, backward = (apply("subtract", x, apply("min", *unmarked, 0)) for x in unmarked)
+    return forward, backward
+
+
+def _mark_remainders(formula: Expression, signs: Signs, is_term: bool = False) -> Expression:
+    """Mark each amount x that is not proved to be 0 or more, by writing it as max(x, 0, _MARK).
+
+    In k (total − X) − d X, the forward rate is the whole first term, and not k × total.
+    """
+    if signs.is_never_negative(formula):
+        return formula
+    if isinstance(formula, Symbol) and (rule := signs.rule_of(formula.name)) is not None:
+        is_amount = signs.quantities[formula.name].kind == "species"
+        marked = _mark_remainders(rule, signs)
+        return _marked(formula) if is_amount or marked == _marked(rule) else marked
+    if not isinstance(formula, Apply):
+        return formula
+    is_sum = formula.operator in ("add", "subtract")
+    operands = tuple(_mark_remainders(x, signs, is_sum) for x in formula.operands)
+    if is_sum and not is_term and operands == formula.operands:
+        terms = linear_form(signs.in_numbers(formula)) or {}
+        if terms.pop((), 0) > 0 and all(weight < 0 for weight in terms.values()):
+            return _marked(formula)
+    return apply(formula.operator, *operands)
+
+
+def _marked(formula: Expression) -> Expression:
+    return apply("max", formula, 0, _MARK)
+
+
+def _unmarked(formula: Expression) -> Expression:
+    match formula:
+        case Apply("max", (amount, 0, mark)) if mark == _MARK:
+            return amount
+        case Apply(operator, operands):
+            return apply(operator, *map(_unmarked, operands))
+    return formula
+
+
+def _separated(law: Expression, signs: Signs) -> _Parts | None:
+    try:
+        forward, backward = map(tidy, _parts(law, signs))
+    except (_InseparableError, LimitError):
+        return None
+    return (forward, backward) if forward != 0 != backward else None
 
 
 def _parts(formula: Expression, signs: Signs) -> _Parts:

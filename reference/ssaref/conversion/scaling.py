@@ -106,7 +106,7 @@ def scale_amounts(scheme: Scheme, molecules: Rational) -> None:
         )
 
 
-def round_counts(scheme: Scheme) -> None:
+def round_counts(scheme: Scheme, is_scaled: bool) -> None:
     """Round the initial and assigned amounts of each species that reacts. A half goes up."""
     reacting, amounts = scheme.reacting(), scheme.initial_values()
     rounded = {name for name in reacting if amounts[name].denominator > 1}
@@ -121,7 +121,7 @@ def round_counts(scheme: Scheme) -> None:
         count = max(count, count if quantity.low is None else int(quantity.low))
         if count != snapped(amount):
             scheme.record("rounded", name, f"starts at {count}, rounded from {_short(amount, 9)}")
-        if name in rounded:
+        if name in rounded or is_scaled:  # After `--set`, a formula must still give a count.
             formula = _nearest(quantity.formula) if count == floor(amount + HALF) else count
             scheme.quantities[name] = replace(quantity, formula=formula)
 

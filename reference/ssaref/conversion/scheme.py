@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Literal, NamedTuple
 
-from ssaref.core.errors import located
+from ssaref.core.errors import InputError, located
 from ssaref.core.exact.rationals import Rational
 from ssaref.core.model import Assignment, Intervention
 from ssaref.core.model.expressions import (
@@ -177,6 +177,18 @@ class Scheme:
             replace(each, assignments=tuple(map(function, each.assignments)))
             for each in self.interventions
         ]
+
+    def drop(self, unread: Mapping[str, InputError], needed: Iterable[Expression]) -> None:
+        """Do without the names that could not be read, unless these formulas need one of them."""
+        for name in sorted(names_needed(needed, self.quantities) & unread.keys()):
+            raise unread[name]
+        for name, error in unread.items():
+            self.record("dropped", name, f"no reaction or event needs it, and {error}")
+        everything = dict(self.quantities) if unread else {}
+        for name, quantity in everything.items():
+            if lacking := names_needed([quantity.formula], everything) & unread.keys():
+                self.record("dropped", name, f"needs {min(lacking)}")
+                del self.quantities[name]
 
     def taken_names(self) -> set[str]:
         others = [each.name for each in self.reactions] + [each.name for each in self.interventions]

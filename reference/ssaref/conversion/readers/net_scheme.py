@@ -2,8 +2,8 @@
 
 from collections import Counter
 
-from ssaref.conversion.scheme import Quantity, Reaction, Scheme, names_needed
-from ssaref.core.errors import located
+from ssaref.conversion.scheme import Quantity, Reaction, Scheme
+from ssaref.core.errors import InputError, located
 from ssaref.core.exact.rationals import Rational
 from ssaref.core.model.expressions import Apply, Count, Expression, Symbol, apply
 from ssaref.formats.models.changes import Changes
@@ -30,19 +30,28 @@ class _Reader(Network):
             is_fixed = index in self.fixed
             quantities[name] = Quantity("species", start, label=pattern, is_fixed=is_fixed)
         self.species_names = list(quantities)
+        unread = {}
         for name, (kind, number, _) in self.definitions.items():
-            with located(f"line {number}: the {kind} {name}"):
-                formula = self._in_amounts(self.written(name))
-            if kind == "group":  # It is an amount, so it is scaled with the species.
-                quantities[name] = Quantity("species", formula, has_rule=True)
-            else:
-                is_constant = kind == "parameter" or not names_needed([formula], {})
-                quantities[name] = Quantity("parameter", formula, has_rule=not is_constant)
+            try:
+                with located(f"line {number}: the {kind} {name}"):
+                    formula = self._in_amounts(self.written(name))
+            except InputError as error:
+                unread[name] = error
+            else:  # A group is an amount, so it is scaled with the species.
+                has_rule = kind != "parameter"
+                quantities[name] = Quantity(
+                    "species" if kind == "group" else "parameter", formula, has_rule
+                )
         reactions = []
         for position, line in enumerate(self.blocks["reactions"], start=1):
             with located(f"line {line.number}"):
                 reactions.append(self._reaction(position, line.text))
-        return Scheme(quantities, reactions, [])
+        scheme, amounts = (
+            Scheme(quantities, reactions, []),
+            [*self.species_names, *self.names_of("group")],
+        )
+        scheme.drop(unread, [*map(Symbol, amounts), *(each.law for each in reactions)])
+        return scheme
 
     def _reaction(self, position: int, text: str) -> Reaction:
         name, left, right, rate = self.fields(position, text)

@@ -35,7 +35,6 @@ from ssaref.formats.models.sbml_events import interventions_of
 from ssaref.formats.models.sbml_reader import changed_references, stoichiometry_of
 from ssaref.formats.models.sbml_symbols import Symbols, is_fixed, local_parameters
 from ssaref.formats.models.sbml_units import substance_unit
-from ssaref.formats.wording import abridged
 
 
 def read_scheme(text: str, changes: Changes) -> Scheme:
@@ -51,23 +50,22 @@ class _Reader(Symbols):
         super().__init__(model, stand_ins, changes, uncounted)
         self.model = model
         self.scheme = Scheme({}, [], [], model.getId(), model.getName(), units=_units(model))
-        self.unusable: dict[str, InputError] = {}
         self.global_names = self._global_names()
 
     def read(self) -> Scheme:
-        scheme = self.scheme
+        scheme, unusable = self.scheme, {}
         for name in self._elements:
             if name not in self.reactions:
                 try:
                     scheme.quantities[name] = self._quantity(name)
                 except InputError as error:
-                    self.unusable[name] = error
+                    unusable[name] = error
         laws = {name: self.in_run(name) for name in self.reactions}
         interventions = list(interventions_of(self.model, self))
         needed = [*laws.values(), *(part for each in interventions for part in each.formulas)]
         sides = [each for both in self.sides.values() for side in both for each in side]
         used = {*self.assigned, *(each.getSpecies() for each in sides)}
-        self._drop_unusable([*needed, *map(Symbol, used)])
+        scheme.drop(unusable, [*needed, *map(Symbol, used)])
         scheme.interventions = [self._in_amounts(each, interventions) for each in interventions]
         changing = {*self.assigned, *(self.species.keys() - self.inert), TIME.name}
         scheme.reactions = [self._reaction(name, law, changing) for name, law in laws.items()]
@@ -137,19 +135,6 @@ class _Reader(Symbols):
             unit=substance_unit(element),
             is_concentration=self._is_concentration(name),
         )
-
-    def _drop_unusable(self, formulas: list[Expression]) -> None:
-        """Leave out what cannot be read, provided that no reaction or event needs it."""
-        quantities = self.scheme.quantities
-        for name in sorted(names_needed(formulas, quantities) & self.unusable.keys()):
-            raise self.unusable[name]
-        for name, error in self.unusable.items():
-            self.scheme.record("dropped", name, f"no reaction or event needs it, and {error}")
-        for name, quantity in list(quantities.items()) if self.unusable else ():
-            if lacking := names_needed([quantity.formula], quantities) & self.unusable.keys():
-                self.scheme.record("dropped", name, f"needs {abridged(sorted(lacking))}")
-                self.unusable[name] = self.unusable[min(lacking)]
-                del quantities[name]
 
     def _in_amounts(self, event: Intervention, events: list[Intervention]) -> Intervention:
         """An event that assigns amounts, and reads any compartment's size with its other values."""

@@ -5,7 +5,7 @@ from dataclasses import replace
 from math import factorial, prod
 from typing import Any
 
-from ssaref.conversion.scheme import Quantity, Reaction, Scheme, Side, names_needed
+from ssaref.conversion.scheme import Quantity, Reaction, Scheme, Side, names_needed, names_read
 from ssaref.core.errors import InputError, located
 from ssaref.core.exact.rationals import Rational
 from ssaref.core.model.expressions import TIME, Expression, Symbol, apply, constant_value
@@ -25,10 +25,13 @@ def read_scheme(text: str, changes: Changes) -> Scheme:
     for name, value in (counts | parameters | variables).items():
         with located(f"the initial count of {name}" if name in counts else f"the value of {name}"):
             formula = formula_of(value, names)
+            if name not in variables and not counts.keys().isdisjoint(names_read(formula)):
+                raise InputError("must be a constant, but depends on a species")
         if name in counts:
             formula = snapped(formula) if isinstance(formula, Rational) else formula
-        kind = "species" if name in counts else "parameter"
-        quantities[name] = Quantity(kind, formula, name in variables)  # type: ignore[arg-type]
+        quantities[name] = Quantity(
+            "species" if name in counts else "parameter", formula, name in variables
+        )
     # A parameter follows those that it reads.
     changing = {*assigned_names(document), TIME.name}
     for name in parameters.keys() - changing:

@@ -91,8 +91,8 @@ class _Writer(SbmlWriter):
         self.scheme, self.initial = scheme, scheme.initial_values()
         self.assigned = {name: name for name in scheme.quantities}
         self.changing, self.species = scheme.changing(), scheme.species()
-        titles = ("UnitDefinitions", "Compartments", "Species", "Parameters")
-        titles += ("InitialAssignments", "Rules", "Reactions", "Events")  # type: ignore[assignment]
+        titles = ["UnitDefinitions", "Compartments", "Species", "Parameters"]
+        titles += ["InitialAssignments", "Rules", "Reactions", "Events"]
         self.lists = {title: Element(f"listOf{title}") for title in titles}
 
     def quantity(self, name: str, quantity: Quantity) -> None:
