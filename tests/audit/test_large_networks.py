@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import ssaref
+from ssaref.conformance.cases.own_model import choose_horizons, own_cases
 from ssaref.conformance.judges.events import step_rates
 from ssaref.conformance.judges.events.jumps import Jumps
 from ssaref.conformance.judges.events.step_rates import RatePlan
@@ -192,3 +193,11 @@ def test_wide_rows_are_sorted_by_run_in_a_small_file(monkeypatch):
         read = np.concatenate([batch.matrix for batch in store])
         assert scratch.seek(0, 2) < whole.matrix.nbytes / 5
     assert (read == whole.matrix[np.argsort(whole.label, kind="stable")]).all()
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize(("mode", "least"), [("events", 180_000), ("samples", 900_000)])
+def test_a_check_of_many_channels_plans_the_events_to_measure_the_clock(mode, least):
+    model = build({"X": 50}, *[("-> X", 1), ("X ->", Fraction(1, 50))] * 300)
+    task = own_cases(model, choose_horizons(model, None), mode, "quick")[-1].task
+    assert task.runs * task.events_per_run > least

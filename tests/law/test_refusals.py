@@ -161,3 +161,12 @@ def test_bad_times(times):
 def test_what_should_be_a_list(call):
     with pytest.raises(InputError, match="must be a list"):
         call()
+
+
+def test_rates_that_need_exact_arithmetic_count_as_work():
+    """[CME-5]"""
+    others = ("-> Y", 9), ("X ->", 1), ("Y ->", 1)
+    plain, cancelling = "9 + 0 * (X + Y)", "9e13 * (exp((X + Y + 1) / 1e13) - 1) / (X + Y + 1)"
+    ssaref.law(build({"X": 0, "Y": 0}, ("-> X", plain), *others), 1, max_work=5e7)
+    with pytest.raises(ssaref.LimitError, match="rates that need exact arithmetic"):
+        ssaref.law(build({"X": 0, "Y": 0}, ("-> X", cancelling), *others), 1, max_work=5e7)

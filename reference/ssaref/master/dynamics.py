@@ -32,6 +32,8 @@ class Detours(NamedTuple):
 class Dynamics:
     """Those of a plain model. `Stage` gives those of any other."""
 
+    exact_work = 0.0  # What has been spent on rates that needed exact arithmetic.
+
     def __init__(self, model: Model) -> None:
         self.model = model
 

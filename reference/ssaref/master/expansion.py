@@ -7,16 +7,29 @@ import math
 
 import numpy as np
 
+from ssaref.analysis.structure import dependencies
 from ssaref.analysis.work import WorkMeter
 from ssaref.array_types import Flags, Floats, Integers
+from ssaref.core.model import Model
+from ssaref.core.model.expressions import Apply, Expression
+from ssaref.core.model.operators import UNARY
 from ssaref.master.limits import CALL_WORK, MAX_COUNT, TooLargeError
-from ssaref.master.projections import KeyGrid, Projection, StateKeys, locate, require_room
+from ssaref.master.projections import (
+    KeyGrid,
+    Projection,
+    StateKeys,
+    locate,
+    require_room,
+    row_kinds,
+)
 
 # A jump's score measures its flow of probability. One point of score is a factor of 10⁴.
 POINT = math.log(1e4)
 BEAM = 5  # The score of the best jump in each round of a beam search.
 RAY_STATES = 4096  # Rays are cut to about this many states in all.
 MAX_ROUNDS = 2000
+ROUNDED_WORK = 60_000  # One exact exp, logarithm, root or the like.
+_UNROUNDED = ("negate", "abs", "floor", "ceil", "factorial", "not")
 
 
 def expand(
@@ -103,7 +116,12 @@ def expand(
         best = _best(keys, scores)
         best = best[locate(known, keys[best]) < 0]
         keys, origins = keys[best], found[kept[best]]
-        table = dynamics.fill_rates(origins, table[kept[best]]) * moves
+        table = table[kept[best]]
+        meter.spent += (work := _exact_work(model, origins, table))
+        dynamics.exact_work += work
+        if work and not meter.affords(0):
+            raise exact_refusal(meter)
+        table = dynamics.fill_rates(origins, table) * moves
         states.append(origins)
         rates.append(table)
         known = np.sort(np.concatenate([known, keys]), kind="stable")
@@ -133,6 +151,33 @@ def explore(space: Projection, room: int, meter: WorkMeter, rounds: int) -> Proj
     """The states nearest to a projection, however unlikely they are."""
     scores = np.full(len(space.exits.sources), 1e9)
     return expand(space, scores, np.ones(len(space.changes)), 1.0, room, meter, rounds)
+
+
+def exact_refusal(meter: WorkMeter) -> TooLargeError:
+    return TooLargeError(
+        "the model is too large for rates that need exact arithmetic: it would take more than the "
+        f"limit of {meter.limit:.3g} operations",
+        "Write them so that they subtract no nearly equal numbers, or raise the limit",
+    )
+
+
+def _exact_work(model: Model, states: Integers, table: Floats) -> float:
+    """The work of the rates that are in doubt. Each is evaluated once for the counts it reads."""
+    work, is_in_doubt = 0.0, np.isnan(table)
+    for column in np.flatnonzero(is_in_doubt.any(axis=0)).tolist():
+        channel, rows = model.channels[column], states[is_in_doubt[:, column]]
+        distinct, _ = row_kinds(rows[:, sorted(dependencies(model, channel))])
+        work += len(distinct) * _formula_work(channel.propensity) + CALL_WORK * len(rows)
+    return work
+
+
+def _formula_work(formula: Expression) -> float:
+    if not isinstance(formula, Apply):
+        return 0
+    operator, operands = formula.operator, formula.operands
+    is_root = operator == "power" and not isinstance(operands[1], int)
+    is_rounded = is_root or operator == "log" or (operator in UNARY and operator not in _UNROUNDED)
+    return (ROUNDED_WORK if is_rounded else CALL_WORK) + sum(map(_formula_work, operands))
 
 
 def _best(keys: StateKeys, scores: Floats) -> Integers:

@@ -20,6 +20,7 @@ from ssaref.array_types import Floats, Integers
 from ssaref.core.exact.rationals import rounded_text
 from ssaref.master.distributions import Segment
 from ssaref.master.dynamics import Landings
+from ssaref.master.expansion import exact_refusal
 from ssaref.master.laguerre import Laguerre
 from ssaref.master.limits import TooLargeError
 from ssaref.master.projections import Projection, require_room
@@ -32,6 +33,8 @@ from ssaref.master.uniformisation import StepResult, series_rounding, series_wor
 LEAK_SHARE = 0.01
 QUICK_WORK = 1e7  # Below this, a leap is not worth considering.
 TRIAL_SHARE = 0.1  # Of the work, which may go on Laguerre series that keep falling short.
+# Exact rates are forecast to cost at most so many times what they have, since a law may settle.
+EXACT_OUTLOOK = 15
 CHECKPOINT_ENTRIES = 2**22
 MIN_LEAK = 1e-140  # Any less, and a series' weights could overflow.
 
@@ -193,6 +196,10 @@ class Stepper(Solution):
         is_early = self.meter.spent + work < max(limit / 50, min(limit / 4, 5e8))
         if not (is_early or self.meter.affords(max(forecast, work))):
             raise self._refusal(ahead, max(forecast, work))
+        if space.dynamics.exact_work and self.time:
+            outlook = float(min(self.left / self.time, EXACT_OUTLOOK))
+            if not self.meter.affords(outlook * space.dynamics.exact_work):
+                raise exact_refusal(self.meter)
         ends, control.leapt = self._checkpoints(control.length, 2, 20 * math.sqrt(mean)), False
         durations = [time - self.time for time in ends]
         most_leak = self._allowances(durations[-1:])[0]

@@ -19,10 +19,17 @@ _EVENTS = {
 _RUNS = {"quick": 20_000, "standard": 200_000, "deep": 2_000_000}
 _NUMBERS = {"quick": 4_000_000, "standard": 20_000_000, "deep": 200_000_000}
 _POINTS = 21
+_FEW_CHANNELS = 16
 _LEAST_RUNS = 4
 # Events in a run. Short paths measure the rates best, and long ones reach the most states.
 _LENGTHS = {"short": 5, "medium": 100, "long": 2000}
-_PILOTS = 3
+_PILOTS, _PILOT_RATES = 3, 8_000_000
+# However many channels a model has, one case gets the events that rule out about 2% in the clock
+# at `quick`, unless they would take more than so many numbers to report.
+_CLOCK_EVENTS, _CLOCK_NUMBERS = {"samples": 1_000_000, "events": 200_000}, 80_000_000
+# Each step costs the kit in proportion to the species, and a few long ones show the clock as well.
+_MANY_SPECIES, _FEW_POINTS = 32, 3
+_CLOCK_FACTORS = {"quick": 1, "standard": 2, "deep": 10}
 
 
 def choose_horizons(model: Model, given: Fraction | None) -> dict[str, Fraction]:
@@ -30,7 +37,7 @@ def choose_horizons(model: Model, given: Fraction | None) -> dict[str, Fraction]
 
     If no path is that long, the horizon is the time of their last event.
     """
-    budget = max(200, min(_LENGTHS["long"], 50_000 // max(len(model.channels), 1)))
+    budget = max(200, min(_LENGTHS["long"], _PILOT_RATES // max(len(model.channels), 1)))
     far = given or Fraction(10) ** 250
     paths = [
         collect(model, far, scaled_direct_method(model, seeded(0, run), far, budget))
@@ -53,14 +60,21 @@ def choose_horizons(model: Model, given: Fraction | None) -> dict[str, Fraction]
 def own_cases(model: Model, horizons: dict[str, Fraction], mode: str, effort: str) -> list[Case]:
     """A case for each horizon whose paths are short enough for the effort."""
     # Each event of a model with many channels costs a simulator more, so it gets fewer.
-    parts = len(horizons) * max(1, len(model.channels) / 16)
-    events, width = _EVENTS[mode][effort] / parts, len(model.species) + 2
+    parts = len(horizons) * max(1, len(model.channels) / _FEW_CHANNELS)
+    width = len(model.species) + 2
     cases: list[Case] = []
+    for_clock = "long" if "long" in horizons else next(reversed(horizons))
     for name, horizon in horizons.items():
+        events, numbers = _EVENTS[mode][effort] / parts, _NUMBERS[effort] / len(horizons)
+        points = _POINTS
+        if name == for_clock and len(model.channels) > _FEW_CHANNELS and model.is_plain:
+            points = _POINTS if len(model.species) <= _MANY_SPECIES else _FEW_POINTS
+            events = max(events, _CLOCK_EVENTS[mode] * _CLOCK_FACTORS[effort])
+            numbers = max(numbers, _CLOCK_NUMBERS * _CLOCK_FACTORS[effort])
         try:
             mean = mean_events(model, horizon, 32, 32 * events / _LEAST_RUNS)
-            rows = _POINTS if mode == "samples" else mean + 1
-            reportable = _NUMBERS[effort] / len(horizons) / rows / width
+            rows = points if mode == "samples" else mean + 1
+            reportable = numbers / rows / width
             runs = max(_LEAST_RUNS, int(min(events / (mean + 1), _RUNS[effort], reportable)))
             # Make twice as many exact runs first, so that an explosion or an ill-posed state is
             # reported as an error in the model, and not blamed on the simulator.
@@ -74,7 +88,7 @@ def own_cases(model: Model, horizons: dict[str, Fraction], mode: str, effort: st
             ) from None
         runs = max(_LEAST_RUNS, min(runs, int(events / (mean + 1))))
         title = f"The model to T = {float(horizon):g}"
-        experiment = Experiment(mode, horizon, runs, mean, _POINTS, reports_sensitivity=True)
+        experiment = Experiment(mode, horizon, runs, mean, points, reports_sensitivity=True)
         cases.append(experiment_case(name, title, model, experiment))
     return cases
 

@@ -60,6 +60,7 @@ class StepContest:
 
     def __init__(self, model: Model, quantities: Quantities) -> None:
         self.model, self.quantities, self.points = model, quantities, 2
+        self.sampler = StepSampler(model)  # It serves every clock, and is slow to prepare.
         kinds = (
             "the change in {}",
             "the rise in {}",
@@ -82,7 +83,7 @@ class StepContest:
         return Entries(np.diff(runs.times)[rows], states, applies, sides)
 
     def drawer(self, other: Perturbation) -> Draw:
-        sampler = StepSampler(other.model(self.model))
+        sampler = StepSampler(other.model(self.model)) if other.channel else self.sampler
 
         def draw(entries: Entries, rivals: int, first_run: int, max_events: int) -> Floats:
             starts = np.tile(entries.states[:, 0], (rivals, 1))

@@ -7,6 +7,7 @@ gets any, depends on the times and on a pilot run, and never on the counts that 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
+from math import sqrt
 
 import numpy as np
 
@@ -58,7 +59,8 @@ class RivalOracle:
         self.draw = self.contest.drawer(Perturbation(1.0))
         self.standings = self._empty_standings()
         self.cells = len(self.contest.measures) + self.contest.points * len(model.species)
-        self.event_work = 1 + len(model.channels) / 12
+        channels = len(model.channels)  # An event of a large model touches few of them.
+        self.event_work = 1 + min(channels / 12, 3 + sqrt(channels) / 8)
         self.pace = self._pilot(float(times[-1]))
         self.entries = self.left_out = 0
         self.work = self.planned_work = self.perturbed_work = 0.0
