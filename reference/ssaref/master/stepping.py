@@ -197,7 +197,7 @@ class Stepper(Solution):
         if not (is_early or self.meter.affords(max(forecast, work))):
             raise self._refusal(ahead, max(forecast, work))
         if space.dynamics.exact_work and self.time:
-            outlook = float(min(self.left / self.time, EXACT_OUTLOOK))
+            outlook = min(finite_double(self.left / self.time), EXACT_OUTLOOK)
             if not self.meter.affords(outlook * space.dynamics.exact_work):
                 raise exact_refusal(self.meter)
         ends, control.leapt = self._checkpoints(control.length, 2, 20 * math.sqrt(mean)), False
