@@ -96,6 +96,14 @@ def test_a_crash_that_does_not_repeat_never_passes(tmp_path):
     assert (report.verdict, report.findings) == ("inconclusive", [])
 
 
+@pytest.mark.thorough
+def test_time_spent_on_each_molecule_is_no_fault(tmp_path):
+    made = "max(max(each['products']) for each in request['model']['channels'])"
+    slow = altered(tmp_path, f"{ALWAYS} time.sleep({made} / 1000)")
+    report = check(slow, cases=["samples/short-runs", "samples/bursts"])
+    assert (report.verdict, report.findings) == ("inconclusive", [])
+
+
 def test_a_large_case_that_is_only_slow_is_no_fault(tmp_path):
     slow = altered(tmp_path, f"{ALWAYS} time.sleep(0.1 + request['times'][-1] / 1000)")
     report = check(slow, cases=["samples/short-runs", "samples/long-path"])

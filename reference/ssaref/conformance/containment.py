@@ -112,9 +112,12 @@ def _was_time_enough(attempt: Attempt, answered: list[Attempt]) -> bool:
     def runs(entry: Attempt) -> int:
         return getattr(entry.transcript.last, "runs", 1)
 
-    # A simple simulator's work for one event may grow with channels × species.
+    # A simple simulator's work for one event may grow with channels × species, and one that has an
+    # object for each molecule must make or remove them one by one.
     model = attempt.case.model
-    needed = work(attempt) * max(1, len(model.channels) * len(model.species) / 4)
+    moved = (sum(n for _, n in each.reactants + each.products) for each in model.channels)
+    size = max(len(model.channels) * len(model.species), max(moved, default=0))
+    needed = work(attempt) * max(1, size / 4)
     # Or nearly all of its time may go on starting each run.
     estimate = min(
         each.transcript.seconds * max(1, needed / work(each), runs(attempt) / runs(each))
