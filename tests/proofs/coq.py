@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 from fractions import Fraction
+from hashlib import sha256
 
 from tests.proofs.cases import Reaction
 from tests.support import ROOT, require
@@ -71,13 +72,19 @@ def output(folder, program, *arguments):
 def prepare(folder, files):
     """Copy the proofs, with these files in place of any of the same name.
 
-    Compile what the last file needs, but only its statements: proofs/check checks the rest.
+    Compile what the last file needs, but only its statements: proofs/check checks the rest. What
+    the folder already has, from the same sources, is not compiled again.
     """
     shutil.copytree(PROOFS, folder, dirs_exist_ok=True)
     for name, text in files.items():
         (folder / name).write_text(text)
+    sources = sha256()
     for source in output(folder, "coqdep", "-sort", name).split()[:-1]:
-        output(folder, "coqc", "-q", "-vos", source)
+        sources.update((folder / source).read_bytes())
+        stamp = (folder / source).with_suffix(".built")
+        if not stamp.exists() or stamp.read_bytes() != sources.digest():
+            output(folder, "coqc", "-q", "-vos", source)
+            stamp.write_bytes(sources.digest())
 
 
 def broken_proof(folder, generated, text, file):

@@ -67,10 +67,20 @@ def edited_engine(edit):
     return engine
 
 
+def edited_source(module, old, new):
+    before, after = inspect.getsource(module).split(old)
+    return before + new + after
+
+
+def edited_module(module, old, new):
+    """A copy of a module with one piece of its text replaced."""
+    edited = ModuleType(module.__name__)
+    exec(edited_source(module, old, new), vars(edited))
+    return edited
+
+
 def generated_after_edit(generate, module, old, new):
     """The Coq that a generator would print if one piece of a module's text were replaced."""
-    before, after = inspect.getsource(module).split(old)
-    source, edited = before + new + after, ModuleType(module.__name__)
-    exec(source, vars(edited))
+    source, edited = edited_source(module, old, new), edited_module(module, old, new)
     with patch.dict(sys.modules, {module.__name__: edited}):  # Others import its constants.
         return generate(lambda each: source if each is module else inspect.getsource(each))
