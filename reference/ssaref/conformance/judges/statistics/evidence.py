@@ -1,9 +1,9 @@
 """E-values and Ville's inequality, on which every statistical test rests.
 
 Let S be a sum of observations, and let Ψ(θ) bound the sum of their conditional cumulant generating
-functions. Then exp(θS − Ψ(θ)) is a supermartingale that starts at 1, and so is its mean over a
-fixed list of θ. By Ville's inequality, the chance that this mean ever reaches 1/α is at most α,
-wherever the data stop. The mean is an e-value, and we call its logarithm the evidence.
+functions. Then exp(θS − Ψ(θ)) is at most a supermartingale that starts at 1, and so is its mean
+over a fixed list of θ. By Ville's inequality, the chance that this mean ever reaches 1/α is at most
+α, wherever the data stop. The mean is an e-value, and we call its logarithm the evidence.
 """
 
 from collections.abc import Callable
