@@ -158,3 +158,12 @@ def test_the_readme_lists_exactly_the_theorems_with_their_clauses():
     rows = re.findall(r"^\| `([a-z_]+)` \|.*\|(.*)\|$", readme, re.MULTILINE)
     assert {name: clauses(cell) for name, cell in rows} == stated
     assert all(stated.values())
+
+
+@pytest.mark.parametrize("subject", ["law", "bound", "alarms", "interventions"])
+def test_an_example_applies_each_theorem(subject):
+    """So its hypotheses can be met."""
+    sources = "\n".join(file.read_text() for file in (PROOFS / subject).glob("*.v"))
+    theorems = set(re.findall(r"^Theorem (\w+)", sources, re.MULTILINE))
+    assert theorems
+    assert theorems <= set(re.findall(r"\w+", (PROOFS / subject / "Examples.v").read_text()))
