@@ -1,25 +1,37 @@
-"""Times `ssaref ensemble` beside rebop 0.9.2: `python -m tests.benchmarks.ensemble [TABLE...]`.
+"""Times `ssaref ensemble` beside its peers: `python -m tests.benchmarks.ensemble [TABLE...]`.
 
-The tables are speed, few, cores, start and files. rebop is called through its inner binding, in
-the better of its dense and sparse modes, and its results are dropped. Ours come from the public
-function. Each figure is the best of a few rounds, and the two take turns.
+The tables are speed, avx2, lone, few, networks, prepare, doubts, cores, start and files. Ours come
+from the public function, with its preparation. Each figure is the best of a few rounds.
+
+The networks are the `.net` files in the outside data's folder `networks`, and in any folder that
+SSAREF_NETWORKS names. The baseline `rssacr.cpp` is in the first, and needs g++.
 """
 
-import math
 import os
 import statistics
+import subprocess
 import sys
 import tempfile
 import time
+from fractions import Fraction
 from functools import partial
 from pathlib import Path
 
-import rebop
-
 import ssaref
+from ssaref.fast.blocks import Job
+from ssaref.fast.compiler.kernel_tables import CompiledJob
+from ssaref.fast.engine import FastEngine
+from ssaref.fast.hand_overs import Need, RestartError
 from tests.benchmarks import ensemble_models as models
+from tests.benchmarks.ensemble_peers import (
+    bngsim_run,
+    rebop_runs,
+    rejection_program,
+    rejection_rate,
+)
 from tests.benchmarks.timing import command_cost, print_header, print_row, timed
-from tests.support import build, model_text
+from tests.ensemble.oracle import ignore
+from tests.support import SHARED, build, model_text
 
 ROUNDS = 3
 # Name, model, horizon, points, runs.
@@ -35,12 +47,25 @@ MANY = (
     ("Many short paths", models.BIRTH_DEATH, 1, 2, 200_000),
     ("1,000-point grid", models.SIR, 250, 1000, 5000),
 )
-FEW = (
-    ("Birth and death", models.BIRTH_DEATH, 500_000),
-    ("Oscillator, 16 channels", models.OSCILLATOR, 500),
-    ("Hill rates", models.REPRESSILATOR, 10_000),
-    ("Random network, 500 channels", models.network(500), 20),
+# Name, model, and a horizon for one long run.
+LONE = (
+    ("Birth and death", models.BIRTH_DEATH, 1_000_000),
+    ("Oscillator, 16 channels", models.OSCILLATOR, 2000),
+    ("Ring, 50 channels", models.ring(50), 3000),
+    ("Hill rates", models.REPRESSILATOR, 20_000),
+    ("Fractional power and exp", models.TOGGLE, 40_000),
+    ("Cancellation to zero", models.CROWDING, 500_000),
+    ("Random network, 500 channels", models.network(500), 100),
 )
+# For each network: a horizon, and a shorter one that rebop and bngsim reach in about a second.
+HORIZONS = {
+    "multistate": (3000, 3000),
+    "multisite2": (30, 20),
+    "egfr_net": (10, 1),
+    "BCR": (1, "0.004"),
+    "fceri_gamma2": (100, 10),
+}
+AVX2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma,+bmi,+bmi2,+popcnt"}
 
 
 def show(title, header, rows):
@@ -50,58 +75,128 @@ def show(title, header, rows):
         print_row(*row)
 
 
-def rebop_runs(definition, horizon, points, runs, sparse):
-    model, solver = build(*definition), rebop.Gillespie().gillespie
-    for channel, (_, rate) in zip(model.channels, definition[1:], strict=True):
-        if not isinstance(rate, str):  # rebop counts ordered picks of the reactants.
-            rate /= math.prod(math.factorial(amount) for _, amount in channel.reactants)
-        sides = channel.reactants, channel.products
-        names = ([model.names[i] for i, amount in side for _ in range(amount)] for side in sides)
-        solver.add_reaction(rate, *names, None)
-    solver.set_init(definition[0])
+def ours(model, horizon, runs, points=11):
+    """Run an ensemble, and return its millions of events."""
+    result = ssaref.ensemble(model, horizon, points=points, runs=runs, seed=1, jobs=1)
+    return int(result.events.sum()) / 1e6
 
-    def simulate():
-        for run in range(runs):
-            solver.run(horizon, points - 1, params={}, seed=run, sparse=sparse, var_names=None)
 
-    return simulate
+def best_times(*works):
+    """The least CPU time of each, when they take turns."""
+    return [
+        *map(min, zip(*([timed(work)[0] for work in works] for _ in range(ROUNDS)), strict=True))
+    ]
 
 
 def race(definition, horizon, points, runs):
     """Events per CPU second, ours and rebop's. Both sample one law, so we count events once."""
     model = build(*definition)
-
-    def ours():
-        return ssaref.ensemble(model, horizon, points=points, runs=runs, seed=1, jobs=1)
-
-    millions = int(ours().events.sum()) / 1e6
-    rivals = [rebop_runs(definition, horizon, points, runs, sparse) for sparse in (False, True)]
-    first = [timed(rival)[0] for rival in rivals]
-    rival = rivals[first.index(min(first))]
-    rounds = [(timed(ours)[0], timed(rival)[0]) for _ in range(ROUNDS)]
-    return [millions / min(times) for times in zip(*rounds, strict=True)]
+    work = partial(ours, model, horizon, runs, points)
+    millions, rival = work(), rebop_runs(model, horizon, points, runs, definition)
+    return [millions / seconds for seconds in best_times(work, rival)]
 
 
 def speed():
     def rows():
         ratios = []
         for name, definition, horizon, points, runs in MANY:
-            ours, theirs = race(definition, horizon, points, runs)
-            ratios.append(ours / theirs)
-            yield name, f"{runs:,}", f"{ours:.1f}", f"{theirs:.1f}", f"{ratios[-1]:.1f}"
+            mine, theirs = race(definition, horizon, points, runs)
+            ratios.append(mine / theirs)
+            yield name, f"{runs:,}", f"{mine:.1f}", f"{theirs:.1f}", f"{ratios[-1]:.1f}"
         yield "Geometric mean", "", "", "", f"{statistics.geometric_mean(ratios):.1f}"
 
     header = "Model", "Runs", "ssaref", "rebop", "Ratio"
     show("One core, million events per CPU second", header, rows())
 
 
+def avx2():
+    print("\nWith AVX2 alone:", flush=True)
+    line = [sys.executable, "-m", "tests.benchmarks.ensemble", "speed"]
+    subprocess.run(line, env=os.environ | AVX2, check=True)
+
+
+def network_files():
+    """Each network's name, path and two horizons, smallest first."""
+    folders = SHARED / "networks", *filter(None, [os.environ.get("SSAREF_NETWORKS")])
+    found = {path.stem: path for folder in folders for path in Path(folder).glob("*.net")}
+    return [
+        (name, found[name], *map(Fraction, HORIZONS[name])) for name in HORIZONS if name in found
+    ]
+
+
+def lone():
+    def row(name, model, horizon, short, definition=None, path=None):
+        work = partial(ours, model, horizon, 1)
+        rivals = rebop_runs(model, short, 11, 1, definition), bngsim_run(model, short, path)
+        sizes = work(), *[ours(model, short, 1)] * 2
+        rates = [size / cost for size, cost in zip(sizes, best_times(work, *rivals), strict=True)]
+        return name, *(f"{rate:.3g}" for rate in rates), f"{rates[0] / max(rates[1:]):.1f}"
+
+    def rows():
+        for name, definition, horizon in LONE:
+            yield row(name, build(*definition), horizon, horizon, definition)
+        for name, path, horizon, short in network_files():
+            yield row(name, ssaref.load(path), horizon, short, path=path)
+
+    header = "Model", "ssaref", "rebop", "bngsim", "Ratio to the faster"
+    show("One run, million events per CPU second", header, rows())
+
+
 def few():
     def rows():
-        for name, definition, horizon in FEW:
-            rates = (race(definition, horizon // runs, 11, runs) for runs in (1, 2, 4))
-            yield name, *(f"{ours / theirs:.1f}" for ours, theirs in rates)
+        for name, definition, horizon in LONE:
+            rates = (race(definition, horizon // (4 * runs), 11, runs) for runs in (2, 4, 8))
+            yield name, *(f"{mine / theirs:.1f}" for mine, theirs in rates)
 
-    show("A few long runs, ratio to rebop", ("Model", "1 run", "2 runs", "4 runs"), rows())
+    show("A few long runs, ratio to rebop", ("Model", "2 runs", "4 runs", "8 runs"), rows())
+
+
+def networks():
+    def rows(program):
+        ratios = []
+        for name, path, horizon, _ in network_files():
+            model = ssaref.load(path)
+            ours(model, horizon / 1000, 1)  # This loads the kernel.
+            seconds, millions = timed(ours, model, horizon, 16)
+            mine, theirs = millions / seconds, rejection_rate(program, model, horizon)
+            ratios.append(mine / theirs)
+            rates = (f"{rate:.3g}" for rate in (mine, theirs, ratios[-1]))
+            yield name, f"{len(model.channels):,}", horizon, *rates
+        yield "Geometric mean", "", "", "", "", f"{statistics.geometric_mean(ratios):.2g}"
+
+    header = "Network", "Channels", "T", "ssaref", "rssacr.cpp", "Ratio"
+    with rejection_program() as program:
+        show("16 runs, million events per CPU second", header, rows(program))
+
+
+def prepare():
+    def row(name, path):
+        loading, model = timed(ssaref.load, path)
+        return name, f"{loading:.3f}", f"{timed(ours, model, Fraction(1, 10**9), 16)[0]:.3f}"
+
+    ours(build(*models.SIR), 1, 1)
+    rows = (row(name, path) for name, path, _, _ in network_files())
+    show("CPU seconds before the first event", ("Network", "Loading", "Preparing"), rows)
+
+
+def doubts():
+    """The worst case of a doubt about a time: a run, and then all of it with the fine clock."""
+
+    def row(name, model, horizon):
+        compiled = CompiledJob(Job(model, [Fraction(0), Fraction(horizon)], 1))
+        engine, late = FastEngine(compiled), RestartError(Need.FINE_CLOCK, 2**60)
+        usual, fine = best_times(
+            partial(engine.run, 0, 1, ignore), partial(engine.run_alone, compiled, 0, late, ignore)
+        )
+        return name, f"{(usual + fine) / usual:.1f}"
+
+    def rows():
+        for name, definition, horizon in LONE:
+            yield row(name, build(*definition), horizon // 4)
+        for name, path, horizon, _ in network_files():
+            yield row(name, ssaref.load(path), horizon / 4)
+
+    show("A run with a doubt at its end", ("Model", "Times its usual cost"), rows())
 
 
 def cores():
@@ -154,6 +249,9 @@ def files():
 
 
 if __name__ == "__main__":
-    tables = {table.__name__: table for table in (speed, few, cores, start, files)}
+    tables = {
+        table.__name__: table
+        for table in (speed, avx2, lone, few, networks, prepare, doubts, cores, start, files)
+    }
     for name in sys.argv[1:] or tables:
         tables[name]()

@@ -12,7 +12,8 @@ import pytest
 import ssaref
 from ssaref.core.model.expressions import Count, evaluator
 from ssaref.fast.compiler.programs import Program, doubles_around
-from ssaref.fast.kernel import elementary
+from ssaref.fast.kernel import elementary, margins
+from ssaref.fast.kernel.fine_clock import fine_log
 from ssaref.fast.kernel.jit import OPTIONS
 from ssaref.fast.kernel.pack_intervals import execute
 from ssaref.fast.kernel.packs import LANES, load, store
@@ -26,6 +27,14 @@ def apply_functions(logs, exps):
     for row in range(len(logs)):
         store(logs, row, elementary.log(load(logs, row)))
         store(exps, row, elementary.exp(load(exps, row)))
+
+
+@numba.njit(**OPTIONS)
+def apply_fine_log(highs, lows):
+    for row in range(len(highs)):
+        high, low = fine_log(load(highs, row))
+        store(highs, row, high)
+        store(lows, row, low)
 
 
 @numba.njit(**OPTIONS)
@@ -63,12 +72,25 @@ def test_log_and_exp_keep_within_their_bound():
         ):
             for argument, result in zip(arguments.tolist(), results.tolist(), strict=True):
                 true = function(argument)
-                assert abs(result - true) <= elementary.FUNCTION_ERROR * abs(true), argument
+                assert abs(result - true) <= margins.FUNCTION_ERROR * abs(true), argument
+
+
+def test_the_fine_logarithm_keeps_within_its_bound():
+    """[ENS-2]"""
+    nudges = 1 + np.arange(-128, 128) * 2.0**-52
+    points = [np.random.default_rng(1).random(1024) ** 9, *(x * nudges for x in (1, 0.5**0.5, 0.5))]
+    arguments = np.concatenate(points)
+    highs, lows = arguments.copy(), arguments.copy()
+    apply_fine_log(highs.reshape(-1, LANES), lows.reshape(-1, LANES))
+    with mpmath.workprec(200):
+        for argument, high, low in zip(arguments, highs, lows, strict=True):
+            true = mpmath.log(argument)
+            assert abs(true - high - low) <= 200 * margins.UNIT**2 * abs(true), argument
 
 
 def test_the_constants_that_the_derivation_uses():
     with mpmath.workprec(200):
-        unit, ln2 = mpmath.mpf(elementary.UNIT), mpmath.log(2)
+        unit, ln2 = mpmath.mpf(margins.UNIT), mpmath.log(2)
         assert abs(elementary.LN2 - ln2) < 0.31 * unit * ln2
         assert abs(ln2 - elementary.LN2 - elementary.LN2_REST) < 2.0**-108
         s = (mpmath.sqrt(2) - 1) / (mpmath.sqrt(2) + 1)

@@ -9,9 +9,11 @@ import pytest
 
 import ssaref
 from ssaref.core.draws import seeded_pairs
+from ssaref.core.model.operators import TRIGONOMETRIC
 from ssaref.fast import engine, sample_block
 from ssaref.fast.blocks import Job
 from ssaref.fast.compiler.kernel_tables import CompiledJob
+from ssaref.fast.kernel import memos
 from ssaref.fast.sampling import StepSampler
 from tests.benchmarks import ensemble_models as models
 from tests.ensemble.formulas import formula
@@ -84,14 +86,15 @@ def test_generated_models_with_every_operator():
 
 
 @pytest.mark.parametrize("side", [-1, 1])
-@pytest.mark.parametrize("digits", [15, 16, 17, 40])
+@pytest.mark.parametrize("digits", [15, 16, 17, 26, 40])
 @pytest.mark.parametrize("at_horizon", [False, True])
-def test_an_event_beside_a_grid_time_goes_to_the_exact_engine(side, digits, at_horizon):
+def test_an_event_beside_a_grid_time_needs_a_finer_clock(side, digits, at_horizon):
     """[ENS-2]"""
     event = ssaref.simulate(BIRTH_DEATH, 20, seed=1).events[150]
     near = Fraction(event.time.rounded(60)) * (1 + side * Fraction(1, 10**digits))
     times = [Fraction(0), near] if at_horizon else [Fraction(0), near, Fraction(20)]
-    assert compare(BIRTH_DEATH, times, runs=2) == {"path": 1}
+    exact = {"exact time": 1} if digits == 40 else {}
+    assert compare(BIRTH_DEATH, times, runs=2) == {"step": 2, "time": 1, **exact}
 
 
 @pytest.mark.parametrize("side", [-1, 1])
@@ -107,16 +110,16 @@ def test_the_margin_of_a_time_counts_the_widths_of_the_rates(side):
     model = build({"X": 0, "Y": 1}, ("-> X", "exp(Y) - 2.716"))
     event = ssaref.simulate(model, 10**5, seed=1).events[60]
     near = Fraction(event.time.rounded(60)) * (1 + side * Fraction(1, 10**13))
-    assert compare(model, [Fraction(0), near], runs=1) == {"path": 1}
+    assert compare(model, [Fraction(0), near], runs=1) == {"step": 1, "time": 1, "rate": 1}
 
 
 @pytest.mark.parametrize("nudge", [-1, 0, 1])
 @pytest.mark.parametrize("padding", [(0, 0), (3, 120), (7, 120)])
 @pytest.mark.parametrize("step", [0, 40])
 def test_a_draw_on_or_beside_a_boundary_goes_to_the_exact_engine(nudge, padding, step):
-    """The padding puts the boundary inside a group of channels, or between two. [PICK-1] [ENS-2]"""
+    """The padding puts the boundary inside a bundle, or between two. [PICK-1] [ENS-2]"""
     _, u = next(islice(seeded_pairs(1, 0), step, None))
-    share, before, after = u + Fraction(nudge, 10**30), *([("-> A", 0)] * n for n in padding)
+    share, before, after = u + Fraction(nudge, 10**30), *([("-> A", 1e-40)] * n for n in padding)
     pair = ("-> A", share), ("-> B", 1 - share)
     model = build({"A": 0, "B": 0}, *before, *pair, *after)
     assert compare(model, grid(80, 2), runs=2) == {"channel": 1}
@@ -133,7 +136,8 @@ def test_large_counts(start):
 @pytest.mark.parametrize("amount", [10**14 + 1, 2**53 + 1, 10**30])
 def test_large_changes(amount):
     model = build({"X": 1}, (f"-> {amount} X", 10), ("-> X", 3))
-    assert compare(model, grid(12, 4), runs=3) == {"path": 3}
+    fallbacks = compare(model, grid(12, 4), runs=3)
+    assert fallbacks == {"range": 3} | ({"path": 3} if amount > 2**52 else {})
 
 
 @pytest.mark.parametrize("power", [-400, -320, -100, 100, 305, 400])
@@ -170,8 +174,15 @@ def test_an_irrational_cancellation_falls_back_once():
     assert compare(model, grid(30, 3)) == {"rate": 1}
 
 
+@pytest.mark.parametrize("name", TRIGONOMETRIC)
+def test_trigonometry_is_left_to_the_exact_engine(name):
+    argument = "2 + X" if name in ("arcsec", "arccsc", "arccosh", "arccoth") else "1 / (2 + X)"
+    model = build({"X": 0}, ("-> X", f"5 + 2 * {name}({argument})"), ("X ->", 1))
+    assert set(compare(model, grid(3, 3), runs=1)) == {"rate"}
+
+
 def test_a_full_memo_starts_again(monkeypatch):
-    monkeypatch.setattr(engine, "MEMO_CELLS", 1)
+    monkeypatch.setattr(memos, "MEMO_CELLS", 1)
     model = build({"X": 0}, ("-> X", "1 + (sqrt(X * X) == X)"))
     assert compare(model, grid(120, 3), runs=3)["rate"] > 240
 
@@ -195,7 +206,7 @@ def test_a_full_memo_starts_again(monkeypatch):
 @pytest.mark.parametrize("padding", [0, 120])
 def test_an_ill_posed_state_gives_the_error_of_the_lowest_run(channel, bounds, words, padding):
     """[IN-3] [IN-4] [ENS-3]"""
-    walk = ("-> X", "2 * (X < 7)"), ("X ->", "2 * (X > 0)"), *[("-> X", 0)] * padding
+    walk = ("-> X", "2 * (X < 7)"), ("X ->", "2 * (X > 0)"), *[("X -> X", 1e-9)] * padding
     model = build({"X": 3}, *walk, channel, bounds={"X": bounds})
     assert words in compare(model, grid(4, 3), runs=40, budget=30)["error"]
 
@@ -261,9 +272,9 @@ def test_samples_are_refused_past_their_limits():
         sample_block(BIRTH_DEATH, [Fraction(1), Fraction(2)], 5, 1)
 
 
-@pytest.mark.parametrize("last", ["1", "1e300"], ids=["kernel", "exact engine"])
+@pytest.mark.parametrize("last", ["1", "1e300"], ids=["kernel", "exact steps"])
 def test_steps_from_any_state_are_those_of_runs_that_start_there(last):
-    """The kernel gives up on a run in which Y's rate is 1e300. [ENS-1]"""
+    """The kernel hands over each step at which Y's rate is 1e300. [ENS-1]"""
     channels = ("-> X", 5), ("X ->", 1), ("Y ->", f"{last} * Y")
     starts, durations = np.array([[0.0, 1], [7, 0], [30, 2]] * 9), np.repeat([1, 1.5, 3.25], 9)
     ends = StepSampler(build({"X": 3, "Y": 0}, *channels)).ends(starts, durations, 5, 10**6)

@@ -54,7 +54,7 @@ class StepSampler:
                 job = Job(self.model, [Fraction(0), Fraction(2) ** power], 0)
                 self.engines[power] = FastEngine(CompiledJob(job))
             engine, chosen = self.engines[power], powers == power
-            offsets = starts[chosen] - np.array(engine.bases, np.float64)
+            offsets = starts[chosen] - np.array(engine.compiled.bases, np.float64)
             if np.abs(offsets).max() > LARGE_COUNT:
                 raise LimitError(f"{self.model.source}: a count has moved by more than 2^50")
             origins = np.column_stack([1 - np.ldexp(durations[chosen], -power), offsets])

@@ -1,151 +1,209 @@
-"""A job as the tables that the kernel reads. Time is in units of the horizon."""
+"""A job as tables with an entry for each channel. Time is in units of the horizon."""
 
 import math
-import operator
-from collections import defaultdict
+from collections.abc import Sequence
 from fractions import Fraction
-from typing import Any
+from itertools import chain
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ssaref.analysis.domains.doubles import HIGHER_ORDER, UNIT
 from ssaref.analysis.structure import Factors, as_product, bound_guards, may_be_negative
+from ssaref.array_types import Flags, Integers
+from ssaref.collector import collector_paused
+from ssaref.core.exact.rationals import MAX_BITS, Rational
+from ssaref.core.model import Channel, State
 from ssaref.core.model.expressions import Expression, species_in
 from ssaref.fast.blocks import Job
 from ssaref.fast.compiler.programs import Program, Scaled
 from ssaref.fast.kernel import plan
-from ssaref.fast.kernel.packs import LANES
-from ssaref.fast.kernel.plan import COUNTS, KernelPlan
+from ssaref.fast.kernel.margins import MAX_SCALE, MAX_WHOLE
+from ssaref.fast.kernel.plan import COUNTS
 
-LARGE_COUNT = 2**50  # A species that starts past this is kept as an offset from its start.
-MAX_TRAVEL = 2**52  # A run that could have moved a count further goes to the exact engine.
-MAX_SCALE = 2**200
-MAX_SINGLE_GROUP = 6 * LANES
-MIN_GROUP = 8
+LARGE_COUNT = 2**50  # A count past this is kept as an offset from a base.
+LARGE_CHANGE = 2**44  # Python makes any jump that changes a count by more than this.
+SMALL_MODEL = 96  # Channels.
+MIN_CHUNK = 8
 MAX_GROUPS = 63  # A set of groups is a bit mask.
-STEP_ROUNDINGS = 24  # What a step adds to the roundings in its total rate; see docs/ensemble.md.
+
+
+class Pairs(NamedTuple):
+    """Pairs of a channel and a species, in order of channel."""
+
+    channels: Integers
+    species: Integers
+
+    @classmethod
+    def of(cls, species: Sequence[Sequence[int]]) -> "Pairs":
+        channels = np.repeat(np.arange(len(species)), list(map(len, species)))
+        return cls(channels, np.fromiter(chain.from_iterable(species), np.int64, len(channels)))
+
+    def among(self, kept: Flags) -> "Pairs":
+        """Those of some channels, which are numbered again from 0."""
+        is_kept = kept[self.channels]
+        return Pairs((np.cumsum(kept) - 1)[self.channels[is_kept]], self.species[is_kept])
 
 
 class CompiledJob:
-    """The kernel's plan for a job, and what Python needs in order to set up and read its memory."""
+    """All that does not depend on which channels can fire. `layouts` makes plans from it.
 
-    def __init__(self, job: Job) -> None:
+    Channels are numbered from 0. Those in one chunk share the results of their instructions, so a
+    group is made of whole chunks. Counts are kept near `state`, by default the initial one.
+    """
+
+    @collector_paused()
+    def __init__(self, job: Job, state: State | None = None) -> None:
         self.job, channels, horizon = job, job.model.channels, job.times[-1]
+        state = job.model.initial if state is None else state
         # A count is its base plus the value in its row.
-        self.bases = [count if abs(count) > LARGE_COUNT else 0 for count in job.model.initial]
-        self.units: dict[int, Fraction] = {}  # A formula's rate is its unit times its interval.
-        self.program = program = Program(COUNTS, self.bases)
-        self._formulas, self._products, self._rates, self._guards = (list[Any]() for _ in range(4))
-        self._reads: list[int] = []
-        self._degree = 1
-
-        size = _group_size(len(channels))
-        group_count, groups = max(1, math.ceil(len(channels) / size)), [[0, 0, 0, 0]]
-        readers = defaultdict(set)  # For each species, the bits of the groups that depend on it.
-        for group in range(group_count):
-            program.forget_results()
-            for number in range(group * size, (group + 1) * size):
-                for index in self._add_channel(number):
-                    readers[index].add(1 << group)
-            tables = program.instructions, self._formulas, self._products, self._guards
-            groups.append([len(table) for table in tables])
-
-        changes = [
-            (COUNTS + index, number, max(-MAX_TRAVEL, min(amount, MAX_TRAVEL)))
-            for number, channel in enumerate(channels)
-            for index, amount in channel.change
-        ]
-        largest = max((abs(amount) for each in channels for _, amount in each.change), default=1)
-        limit = min(MAX_TRAVEL // largest, math.inf if job.budget is None else job.budget)
-        dependents = [set().union(*(readers[i] for i, _ in each.change)) for each in channels]
-        self.plan = KernelPlan(
-            groups=np.array(list(map(tuple, groups)), plan.GROUP),
-            instructions=np.array(program.instructions, plan.INSTRUCTION),
-            formulas=np.array(self._formulas, plan.FORMULA),
-            reads=np.array(self._reads, np.uint32),
-            products=np.array(self._products, plan.PRODUCT),
-            rates=np.array(self._rates, plan.RATE),
-            guards=np.array(self._guards, plan.GUARD),
-            changes=np.array(changes, plan.CHANGE),
-            change_starts=np.cumsum([0, *(len(each.change) for each in channels)], dtype=np.uint32),
-            changes_by_species=np.array(sorted(changes), plan.CHANGE),
-            dependents=np.array([sum(bits) for bits in dependents], np.int64),
-            initial=np.array(list(map(operator.sub, job.model.initial, self.bases)), float),
-            grid=np.array([_share(time, horizon) for time in job.times]),
-            group_size=size,
-            every_group=2**group_count - 1,
-            sums=program.reserve(group_count * size),
-            group_sums=program.reserve(group_count + 1),
-            widths=program.reserve(group_count),
-            error=(self._degree + 1 + size + group_count + STEP_ROUNDINGS) * UNIT * HIGHER_ORDER,
-            event_limit=float(limit),
-            limit_is_budget=limit == job.budget,
-            seed=np.uint64(job.seed),
+        self.bases = [count if abs(count) > LARGE_COUNT else 0 for count in state]
+        self.initial = np.array(
+            [x - base for x, base in zip(state, self.bases, strict=True)], float
         )
+        self.grid = np.array([_share(time, horizon) for time in job.times])
+        self.program = program = Program(COUNTS, self.bases)
+        self.one = program.one.rows[0]  # The row that holds 1.
+        self.degree = 2  # The most factors in a product. A pooled term has two.
+        self.scales: list[Fraction] = []  # Each different constant, times the horizon.
+        self.units: dict[int, Fraction] = {}  # A formula's rate is its unit times its interval.
+        self.formula_reads: dict[int, list[int]] = {}  # The rows on which its value depends.
+        self._scale_indices: dict[tuple[int, int], int | None] = {}
+        self._formulas, self._products, self._guards = (list[Any]() for _ in range(3))
+        self._read_rows: list[int] = []
+        self._unusual = {  # The species with which even mass action needs care.
+            index
+            for index, each in enumerate(job.model.species)
+            if each.low != 0 or each.high is not None or self.bases[index]
+        }
 
-    def _add_channel(self, number: int) -> set[int]:
-        """Add a channel's rate and guards. Return the species they read. [implements IN-4]"""
-        model = self.job.model
-        if number >= len(model.channels):  # This only pads the last group.
-            self._add_product(Fraction(0), [])
-            return set()
-        channel, factors = model.channels[number], Factors()
-        reads = species_in(channel.propensity)
-        if product := self._safe_product(channel.propensity):
-            self._add_product(*product)
-            scale, factors = product
-            if scale == 0:  # A channel that is switched off can cross no bound.
-                return set()
+        size = max(MIN_CHUNK, math.ceil(len(channels) / MAX_GROUPS))
+        self.chunk = SMALL_MODEL if len(channels) <= SMALL_MODEL else size
+        self.chunk_instructions: list[int] = []  # Where each chunk's instructions start.
+        entries = []
+        for number, channel in enumerate(channels):
+            if number % self.chunk == 0:
+                program.forget_results()
+                self.chunk_instructions.append(len(program.instructions))
+            entries.append(self._mass_action(channel) or self._any_rate(number, channel))
+        first, second, scales, needs, reads = zip(*entries, strict=True) if entries else [()] * 5
+        # A channel's rate is its scale times its two rows. The second is a count or 1.
+        self.first, self.second, self.scale = (
+            np.array(x, np.int64) for x in (first, second, scales)
+        )
+        self.needs = Pairs.of(needs)  # The rate is 0 if one of these counts is.
+        self.reads = self.needs if reads == needs else Pairs.of(reads)
+        self._is_on = np.array(list(map(bool, self.scales)), bool)[self.scale]
+
+        self.instructions = np.array(program.instructions, plan.INSTRUCTION)
+        self.formulas = np.array(self._formulas, plan.FORMULA)
+        self.read_rows = np.array(self._read_rows, np.uint32)
+        self.product_channels, self.products = _by_channel(self._products, plan.PRODUCT)
+        self.guard_channels, self.guards = _by_channel(self._guards, plan.GUARD)
+        self._add_changes([channel.change for channel in channels])
+
+    def can_fire(self, present: Flags) -> Flags:
+        """Which channels may have a positive rate, if only these species have a count."""
+        kept: Flags = self._is_on.copy()
+        kept[self.needs.channels[~present[self.needs.species]]] = False
+        return kept
+
+    def _add_changes(self, changes: list[Any]) -> None:
+        flat = list(chain.from_iterable(chain.from_iterable(changes)))
+        channels = np.repeat(np.arange(len(changes)), list(map(len, changes)))
+        self.changes = Pairs(channels, np.array(flat[::2], np.int64))
+        # An amount that is too large for the kernel is 0 here.
+        self.amounts = np.array([x if abs(x) <= LARGE_CHANGE else 0 for x in flat[1::2]], float)
+        self.largest_change = int(np.abs(self.amounts).max(initial=1))
+
+    def _mass_action(self, channel: Channel) -> tuple[Any, ...] | None:
+        """As `_any_rate`, but much quicker, for mass action that can never be ill-posed."""
+        reactants, constant = channel.reactants, channel.constant
+        if constant is None or constant.numerator.bit_length() > MAX_BITS // 2:
+            return None
+        if self._unusual and not self._unusual.isdisjoint(dict(reactants + channel.products)):
+            return None
+        match reactants:
+            case ((index, 1),):
+                first, second, needs = COUNTS + index, self.one, [index]
+            case ((index, 1), (other, 1)):
+                first, second, needs = COUNTS + index, COUNTS + other, [index, other]
+            case _:
+                return None
+        scale = self._scale_index(constant)
+        return None if scale is None else (first, second, scale, needs, needs)
+
+    def _any_rate(self, number: int, channel: Channel) -> tuple[Any, ...]:
+        """A rate's two rows and scale, the species it needs, and those it or its guards read."""
+        model, reads = self.job.model, species_in(channel.propensity)
+        scale, factors = self._safe_product(channel.propensity)
+        if scale is None:
+            rows, scale = self._add_formula(number, channel.propensity, sorted(reads))
         else:
-            self._add_formula(number, channel.propensity, sorted(reads))
-        for index, sign, limit in bound_guards(model, channel):
+            rows = self._add_product(number, factors)
+        for index, sign, limit in bound_guards(model, channel):  # [implements IN-4]
             if sign < 0 and model.species[index].low == 0 and (index, -limit - 1) in factors:
                 continue  # The rate is 0 wherever the count is too low for the jump.
-            limit -= sign * self.bases[index]
-            self._guards.append((number, COUNTS + index, sign, max(-(2**53), min(limit, 2**53))))
+            limit = max(-2 * MAX_WHOLE, min(limit - sign * self.bases[index], 2 * MAX_WHOLE))
+            self._guards.append((number, *rows, COUNTS + index, sign, limit))
             reads.add(index)
-        return reads
+        return *rows, scale, sorted(dict(factors)), sorted(reads)
 
-    def _safe_product(self, formula: Expression) -> tuple[Fraction, Factors] | None:
+    def _scale_index(self, constant: Rational) -> int | None:
+        """The place in `scales` of a constant, or None if the kernel cannot use it."""
+        key = constant.as_integer_ratio()
+        if key not in self._scale_indices:
+            scale = constant * self.job.times[-1]
+            fits = scale == 0 or in_scale_range(scale)
+            self._scale_indices[key] = len(self.scales) if fits else None
+            self.scales += [scale] * fits
+        return self._scale_indices[key]
+
+    def _safe_product(self, formula: Expression) -> tuple[int | None, Factors]:
         """The scale and the factors, if a rate is a product that can never be negative."""
         product = as_product(self.job.model, formula)
         if product is None or not self.program.size_bounds(formula):
-            return None
-        scale, factors = product[0] * self.job.times[-1], product[1]
+            return None, []
+        constant, factors = product
         for index, offset in factors:
             if may_be_negative(self.job.model, index) or self.bases[index]:
-                return None
+                return None, []
             if offset and (index, offset - 1) not in factors:  # X − 1 is safe only beside X.
-                return None
-        return (scale, factors) if scale == 0 or _in_range(scale) else None
+                return None, []
+        scale = self._scale_index(constant)
+        return scale, [] if scale is None else factors
 
-    def _add_product(self, scale: Fraction, factors: Factors) -> None:
-        self._degree = max(self._degree, len(factors))
+    def _add_product(self, number: int, factors: Factors) -> tuple[int, int]:
+        self.degree = max(self.degree, len(factors))
         rows = [(COUNTS + index, offset) for index, offset in sorted(factors)]
-        (first, _), *middle, last = rows + [(self.program.one.rows[0], 0)] * (2 - len(rows))
+        while len(rows) < 2 or rows[-1][1]:  # The last factor must have no offset.
+            rows.append((self.one, 0))
+        (first, _), *middle, (last, _) = rows
         for factor in middle:
-            self._products.append((result := self.program.reserve(1), first, *factor))
+            self._products.append((number, result := self.program.reserve(1), first, *factor))
             first = result
-        self._rates.append((first, *last, float(scale)))
+        return first, last
 
-    def _add_formula(self, number: int, formula: Expression, reads: list[int]) -> None:
+    def _add_formula(
+        self, number: int, formula: Expression, reads: list[int]
+    ) -> tuple[tuple[int, int], int | None]:
         value, horizon = self.program.compile(formula), self.job.times[-1]
-        scale = abs(value.scale) * horizon
-        if not _in_range(scale):
-            scale = Fraction(1)
-        self.units[number] = unit = scale / horizon
+        unit = abs(value.scale)
+        if self._scale_index(unit) is None:
+            unit = 1 / horizon
+        self.units[number], self.formula_reads[number] = unit, [COUNTS + index for index in reads]
         rows = self.program.unscaled(Scaled(value.scale / unit, value.rows))
-        result, start = self.program.reserve(2), len(self._reads)
-        self._reads += [COUNTS + index for index in reads]
-        self._formulas.append((number, *rows, result, start, len(self._reads), float(scale)))
-        self._rates.append((result + 1, self.program.one.rows[0], 0, float(scale)))
+        result, start = self.program.reserve(3), len(self._read_rows)
+        self._read_rows += self.formula_reads[number]
+        span = start, len(self._read_rows)
+        self._formulas.append((number, *rows, result, *span, float(unit * horizon)))
+        return (result + 1, self.one), self._scale_index(unit)
 
 
-def _group_size(channels: int) -> int:
-    """A small model is one group. In a large one, an event puts only some groups out of date."""
-    if channels <= MAX_SINGLE_GROUP:
-        return max(channels, 1)
-    return max(MIN_GROUP, math.ceil(channels / MAX_GROUPS))
+def _by_channel(entries: list[Any], kind: np.dtype[Any]) -> tuple[Integers, NDArray[Any]]:
+    """The channel that comes first in each entry, and a table of the rest."""
+    channels = np.array([entry[0] for entry in entries], np.int64)
+    return channels, np.array([entry[1:] for entry in entries], kind)
 
 
 def _share(time: Fraction, horizon: Fraction) -> float:
@@ -153,6 +211,6 @@ def _share(time: Fraction, horizon: Fraction) -> float:
     return time.numerator * horizon.denominator / (time.denominator * horizon.numerator)
 
 
-def _in_range(scale: Fraction) -> bool:
+def in_scale_range(scale: Fraction) -> bool:
     top, bottom = scale.as_integer_ratio()
     return bottom <= top * MAX_SCALE and top <= bottom * MAX_SCALE

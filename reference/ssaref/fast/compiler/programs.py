@@ -19,6 +19,7 @@ from ssaref.core.model.expressions import Apply, Expression
 from ssaref.fast.kernel.pack_intervals import Operation
 
 RowPair = tuple[int, int]  # The rows of memory that hold the two ends of an interval.
+_KEEPING_WHOLE = Operation.ADD, Operation.SUBTRACT, Operation.MULTIPLY
 
 
 class Scaled(NamedTuple):
@@ -46,6 +47,7 @@ class Program:
         self._constants: dict[float, int] = {}
         self._results: dict[tuple[int, ...], RowPair] = {}
         self._ratios: dict[RowPair, tuple[RowPair, RowPair]] = {}  # The two sides of each division.
+        self._whole: set[RowPair] = set()  # The intervals around whole numbers.
         self.one = Scaled(Fraction(1), self._constant(1))
         self.zero = Scaled(Fraction(1), self._constant(0))
 
@@ -70,6 +72,7 @@ class Program:
 
     def _count(self, index: int) -> Scaled:
         row, base = self.first_count + index, self.bases[index]
+        self._whole.add((row, row))
         offset = Scaled(Fraction(1), (row, row))
         return self._sum(offset, self._number(base)) if base else offset
 
@@ -111,7 +114,10 @@ class Program:
             if end not in self._constants:
                 self._constants[end] = len(self.rows)
                 self.rows.append(end)
-        return self._constants[low], self._constants[high]
+        rows = self._constants[low], self._constants[high]
+        if low == high and number.denominator == 1:
+            self._whole.add(rows)
+        return rows
 
     def _number(self, number: Rational) -> Scaled:
         return _times(self.one, number) if number else self.zero
@@ -121,7 +127,9 @@ class Program:
         if key not in self._results:
             row = self.reserve(2)
             self._results[key] = row, row + 1
-            self.instructions.append((operation, row, *a, *b))
+            if is_whole := operation in _KEEPING_WHOLE and {a, b} <= self._whole:
+                self._whole.add((row, row + 1))
+            self.instructions.append((operation, row, *a, *b, is_whole))
         return self._results[key]
 
     def _on(self, operation: Operation, *parts: Scaled) -> Scaled:

@@ -5,11 +5,9 @@ They use only correctly rounded operations, so the bounds hold whatever the math
 
 import math
 
-from ssaref.analysis.domains.doubles import UNIT
 from ssaref.fast.kernel.jit import inlined
 from ssaref.fast.kernel.packs import Pack, as_floats, as_words, everywhere, fma, where
 
-FUNCTION_ERROR = 8 * UNIT  # The largest relative error of `log` and of `exp`.
 EXP_LIMIT = 700.0
 
 LN2 = float.fromhex("0x1.62e42fefa39efp-1")
@@ -32,13 +30,19 @@ def _horner(coefficients: tuple[float, ...], x: Pack) -> Pack:
 
 
 @inlined
-def log(x: Pack) -> Pack:
-    """ln x for a positive normal x, as k ln 2 + ln f with 1/√2 ≤ f ≤ √2. [implements ENS-2]"""
+def split_power(x: Pack) -> tuple[Pack, Pack]:
+    """k and f such that a positive normal x is exactly 2^k f, with 1/√2 ≤ f ≤ √2."""
     bits = as_words(x)
     k = as_floats(bits >> 52 | TWO_52_BITS) - (2.0**52 + 1023)
     f = as_floats(bits & FRACTION_BITS | ONE_BITS)
     large = f > SQRT2
-    k, f = where(large, k + 1.0, k), where(large, f * 0.5, f)
+    return where(large, k + 1.0, k), where(large, f * 0.5, f)
+
+
+@inlined
+def log(x: Pack) -> Pack:
+    """ln x for a positive normal x, as k ln 2 + ln f. [implements ENS-2]"""
+    k, f = split_power(x)
     s = (f - 1.0) / (f + 1.0)
     return fma(k, LN2, s * _horner(ATANH_SERIES, s * s))
 

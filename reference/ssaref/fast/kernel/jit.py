@@ -21,7 +21,7 @@ CPU_FEATURES = get_host_cpu_features() if _CHOSEN_FEATURES is None else _CHOSEN_
 # Compiled code allocates nothing, so it needs no reference counts. x/0 is infinite, as in IEEE 754.
 OPTIONS = {"_nrt": False, "error_model": "numpy"}
 # All that compiled code may take a function or a constant from. A test holds the imports to this.
-SOURCES = ("fast/**/*.py", "core/**/*.py", "analysis/**/*.py", "array_types.py")
+SOURCES = ("fast/**/*.py", "core/**/*.py", "analysis/**/*.py", "array_types.py", "collector.py")
 
 
 def compiled(function: _Function) -> _Function:

@@ -9,9 +9,20 @@ from numpy.typing import NDArray
 from ssaref.array_types import Floats, Integers
 from ssaref.core.path import Status
 from ssaref.fast.blocks import STATUSES
+from ssaref.fast.kernel.decisions import in_range, is_after, is_before
 from ssaref.fast.kernel.jit import inlined
-from ssaref.fast.kernel.plan import BIAS, CARRY, COUNTS, DUE, EVENTS, TIME, TOTAL, KernelPlan
-from ssaref.fast.kernel.propensities import MAX_TOTAL, MIN_TOTAL
+from ssaref.fast.kernel.plan import (
+    BIAS,
+    CARRY,
+    COUNTS,
+    DUE,
+    EVENTS,
+    NEXT_BIAS,
+    NEXT_TIME,
+    TIME,
+    TOTAL,
+    KernelPlan,
+)
 from ssaref.fast.kernel.streams import Streams, start_stream
 
 IDLE = -1
@@ -19,14 +30,16 @@ ABSORBED, BUDGET_EXHAUSTED, HORIZON = map(
     STATUSES.index, (Status.ABSORBED, Status.BUDGET_EXHAUSTED, Status.HORIZON)
 )
 NEXT_RUN, END_RUN, RUNS_DONE, EVENTS_DONE = range(4)
+PLACE, LAST_PLACE = range(2)
 
 
 class Doubt(IntEnum):
-    """Why a lane needs the exact engine."""
+    """How much of a lane's step is left to Python."""
 
     NONE = 0
-    CHANNEL = 1  # The wait is taken, but the exact engine must pick the channel.
-    PATH = 2  # The run cannot go on in binary64.
+    STEP = 1  # All of it, with the draw that the kernel took.
+    CHANNEL = 2  # The pick and the jump.
+    JUMP = 3  # The jump, for which the plan has no room.
 
 
 class Workspace(NamedTuple):
@@ -36,6 +49,9 @@ class Workspace(NamedTuple):
     streams: Streams
     scratch: Floats  # These two are scratch space for speculation.
     words: Streams
+    rests: Floats  # The fine clock's memory, which is empty unless that is in use.
+    places: Integers  # Each lane's search: a row of sums and the last it may be, then a channel.
+    firings: Integers  # How often each channel of a large plan has fired, to guide the next plan.
     runs: Integers  # Each lane's place in the block, or IDLE.
     doubts: Integers
     counters: Integers  # Indexed by NEXT_RUN, END_RUN, RUNS_DONE and EVENTS_DONE.
@@ -48,7 +64,7 @@ class Workspace(NamedTuple):
 
 
 @inlined
-def _record(plan: KernelPlan, work: Workspace, lane: int, end: int | np.int64) -> None:
+def record(plan: KernelPlan, work: Workspace, lane: int, end: int | np.int64) -> None:
     """Record the lane's state at each grid time before index `end` that is not yet filled."""
     run = np.uint64(work.runs[lane])
     for point in range(work.known[run], end):
@@ -75,15 +91,15 @@ def start(plan: KernelPlan, work: Workspace, lane: int) -> int:
         memory[TIME, lane] = work.origins[run, 0]
         for species in range(len(plan.initial)):
             memory[COUNTS + species, lane] = work.origins[run, 1 + species]
-    _record(plan, work, lane, 1)
+    record(plan, work, lane, 1)
     return 1 << lane
 
 
 @inlined
-def _finish(plan: KernelPlan, work: Workspace, lane: int, status: int) -> None:
+def finish(plan: KernelPlan, work: Workspace, lane: int, status: int) -> None:
     run, events = work.runs[lane], np.int64(work.memory[EVENTS, lane])
-    if status == ABSORBED:
-        _record(plan, work, lane, len(plan.grid))
+    if status != BUDGET_EXHAUSTED:
+        record(plan, work, lane, len(plan.grid))
     work.status[run], work.events[run], work.runs[lane] = status, events, IDLE
     work.counters[RUNS_DONE] += 1
     work.counters[EVENTS_DONE] += events
@@ -93,25 +109,25 @@ def _finish(plan: KernelPlan, work: Workspace, lane: int, status: int) -> None:
 def check_lane(plan: KernelPlan, work: Workspace, lane: int, suspect: int) -> bool:
     """Handle a lane that may stop or pass a grid time. Return whether its event happens."""
     memory, status = work.memory, -1
-    if suspect or not (memory[TOTAL, lane] == 0 or MIN_TOTAL <= memory[TOTAL, lane] <= MAX_TOTAL):
+    if suspect or not (memory[TOTAL, lane] == 0 or in_range(memory[TOTAL, lane])):
         pass
     elif memory[TOTAL, lane] == 0:  # [implements STOP-1]
         status = ABSORBED
-    elif memory[EVENTS, lane] == plan.event_limit:
-        status = BUDGET_EXHAUSTED if plan.limit_is_budget else -1
+    elif memory[EVENTS, lane] == plan.budget:
+        status = BUDGET_EXHAUSTED
     else:
-        time, point = memory[TIME, lane], np.uint64(work.known[np.uint64(work.runs[lane])])
-        margin = time * plan.error + memory[BIAS, lane]
-        while point < np.uint64(len(plan.grid)) and plan.grid[point] < time - margin:
+        time, bias = memory[NEXT_TIME, lane], memory[NEXT_BIAS, lane]
+        point, points = np.uint64(work.known[np.uint64(work.runs[lane])]), np.uint64(len(plan.grid))
+        while point < points and is_after(time, bias, plan.error, plan.grid[point]):
             point += np.uint64(1)
-        _record(plan, work, lane, np.int64(point))
-        if point == np.uint64(len(plan.grid)):
+        record(plan, work, lane, np.int64(point))
+        if point == points:
             status = HORIZON
-        elif time + margin < plan.grid[point]:
+        elif is_before(time, bias, plan.error, plan.grid[point]):
             memory[DUE, lane] = plan.grid[point]
             return True
     if status < 0:
-        work.doubts[lane] = Doubt.PATH
+        work.doubts[lane] = Doubt.STEP
     else:
-        _finish(plan, work, lane, status)
+        finish(plan, work, lane, status)
     return False

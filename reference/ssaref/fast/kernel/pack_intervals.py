@@ -10,9 +10,10 @@ from math import inf, nan
 from typing import Any
 
 from ssaref.analysis.domains.doubles import UNIT
-from ssaref.fast.kernel.elementary import EXP_LIMIT, FUNCTION_ERROR, exp, log
+from ssaref.fast.kernel.elementary import EXP_LIMIT, exp, log
 from ssaref.fast.kernel.jit import compiled, inlined, inlined_early
-from ssaref.fast.kernel.packs import Pack, everywhere, floor, fma, lanes_of, load, store, where
+from ssaref.fast.kernel.margins import FUNCTION_ERROR, MAX_WHOLE
+from ssaref.fast.kernel.packs import Pack, floor, fma, lanes_of, load, store, where
 
 Interval = tuple[Pack, Pack]
 
@@ -115,23 +116,26 @@ def _multiply(a: Interval, b: Interval) -> Interval:
 
 
 @inlined
-def _exp_near(x: Pack, side: float) -> Pack:
-    """A lower (side −1) or upper (side 1) bound on e^x, once x is clamped to ±EXP_LIMIT."""
-    value = exp(_least(_greatest(x, everywhere(-EXP_LIMIT)), everywhere(EXP_LIMIT)))
-    return where(x == 0.0, 1.0, value * (1 + side * 2 * FUNCTION_ERROR))
+def _clamped(x: Pack) -> Pack:
+    return where(x < -EXP_LIMIT, -EXP_LIMIT, where(x > EXP_LIMIT, EXP_LIMIT, x))
 
 
 @compiled
 def _exp(a: Interval) -> Interval:
-    low, high = _exp_near(a[0], -1.0), _exp_near(a[1], 1.0)
-    return where(a[0] < -EXP_LIMIT, 0.0, low), where(a[1] > EXP_LIMIT, inf, high)
+    """The top follows from the bottom, since e^d ≤ 1 + d + d² for a width d up to 1."""
+    value, width = exp(_clamped(a[0])), _clamped(a[1]) - _clamped(a[0])
+    low = where(a[0] == 0.0, 1.0, value * (1 - 2 * FUNCTION_ERROR))
+    high = value * (fma(width, width, width) + (1 + 2 * FUNCTION_ERROR))
+    high = where((a[1] > EXP_LIMIT) | (width > 1.0), inf, where(a[1] == 0.0, 1.0, high))
+    return where(a[0] < -EXP_LIMIT, 0.0, low), high
 
 
 @compiled
 def _ln(a: Interval) -> Interval:
-    low, high = log(a[0]), log(a[1])
-    low = where((a[0] >= TINY) & (a[1] < inf), fma(abs(low), -2 * FUNCTION_ERROR, low), nan)
-    return _share_nan((low, fma(abs(high), 2 * FUNCTION_ERROR, high)))
+    """The top follows from the bottom, since ln lies below its tangent."""
+    value, rise = log(a[0]), (a[1] - a[0]) / a[0]
+    low = where((a[0] >= TINY) & (a[1] < inf), fma(abs(value), -2 * FUNCTION_ERROR, value), nan)
+    return _share_nan((low, fma(abs(value) + rise, 2 * FUNCTION_ERROR, value + rise)))
 
 
 @inlined
@@ -195,6 +199,18 @@ def _operate(operation: int, a: Interval, b: Interval) -> Interval:
     return _factorial(a)
 
 
+@inlined
+def _whole_result(step: Any, a: Interval, b: Interval, memory: Any) -> bool:
+    """Store a sum, difference or product of whole numbers. Return whether it is exact."""
+    if step.operation == Operation.MULTIPLY:
+        value = a[0] * b[0]
+    else:
+        value = a[0] + b[0] if step.operation == Operation.ADD else a[0] - b[0]
+    store(memory, step.result, value)
+    store(memory, step.result + 1, value)
+    return not lanes_of(~((abs(value) < MAX_WHOLE) & (a[0] == a[1]) & (b[0] == b[1])))
+
+
 @compiled
 def execute(instructions: Any, start: int, end: int, memory: Any) -> None:
     """Carry out a range of instructions on the kernel's memory."""
@@ -202,6 +218,8 @@ def execute(instructions: Any, start: int, end: int, memory: Any) -> None:
         step = instructions[index]
         a = load(memory, step.a_low), load(memory, step.a_high)
         b = load(memory, step.b_low), load(memory, step.b_high)
+        if step.is_whole and _whole_result(step, a, b, memory):
+            continue
         low, high = _share_nan(_operate(step.operation, a, b))
         store(memory, step.result, low)
         store(memory, step.result + 1, high)

@@ -170,10 +170,28 @@ def bit_count(builder: Any, mask: Any) -> Any:
     return builder.ctpop(mask)
 
 
+@_operation(types.uint64, types.uint64)
+def opaque(builder: Any, word: Any) -> Any:
+    """The same word, about which the optimiser then knows nothing."""
+    return builder.asm(ir.FunctionType(word.type, [word.type]), "", "=r,0", [word], False)
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def either(_: Any, flag: Any, chosen: Any, other: Any) -> Any:
+    """`chosen if flag else other`, with no branch for the processor to guess wrongly."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        choice = builder.select(*values)
+        choice.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return choice
+
+    return types.int64(types.boolean, types.int64, types.int64), lower
+
+
 def _row(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     memory, row = signature.args[:2]
     data = context.make_array(memory)(context, builder, values[0]).data
-    start = builder.bitcast(data, _PACK_OF[memory.dtype].vector.as_pointer())
+    start = builder.bitcast(data, ir.VectorType(data.type.pointee, LANES).as_pointer())
     return builder.gep(start, [context.cast(builder, values[1], row, types.intp)])
 
 
@@ -195,3 +213,27 @@ def store(_: Any, memory: Any, row: Any, pack: Any) -> Any:
         builder.store(values[2], _row(context, builder, signature, values), align=8)
 
     return types.void(memory, row, _PACK_OF[memory.dtype]), lower
+
+
+def _cell(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    lane = context.cast(builder, values[2], signature.args[2], types.intp)
+    kind = context.get_value_type(signature.args[0].dtype).as_pointer()
+    return builder.gep(builder.bitcast(_row(context, builder, signature, values), kind), [lane])
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def cell(_: Any, memory: Any, row: Any, lane: Any) -> Any:
+    """`memory[row, lane]`, without Numba's work on the shape and on negative indices."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(_cell(context, builder, signature, values))
+
+    return memory.dtype(memory, row, lane), lower
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def set_cell(_: Any, memory: Any, row: Any, lane: Any, number: Any) -> Any:
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        builder.store(values[3], _cell(context, builder, signature, values))
+
+    return types.void(memory, row, lane, memory.dtype), lower

@@ -5,50 +5,82 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ssaref.array_types import Floats, Integers
+from ssaref.array_types import Floats
 
 # The kernel's memory is an array with a column for each lane. These are its first rows, and the
 # counts follow from row COUNTS on. DUE is the next grid time.
-TIME, CARRY, BIAS, DUE, EVENTS, TOTAL, UNIFORM, PICKED, LOW, HIGH, COUNTS = range(11)
+TIME, CARRY, BIAS, DUE, EVENTS = range(5)
+# These hold the step that is being taken, where one lane is handled at a time.
+TOTAL, NEXT_TIME, NEXT_BIAS, DRAW_V, DRAW_U, LOW, HIGH, BEFORE, COUNTS = range(5, 14)
+
+PAUSE = -1  # In place of a set of groups: Python must make this jump.
 
 
-def _record(whole: str, real: str = "") -> np.dtype[Any]:
-    fields = [(name, "u4") for name in whole.split()] + [(name, "f8") for name in real.split()]
-    return np.dtype(fields, align=True)
+def _record(whole: str, real: str = "", mask: str = "") -> np.dtype[Any]:
+    kinds = (whole, "u4"), (real, "f8"), (mask, "i8")
+    return np.dtype([(name, kind) for names, kind in kinds for name in names.split()], align=True)
 
 
 # An instruction's operands are rows of memory. Its result goes to `result` and the row after it.
-INSTRUCTION = _record("operation result a_low a_high b_low b_high")
+# `is_whole` marks a sum, difference or product of whole numbers.
+INSTRUCTION = _record("operation result a_low a_high b_low b_high is_whole")
 PRODUCT = _record("result a b", "offset")  # Row `result` is row a × (row b − offset).
-RATE = _record("a b", "offset scale")  # A channel's rate is scale × row a × (row b − offset).
 FORMULA = _record("channel low high result reads reads_end", "scale")
-GUARD = _record("channel count", "sign limit")  # Out of bounds if sign × count > limit.
-CHANGE = _record("count", "channel amount")
-GROUP = _record("instructions formulas products guards")  # Where it starts in each table.
+RATE = _record("a b", "scale")  # A channel's rate is scale × row a × row b.
+# The same for one or more channels of a bundle. The running sum of the terms goes to row `sum`.
+TERM = _record("a b sum", "scale")
+# A channel with a positive rate crosses a bound if sign × count > limit.
+GUARD = _record("a b count", "sign limit")
+GROUP = _record("instructions formulas products guards terms sums")  # Its start in each table.
+SHARE = _record("pool count", "multiple")  # A pool is the sum of multiple × count over its shares.
+# What a channel adds to a count, that count's shares, and the groups that it puts out of date.
+CHANGE = _record("count shares shares_end", "amount", "stale")
+MOVE = _record("row", "channel amount")  # What a channel adds to a row.
+# Speculation packs the changes of several counts into the digits of one word.
+WORD = _record(
+    "switches digits", "first"
+)  # Its start in each table, and its first channel's value.
+SWITCH = _record("sum", "value")  # The word's value if the pick comes after this row of sums.
+DIGIT = _record("count shift")
 
 
 class KernelPlan(NamedTuple):
-    """What the kernel reads. Channels are numbered from 0, and are updated a group at a time."""
+    """What the kernel reads. It has the channels that can fire, in order, numbered from 0.
 
-    groups: NDArray[Any]  # A last entry gives where the tables end.
+    Consecutive channels form a bundle, whose total rate is a sum of terms. Consecutive bundles form
+    a group, which is recomputed as a whole. Only a small plan has moves and words.
+    """
+
+    groups: NDArray[Any]  # In this table and in `words`, a last entry gives where the tables end.
     instructions: NDArray[Any]
     formulas: NDArray[Any]
     reads: NDArray[np.uint32]  # The rows of the counts that each formula reads.
     products: NDArray[Any]
-    rates: NDArray[Any]
     guards: NDArray[Any]
-    changes: NDArray[Any]  # In order of channel.
+    terms: NDArray[Any]
+    scale_rests: Floats  # What rounding took from each term's scale, for the fine clock.
+    sum_ends: NDArray[np.uint32]  # For each row of `sums`, the first channel that it leaves out.
+    rates: NDArray[Any]
     change_starts: NDArray[np.uint32]
-    changes_by_species: NDArray[Any]
-    dependents: Integers  # The groups that each channel's event puts out of date.
+    changes: NDArray[Any]
+    shares: NDArray[Any]
+    moves: NDArray[Any]  # Of the counts, in order of row.
+    words: NDArray[Any]
+    switches: NDArray[Any]
+    digits: NDArray[Any]
     initial: Floats
     grid: Floats
-    group_size: int
+    is_small: bool  # One group, a bundle for each channel, and no pauses.
+    digit_bits: int
+    digit_bias: float  # 2⁵², and half of each digit's range, which makes every digit positive.
     every_group: int
-    sums: int  # The first row of the running sums of the rates within each group.
+    stride: int  # The first step of a binary search among any group's bundles.
+    pools: int  # The first row of the pools, which end at `sums`.
+    sums: int  # The first row of the sums within each group: 0, and then one after each bundle.
     group_sums: int  # The first row of the totals before each group and after the last.
+    group_totals: int  # The first row of each group's own total.
     widths: int  # The first row of the summed widths of each group's intervals.
-    error: float  # The relative error of a time or a partial sum, apart from those widths.
-    event_limit: float
-    limit_is_budget: bool
+    guesses: int  # The first row of the words, each followed by its running sum.
+    error: float  # ε: the relative error of a time or a partial sum, apart from those widths.
+    budget: float
     seed: np.uint64

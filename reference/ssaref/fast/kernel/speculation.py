@@ -6,48 +6,92 @@ first lane's state is right, so its pick is, so the second lane's state is, and 
 kept unless every one of those steps is free of doubt; otherwise ordinary steps take over.
 """
 
-from ssaref.fast.kernel import decisions, packs
+from ssaref.array_types import Floats
+from ssaref.fast.kernel import decisions, firing, packs
+from ssaref.fast.kernel.elementary import TWO_52_BITS
+from ssaref.fast.kernel.fine_clock import add_fine_waits
 from ssaref.fast.kernel.jit import inlined, inlined_early
 from ssaref.fast.kernel.lanes import Workspace
-from ssaref.fast.kernel.packs import LANES, Pack, flags_of, lanes_of, load, store, where
+from ssaref.fast.kernel.memos import WANTED, Memo
+from ssaref.fast.kernel.packs import (
+    LANES,
+    Pack,
+    cell,
+    everywhere,
+    flags_of,
+    lanes_of,
+    load,
+    set_cell,
+    store,
+    where,
+)
 from ssaref.fast.kernel.plan import COUNTS, EVENTS, KernelPlan
-from ssaref.fast.kernel.propensities import Memo, update_rates
-from ssaref.fast.kernel.streams import peek_pairs, set_stream
+from ssaref.fast.kernel.propensities import update_rates
+from ssaref.fast.kernel.streams import fill_words, get_stream, pairs_in, set_stream
 
 EVERY_LANE = (1 << LANES) - 1
 
 
 @inlined
-def _guess_states(plan: KernelPlan, work: Workspace, lane: int, channel: Pack) -> None:
-    """The state before each step, if the steps take these channels."""
-    scratch, rows = work.scratch, range(COUNTS, COUNTS + len(plan.initial))
-    for row in rows:
-        store(scratch, row, packs.everywhere(0.0))
-    decisions.jump_together(plan, scratch, channel)
-    for row in rows:
-        change = load(scratch, row)
-        store(scratch, row, packs.running_sums(change) - change + work.memory[row, lane])
+def _guess_changes(plan: KernelPlan, scratch: Floats, low: Pack) -> bool:
+    """Each step's change, by the sums in the scratch. Return whether any state is then new."""
+    same = EVERY_LANE
+    for word in range(len(plan.words) - 1):
+        change = everywhere(plan.words[word].first)
+        for index in range(plan.words[word].switches, plan.words[word + 1].switches):
+            switch = plan.switches[index]
+            change = where(load(scratch, switch.sum) < low, switch.value, change)
+        same &= lanes_of(change == load(scratch, plan.guesses + 2 * word))
+        store(scratch, plan.guesses + 2 * word, change)
+    return same | 1 << LANES - 1 != EVERY_LANE  # No state follows the last step.
+
+
+@inlined
+def _guess_states(plan: KernelPlan, work: Workspace, lane: int) -> None:
+    """The state before each step. One running sum of a word serves all the counts in its digits."""
+    mask, bias = (1 << plan.digit_bits) - 1, 2.0**52 + (1 << plan.digit_bits - 1)
+    for word in range(len(plan.words) - 1):
+        change = load(work.scratch, plan.guesses + 2 * word)
+        earlier = packs.running_sums(change) + (plan.digit_bias - change)
+        store(work.scratch, plan.guesses + 2 * word + 1, earlier)
+        for index in range(plan.words[word].digits, plan.words[word + 1].digits):
+            digit = plan.digits[index]
+            bits = packs.as_words(earlier) >> digit.shift & mask
+            moved = packs.as_floats(bits | TWO_52_BITS) - bias
+            store(work.scratch, digit.count, moved + cell(work.memory, digit.count, lane))
+
+
+@inlined
+def _keep_guess(plan: KernelPlan, work: Workspace, lane: int) -> None:
+    """Make all the guessed changes to the lane's own state. [implements STEP-5]"""
+    mask, bias = (1 << plan.digit_bits) - 1, 1 << plan.digit_bits - 1
+    for word in range(len(plan.words) - 1):
+        row = plan.guesses + 2 * word
+        changes = int(cell(work.scratch, row, LANES - 1) + cell(work.scratch, row + 1, LANES - 1))
+        for index in range(plan.words[word].digits, plan.words[word + 1].digits):
+            digit = plan.digits[index]
+            moved = (changes >> digit.shift & mask) - bias
+            set_cell(work.memory, digit.count, lane, cell(work.memory, digit.count, lane) + moved)
 
 
 @inlined_early
-def speculate(plan: KernelPlan, work: Workspace, memo: Memo, lane: int) -> tuple[bool, int]:
+def _take_batch(
+    plan: KernelPlan, work: Workspace, memo: Memo, lane: int, v: Pack, u: Pack
+) -> tuple[bool, int]:
     """Take LANES steps of one run, or none. Return whether it did, and the rounds of guessing."""
-    memory, scratch = work.memory, work.scratch
-    if memory[EVENTS, lane] + LANES > plan.event_limit:
-        return False, 0
-    v, u, after = peek_pairs(work.streams, lane, work.words)
-    # Any first guess gives the same result. The rates left by the last call give a good one.
-    total, width = load(scratch, plan.sums + plan.group_size - 1), packs.everywhere(0.0)
-    guess, suspects, rounds = packs.everywhere(-1.0), 0, 0
+    memory, scratch, is_fine = work.memory, work.scratch, len(work.rests) > 0
+    # Any first guess gives the same result. The sums left by the last batch give a good one.
+    _guess_changes(plan, scratch, u * load(scratch, plan.group_sums - 1))
+    rounds = 0
     while True:
+        _guess_states(plan, work, lane)
+        total, width, suspects = update_rates(plan, scratch, memo, 1, EVERY_LANE, is_fine)
         low, high = decisions.threshold(plan, u, total, width)
-        channel, close = decisions.scan(scratch, plan.sums, plan.group_size, low, high)
-        if lanes_of(channel == guess) == EVERY_LANE:
+        rounds += 1
+        if not _guess_changes(plan, scratch, low):
             break
-        guess, rounds = channel, rounds + 1
-        _guess_states(plan, work, lane, guess)
-        total, width, suspects = update_rates(plan, scratch, memo, 1, EVERY_LANE)
-    memo.missing[0] = -1  # The exact engine is not asked about a state that may never be visited.
+    close = firing.scan(plan, scratch, low, high)[1]
+    memo.notes[WANTED] = -1  # Python is not asked about a state that may never be visited.
 
     waits, biases = decisions.wait_of(v, total, width)
     own = flags_of(1 << lane)
@@ -59,9 +103,31 @@ def speculate(plan: KernelPlan, work: Workspace, memo: Memo, lane: int) -> tuple
         return False, rounds
 
     decisions.set_clock(memory, clock)
-    set_stream(work.streams, lane, after)
-    memory[EVENTS, lane] += LANES
-    for row in range(COUNTS, COUNTS + len(plan.initial)):
-        memory[row, lane] = scratch[row, LANES - 1]
-    decisions.jump(plan, memory, lane, int(packs.last_lane(channel)))
+    if is_fine:
+        add_fine_waits(plan, scratch, work.rests, 1, v, EVERY_LANE)
+    set_cell(memory, EVENTS, lane, cell(memory, EVENTS, lane) + LANES)
+    _keep_guess(plan, work, lane)
     return True, rounds
+
+
+@inlined_early
+def speculate(
+    plan: KernelPlan, work: Workspace, memo: Memo, lane: int, batches: int
+) -> tuple[int, int]:
+    """Take up to so many batches of steps. Return how many, and their cost in ordinary steps."""
+    for row in range(COUNTS, COUNTS + len(plan.initial)):  # Some counts may have no digit.
+        store(work.scratch, row, everywhere(cell(work.memory, row, lane)))
+    done, cost, after = 0, 0, fill_words(get_stream(work.streams, lane), work.words)
+    while done < batches and cell(work.memory, EVENTS, lane) + LANES <= plan.budget:
+        v, u = pairs_in(work.words)
+        later = fill_words(after, work.words)  # A batch ahead, so that the two jobs overlap.
+        is_taken, rounds = _take_batch(plan, work, memo, lane, v, u)
+        cost += 1 + rounds
+        if not is_taken:
+            break
+        set_stream(work.streams, lane, after)
+        done, after = done + 1, later
+        if rounds > 2:  # The rates move quickly, so guess from the latest alone.
+            for row in range(plan.sums + 1, plan.group_sums):
+                store(work.scratch, row, everywhere(cell(work.scratch, row, LANES - 1)))
+    return done, cost

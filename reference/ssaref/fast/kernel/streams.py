@@ -9,7 +9,7 @@ from ssaref.analysis.domains.doubles import UNIT
 from ssaref.core.draws import DROPPED_WORDS, GAMMA, MIX_MULTIPLIERS, WORD
 from ssaref.fast.kernel.elementary import ONE_BITS
 from ssaref.fast.kernel.jit import inlined
-from ssaref.fast.kernel.packs import LANES, Pack, as_floats, load, store
+from ssaref.fast.kernel.packs import LANES, Pack, as_floats, load, opaque, set_cell, store
 
 Stream = tuple[Any, Any, Any, Any]  # a, b, c and the counter.
 Streams = NDArray[np.uint64]  # A row for each of those.
@@ -69,10 +69,23 @@ def next_pair(streams: Streams) -> tuple[Pack, Pack]:
 
 
 @inlined
-def peek_pairs(streams: Streams, lane: int, words: Streams) -> tuple[Pack, Pack, Stream]:
-    """The next values of V and of U in one lane's stream, and its state once they are used."""
-    state = streams[0, lane], streams[1, lane], streams[2, lane], streams[3, lane]
+def get_stream(streams: Streams, lane: int) -> Stream:
+    return streams[0, lane], streams[1, lane], streams[2, lane], streams[3, lane]
+
+
+@inlined
+def fill_words(state: Stream, words: Streams) -> Stream:
+    """Put one stream's next LANES pairs of words into two rows. Return its state after them."""
     for step in range(LANES):
-        words[0, step], state = _next_word(state)
-        words[1, step], state = _next_word(state)
-    return _uniform(load(words, 0)), _uniform(load(words, 1)), state
+        # If LLVM sees that the counter is a loop variable, it makes the loop twice as long.
+        first, state = _next_word((*state[:3], opaque(state[3])))
+        second, state = _next_word(state)
+        set_cell(words, 0, step, first)
+        set_cell(words, 1, step, second)
+    return state
+
+
+@inlined
+def pairs_in(words: Streams) -> tuple[Pack, Pack]:
+    """The values of V and of U that `fill_words` left."""
+    return _uniform(load(words, 0)), _uniform(load(words, 1))

@@ -1,0 +1,106 @@
+"""A second clock with twice the precision, for runs in which a time is in doubt.
+
+A pair of doubles stands for their sum (double-double arithmetic). The run's fine time is the sum
+over all the lanes, so it must have the kernel to itself. [implements ENS-2]
+"""
+
+from fractions import Fraction
+from typing import Any
+
+from ssaref.array_types import Floats
+from ssaref.core.exact.rationals import Rational
+from ssaref.fast.kernel.elementary import LN2, LN2_REST, split_power
+from ssaref.fast.kernel.jit import compiled, inlined
+from ssaref.fast.kernel.pack_intervals import two_sum
+from ssaref.fast.kernel.packs import Pack, everywhere, flags_of, fma, load, lowest_bit, store, where
+from ssaref.fast.kernel.plan import CARRY, TIME, KernelPlan
+
+Pair = tuple[Pack, Pack]
+
+
+def as_pair(number: Rational) -> tuple[float, float]:
+    """The nearest double, and the nearest double to the rest."""
+    return float(number), float(number - Fraction(float(number)))
+
+
+# Highest power first: 2 atanh(s)/s as a series in s².
+FINE_SERIES = tuple(as_pair(Fraction(2, 2 * power + 1)) for power in range(19, -1, -1))
+
+
+@inlined
+def add_pairs(a: Pair, b: Pair) -> Pair:
+    high, lost = two_sum(a[0], b[0])
+    return two_sum(high, lost + (a[1] + b[1]))
+
+
+@inlined
+def _multiply(a: Pair, b: Pair) -> Pair:
+    high = a[0] * b[0]
+    return high, fma(a[0], b[1], fma(a[1], b[0], fma(a[0], b[0], -high)))
+
+
+@inlined
+def _divide(a: Pair, b: Pair) -> Pair:
+    high = a[0] / b[0]
+    return high, fma(-high, b[1], fma(-high, b[0], a[0]) + a[1]) / b[0]
+
+
+@inlined
+def _pair(high: float, low: float) -> Pair:
+    return everywhere(high), everywhere(low)
+
+
+@compiled
+def fine_log(x: Pack) -> Pair:
+    """As `elementary.log`."""
+    k, f = split_power(x)
+    zero = everywhere(0.0)
+    s = _divide((f - 1.0, zero), two_sum(f, everywhere(1.0)))
+    square, series = _multiply(s, s), (zero, zero)
+    for high, low in FINE_SERIES:
+        series = add_pairs(_multiply(series, square), _pair(high, low))
+    return add_pairs(_multiply((k, zero), _pair(LN2, LN2_REST)), _multiply(s, series))
+
+
+@inlined
+def _fine_group(plan: KernelPlan, memory: Floats, rests: Floats, group: Any) -> Pair:
+    """A group's total. Each row of `rests` is what rounding took from that row of the memory."""
+    start, end = plan.groups[group], plan.groups[group + 1]
+    total = rest = zero = everywhere(0.0)
+    for index in range(start.formulas, end.formulas):
+        top = plan.formulas[index].result + 1
+        store(rests, top, load(memory, top + 1))
+    for index in range(start.products, end.products):
+        product = plan.products[index]
+        first = load(memory, product.a), load(rests, product.a)
+        factor = load(memory, product.b) - product.offset
+        store(rests, product.result, _multiply(first, (factor, zero))[1])
+    for index in range(start.terms, end.terms):
+        term = plan.terms[index]
+        ways = _multiply((load(memory, term.a), load(rests, term.a)), (load(memory, term.b), zero))
+        high, low = _multiply(ways, _pair(term.scale, plan.scale_rests[index]))
+        total, lost = two_sum(total, high)
+        rest = rest + (lost + low)
+    return total, rest
+
+
+@compiled
+def add_fine_waits(
+    plan: KernelPlan, memory: Floats, rests: Floats, stale: int, v: Pack, lanes: int
+) -> None:
+    """Add some lanes' waits to the fine clock, which is in `rests`. The rates are up to date."""
+    while stale:  # A group's total is kept in two rows that would otherwise be unused.
+        group = lowest_bit(stale)
+        high, low = _fine_group(plan, memory, rests, group)
+        store(rests, plan.group_totals + group, high)
+        store(rests, plan.widths + group, low)
+        stale &= stale - 1
+    total = _pair(0.0, 0.0)
+    for group in range(len(plan.groups) - 1):
+        part = load(rests, plan.group_totals + group), load(rests, plan.widths + group)
+        total = add_pairs(total, part)
+    high, low = _divide(fine_log(v), total)
+    wait = where(flags_of(lanes), -high, 0.0), where(flags_of(lanes), -low, 0.0)
+    high, low = add_pairs((load(rests, TIME), load(rests, CARRY)), wait)
+    store(rests, TIME, high)
+    store(rests, CARRY, low)
