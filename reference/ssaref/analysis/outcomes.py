@@ -6,11 +6,17 @@ from fractions import Fraction
 from math import prod
 from typing import NamedTuple
 
-from ssaref.core.errors import LimitError
+from ssaref.core.errors import LimitError, SsarefError
 from ssaref.core.exact.times import Time
 from ssaref.core.model.phases import Phases
 from ssaref.core.path import Execution, Step
-from ssaref.core.settling import MAX_EXECUTIONS_AT_ONCE, Situation, foremost, settle
+from ssaref.core.settling import (
+    MAX_EXECUTIONS_AT_ONCE,
+    InterventionProblem,
+    Situation,
+    foremost,
+    settle,
+)
 
 MAX_EXECUTIONS = 5 * MAX_EXECUTIONS_AT_ONCE  # In all the orders together. Seven ties fit.
 
@@ -21,6 +27,7 @@ class Outcome(NamedTuple):
     chance: Fraction
     after: Situation
     steps: list[Step]
+    error: SsarefError | None  # An intervention's problem, if one cuts the steps short.
 
 
 def outcomes(phases: Phases, before: Situation, t: Time, is_instant: bool) -> Iterator[Outcome]:
@@ -38,11 +45,18 @@ def outcomes(phases: Phases, before: Situation, t: Time, is_instant: bool) -> It
 
     while waiting:
         now, ties = replace(before, truths=[*before.truths], pending=[*before.pending]), list[int]()
-        steps = list(settle(phases, now, t, lots(now, waiting.pop(), ties), is_instant))
+        steps, error = list[Step](), None
+        try:
+            for step in settle(phases, now, t, lots(now, waiting.pop(), ties), is_instant):
+                steps.append(step)
+        except SsarefError as caught:
+            if not isinstance(caught.args[0], InterventionProblem):
+                raise
+            error = caught
         executions += sum(isinstance(step.outcome, Execution) for step in steps)
         if executions > MAX_EXECUTIONS:
             raise LimitError(
                 f"{phases.model.source}: interventions of equal priority can be ordered in too "
                 f"many ways, which together pass the limit of {MAX_EXECUTIONS:,} executions"
             )
-        yield Outcome(Fraction(1, prod(ties)), now, steps)
+        yield Outcome(Fraction(1, prod(ties)), now, steps, error)

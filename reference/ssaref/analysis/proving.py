@@ -23,9 +23,9 @@ from ssaref.analysis.domains.box_intervals import (
     with_ranges,
 )
 from ssaref.analysis.domains.intervals import decide
-from ssaref.analysis.structure import index_by_species
+from ssaref.analysis.structure import index_by_species, is_whole
 from ssaref.core.model import Amounts, Assignment, Channel, Model, State
-from ssaref.core.model.expressions import TIME, Count, Symbol, species_in
+from ssaref.core.model.expressions import TIME, Count, Expression, Symbol, species_in
 from ssaref.core.model.polynomials import mass_action_constant
 
 # At each end of a range, up to this many counts are tested one by one for a rate of 0.
@@ -88,6 +88,23 @@ class Prover:
                 return False
         return True
 
+    def is_sound(self, number: int) -> bool:
+        """Whether an intervention's formulas are proved to give legal values. [checks INT-4]"""
+        each = self.model.interventions[number - 1]
+        if number not in self.may_execute:
+            return enclose(each.trigger, self.box) is not None
+        values = {formula: enclose(formula, self.box) for formula in each.formulas}
+
+        def is_within(formula: Expression, least: End, most: End) -> bool:
+            return (found := values[formula]) is not None and least <= found[0] <= found[1] <= most
+
+        counts = [(x.formula, x.target) for x in each.assignments if isinstance(x.target, Count)]
+        return (
+            None not in values.values()
+            and is_within(each.delay, 0, inf)
+            and all(is_whole(x) and is_within(x, *self._declared[to.index]) for x, to in counts)
+        )
+
     def never_absorbed(self) -> bool:
         """Whether some channel is proved to have a positive rate at every reachable state."""
         return any(is_positive(channel.propensity, self.box) for channel in self.model.channels)
@@ -95,6 +112,9 @@ class Prover:
     def repeats_for_ever(self, number: int, state: State) -> bool:
         """Whether a channel's rate is proved to stay positive as it alone fires from a state."""
         channel = self.model.channels[number - 1]
+        triggers = (each.trigger for each in self.model.interventions)
+        if any(species_in(trigger) & dict(channel.change).keys() for trigger in triggers):
+            return False
         ray: dict[int, Interval] = {i: (state[i], state[i]) for i in self._reads[number - 1]}
         for index, amount in channel.change:
             ray[index] = (state[index], inf) if amount > 0 else (-inf, state[index])

@@ -17,6 +17,8 @@ from ssaref.core.model import Channel, Model, State
 from ssaref.core.model.expressions import Apply, Count, Expression, species_in, split_product
 
 MAX_FACTORS = 8
+_WHOLE = ("floor", "ceil", "quotient", "factorial", "choose", "<", "<=", ">", ">=", "==", "!=")
+_KEEP_WHOLE = ("add", "subtract", "multiply", "negate", "abs", "min", "max", "remainder")
 
 # Each (species, offset) stands for the factor: count of the species − offset.
 Factors = list[tuple[int, int]]
@@ -89,6 +91,18 @@ def as_product(model: Model, formula: Expression) -> tuple[Fraction, Factors] | 
         if len(factors) > MAX_FACTORS:
             return None
     return Fraction(constant, divisor), factors
+
+
+def is_whole(formula: Expression) -> bool:
+    """Whether a formula's form shows that its value is whole wherever it is defined."""
+    match formula:
+        case Apply("piecewise", operands):
+            return all(map(is_whole, operands[::2]))
+        case Apply("power", (base, int() as degree)):
+            return degree >= 0 and is_whole(base)
+        case Apply(operator, operands):
+            return operator in _WHOLE or (operator in _KEEP_WHOLE and all(map(is_whole, operands)))
+    return isinstance(formula, Count | int)
 
 
 def rational_gcd(numbers: Sequence[Fraction]) -> Fraction:

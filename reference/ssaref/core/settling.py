@@ -46,6 +46,28 @@ class Situation:
         return cls(model.initial, model.initial_values, truths, [])
 
 
+@dataclass(frozen=True, repr=False)
+class InterventionProblem:
+    """What is wrong with an intervention. It is the argument of the error that reports it."""
+
+    model: Model
+    state: State
+    time: Time
+    number: int
+    kind: str
+    text: str  # The words after the intervention's name.
+
+    def __str__(self) -> str:
+        model, formulas = self.model, self.model.interventions[self.number - 1].formulas
+        where = model.state_text(self.state, set().union(*map(species_in, formulas)))
+        cause = f"at t = {self.time.text(6)}, {model.intervention_text(self.number)} {self.text}"
+        advice = CONVERSION_ADVICE if self.kind == "illegal-count" else ""
+        return f"{model.source}: {cause}; the state is {where}{advice}"
+
+    def __repr__(self) -> str:
+        return repr(str(self))
+
+
 def settle(
     phases: Phases, now: Situation, t: Time, lots: Iterator[Fraction], is_instant: bool
 ) -> Iterator[Step]:
@@ -64,10 +86,12 @@ def settle(
             chosen = now.pending.pop(tied[int(next(lots) * len(tied)) if len(tied) > 1 else 0])
             executions += 1
             if executions > MAX_EXECUTIONS_AT_ONCE:  # [implements EXACT-5]
+                text = (
+                    "may be in an endless cascade: interventions pass the limit of "
+                    f"{MAX_EXECUTIONS_AT_ONCE:,} executions at one time"
+                )
                 raise LimitError(
-                    f"{model.source}: interventions pass the limit of {MAX_EXECUTIONS_AT_ONCE:,} "
-                    f"executions at one time, t = {t.text(6)}; "
-                    f"{model.intervention_text(chosen.number)} may be in an endless cascade"
+                    InterventionProblem(model, now.state, t, chosen.number, "endless-cascade", text)
                 )
             yield _execute(model, now, t, chosen)
             yield from _read_triggers(phases, now, t, when)
@@ -86,7 +110,8 @@ def _read_triggers(phases: Phases, now: Situation, t: Time, when: str) -> Iterat
         if is_true and not was_true:
             delay = _value(model, now, t, number, "delay", intervention.delay)
             if delay < 0:
-                raise _ill_posed(model, now, t, number, f"has the delay {brief_text(delay)}")
+                problem = f"has the delay {brief_text(delay)}"
+                raise _ill_posed(model, now, t, number, "negative-delay", problem)
             due = t + Fraction(delay) if delay else t
             results = _results(model, now, t, number) if intervention.uses_trigger_values else None
             insort(now.pending, Pending(due, number, results), key=lambda pending: pending.due)
@@ -127,7 +152,7 @@ def _execute(model: Model, now: Situation, t: Time, pending: Pending) -> Step:
             cause = f"outside its bounds {species.bounds_text()}"
             cause = cause if isinstance(value, int) else "which is not a count; round it with floor"
             problem = f"would set {species.name} to {brief_text(value)}, {cause}"
-            raise _ill_posed(model, now, t, number, problem, CONVERSION_ADVICE)
+            raise _ill_posed(model, now, t, number, "illegal-count", problem)
         counts[each.target.index] = value
     now.state, now.values = tuple(counts), tuple(values.values())
     return Step(Execution(t, number, now.state, now.values), t, before)
@@ -153,12 +178,11 @@ def _value(
     try:
         return model.value(formula, now.state, now.values, time)
     except ArithmeticError as error:
-        raise _ill_posed(model, now, t, number, f"has an undefined {part}: {error}") from None
+        problem = f"has an undefined {part}: {error}"
+        raise _ill_posed(model, now, t, number, "undefined-formula", problem) from None
 
 
 def _ill_posed(
-    model: Model, now: Situation, t: Time, number: int, problem: str, advice: str = ""
+    model: Model, now: Situation, t: Time, number: int, kind: str, text: str
 ) -> IllPosedError:
-    read = {i for formula in model.interventions[number - 1].formulas for i in species_in(formula)}
-    cause = f"{model.source}: at t = {t.text(6)}, {model.intervention_text(number)} {problem}"
-    return IllPosedError(f"{cause}; the state is {model.state_text(now.state, read)}{advice}")
+    return IllPosedError(InterventionProblem(model, now.state, t, number, kind, text))

@@ -1,11 +1,14 @@
 """What an inspection finds. The JSON output has these fields."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from ssaref.core.model import State
 
 Problem = Literal["negative-rate", "undefined-rate", "leaves-bounds"]
+InterventionFault = Literal[
+    "undefined-formula", "negative-delay", "illegal-count", "endless-cascade"
+]
 Hazard = Literal[
     "probability-under-2^-32",
     "probability-under-2^-53",
@@ -21,16 +24,29 @@ Hazard = Literal[
 
 
 @dataclass(frozen=True)
+class Move:
+    """An event, a wait or the start of a run, and the interventions that are then executed."""
+
+    channel: int | None = None
+    until: str | None = None  # The time to which it waits.
+    interventions: list[int] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
 class Witness:
     """A state at which something happens, and the channels that lead there from the start."""
 
-    kind: Problem | Hazard
-    channel: int | None  # None for a hazard in a count.
+    kind: Problem | InterventionFault | Hazard
+    channel: int | None  # None for a hazard in a count, and for an intervention.
     message: str
     state: State
     path: list[int]
     shortest: bool  # It is proved that no path to the state is shorter.
     hidden: bool  # The path goes through another ill-posed state, at which a run would stop.
+    intervention: int | None = None
+    # Unless the model is plain: the whole path, and the values of the parameters that are assigned.
+    moves: list[Move] = field(default_factory=list)
+    parameters: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -39,7 +55,7 @@ class Coverage:
 
     complete: bool
     states: int
-    depth: int  # Every state within so many events of the start was examined.
+    depth: int  # Every state within so many events and waits of the start was examined.
     stopped_by: str | None
     stopped_at: State | None  # The state that would have been examined next.
 
@@ -63,7 +79,7 @@ class ConservationLaw:
 
 @dataclass(frozen=True)
 class Absorbing:
-    """The states at which every rate is 0."""
+    """The states at which every rate is 0, and no instant is scheduled."""
 
     count: int
     complete: bool  # It is proved that there are no others.
@@ -75,6 +91,14 @@ class UnfiredChannel:
     """A channel that was not seen to fire."""
 
     channel: int
+    proved: bool
+
+
+@dataclass(frozen=True)
+class UnusedIntervention:
+    """An intervention that was not seen to be executed."""
+
+    intervention: int
     proved: bool
 
 
@@ -96,3 +120,7 @@ class Inspection:
     hazards: list[Witness]
     unlisted: dict[str, int]  # How many more channels or species have a witness of each kind.
     states: list[State]  # Nearest first.
+    plain: bool
+    interventions: list[str]
+    never_executed: list[UnusedIntervention]
+    unproved_interventions: list[int]  # These may be ill-posed on a path that was not seen.

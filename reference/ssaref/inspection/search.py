@@ -1,17 +1,18 @@
 """Visiting states and checking each, with a record of how it was reached."""
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from fractions import Fraction
 from heapq import heappop, heappush
 from math import log2
 from typing import NamedTuple
 
 from ssaref.core.errors import LimitError
-from ssaref.core.exact.rationals import rounded_text
-from ssaref.core.model import State
+from ssaref.core.exact.rationals import Rational, rounded_text
+from ssaref.core.model import Model, State
+from ssaref.core.settling import InterventionProblem
 from ssaref.inspection.rate_cache import RateCache
-from ssaref.inspection.records import Hazard, Problem
+from ssaref.inspection.records import Hazard, InterventionFault, Move, Problem
 
 _RARE: dict[int, Hazard] = {32: "probability-under-2^-32", 53: "probability-under-2^-53"}
 _SLACK = 1e-6  # Far above a logarithm's rounding error, so no rare channel escapes the check.
@@ -25,7 +26,7 @@ class SearchLimits(NamedTuple):
     megabytes: int
 
 
-class _Visit(NamedTuple):
+class Visit(NamedTuple):
     """A state's position in the search, and what was found there, by channel."""
 
     position: int
@@ -33,21 +34,38 @@ class _Visit(NamedTuple):
     problems: dict[int, tuple[Problem, str]]
 
 
+class Failure(NamedTuple):
+    """An intervention that is ill-posed on a move from the state at a position."""
+
+    position: int
+    move: Move
+    problem: InterventionProblem
+    parameters: dict[str, str]
+
+
 class Search:
-    """The states visited so far. A path ends at an ill-posed state, unless `past_errors`."""
+    """The states visited so far. A path ends at an ill-posed state, unless `past_errors`.
+
+    This search is for a plain model, where a move is the number of a channel.
+    """
 
     def __init__(self, rates: RateCache, limits: SearchLimits, past_errors: bool = False) -> None:
         self._rates, self._limits, self._past_errors = rates, limits, past_errors
         self.model = model = rates.model
         self.states: list[State] = []
-        self._seen: set[State] = set()
+        self._seen: set[Hashable] = set()
         self._ill_posed: set[int] = set()
-        self._links: list[tuple[int, int]] = []  # Each state's parent, and the channel from it.
+        self._links: list[tuple[int, int]] = []  # Each state's parent, and the move from it.
         # By kind and channel: the position of the first state to show it, and the words for it.
         self.problems: dict[tuple[Problem, int], tuple[int, str]] = {}
         self.hazards: dict[tuple[Hazard, int], tuple[int, str]] = {}
         self.fired: dict[int, int] = {}  # The position of the first state where each can fire.
         self.absorbing: list[State] = []
+        self._may_absorb = True  # Whether nothing is scheduled for the state being examined.
+        # What interventions did: which were executed, which failed, and the states that they left.
+        self.executed: set[int] = set()
+        self.failures: dict[tuple[InterventionFault, int], Failure] = {}
+        self.passed: set[State] = set()
         self.stopped_by: str | None = None
         self.stopped_at: State | None = None
         self.is_breadth_first = False  # If so, every path is a shortest one.
@@ -64,6 +82,24 @@ class Search:
         """The channels that lead from the initial state to the one at a position."""
         return [channel for _, channel in self._links_back(position)][::-1]
 
+    def moves(self, position: int) -> list[Move]:
+        """The same path with its waits and executions, if the model is not plain."""
+        return []
+
+    def parameters(self, position: int) -> dict[str, str]:
+        return {}
+
+    def distinct_states(self) -> list[State]:
+        return self.states
+
+    def is_shortest(self, position: int) -> bool:
+        """Whether it is proved that no path to the state at a position has fewer events."""
+        state, events = self.states[position], self._distance(position)
+        return self.is_breadth_first or _is_direct(self.model, state, events)
+
+    def is_ill_posed(self, position: int) -> bool:
+        return position in self._ill_posed
+
     def is_hidden(self, position: int) -> bool:
         """Whether the path to the state at a position goes through an ill-posed one."""
         return any(parent in self._ill_posed for parent, _ in self._links_back(position))
@@ -71,47 +107,55 @@ class Search:
     def breadth_first(self, advance: Callable[[int], None] | None = None) -> None:
         """Visit states in order of distance, so the first path to each is a shortest one."""
         self.is_breadth_first = True
-        start = self._step(_Visit(0, {}, {}), 0)
+        start = self._step(Visit(0, {}, {}), 0)
         queue = deque([start] if start else [])
         while queue:
             parent = queue.popleft()
-            for channel in self._channels_from(parent):
-                if visit := self._step(parent, channel):
+            for move in self._moves_from(parent):
+                if visit := self._step(parent, move):
                     queue.append(visit)
                 elif self.stopped_by:
-                    self.depth = len(self.path(parent.position))
-                    return
+                    break
+            if self.stopped_by:
+                self.depth = self._distance(parent.position)
+                return
             self._bytes -= _rate_bytes(parent)
             if advance and parent.position % 256 == 0:
                 advance(len(self.states))
-        self.depth = len(self.path(len(self.states) - 1)) if self.states else -1
+        self.depth = self._distance(len(self.states) - 1) if self.states else -1
 
     def greedy(self, species: int, direction: int) -> None:
         """Always take the step that moves one count furthest up (1) or down (−1)."""
-        changes = [dict(channel.change).get(species, 0) for channel in self.model.channels]
-        steps: list[tuple[int, int, int, _Visit]] = []
-        visit = self._step(_Visit(0, {}, {}), 0)
+        reach = self._reach(species)
+        steps: list[tuple[Rational, int, int, Visit]] = []
+        visit = self._step(Visit(0, {}, {}), 0)
         while not self.stopped_by:
             if visit:
-                count = self.states[visit.position][species]
-                for channel in self._channels_from(visit):
-                    reached = direction * (count + changes[channel - 1])
-                    heappush(steps, (-reached, visit.position, channel, visit))
+                for move in self._moves_from(visit):
+                    heappush(steps, (-direction * reach(visit, move), visit.position, move, visit))
                 self.operations += len(visit.logarithms)
-            if not steps:
+            if not steps or self.stopped_by:
                 return
-            *_, channel, parent = heappop(steps)
-            visit = self._step(parent, channel)
+            *_, move, parent = heappop(steps)
+            visit = self._step(parent, move)
+
+    def _reach(self, species: int) -> Callable[[Visit, int], Rational]:
+        """A function that gives one count after a move."""
+        changes = [dict(channel.change).get(species, 0) for channel in self.model.channels]
+        return lambda visit, move: self.states[visit.position][species] + changes[move - 1]
+
+    def _distance(self, position: int) -> int:
+        return sum(1 for _ in self._links_back(position))
 
     def _links_back(self, position: int) -> Iterator[tuple[int, int]]:
         while position:
             yield self._links[position]
             position = self._links[position][0]
 
-    def _channels_from(self, visit: _Visit) -> list[int]:
+    def _moves_from(self, visit: Visit) -> list[int]:
         return [] if visit.problems and not self._past_errors else sorted(visit.logarithms)
 
-    def _step(self, parent: _Visit, fired: int) -> _Visit | None:
+    def _step(self, parent: Visit, fired: int) -> Visit | None:
         """Examine the state after a channel fires, unless it is known or a limit is reached."""
         model = self.model
         state = model.jump(self.states[parent.position], fired) if fired else model.initial
@@ -119,32 +163,38 @@ class Search:
         # Jumps to known states may use twice the limit, since they may complete the search.
         if state in self._seen and self.operations < 2 * self._limits.operations:
             return None
+        return self._enter(state, state, parent, fired, fired)
+
+    def _enter(
+        self, state: State, key: Hashable, parent: Visit, move: int, fired: int
+    ) -> Visit | None:
+        """`fired` is the channel that alone has changed the parent's rates, or else 0."""
         self.stopped_by = self._limit_reached()
         if not self.stopped_by:
             try:
                 visit = self._examine(state, parent, fired)
             except LimitError as error:
                 problem = error.args[0]
-                self.stopped_by = f"{model.channel_text(problem.number)} {problem.text}"
+                self.stopped_by = f"{self.model.channel_text(problem.number)} {problem.text}"
             else:
                 self.states.append(state)
-                self._seen.add(state)
-                self._links.append((parent.position, fired))
+                self._seen.add(key)
+                self._links.append((parent.position, move))
                 self._bytes += self._state_bytes + _rate_bytes(visit)
                 return visit
         self.stopped_at = state
         return None
 
     def _limit_reached(self) -> str | None:
-        if len(self.states) >= self._limits.states:
+        if len(self._seen) >= self._limits.states:
             return f"the limit of {len(self.states)} states"
-        if self.operations >= self._limits.operations and self.states:
+        if self.operations >= self._limits.operations and self._seen:
             return "the default limit on effort"
         if self._bytes >= self._limits.megabytes * 10**6:
             return f"the limit of {self._limits.megabytes} MB of memory"
         return None
 
-    def _examine(self, state: State, parent: _Visit, fired: int) -> _Visit:
+    def _examine(self, state: State, parent: Visit, fired: int) -> Visit:
         """Update the rates that the event may have changed. [checks IN-3, IN-4]"""
         position, rates = len(self.states), self._rates
         logarithms, problems = parent.logarithms.copy(), parent.problems.copy()
@@ -169,7 +219,7 @@ class Search:
                     problems[number] = rate
         self.operations += 4 + (len(dependents) + len(logarithms)) // 3 + self._jump_cost
         if hazards:
-            self.hazards.update(hazards)
+            self.hazards |= {key: at for key, at in hazards.items() if key not in self.hazards}
         if problems:
             for number, (problem, message) in problems.items():
                 self.problems.setdefault((problem, number), (position, message))
@@ -177,11 +227,12 @@ class Search:
             self._ill_posed.add(position)
         else:
             self._note_rates(state, position, logarithms)
-        return _Visit(position, logarithms, problems)
+        return Visit(position, logarithms, problems)
 
     def _note_rates(self, state: State, position: int, logarithms: dict[int, float]) -> None:
         if not logarithms:
-            self.absorbing.append(state)  # [checks STEP-1]
+            if self._may_absorb:
+                self.absorbing.append(state)  # [checks STEP-1, INT-7]
             return
         if not logarithms.keys() <= self.fired.keys():
             self.fired.update(dict.fromkeys(logarithms.keys() - self.fired.keys(), position))
@@ -200,7 +251,7 @@ class Search:
 
     def _note_rare(self, state: State, position: int, suspects: list[int]) -> None:
         """Find exactly which channels are too rare for a 32- or 53-bit uniform. [checks LAW-5]"""
-        rates = self.model.propensities(state)
+        rates = self._rates.model.propensities(state)
         self.operations += 10 * len(rates)
         total = sum(rates)
         for number in suspects:
@@ -214,5 +265,16 @@ class Search:
                 del self._rarity[number]
 
 
-def _rate_bytes(visit: _Visit) -> int:
+def _is_direct(model: Model, state: State, events: int) -> bool:
+    """Whether no path is shorter, because some count needs this many events to move so far."""
+    moves = [end - start for start, end in zip(model.initial, state, strict=True)]
+    longest = [0] * len(moves)
+    for channel in model.channels:
+        for index, amount in channel.change:
+            if amount * moves[index] > 0:
+                longest[index] = max(longest[index], abs(amount))
+    return any(abs(move) > step * (events - 1) for move, step in zip(moves, longest, strict=True))
+
+
+def _rate_bytes(visit: Visit) -> int:
     return 400 + 70 * (len(visit.logarithms) + len(visit.problems))

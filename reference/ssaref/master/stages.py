@@ -21,7 +21,7 @@ from ssaref.core.errors import LimitError
 from ssaref.core.exact.rationals import Rational, simplest
 from ssaref.core.exact.times import Time
 from ssaref.core.model import Model, State, Values
-from ssaref.core.model.expressions import TIME, Count, Expression, species_in, symbols_in
+from ssaref.core.model.expressions import Count, Expression, species_in
 from ssaref.core.model.phases import Phases
 from ssaref.core.path import Execution, Triggered
 from ssaref.core.settling import Pending, Situation
@@ -103,7 +103,9 @@ class Modes:
     def effects(self, now: Situation, time: Fraction, stage: "Stage | None") -> list[Effect]:
         """Of an instant, or else of an event that has just happened within a stage."""
         chances: dict[tuple[tuple[int, int], ...], Fraction] = {}
-        for chance, after, steps in outcomes(self.phases, now, Time() + time, stage is None):
+        for chance, after, steps, error in outcomes(self.phases, now, Time() + time, not stage):
+            if error:
+                raise error
             self.spend((1 + len(steps)) * (1 + len(self.model.interventions)))
             assigned = set[int]()
             for outcome in (step.outcome for step in steps):
@@ -132,8 +134,7 @@ class Modes:
 
     def _require_markov(self, number: int, is_delayed: bool) -> None:
         """An intervention that an event has triggered must leave no trace of the event's time."""
-        formulas = self.model.interventions[number - 1].formulas[1:]
-        if any(TIME in symbols_in(formula) for formula in formulas):
+        if self.model.interventions[number - 1].reads_time:
             cause = "reads the time, which is random, in an assignment, a delay or a priority"
         elif is_delayed:
             cause = "has a delay, so the counts are not a Markov process"

@@ -1,13 +1,14 @@
 """An inspection as text for a person, or as JSON."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from itertools import groupby
 
 from ssaref.core.exact.rationals import brief_text
 from ssaref.core.model import State
 from ssaref.formats.wording import counted
-from ssaref.inspection.records import ConservationLaw, Inspection, Witness
+from ssaref.inspection.records import ConservationLaw, Inspection, Move, Witness
 from ssaref.report.text import printable, table
 
 # The text shows this many items of a list. The JSON has them all.
@@ -17,6 +18,10 @@ _HEADINGS = {
     "negative-rate": "A negative rate",
     "undefined-rate": "An undefined rate",
     "leaves-bounds": "A jump out of bounds",
+    "undefined-formula": "An undefined formula in an intervention",
+    "negative-delay": "A negative delay",
+    "illegal-count": "An assignment that is out of bounds, or not whole",
+    "endless-cascade": "A cascade of interventions that may never end",
     "probability-under-2^-32": "A probability under 2^-32, too fine for a 32-bit uniform",
     "probability-under-2^-53": "A probability under 2^-53, too fine for a double's uniform",
     "cancellation": "Cancellation in a rate",
@@ -30,6 +35,12 @@ _HEADINGS = {
 }
 
 
+_NO_CLOCK = [
+    "The proofs beyond it have no clock. They let the time have any value, and each intervention",
+    "come at any point and any number of times, so they may allow for more than a run can do.",
+]
+
+
 def inspection_json(result: Inspection, with_states: bool = False) -> str:
     fields = {key: value for key, value in vars(result).items() if with_states or key != "states"}
     return json.dumps({"format": "ssaref-inspection", "version": 1} | fields, default=vars)
@@ -37,6 +48,8 @@ def inspection_json(result: Inspection, with_states: bool = False) -> str:
 
 def inspection_text(result: Inspection, with_states: bool = False) -> str:
     size = f"{len(result.species)} species, {counted(len(result.channels), 'channel')}"
+    if result.interventions:
+        size += f", {counted(len(result.interventions), 'intervention')}"
     sections = [
         [f"{result.model}: {size}"],
         _well_posed(result),
@@ -44,6 +57,7 @@ def inspection_text(result: Inspection, with_states: bool = False) -> str:
         _laws(result),
         _absorbing(result),
         _never_fire(result),
+        *[_never_executed(result)] * bool(result.interventions),
         _hazards(result),
     ]
     if with_states:
@@ -66,12 +80,16 @@ def _well_posed(result: Inspection) -> list[str]:
         lines.append("If the model was written for ODEs, use `ssaref convert`.")
     if result.unproved_channels:
         lines.append(f"Not proved for: {_channels(result, result.unproved_channels)}")
+    if result.unproved_interventions:
+        lines.append(f"Not proved for: {_interventions(result, result.unproved_interventions)}")
     return lines
 
 
 def _reachable(result: Inspection) -> list[str]:
     search, depth = result.search, counted(result.search.depth, "event")
-    if search.stopped_at is None:
+    if not result.plain:
+        depth += " or wait" if search.depth == 1 else " or waits"
+    if search.complete:
         lines = [f"Reachable states: {search.states:,}, all within {depth}"]
     else:
         size = {True: "finitely many, proved", False: "infinitely many, proved", None: "not known"}
@@ -79,9 +97,16 @@ def _reachable(result: Inspection) -> list[str]:
         lines = [
             f"Reachable states: {size[result.finite]}; the search was cut short",
             f"It examined {search.states:,}{near}.",
-            f"It stopped before {_state(result, search.stopped_at)}: {search.stopped_by}.",
-            "Use --max-states to search further.",
         ]
+        if search.stopped_at is None:
+            lines.append(f"It is not complete: {search.stopped_by}.")
+        else:
+            lines.append(
+                f"It stopped before {_state(result, search.stopped_at)}: {search.stopped_by}."
+            )
+            lines.append("Use --max-states to search further.")
+        if not result.plain:
+            lines += _NO_CLOCK
     header = ["species", "counts"] if search.complete else ["species", "seen", "proved limits"]
     rows = [
         [species.name, _range(*species.seen), _range(*species.proved)][: len(header)]
@@ -95,7 +120,8 @@ def _laws(result: Inspection) -> list[str]:
     if laws is None:
         return ["Conservation laws: not found within the limit on effort"]
     shown = [*map(_law, laws[:MAX_SHOWN]), *_more(len(laws))]
-    return [f"Conservation laws: {len(laws) or 'none'}", *shown]
+    scope = " proved to survive the interventions" * bool(result.interventions)
+    return [f"Conservation laws{scope}: {len(laws) or 'none'}", *shown]
 
 
 def _law(law: ConservationLaw) -> str:
@@ -117,14 +143,26 @@ def _absorbing(result: Inspection) -> list[str]:
 
 
 def _never_fire(result: Inspection) -> list[str]:
-    proved = [silent.channel for silent in result.never_fire if silent.proved]
-    unseen = [silent.channel for silent in result.never_fire if not silent.proved]
+    silent = {each.channel: each.proved for each in result.never_fire}
+    return _unseen("Channels that never fire", "fire", silent, partial(_channels, result))
+
+
+def _never_executed(result: Inspection) -> list[str]:
+    silent = {each.intervention: each.proved for each in result.never_executed}
+    return _unseen("Interventions that never act", "act", silent, partial(_interventions, result))
+
+
+def _unseen(
+    title: str, verb: str, silent: dict[int, bool], names: Callable[[list[int]], str]
+) -> list[str]:
+    proved = [number for number, is_proved in silent.items() if is_proved]
+    unseen = [number for number, is_proved in silent.items() if not is_proved]
     answer = f"{len(proved)}, proved" if proved else "none proved" if unseen else "none"
-    lines = [f"Channels that never fire: {answer}"]
+    lines = [f"{title}: {answer}"]
     if proved:
-        lines.append(_channels(result, proved))
+        lines.append(names(proved))
     if unseen:
-        lines.append(f"Never seen to fire, though they may: {_channels(result, unseen)}")
+        lines.append(f"Never seen to {verb}, though they may: {names(unseen)}")
     return lines
 
 
@@ -139,7 +177,9 @@ def _witnesses(result: Inspection, witnesses: list[Witness]) -> list[str]:
     for (kind, hidden), group in groupby(witnesses, lambda found: (found.kind, found.hidden)):
         lines.append(_HEADINGS[kind] + ", beyond another ill-posed state" * hidden + ":")
         for witness in group:
-            lines += [f"  {witness.message}", f"    at {_state(result, witness.state)}"]
+            values = _abridged([f"{name}={value}" for name, value in witness.parameters.items()])
+            where = _state(result, witness.state) + f" with {values}" * bool(values)
+            lines += [f"  {witness.message}", f"    at {where}"]
             lines.append(f"    {_path(witness)}")
         if kind in unlisted:
             lines.append(f"  and {unlisted.pop(kind):,} more")
@@ -147,13 +187,24 @@ def _witnesses(result: Inspection, witnesses: list[Witness]) -> list[str]:
 
 
 def _path(witness: Witness) -> str:
-    if not witness.path:
+    if not witness.path and not witness.moves:
         return "which is the initial state"
-    runs = [(channel, len(list(group))) for channel, group in groupby(witness.path)]
-    steps = [f"{channel} ({n:,} times)" if n > 1 else f"{channel}" for channel, n in runs]
+    moves = witness.moves or list(map(Move, witness.path))
+    runs = [(move, len(list(group))) for move, group in groupby(moves)]
+    steps = [_move(move, bool(witness.moves)) + f" ({n:,} times)" * (n > 1) for move, n in runs]
     kind = "shortest path" if witness.shortest else "a path, perhaps not the shortest"
-    noun = "channels" if len(steps) > 1 else "channel"
-    return f"{kind}, {counted(len(witness.path), 'event')}: {noun} {_abridged(steps)}"
+    noun = "" if witness.moves else "channels " if len(steps) > 1 else "channel "
+    return f"{kind}, {counted(len(witness.path), 'event')}: {noun}{_abridged(steps)}"
+
+
+def _move(move: Move, is_named: bool) -> str:
+    text = "channel " * is_named + str(move.channel)
+    if not move.channel:
+        text = f"wait until t = {move.until}" if move.until else "start"
+    if move.interventions:
+        noun = "interventions" if move.interventions[1:] else "intervention"
+        text += f" ({noun} {_abridged(list(map(str, move.interventions)))})"
+    return text
 
 
 def _state(result: Inspection, state: State) -> str:
@@ -167,8 +218,15 @@ def _state(result: Inspection, state: State) -> str:
 
 
 def _channels(result: Inspection, numbers: Iterable[int]) -> str:
-    names = ((number, result.channels[number - 1]) for number in numbers)
-    return _abridged([f"channel {number}" + f" ({name})" * bool(name) for number, name in names])
+    return _numbered("channel", result.channels, numbers)
+
+
+def _interventions(result: Inspection, numbers: Iterable[int]) -> str:
+    return _numbered("intervention", result.interventions, numbers)
+
+
+def _numbered(noun: str, names: list[str], numbers: Iterable[int]) -> str:
+    return _abridged([f"{noun} {n}" + f" ({names[n - 1]})" * bool(names[n - 1]) for n in numbers])
 
 
 def _range(low: int | None, high: int | None) -> str:

@@ -122,6 +122,11 @@ class Intervention:
         assigned = [part for each in self.assignments for part in (each.formula, each.scale)]
         return [self.trigger, self.delay, self.priority or 0, *assigned]
 
+    @property
+    def reads_time(self) -> bool:
+        """Whether a formula other than its trigger reads the time."""
+        return any(TIME in symbols_in(formula) for formula in self.formulas[1:])
+
 
 @dataclass(frozen=True, repr=False)
 class ChannelProblem:
