@@ -1,7 +1,8 @@
 """`ssaref.law` beside SciPy's `expm_multiply`, in CPU seconds, on models of the DSMTS.
 
 SciPy is given the states that the law turned out to need and a finished matrix, and neither is in
-its time. Both run on one BLAS thread, to time 50 with 51 points. Name cases to run only those.
+its time. Both run on one BLAS thread, to time 50 with 51 points. Name cases to run only those,
+or `interventions` for models with those.
 """
 
 import sys
@@ -17,9 +18,10 @@ from ssaref.master.limits import one_thread
 from ssaref.master.projections import project
 from ssaref.report.text import table
 from tests.benchmarks.timing import command_cost, timed
-from tests.support import DSMTS
+from tests.support import DSMTS, model_of
 
 CASES = ("00001", "00003", "00005", "00023", "00039", "00007")
+WITH_EVENTS = ("00028", "00033")
 
 
 def solved(model):
@@ -42,7 +44,24 @@ def scipy_seconds(model, law):
     return seconds, np.abs(laws[:, places] - law.probabilities).sum(axis=1).max()
 
 
+def intervened():
+    """Models with interventions, which SciPy cannot take as one matrix."""
+    daily = [("-> X", "piecewise(10, remainder(time, 1) < 0.5, 1)"), ("X ->", 0.1)]
+    gene = {"channels": [("-> M", 5), ("M ->", 1), ("M -> M + P", 10)], "species": {"M": 0, "P": 0}}
+    halve = 'set = {M = "floor(M / 2)", P = "floor(P / 2)"}'
+    models = {case: ssaref.load(DSMTS / case / f"{case}-sbml-l3v2.xml") for case in WITH_EVENTS}
+    models["day and night"] = model_of(channels=daily)
+    models["division by size"] = model_of(f'when = "P > 60"; {halve}', **gene)
+    models["division by time"] = model_of(f'when = "remainder(time, 12) > 10"; {halve}', **gene)
+    for name, model in models.items():
+        seconds, law = timed(solved, model)
+        yield [name, f"{len(law.states):,}", f"{seconds:.2f}", f"{law.error.max():.1e}"]
+
+
 def main():
+    if sys.argv[1:] == ["interventions"]:
+        print(table(["model", "states", "law", "bound"], list(intervened())))
+        return
     rows = []
     for case in sys.argv[1:] or CASES:
         path = DSMTS / case / f"{case}-sbml-l3v2.xml"

@@ -264,7 +264,7 @@ def test_an_endless_cascade_is_refused(monkeypatch):
         'when = "X == 2"; set = {X = 3}',
     )
     assert len(changes(model_of(*three))) == 3
-    with pytest.raises(ssaref.LimitError, match="t = 1, .* limit of 3 executions at one time"):
+    with pytest.raises(ssaref.LimitError, match=r"t = 1, .* limit of 3 executions at one time"):
         changes(model_of(*three, 'when = "X == 3"; set = {}'))
 
 

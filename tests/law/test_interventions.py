@@ -133,7 +133,7 @@ def test_a_delay_keeps_the_values_from_its_trigger():
 
 
 def test_a_threshold_that_depends_on_a_count():
-    """[CME-9] The stage must be cut short when a state with an earlier threshold is found."""
+    """[CME-9] The epoch must be cut short when a state with an earlier threshold is found."""
     channels = [("-> X", "1 - X"), ("-> Y", "piecewise(1, time > 3 - 2 * X, 0)")]
     law = ssaref.law(build({"X": 0, "Y": 0}, *channels), 2)
     assert abs(law.mean["Y"][-1] - (1 - math.exp(-1) + math.exp(-2))) <= law.mean_error["Y"][-1]
@@ -220,6 +220,14 @@ def test_the_norm_of_a_count_allows_for_interventions(entry, channels):
     norm = (law.probabilities @ law.states[:, 0].astype(float) ** ORDER).max() ** (1 / ORDER)
     assert 400 < norm <= tail.norm < math.inf
     assert not law.withheld
+
+
+def test_a_swap_of_two_unbounded_counts():
+    """[CME-8] Neither count has a bound alone, and their sum has."""
+    entry = 'at = 1; set = {X = "Y", Y = "X"}'
+    law = ssaref.law(model_of(entry, channels=BIRTH, species={"X": 0, "Y": 0}, k=1), 3, 4)
+    assert_moments(law, "X", lambda time: (max(time - 1, 0),) * 2)
+    assert_moments(law, "Y", lambda time: (min(time, 1),) * 2)
 
 
 def test_a_rare_trigger_with_a_huge_effect_does_not_pass_unseen():

@@ -4,6 +4,7 @@ import csv
 import math
 from dataclasses import replace
 from fractions import Fraction
+from itertools import product
 
 import numpy as np
 import pytest
@@ -11,7 +12,7 @@ import pytest
 import ssaref
 from ssaref.core.model.expressions import Count, apply
 from ssaref.master import solve, transitions
-from tests.support import DSMTS_CASES, build, outside
+from tests.support import DSMTS_CASES, build, model_of, outside
 
 PAIR = build({"A": 2, "B": 0}, ("A -> B", 1))
 
@@ -80,6 +81,18 @@ def test_a_model_that_never_moves(channels, digits):
 
 def test_time_0_alone():
     assert solve(PAIR, [0]).joint() == {(2, 0): 1}
+
+
+def test_a_reset_to_the_start_repeats_the_published_table():
+    """[CME-9] This is the DSMTS's 00032: dimerisation, with a reset at time 25."""
+    with open(outside("dsmts") / "00030" / "00030-results.csv") as file:
+        rows = list(csv.DictReader(file))
+    channels, start = [("2 P -> P2", 0.001), ("P2 -> 2 P", 0.01)], {"P": 100, "P2": 0}
+    model = model_of("at = 25; set = {P = 100, P2 = 0}", channels=channels, species=start)
+    law = ssaref.law(model, 50, 51)
+    for name, kind in product(start, ("mean", "sd")):
+        published = [float(row[f"{name}-{kind}"]) for row in rows[:25] + rows[:26]]
+        assert getattr(law, kind)[name] == pytest.approx(published, rel=1e-5, abs=1e-5)
 
 
 @pytest.mark.parametrize("case", DSMTS_CASES)

@@ -26,7 +26,7 @@ class SearchLimits(NamedTuple):
     megabytes: int
 
 
-class Visit(NamedTuple):
+class Examined(NamedTuple):
     """A state's position in the search, and what was found there, by channel."""
 
     position: int
@@ -107,7 +107,7 @@ class Search:
     def breadth_first(self, advance: Callable[[int], None] | None = None) -> None:
         """Visit states in order of distance, so the first path to each is a shortest one."""
         self.is_breadth_first = True
-        start = self._step(Visit(0, {}, {}), 0)
+        start = self._step(Examined(0, {}, {}), 0)
         queue = deque([start] if start else [])
         while queue:
             parent = queue.popleft()
@@ -127,8 +127,8 @@ class Search:
     def greedy(self, species: int, direction: int) -> None:
         """Always take the step that moves one count furthest up (1) or down (−1)."""
         reach = self._reach(species)
-        steps: list[tuple[Rational, int, int, Visit]] = []
-        visit = self._step(Visit(0, {}, {}), 0)
+        steps: list[tuple[Rational, int, int, Examined]] = []
+        visit = self._step(Examined(0, {}, {}), 0)
         while not self.stopped_by:
             if visit:
                 for move in self._moves_from(visit):
@@ -139,7 +139,7 @@ class Search:
             *_, move, parent = heappop(steps)
             visit = self._step(parent, move)
 
-    def _reach(self, species: int) -> Callable[[Visit, int], Rational]:
+    def _reach(self, species: int) -> Callable[[Examined, int], Rational]:
         """A function that gives one count after a move."""
         changes = [dict(channel.change).get(species, 0) for channel in self.model.channels]
         return lambda visit, move: self.states[visit.position][species] + changes[move - 1]
@@ -152,10 +152,10 @@ class Search:
             yield self._links[position]
             position = self._links[position][0]
 
-    def _moves_from(self, visit: Visit) -> list[int]:
+    def _moves_from(self, visit: Examined) -> list[int]:
         return [] if visit.problems and not self._past_errors else sorted(visit.logarithms)
 
-    def _step(self, parent: Visit, fired: int) -> Visit | None:
+    def _step(self, parent: Examined, fired: int) -> Examined | None:
         """Examine the state after a channel fires, unless it is known or a limit is reached."""
         model = self.model
         state = model.jump(self.states[parent.position], fired) if fired else model.initial
@@ -166,8 +166,8 @@ class Search:
         return self._enter(state, state, parent, fired, fired)
 
     def _enter(
-        self, state: State, key: Hashable, parent: Visit, move: int, fired: int
-    ) -> Visit | None:
+        self, state: State, key: Hashable, parent: Examined, move: int, fired: int
+    ) -> Examined | None:
         """`fired` is the channel that alone has changed the parent's rates, or else 0."""
         self.stopped_by = self._limit_reached()
         if not self.stopped_by:
@@ -194,7 +194,7 @@ class Search:
             return f"the limit of {self._limits.megabytes} MB of memory"
         return None
 
-    def _examine(self, state: State, parent: Visit, fired: int) -> Visit:
+    def _examine(self, state: State, parent: Examined, fired: int) -> Examined:
         """Update the rates that the event may have changed. [checks IN-3, IN-4]"""
         position, rates = len(self.states), self._rates
         logarithms, problems = parent.logarithms.copy(), parent.problems.copy()
@@ -227,7 +227,7 @@ class Search:
             self._ill_posed.add(position)
         else:
             self._note_rates(state, position, logarithms)
-        return Visit(position, logarithms, problems)
+        return Examined(position, logarithms, problems)
 
     def _note_rates(self, state: State, position: int, logarithms: dict[int, float]) -> None:
         if not logarithms:
@@ -276,5 +276,5 @@ def _is_direct(model: Model, state: State, events: int) -> bool:
     return any(abs(move) > step * (events - 1) for move, step in zip(moves, longest, strict=True))
 
 
-def _rate_bytes(visit: Visit) -> int:
+def _rate_bytes(visit: Examined) -> int:
     return 400 + 70 * (len(visit.logarithms) + len(visit.problems))

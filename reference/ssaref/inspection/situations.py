@@ -11,7 +11,7 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import NamedTuple
 
-from ssaref.analysis.outcomes import Outcome, outcomes
+from ssaref.analysis.orderings import Ordering, orderings
 from ssaref.core.errors import LimitError
 from ssaref.core.exact.rationals import Rational, brief_text
 from ssaref.core.exact.times import Time
@@ -22,7 +22,7 @@ from ssaref.core.path import Execution, Triggered
 from ssaref.core.settling import Situation
 from ssaref.inspection import records
 from ssaref.inspection.rate_cache import RateCache
-from ssaref.inspection.search import Failure, Search, SearchLimits, Visit
+from ssaref.inspection.search import Examined, Failure, Search, SearchLimits
 
 REMEMBERED_PHASES = 64
 # In operations: a step of the exact engine, each term that it reads, and a channel in a new phase.
@@ -98,14 +98,14 @@ class SituationSearch(Search):
     def _arrival(self, position: int) -> _Arrival:
         return self._arrivals[self._links[position][1]]
 
-    def _reach(self, species: int) -> Callable[[Visit, int], Rational]:
+    def _reach(self, species: int) -> Callable[[Examined, int], Rational]:
         """The index after the last species stands for the time."""
         arrivals = self._arrivals
         if species == len(self.model.species):
             return lambda _, move: arrivals[move].time
         return lambda _, move: arrivals[move].now.state[species]
 
-    def _moves_from(self, visit: Visit) -> list[int]:
+    def _moves_from(self, visit: Examined) -> list[int]:
         first = len(self._arrivals)
         if not visit.problems or self._past_errors:
             try:
@@ -115,7 +115,7 @@ class SituationSearch(Search):
         self._bytes += ARRIVAL_BYTES * (len(self._arrivals) - first)
         return list(range(first, len(self._arrivals)))
 
-    def _arrivals_from(self, visit: Visit) -> Iterator[_Arrival]:
+    def _arrivals_from(self, visit: Examined) -> Iterator[_Arrival]:
         position = visit.position
         now, time, _, is_typical = self._arrival(position)
         instant = self._next_instants[position]
@@ -130,64 +130,65 @@ class SituationSearch(Search):
             # The event comes before any threshold of the state that it leaves or reaches.
             end = self._phases.at(Time() + time, after.state, after.values).end
             when = (time + min(filter(None, [instant, end]), default=time + 2)) / 2
-            for outcome, made in self._outcomes(position, after, when, move):
-                is_timeless = self._is_timeless(after, outcome, time, when, instant)
+            for ordering, made in self._orderings(position, after, when, move):
+                is_timeless = self._is_timeless(after, ordering, time, when, instant)
                 if not is_timeless and self._first_gap is None:
                     self._first_gap = position
-                if not outcome.error:
+                if not ordering.error:
                     reached = time if is_timeless else when
-                    yield _Arrival(outcome.after, reached, made, is_typical and is_timeless)
+                    yield _Arrival(ordering.after, reached, made, is_typical and is_timeless)
         if instant is not None:
             self._has_waited |= position > 0
             move = records.Move(until=brief_text(instant) if position else None)
-            for outcome, made in self._outcomes(position, now, instant, move):
-                if not outcome.error:
-                    yield _Arrival(outcome.after, instant, made, is_typical)
+            for ordering, made in self._orderings(position, now, instant, move):
+                if not ordering.error:
+                    yield _Arrival(ordering.after, instant, made, is_typical)
 
-    def _outcomes(
+    def _orderings(
         self, position: int, now: Situation, time: Fraction, move: records.Move
-    ) -> Iterator[tuple[Outcome, records.Move]]:
+    ) -> Iterator[tuple[Ordering, records.Move]]:
         """Each order of the executions, and the move with them. Any problem is noted."""
-        for outcome in outcomes(self._phases, now, Time() + time, move.channel is None):
-            self.operations += self._step_cost * (1 + len(outcome.steps))
+        for ordering in orderings(self._phases, now, Time() + time, move.channel is None):
+            self.operations += self._step_cost * (1 + len(ordering.steps))
             numbers = []
-            for step in outcome.steps:
+            for step in ordering.steps:
                 if isinstance(step.outcome, Execution):
                     numbers.append(step.outcome.intervention)
                     self.passed.add(step.state)
             self.executed.update(numbers)
             made = replace(move, interventions=numbers)
-            if outcome.error:
-                problem, values = outcome.error.args[0], self._named(outcome.after.values)
+            if ordering.error:
+                problem, values = ordering.error.args[0], self._named(ordering.after.values)
                 self.passed.add(problem.state)
                 key = problem.kind, problem.number
                 self.failures.setdefault(key, Failure(position, made, problem, values))
-                if isinstance(outcome.error, LimitError):  # Each further one would take as long.
+                if isinstance(ordering.error, LimitError):  # Each further one would take as long.
                     raise LimitError("a cascade of interventions that may be endless")
-            yield outcome, made
+            yield ordering, made
 
     def _is_timeless(
         self,
         now: Situation,
-        outcome: Outcome,
+        ordering: Ordering,
         start: Fraction,
         when: Fraction,
         end: Fraction | None,
     ) -> bool:
         """Whether the event that led to `now` has this outcome at any time from start to end."""
-        if outcome.error and self.model.interventions[outcome.error.args[0].number - 1].reads_time:
+        error, interventions = ordering.error, self.model.interventions
+        if error and interventions[error.args[0].number - 1].reads_time:
             return False
         situations = [(now.state, now.values)]
-        for step in outcome.steps:
+        for step in ordering.steps:
             if isinstance(made := step.outcome, Triggered):
-                if made.due > when or self.model.interventions[made.intervention - 1].reads_time:
+                if made.due > when or interventions[made.intervention - 1].reads_time:
                     return False
             elif isinstance(made, Execution):
                 situations.append((made.state, made.values))
         ends = (self._phases.at(Time() + start, *each).end for each in situations)
         return all(other is None or (end is not None and other >= end) for other in ends)
 
-    def _step(self, parent: Visit, move: int) -> Visit | None:
+    def _step(self, parent: Examined, move: int) -> Examined | None:
         now, time, made, is_typical = self._arrivals[move]
         self.operations += self._jump_cost + STEP_COST
         if not move:
@@ -195,7 +196,7 @@ class SituationSearch(Search):
             self._links.append((0, 0))
             self._rates_at.append(None)
             self._next_instants.append(time)
-            return Visit(0, {}, {})
+            return Examined(0, {}, {})
         phase = self._phases.at(Time() + time, now.state, now.values)
         dues = [each.due.fraction() for each in now.pending]
         waiting = tuple((each.number, *(each.results or ())) for each in now.pending)

@@ -1,4 +1,4 @@
-"""The law to any number of digits, by one step of squaring for each stage. [implements CME-6]"""
+"""The law to any number of digits, by one step of squaring for each epoch. [implements CME-6]"""
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
@@ -38,8 +38,8 @@ class ToDigits(Solution):
 
     def segments(self, space: Projection, times: Sequence[Fraction]) -> Iterator[Segment]:
         """States are added until little enough leaks."""
-        # Stage k, from 1, may lose 1/(k(k + 1)) of what is allowed. These shares sum to 1.
-        parts = 1 if space.model.is_plain else (self.stages + 1) * (self.stages + 2)
+        # Epoch k, from 1, may lose 1/(k(k + 1)) of what is allowed. These shares sum to 1.
+        parts = 1 if space.model.is_plain else (self.epochs + 1) * (self.epochs + 2)
         scale, durations = parts * 10**self.digits, [time - self.time for time in times]
         while True:
             plan = Squaring(space, durations, scale.bit_length() + 8)

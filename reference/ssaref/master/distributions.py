@@ -34,8 +34,8 @@ class Segment:
     # Time by (γ, δ) by start. The law is within a share γ of the true one at every state, apart
     # from a total probability of at most δ on either side.
     slack: Numbers
-    # Unless the model is plain, states with the same counts may differ in their mode. These are
-    # then the parameters' values in each mode, and which mode each state has.
+    # Unless the model is plain, states with the same counts may differ in their regime. These are
+    # then the parameters' values in each regime, and which regime each state has.
     values: Sequence[Values] = ()
     which: Integers | None = None
 
@@ -216,9 +216,9 @@ def distinct_values(
         which = segment.which[wanted]
     first, places = row_kinds(np.column_stack([states[:, sorted(species_in(formula))], which]))
     alone = replace(model, channels=(), variables=(model.variables[index],), interventions=())
-    modes = segment.values or [model.initial_values]
+    regimes = segment.values or [model.initial_values]
     values = [
-        alone.variable_values(tuple(states[row].tolist()), modes[which[row]], time)[0]
+        alone.variable_values(tuple(states[row].tolist()), regimes[which[row]], time)[0]
         for row in first
     ]
     keys = sorted(set(values), key=lambda value: (value is None, value))

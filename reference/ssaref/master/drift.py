@@ -69,7 +69,7 @@ class CountNorms:
     ) -> None:
         """The region holds every reachable state, and only these channels, from 0, can fire."""
         self.region, self.model, self.horizon = region, region.model, horizon
-        self.channels, self._pushes = sorted(channels), pushes
+        self.channels, self.pushes = sorted(channels), pushes
         self.meter = WorkMeter(MAX_OPERATIONS)
         self._movers: defaultdict[int, list[tuple[int, int]]] = defaultdict(list)
         for channel in self.channels:
@@ -110,7 +110,7 @@ class CountNorms:
             waiting.remove(index := queue.popleft())
             if self.try_weights(((index, 1),)):
                 moved = {i for k in readers[index] for i, _ in self.model.channels[k].change}
-                woken = sorted((moved | self._pushes.fed_by(index)) & allowed - waiting - {index})
+                woken = sorted((moved | self.pushes.fed_by(index)) & allowed - waiting - {index})
                 queue.extend(woken)
                 waiting.update(woken)
 
@@ -131,7 +131,7 @@ class CountNorms:
 
     def _weighted_norm(self, weights: Amounts, order: int) -> End:
         """A bound on the norm of Σ weight·|count|, with the best of several offsets."""
-        added, factor = self._pushes.on_sum(weights, self.of_order(order))
+        added, factor = self.pushes.on_sum(weights, self.of_order(order))
         if inf in (added, factor):
             return inf
         steps = [(region, self._steps(region, weights)) for region in self._regions(weights)]
@@ -161,7 +161,7 @@ class CountNorms:
 
         These are the counts with a floor, or else a lone count of either sign.
         """
-        box, floors = self.region.box, self._pushes.floors
+        box, floors = self.region.box, self.pushes.floors
         split = [index for index, _ in weights if floors.get(index)][:MAX_SPLITS]
         if len(weights) == 1 and box[weights[0][0]][0] < 0 < box[weights[0][0]][1]:
             split = [weights[0][0]]
@@ -182,7 +182,7 @@ class CountNorms:
         """The most that each channel adds to V. A count near its floor may take nothing off."""
         steps: defaultdict[int, int] = defaultdict(int)
         for index, weight in weights:
-            floor, (low, high) = self._pushes.floors.get(index), region.box[index]
+            floor, (low, high) = self.pushes.floors.get(index), region.box[index]
             for channel, amount in self._movers[index]:
                 step = region.step(index, amount)
                 is_near = floor and max(low, -high) < floor + abs(amount)

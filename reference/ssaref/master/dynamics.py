@@ -30,7 +30,7 @@ class Detours(NamedTuple):
 
 
 class Dynamics:
-    """Those of a plain model. `Stage` gives those of any other."""
+    """Those of a plain model. `Epoch` gives those of any other."""
 
     exact_work = 0.0  # What has been spent on rates that needed exact arithmetic.
 

@@ -60,6 +60,13 @@ class Pushes:
         pairs = (pair for each in self._timed for pair in each.sizes.items())
         return {target for target, size in pairs if index in size.slopes}
 
+    def with_feeders(self, weights: Amounts, among: set[int]) -> Amounts:
+        """The weights, and a weight of 1 for each of some other species that feeds those."""
+        grown = dict(weights)
+        while feeders := [i for i in among - grown.keys() if self.fed_by(i) & grown.keys()]:
+            grown |= dict.fromkeys(feeders, 1)
+        return tuple(sorted(grown.items()))
+
     def on_sum(self, weights: Amounts, norms: Sequence[End]) -> tuple[End, End]:
         """All that interventions add to the norm of a weighted sum, and all that they multiply by.
 

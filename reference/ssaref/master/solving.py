@@ -203,6 +203,7 @@ def _segments(
         with _refusing(model, stepper), one_thread():
             for segment in stepper.through(model, times):
                 if len(segment.laws):
+                    stepper.require_tolerance(segment.errors)  # With any sums over regimes.
                     segments.append(segment)
                     size += segment.laws.nbytes + segment.states.nbytes
                     require_memory(size, "the laws asked for")

@@ -62,7 +62,7 @@ class Stepper(Solution):
 
     @property
     def left(self) -> Fraction:
-        """The time to the end of the stage."""
+        """The time to the end of the epoch."""
         return self.times[-1] - self.time
 
     def merged(self, landings: Landings, places: Integers, size: int) -> Floats:
@@ -86,9 +86,9 @@ class Stepper(Solution):
         self.control = StepControl(space, unit, self.left, self.meter)
         self.first_rate = self.mean_rate = self._mean_rate()
         self.settling = math.inf  # The time in which the mean rate is falling by a factor of e.
-        # The part of the error still allowed that this stage may plan to use.
+        # The part of the error still allowed that this epoch may plan to use.
         self.share = float(self.left / (self.horizon - self.time)) if self.left else 1.0
-        self.share = max(self.share, 1 / (100 + self.stages))
+        self.share = max(self.share, 1 / (100 + self.epochs))
         if self.times[0] == self.time:
             self.done += 1
             yield self.present()
@@ -129,11 +129,11 @@ class Stepper(Solution):
         laws = np.broadcast_to(self.law, (count, *self.law.shape))
         slack = _slack(np.full(count, self.distortion), self.omitted, self.leaked)
         errors = np.tile(self.leaked + self.rounding, (count, 1))
-        self._require_tolerance(errors)
+        self.require_tolerance(errors)
         return Segment(self.states, laws, errors, slack)
 
     def _held(self, error: float) -> Segment:
-        """The present law as the result for the rest of the stage, with this error added."""
+        """The present law as the result for the rest of the epoch, with this error added."""
         self.rounding, self.omitted = self.rounding + error, self.omitted + error
         self.time = self.times[-1]
         return self.present(len(self.times) - self.done)
@@ -242,12 +242,12 @@ class Stepper(Solution):
         return min(finite_double(Fraction(self.space.top_rate) * duration), 1e100)
 
     def _spare(self) -> float:
-        """What rounding may still add to the error, in this stage."""
+        """What rounding may still add to the error, in this epoch."""
         return self.share * ((1 - LEAK_SHARE) * self.tolerance - self.rounding)
 
     def _allowances(self, lengths: Sequence[Fraction]) -> Floats:
         """What steps of these lengths may leak: half of the leak that is left, shared by length."""
-        left, least = self.horizon - self.time, 1 / (200 + self.stages)
+        left, least = self.horizon - self.time, 1 / (200 + self.epochs)
         shares = np.maximum([float(min(length, self.left) / left) for length in lengths], least)
         spare = self.most_leak - self.leaked.max()
         if spare < MIN_LEAK:
@@ -257,9 +257,9 @@ class Stepper(Solution):
     def _mean_rate(self) -> float:
         return float((self.space.totals @ self.law).max())
 
-    def _require_tolerance(self, errors: Floats) -> None:
+    def require_tolerance(self, errors: Floats) -> None:
         if not errors.max() <= self.tolerance:
-            cause = "has too many scheduled instants" if self.stages > 100 else "is too stiff"
+            cause = "has too many scheduled instants" if self.epochs > 100 else "is too stiff"
             raise TooLargeError(
                 f"the model {cause} for the tolerance {self.tolerance:g}: "
                 "rounding alone could exceed it"
@@ -268,7 +268,7 @@ class Stepper(Solution):
     def _accept(self, ends: list[Fraction], step: StepResult) -> Segment:
         last, rows = len(ends) - 1, []
         errors = self.leaked + step.leaks + (self.rounding + step.rounding)[:, None]
-        self._require_tolerance(errors[: last + 1])
+        self.require_tolerance(errors[: last + 1])
         for row, time in enumerate(ends):
             if time == self.times[self.done]:
                 rows.append(row)

@@ -100,7 +100,7 @@ def bound_tails(
     with suppress(LimitError):
         for target in sorted(loose()):
             for weights in proposed_weights(norms, target, loose()) if target in loose() else ():
-                if norms.try_weights(weights):
+                if norms.try_weights(norms.pushes.with_feeders(weights, loose())):
                     norms.try_each_alone(sorted(loose()))
                 if target not in loose():
                     break

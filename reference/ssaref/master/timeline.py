@@ -1,4 +1,4 @@
-"""Taking a solution from time 0 to the last time: through each stage, and across each instant.
+"""Taking a solution from time 0 to the last time: through each epoch, and across each instant.
 
 [implements CME-9]
 """
@@ -19,13 +19,13 @@ from ssaref.core.errors import LimitError
 from ssaref.core.model import Model
 from ssaref.master.distributions import Numbers, Segment
 from ssaref.master.dynamics import Dynamics, Landings
+from ssaref.master.epochs import EarlierInstant, Epoch, Regimes
 from ssaref.master.expansion import explore
 from ssaref.master.limits import TooLargeError
 from ssaref.master.projections import Projection, distinct_states, project
-from ssaref.master.stages import EarlierInstant, Modes, Stage
 
 EXPLORED_STATES, EXPLORED_ROUNDS = 1000, 40
-STAGE_STEPS = 40  # The work of starting a stage, in steps of the exact engine.
+EPOCH_STEPS = 40  # The work of starting an epoch, in small exact steps.
 
 
 class Solution(ABC):
@@ -35,7 +35,7 @@ class Solution(ABC):
         self.horizon, self.meter, self.time = horizon, meter, Fraction(0)
         self.states = starts
         self.law: Numbers = np.eye(len(starts))  # State by start.
-        self.stages = 0  # How many have begun before the present one.
+        self.epochs = 0  # How many have begun before the present one.
 
     @abstractmethod
     def segments(self, space: Projection, times: Sequence[Fraction]) -> Iterator[Segment]:
@@ -54,37 +54,38 @@ class Solution(ABC):
         if model.is_plain:
             yield from self.segments(self.first_projection(Dynamics(model), times[-1]), times)
             return
-        modes, done, cut = Modes(model, self.meter), 0, None
+        regimes, done, cut = Regimes(model, self.meter), 0, None
         self.states = np.pad(self.states, ((0, 0), (0, 1)))
-        self._land(modes.at_instant(self.states, self.time, None))
+        self._land(regimes.at_instant(self.states, self.time, None))
         while self.time < self.horizon:
-            stage, cut = Stage(modes, self.states, self.time, cut or self.horizon), None
-            self._pace(modes)
-            wanted = bisect_left(times, stage.end)  # The law at the end must wait for its instant.
+            epoch, cut = Epoch(regimes, self.states, self.time, cut or self.horizon), None
+            self._pace(regimes)
+            wanted = bisect_left(times, epoch.end)  # The law at the end must wait for its instant.
             try:
-                space = self.first_projection(stage, stage.end)
-                for segment in self.segments(space, [*times[done:wanted], stage.end]):
-                    yield (given := _with_modes(segment, wanted - done, modes))
+                space = self.first_projection(epoch, epoch.end)
+                for segment in self.segments(space, [*times[done:wanted], epoch.end]):
+                    yield (given := _with_regimes(segment, wanted - done, regimes))
                     done += len(given.laws)
             except EarlierInstant as earlier:
                 # No step so far has used the state that showed it, so they all stand.
                 cut = earlier.time if earlier.time > self.time else None
             self._keep_held()
-            if self.time == stage.end:
-                self._land(modes.at_instant(self.states, self.time, stage.inside))
-            self.stages += 1
-        project(Stage(modes, self.states, self.time, self.time + 1), self.states)  # To check them.
-        yield _with_modes(self.present(), 1, modes)
+            if self.time == epoch.end:
+                self._land(regimes.at_instant(self.states, self.time, epoch.inside))
+            self.epochs += 1
+        # No step starts from the last states, but they must be well posed too.
+        project(Epoch(regimes, self.states, self.time, self.time + 1), self.states)
+        yield _with_regimes(self.present(), 1, regimes)
 
-    def _pace(self, modes: Modes) -> None:
-        """Refuse early if the stages so far show that the rest will take too much work."""
-        modes.spend(STAGE_STEPS)
+    def _pace(self, regimes: Regimes) -> None:
+        """Refuse early if the epochs so far show that the rest will take too much work."""
+        regimes.spend(EPOCH_STEPS)
         spent, limit = self.meter.spent, self.meter.limit
-        if self.stages > 100 and self.time and spent > limit / 50:
+        if self.epochs > 100 and self.time and spent > limit / 50:
             forecast = spent * finite_double(self.horizon / self.time)
             if forecast > 2 * limit:
                 raise TooLargeError(
-                    f"the model has too many scheduled instants: they would take about "
+                    "the model has too many scheduled instants: they would take about "
                     f"{forecast:.1g} operations, more than the limit of {limit:.3g}",
                     "Try a shorter horizon, a higher limit or an ensemble",
                 )
@@ -100,7 +101,7 @@ class Solution(ABC):
     def first_projection(self, dynamics: Dynamics, end: Fraction) -> Projection:
         """Check the states near the start. Keep them if there are no others. [implements CME-7]"""
         space = project(dynamics, self.states)
-        if self.stages and len(space) > EXPLORED_STATES:
+        if self.epochs and len(space) > EXPLORED_STATES:
             return space
         # The error is raised again if the law reaches that state.
         with suppress(LimitError, MemoryError):
@@ -111,18 +112,18 @@ class Solution(ABC):
         return space
 
 
-def _with_modes(segment: Segment, count: int, modes: Modes) -> Segment:
-    """The first few laws of a segment, with the mode taken out of each state."""
+def _with_regimes(segment: Segment, count: int, regimes: Regimes) -> Segment:
+    """The first few laws of a segment, with the regime taken out of each state."""
     used, which = np.unique(segment.states[:, -1], return_inverse=True)
-    errors, slack = segment.errors[:count], segment.slack[:count]
-    if errors.dtype != object:  # A state's probability will be a sum over its modes.
+    errors = segment.errors[:count]
+    if errors.dtype != object:  # A state's probability will be a sum over its regimes.
         errors = errors + HIGHER_ORDER * UNIT * (len(used) - 1)
     return replace(
         segment,
         states=segment.states[:, :-1],
         laws=segment.laws[:count],
         errors=errors,
-        slack=slack,
-        values=[modes.listed[mode].values for mode in used.tolist()],
+        slack=segment.slack[:count],
+        values=[regimes.listed[regime].values for regime in used.tolist()],
         which=which,
     )

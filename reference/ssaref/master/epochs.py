@@ -1,6 +1,6 @@
-"""Stages: the stretches of time between a law's scheduled instants. [implements CME-9, CME-10]
+"""Epochs: the stretches of time between a law's scheduled instants. [implements CME-9, CME-10]
 
-A state here has a last column after its counts. That is the number of its *mode*, which holds the
+A state here has a last column after its counts. That is the number of its *regime*, which holds the
 rest of its situation: the values of parameters, and the executions that are pending. The triggers'
 truths need no place, since they follow from the rest once the interventions have settled.
 """
@@ -13,7 +13,7 @@ import numpy as np
 
 from ssaref.analysis.domains.doubles import normal_double
 from ssaref.analysis.domains.estimates import estimate
-from ssaref.analysis.outcomes import outcomes
+from ssaref.analysis.orderings import orderings
 from ssaref.analysis.rate_tables import estimate_rates, fill_rates
 from ssaref.analysis.work import WorkMeter
 from ssaref.array_types import Flags, Floats, Integers
@@ -29,11 +29,11 @@ from ssaref.master.dynamics import Detours, Dynamics, Landings
 from ssaref.master.limits import CALL_WORK, MAX_COUNT, TooLargeError, require_memory
 from ssaref.master.projections import row_kinds
 
-EXACT_WORK = 50 * CALL_WORK  # One step of the exact engine, for each intervention.
-MODE_BYTES = 2000
+EXACT_WORK = 50 * CALL_WORK  # A small step in exact arithmetic, such as reading three triggers.
+REGIME_BYTES = 2000
 
 
-class Mode(NamedTuple):
+class Regime(NamedTuple):
     values: Values
     # For each execution to come: its time, its intervention, and any new values already taken.
     pending: tuple[tuple[Fraction, int, tuple[Rational, ...] | None], ...] = ()
@@ -44,18 +44,18 @@ Effect = tuple[dict[int, int], Fraction]
 
 
 class EarlierInstant(Exception):
-    """A state was found whose phase ends within the stage, which must therefore be cut short."""
+    """A state was found whose phase ends within the epoch, which must therefore be cut short."""
 
     def __init__(self, time: Fraction) -> None:
         self.time = time
 
 
-class Modes:
-    """The modes that a solution has met, and what its stages share."""
+class Regimes:
+    """The regimes that a solution has met, and what its epochs share."""
 
     def __init__(self, model: Model, meter: WorkMeter) -> None:
         self.model, self.meter, self.phases = model, meter, Phases(model)
-        self.listed = [Mode(model.initial_values)]
+        self.listed = [Regime(model.initial_values)]
         self._numbers = {self.listed[0]: 0}
         formulas = [formula for each in model.interventions for formula in each.formulas]
         # The columns of a state that decide what interventions do to it, and when its phase ends.
@@ -67,13 +67,13 @@ class Modes:
             (due.fraction(), number, None if results is None else tuple(results))
             for due, number, results in now.pending
         ]
-        mode = Mode(now.values, tuple(pending))
-        if mode not in self._numbers:
+        regime = Regime(now.values, tuple(pending))
+        if regime not in self._numbers:
             what = f"{len(self.listed):,} combinations of parameters and pending executions"
-            require_memory(MODE_BYTES * len(self.listed), what)
-            self._numbers[mode] = len(self.listed)
-            self.listed.append(mode)
-        return self._numbers[mode]
+            require_memory(REGIME_BYTES * len(self.listed), what)
+            self._numbers[regime] = len(self.listed)
+            self.listed.append(regime)
+        return self._numbers[regime]
 
     def situation(self, state: State, time: Fraction | None) -> Situation:
         """That of a state, with its triggers as they are at a time, or else before time 0."""
@@ -95,25 +95,26 @@ class Modes:
         return min(filter(None, [end, *(due for due, *_ in pending[:1])]), default=None)
 
     def at_instant(self, states: Integers, time: Fraction, before: Fraction | None) -> Landings:
-        """Where an instant takes states. `before` is in the stage that it ends, if there is one."""
+        """Where an instant takes states. `before` is in the epoch that it ends, if there is one."""
         firsts, kinds = row_kinds(states[:, self.read])
         situations = (self.situation(tuple(state), before) for state in states[firsts].tolist())
         return _landings(states, kinds, [self.effects(now, time, None) for now in situations])
 
-    def effects(self, now: Situation, time: Fraction, stage: "Stage | None") -> list[Effect]:
-        """Of an instant, or else of an event that has just happened within a stage."""
+    def effects(self, now: Situation, time: Fraction, epoch: "Epoch | None") -> list[Effect]:
+        """Of an instant, or else of an event that has just happened within an epoch."""
         chances: dict[tuple[tuple[int, int], ...], Fraction] = {}
-        for chance, after, steps, error in outcomes(self.phases, now, Time() + time, not stage):
+        for chance, after, steps, error in orderings(self.phases, now, Time() + time, not epoch):
             if error:
                 raise error
-            self.spend((1 + len(steps)) * (1 + len(self.model.interventions)))
+            executions = sum(isinstance(step.outcome, Execution) for step in steps)
+            self.spend((1 + executions) * (2 + len(self.model.interventions) / 3))
             assigned = set[int]()
             for outcome in (step.outcome for step in steps):
-                if stage and isinstance(outcome, Triggered):
+                if epoch and isinstance(outcome, Triggered):
                     self._require_markov(outcome.intervention, outcome.due > time)
                 if isinstance(outcome, Execution):
-                    if stage:
-                        stage.require_lasting(outcome.state, outcome.values)
+                    if epoch:
+                        epoch.require_lasting(outcome.state, outcome.values)
                     assignments = self.model.interventions[outcome.intervention - 1].assignments
                     assigned |= {a.target.index for a in assignments if isinstance(a.target, Count)}
             entries = [(index, after.state[index]) for index in sorted(assigned)]
@@ -146,15 +147,17 @@ class Modes:
         )
 
 
-class Stage(Dynamics):
+class Epoch(Dynamics):
     """From `start` to `end`, both left out, no instant is scheduled for any state in use."""
 
-    def __init__(self, modes: Modes, states: Integers, start: Fraction, latest: Fraction) -> None:
+    def __init__(
+        self, regimes: Regimes, states: Integers, start: Fraction, latest: Fraction
+    ) -> None:
         """It ends at the first instant for these states, or else at the latest time allowed."""
-        super().__init__(modes.model)
-        firsts = states[row_kinds(states[:, modes.timing])[0]].tolist()
-        instants = (modes.next_instant(tuple(state), start) for state in firsts)
-        self.modes, self.start, self.end = modes, start, min([latest, *filter(None, instants)])
+        super().__init__(regimes.model)
+        firsts = states[row_kinds(states[:, regimes.timing])[0]].tolist()
+        instants = (regimes.next_instant(tuple(state), start) for state in firsts)
+        self.regimes, self.start, self.end = regimes, start, min([latest, *filter(None, instants)])
         self.inside = (start + self.end) / 2
         self._changes = np.pad(super().changes(), ((0, 0), (0, 1)))
         self._fixed: dict[int, tuple[Model, list[tuple[Expression, Flags]]]] = {}
@@ -166,44 +169,44 @@ class Stage(Dynamics):
 
     def estimate_rates(self, states: Integers) -> Floats:
         table = np.empty((len(states), len(self.model.channels)))
-        for mode, rows in self._by_mode(states):
-            table[rows] = estimate_rates(self._in_mode(mode)[0], states[rows, :-1])
+        for regime, rows in self._by_regime(states):
+            table[rows] = estimate_rates(self._in_regime(regime)[0], states[rows, :-1])
         return table
 
     def fill_rates(self, states: Integers, table: Floats) -> Floats:
-        if len(states) and self.modes.phases.thresholds:
-            for *counts, mode in states[row_kinds(states[:, self.modes.timing])[0]].tolist():
-                self.require_lasting(tuple(counts), self.modes.listed[mode].values)
-        for mode, rows in self._by_mode(states):
-            table[rows] = fill_rates(self._in_mode(mode)[0], states[rows, :-1], table[rows])
+        if len(states) and self.regimes.phases.thresholds:
+            for *counts, regime in states[row_kinds(states[:, self.regimes.timing])[0]].tolist():
+                self.require_lasting(tuple(counts), self.regimes.listed[regime].values)
+        for regime, rows in self._by_regime(states):
+            table[rows] = fill_rates(self._in_regime(regime)[0], states[rows, :-1], table[rows])
         return table
 
     def exact_rate(self, state: State, channel: int) -> Rational:
-        return self._in_mode(state[-1])[0].propensity(state[:-1], channel + 1)
+        return self._in_regime(state[-1])[0].propensity(state[:-1], channel + 1)
 
     def may_detour(self, states: Integers, channels: Integers) -> Flags:
         found = np.zeros(len(states), np.bool_)
-        for mode, rows in self._by_mode(states):
-            for trigger, movers in self._in_mode(mode)[1]:
+        for regime, rows in self._by_regime(states):
+            for trigger, movers in self._in_regime(regime)[1]:
                 moved = rows[movers[channels[rows]]]
                 before = np.sign(abs(estimate(trigger, states[moved].T)))
                 after = estimate(trigger, (states[moved] + self._changes[channels[moved]]).T)
                 # A truth in doubt is NaN. One that turns false can cancel what is pending.
                 rise = np.sign(abs(after)) - before
-                found[moved] |= ~(rise == 0 if self.modes.listed[mode].pending else rise <= 0)
+                found[moved] |= ~(rise == 0 if self.regimes.listed[regime].pending else rise <= 0)
         return found
 
     def detours(self, states: Integers, table: Floats) -> Detours | None:
-        if self.modes.read == [-1]:
+        if self.regimes.read == [-1]:
             return None
         direct = table.copy()
-        for channel in np.flatnonzero(self._movers(self.modes.read)).tolist():
+        for channel in np.flatnonzero(self._movers(self.regimes.read)).tolist():
             rows = np.flatnonzero(table[:, channel])
             direct[rows[self.may_detour(states[rows], np.full(len(rows), channel))], channel] = 0
         sources, channels = np.nonzero(direct != table)
         if not len(sources):
             return None
-        keys = np.column_stack([states[sources][:, self.modes.read], channels])
+        keys = np.column_stack([states[sources][:, self.regimes.read], channels])
         firsts, kinds = row_kinds(keys)
         effects = [
             self._after_jump(tuple(keys[row].tolist()), states[sources[row]]) for row in firsts
@@ -220,11 +223,11 @@ class Stage(Dynamics):
         return Detours(direct, landings, channels, rates)
 
     def require_lasting(self, counts: State, values: Values) -> None:
-        """Check that a state's phase lasts for the whole stage, as `inside` assumes."""
-        phases = self.modes.phases
+        """Check that a state's phase lasts for the whole epoch, as `inside` assumes."""
+        phases = self.regimes.phases
         key = values, tuple(counts[index] for index in phases.timing_species)
         if key not in self._lasting:
-            self.modes.spend(len(phases.thresholds) / 2)
+            self.regimes.spend(len(phases.thresholds) / 2)
             end = phases.at(Time() + self.start, counts, values).end
             if end is not None and end < self.end:
                 raise EarlierInstant(end)
@@ -233,35 +236,35 @@ class Stage(Dynamics):
     def _after_jump(self, key: tuple[int, ...], source: Integers) -> list[Effect]:
         """`key` has the columns of the source that interventions read, and then the channel."""
         if key not in self._effects:
-            now = self.modes.situation(tuple(source.tolist()), self.inside)
+            now = self.regimes.situation(tuple(source.tolist()), self.inside)
             now.state = self.model.jump(now.state, key[-1] + 1)
             self.require_lasting(now.state, now.values)
-            self._effects[key] = self.modes.effects(now, self.inside, self)
+            self._effects[key] = self.regimes.effects(now, self.inside, self)
         return self._effects[key]
 
     def _movers(self, columns: list[int]) -> Flags:
         """Which channels change one of these columns."""
         return np.asarray(self._changes[:, columns].any(axis=1))
 
-    def _by_mode(self, states: Integers) -> Iterator[tuple[int, Integers]]:
-        """Each mode that some of the states have, and the rows of those."""
+    def _by_regime(self, states: Integers) -> Iterator[tuple[int, Integers]]:
+        """Each regime that some of the states have, and the rows of those."""
         order = np.argsort(states[:, -1], kind="stable")
         for rows in np.split(order, np.flatnonzero(np.diff(states[order, -1])) + 1):
             if len(rows):
-                self.modes.spend(1 / 2)
+                self.regimes.spend(1 / 2)
                 yield int(states[rows[0], -1]), rows
 
-    def _in_mode(self, mode: int) -> tuple[Model, list[tuple[Expression, Flags]]]:
-        """The plain model of a mode, and each trigger on counts with the channels that move it."""
-        if mode not in self._fixed:
-            values, triggers = self.modes.listed[mode].values, []
-            self.modes.spend(len(self.model.channels) + len(self.model.interventions))
+    def _in_regime(self, regime: int) -> tuple[Model, list[tuple[Expression, Flags]]]:
+        """A regime's plain model, and each trigger on counts with the channels that move it."""
+        if regime not in self._fixed:
+            values, triggers = self.regimes.listed[regime].values, []
+            self.regimes.spend(len(self.model.channels) + len(self.model.interventions))
             for each in self.model.interventions:
                 trigger = self.model.fixed(each.trigger, values, self.inside)
                 if read := sorted(species_in(trigger)):
                     triggers.append((trigger, self._movers(read)))
-            self._fixed[mode] = self.modes.phases.model_at(values, self.inside), triggers
-        return self._fixed[mode]
+            self._fixed[regime] = self.regimes.phases.model_at(values, self.inside), triggers
+        return self._fixed[regime]
 
 
 def _landings(states: Integers, kinds: Integers, effects: Sequence[list[Effect]]) -> Landings:

@@ -21,7 +21,7 @@ from ssaref.core.settling import (
 MAX_EXECUTIONS = 5 * MAX_EXECUTIONS_AT_ONCE  # In all the orders together. Seven ties fit.
 
 
-class Outcome(NamedTuple):
+class Ordering(NamedTuple):
     """One order of the executions: its chance, the situation that it leaves, and its steps."""
 
     chance: Fraction
@@ -30,7 +30,7 @@ class Outcome(NamedTuple):
     error: SsarefError | None  # An intervention's problem, if one cuts the steps short.
 
 
-def outcomes(phases: Phases, before: Situation, t: Time, is_instant: bool) -> Iterator[Outcome]:
+def orderings(phases: Phases, before: Situation, t: Time, is_instant: bool) -> Iterator[Ordering]:
     """Settle a copy of the situation once for each sequence of lots. [implements INT-5]"""
     waiting, executions = [list[Fraction]()], 0
 
@@ -59,4 +59,4 @@ def outcomes(phases: Phases, before: Situation, t: Time, is_instant: bool) -> It
                 f"{phases.model.source}: interventions of equal priority can be ordered in too "
                 f"many ways, which together pass the limit of {MAX_EXECUTIONS:,} executions"
             )
-        yield Outcome(Fraction(1, prod(ties)), now, steps, error)
+        yield Ordering(Fraction(1, prod(ties)), now, steps, error)
