@@ -132,6 +132,22 @@ def test_a_delay_keeps_the_values_from_its_trigger():
     assert_moments(law, "Y", lambda time: (int(time >= 2), int(time >= 2)))
 
 
+def test_a_cascade_in_which_counts_feed_each_other():
+    """[CME-9] Z gets half of X, but only if Y was odd. W is halved whatever they are."""
+    entries = [
+        'at = 1; set = {X = "floor(X / 2)", V = "remainder(Y, 2)", W = "floor(W / 2)"}',
+        'when = "V > 0"; set = {Z = "X"}',
+    ]
+    channels = [(f"{name} ->", 1) for name in "XYW"]
+    species = {"X": 4, "Y": 2, "W": 3, "V": 0, "Z": 9}
+    law = ssaref.law(model_of(*entries, channels=channels, species=species), 1)
+    truth, laws = Counter(), [binomial(species[name], mp.exp(-1)) for name in "XYW"]
+    for x, y, w in product(range(5), range(3), range(4)):
+        chance = laws[0](x) * laws[1](y) * laws[2](w)
+        truth[x // 2, y, w // 2, y % 2, x // 2 if y % 2 else 9] += chance
+    assert_bound_holds(law, lambda _: lambda *state: truth[state], indices=[1])
+
+
 def test_a_threshold_that_depends_on_a_count():
     """[CME-9] The epoch must be cut short when a state with an earlier threshold is found."""
     channels = [("-> X", "1 - X"), ("-> Y", "piecewise(1, time > 3 - 2 * X, 0)")]

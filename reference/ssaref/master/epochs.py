@@ -5,6 +5,7 @@ rest of its situation: the values of parameters, and the executions that are pen
 truths need no place, since they follow from the rest once the interventions have settled.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import NamedTuple
@@ -61,6 +62,7 @@ class Regimes:
         # The columns of a state that decide what interventions do to it, and when its phase ends.
         self.read = [*sorted(set().union(*map(species_in, formulas))), -1]
         self.timing = [*self.phases.timing_species, -1]
+        self._groups = _independent_groups(model) or [(self.read, [])]
 
     def number(self, now: Situation) -> int:
         pending = [
@@ -96,9 +98,16 @@ class Regimes:
 
     def at_instant(self, states: Integers, time: Fraction, before: Fraction | None) -> Landings:
         """Where an instant takes states. `before` is in the epoch that it ends, if there is one."""
-        firsts, kinds = row_kinds(states[:, self.read])
-        situations = (self.situation(tuple(state), before) for state in states[firsts].tolist())
-        return _landings(states, kinds, [self.effects(now, time, None) for now in situations])
+        parts = []
+        for columns, _ in self._groups:
+            firsts, kinds = row_kinds(states[:, columns])
+            chosen = (self.situation(tuple(state), before) for state in states[firsts].tolist())
+            parts.append(
+                _landings(states, kinds, [self.effects(now, time, None) for now in chosen])
+            )
+        for part, (_, targets) in zip(parts[1:], self._groups[1:], strict=True):
+            parts[0].states[:, targets] = part.states[:, targets]
+        return parts[0]
 
     def effects(self, now: Situation, time: Fraction, epoch: "Epoch | None") -> list[Effect]:
         """Of an instant, or else of an event that has just happened within an epoch."""
@@ -265,6 +274,34 @@ class Epoch(Dynamics):
                     triggers.append((trigger, self._movers(read)))
             self._fixed[regime] = self.regimes.phases.model_at(values, self.inside), triggers
         return self._fixed[regime]
+
+
+def _independent_groups(model: Model) -> list[tuple[list[int], list[int]]]:
+    """Columns, each with the species whose new counts they alone decide. Empty if lots may matter.
+
+    The first group decides which executions are made, and the new regime. So to halve two counts,
+    it is enough to settle each value of each, and not each pair of values.
+    """
+    if any(each.priority is not None for each in model.interventions):
+        return []
+    deciding, feeders = set[int](), defaultdict[int, set[int]](set)
+    for each in model.interventions:
+        deciding |= species_in(each.trigger) | species_in(each.delay)
+        for one in each.assignments:
+            if isinstance(one.target, Count) and each.delay == 0:
+                feeders[one.target.index] |= species_in(one.value)
+            else:  # Its value may become part of the regime.
+                deciding |= species_in(one.value)
+
+    def with_feeders(species: set[int]) -> tuple[int, ...]:
+        while more := set().union(*(feeders.get(index, ()) for index in species)) - species:
+            species = species | more
+        return (*sorted(species), -1)
+
+    groups: dict[tuple[int, ...], list[int]] = {with_feeders(deciding): []}
+    for target, read in feeders.items():
+        groups.setdefault(with_feeders(deciding | read), []).append(target)
+    return [(list(columns), targets) for columns, targets in groups.items()]
 
 
 def _landings(states: Integers, kinds: Integers, effects: Sequence[list[Effect]]) -> Landings:
