@@ -71,7 +71,7 @@ def test_a_step_by_uniformisation_is_the_proved_law_and_leak(space, duration, mo
 def test_a_step_by_squaring_is_a_lower_bound_that_reports_what_it_lacks(space):
     """The hypothesis and the conclusion of `missing_probability`. [CME-1]"""
     plan, start = Squaring(space, [Fraction(1)], 50), np.eye(SIZE)[:, :1]
-    units = plan.form.to_units(plan.run(start)[0])[0]
+    units = plan.form.to_units(plan.run(plan.form.from_floats(start.T))[0])[0]
     law = [mp.ldexp(each, -plan.form.bits) for each in units]
     gaps = mp.expm(generator())[:, 0] - mp.matrix(law)
     assert 0 <= min(gaps) <= max(gaps) < 2**-50
