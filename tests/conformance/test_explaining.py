@@ -8,6 +8,7 @@ import pytest
 
 import ssaref
 from tests.catalogue.faults import FAULTS
+from tests.catalogue.methods import METHOD_FAULTS
 from tests.catalogue.running import check
 from tests.conformance.simulators import altered
 from tests.support import build, command, no_shrinking
@@ -93,6 +94,43 @@ def test_a_generated_network_is_shrunk_to_a_few_channels():
     ).findings
     assert len(ssaref.loads(finding.model).channels) <= 2
     assert (finding.clause, "before the event" in words(finding)) == ("STEP-1", True)
+
+
+@pytest.mark.parametrize(
+    ("name", "cases", "phrase"),
+    [
+        ("brackets-kept-between-runs", "falling-rate", "kept from one run to the next"),
+        ("first-waits-shared-by-runs", "short-runs", "are not independent"),
+        ("rates-cached-by-structure", "race,falling-rate,decay", "one run of samples/falling-rate"),
+        ("rejections-take-no-time", "falling-rate", "whether as mass action or as a formula"),
+        ("no-new-draw-when-switched-off", "chain", "with no wait between them"),
+        ("rescaled-upside-down", "chain", "applied upside down"),
+        ("first-species-is-no-modifier", "modifier", "with the species in the opposite order"),
+        ("idle-channel-shifts-the-changes", "empty-change", "a channel that changes no count"),
+        ("stops-when-time-stands-still", "generated-10", "very short wait"),
+        ("total-never-added-up-again", "stiff-pair", "total rate drifts"),
+    ],
+)
+@pytest.mark.thorough
+def test_an_experiment_tells_the_cause_from_those_that_look_like_it(name, cases, phrase):
+    [finding] = findings(METHOD_FAULTS[name].samples, cases.split(","))
+    assert phrase in words(finding)
+
+
+@pytest.mark.thorough
+def test_the_command_for_a_spoilt_request_repeats_the_one_that_spoils_it():
+    samples = METHOD_FAULTS["rates-cached-by-structure"].samples
+    [finding] = findings(samples, ["falling-rate", "decay"])
+    assert "samples/falling-rate" in finding.command
+
+
+@pytest.mark.thorough
+def test_a_replay_that_goes_wrong_late_gives_the_length_at_which_it_does():
+    [finding] = check(
+        FAULTS["late-clock"].design, ["replay"], cases="long-path", effort="quick"
+    ).findings
+    assert "only after many events" in finding.summary
+    assert (finding.boundary.passes, finding.boundary.fails) == (100_000, 100_001)
 
 
 def test_an_impossible_state_is_called_that():

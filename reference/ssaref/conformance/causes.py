@@ -125,7 +125,8 @@ INTEGER_ARITHMETIC = Cause(
 FORMULA = Cause(
     "IN-8",
     "A formula has the wrong value",
-    "It is parsed with the wrong precedence, a function is wrong, or names are replaced as text.",
+    "It is parsed with the wrong precedence, a function is wrong, or names are replaced as text. "
+    "In a method that works from bounds on the rates, the bounds of that operation are wrong.",
 )
 CHANGE_VECTOR = Cause(
     "IN-2",
@@ -281,7 +282,8 @@ NEAR_HORIZON = Cause(
 SHORT_WAITS = Cause(
     "STEP-3",
     "A very short wait is mishandled",
-    "The wait has a lower limit, or an event that hardly moves the clock is merged or dropped.",
+    "The wait has a lower limit. Or an event that hardly moves the clock is merged or dropped, "
+    "ties with another, or is taken for a stall and ends the run.",
 )
 FROZEN = Cause(
     "RAND-3",
@@ -310,6 +312,87 @@ CHANGING_FORMULA = Cause(
     "A formula's rate goes wrong as the counts that it reads change",
     "The formula is right at a fixed state. A dependency graph may miss a species that it reads, "
     "or a bound on it may assume that it rises with every count.",
+)
+JOINT_UPDATES = Cause(
+    "STEP-1",
+    "Rates that change go wrong only among several channels",
+    "The heap, tree or list that orders the channels is updated wrongly when a rate changes, or "
+    "one event's effect on several other channels is mishandled.",
+)
+STALE_NAMES = Cause(
+    "STEP-1",
+    "A rate is out of date, but only with these names of species",
+    "The search of a formula for the species that it reads goes wrong: it matches a prefix, "
+    "ignores letter case, or splits a name at a digit or an underscore.",
+)
+MISSCALED = Cause(
+    "STEP-1",
+    "A change in a rate is applied wrongly",
+    "A pending firing time is rescaled twice, as when a channel is listed once for each species "
+    "that it reads, or it is rescaled by the inverse ratio.",
+)
+SWITCHED_ON = Cause(
+    "STEP-1",
+    "A channel goes wrong when its rate comes back from 0",
+    "What is kept of its wait while it is switched off is wrong, or it is not put back properly "
+    "into the heap, tree or group.",
+)
+BUNCHED = Cause(
+    "LAW-1",
+    "Events come together, with no wait between them",
+    "A channel gets no new wait after it fires or when it is switched on again, a heap hands out "
+    "events that are overdue, or a leap takes several at once.",
+)
+SMALL_STEPS = Cause(
+    "LAW-4",
+    "A changing rate goes wrong where counts are large",
+    "Each event then changes the rate only slightly. Such a change is ignored as being below some "
+    "tolerance, or a tau-leap, a Langevin step or an ODE takes over.",
+)
+NOT_REDRAWN = Cause(
+    "STEP-3",
+    "A channel goes wrong unless its event changes its own rate",
+    "Only the dependents of an event are renewed, so the channel that fired gets no new wait.",
+)
+ARITHMETIC = Cause(
+    "IN-8",
+    "A formula with a sum, a difference or a quotient gives the wrong rate",
+    f"{INTEGER_ARITHMETIC.likely} In a method that works from bounds on the rates, the bounds of "
+    "that operation are wrong.",
+)
+READ_COUNT = Cause(
+    "LAW-1",
+    "A rate that reads a count is wrong, even while the count stays fixed",
+    "A method that works from bounds on the counts accepts its candidates with the wrong chance, "
+    "or leaves out the time that rejected ones take. Or the wrong count is read.",
+)
+CATALYST = Cause(
+    "IN-2",
+    "A species on both sides of a reaction is mishandled",
+    "One side overwrites the other, or the rate is worked out from the net change.",
+)
+NULL_CHANNEL = Cause(
+    "IN-2",
+    "A channel that changes no count disturbs the others",
+    "It is left out of one table but not another, so later channels get the wrong change or rate.",
+)
+KEPT_BETWEEN_RUNS = Cause(
+    "STEP-0",
+    "Something is kept from one run to the next",
+    "A new run does not reset all that the method keeps: the counts, rates, sums, bounds, firing "
+    "times or the order of the channels.",
+)
+RELATED_RUNS = Cause(
+    "RAND-6",
+    "The runs of one request are not independent",
+    "A random number, such as a first wait, is drawn once for the request and not for each run, or "
+    "the runs' streams are related.",
+)
+KEPT_BETWEEN_REQUESTS = Cause(
+    "STEP-0",
+    "An earlier request spoils a later one",
+    "A model, its rates or its tables are cached under a key that leaves something out, such as "
+    "the constants, or some other state outlives a request.",
 )
 ALL_ZERO = Cause(
     "STEP-1",
@@ -350,7 +433,8 @@ LONG_PATH = Cause(
 ODD_HORIZON = Cause(
     "IN-6",
     "A very long or very short horizon is mishandled",
-    "Times are compared with a tolerance, or a total rate that should be 0 is left slightly above.",
+    "Times are compared with a tolerance. Or a rate of 0 is not quite treated as 0: a total or a "
+    "bound is left above it, or a large finite time stands for never.",
 )
 JOINT_CHANNELS = Cause(
     "LAW-3",

@@ -9,7 +9,6 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from functools import partial
 from math import inf
-from statistics import median
 from typing import Any, Literal, Self
 
 from ssaref.adapters.template.command import Template
@@ -219,10 +218,10 @@ class Check:
         command = partial(repeat_command, self.launcher, self.options)
         if not may_ask:
             return explain(attempts, None, command)
-        answered = [each.transcript.seconds for each in self.attempts.values() if is_tested(each)]
-        seconds = self.schedule.explaining_seconds(sum(answered))
-        patience = max(1, 10 * median(answered or [0]))
-        retester = Retester(self.client, self.options.seed, seconds, patience)
+        answered = list(filter(is_tested, self.attempts.values()))
+        seconds = self.schedule.explaining_seconds(sum(a.transcript.seconds for a in answered))
+        stretch = self.schedule.explaining_stretch
+        retester = Retester(self.client, self.options.seed, answered, seconds, stretch)
         suspects = comparison.suspects() if (comparison := self.comparison()) else ()
         try:
             return explain(attempts, retester, command, self._script, suspects)

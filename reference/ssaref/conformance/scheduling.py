@@ -36,6 +36,7 @@ class Schedule:
 
     is_limited = False
     why_not_run = ""
+    explaining_stretch = 3  # On a busy machine, explaining may take this many times its seconds.
 
     def __init__(self, client: Client, options: Options) -> None:
         self.client, self.options = client, options
@@ -64,6 +65,7 @@ class TimeLimit(Schedule):
 
     is_limited = True
     why_not_run = "the time ran out"
+    explaining_stretch = 1
 
     def __init__(self, client: Client, options: Options, start: float) -> None:
         super().__init__(client, options)

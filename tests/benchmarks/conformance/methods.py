@@ -1,8 +1,12 @@
 """The suite against faults of the fast exact methods, by samples alone."""
 
+from math import inf
+from unittest.mock import patch
+
 import ssaref
 from ssaref.conformance.check import Check
 from ssaref.conformance.check_options import Options
+from ssaref.conformance.scheduling import Schedule
 from tests.benchmarks.conformance.records import print_table
 from tests.catalogue.methods import CORRECT_METHODS, METHOD_FAULTS
 
@@ -25,7 +29,9 @@ def _report(entry, seed, is_thrifty):
 
 
 def _outcome(entry, seed, is_thrifty):
-    report = _report(entry, seed, is_thrifty)
+    # Explaining is then limited by CPU time alone, as it is on a machine that is not overloaded.
+    with patch.object(Schedule, "explaining_stretch", inf):
+        report = _report(entry, seed, is_thrifty)
     outcome = {"verdict": report.verdict, "findings": len(report.findings)}
     for first in report.findings[:1]:
         edge = first.boundary

@@ -1,33 +1,30 @@
 """What is wrong in one failed case, judged from its smallest form and not from its aim."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from fractions import Fraction
 from typing import Any
 
 from ssaref.conformance import causes
 from ssaref.conformance.attempts import Attempt
 from ssaref.conformance.cases.case import Case
 from ssaref.conformance.cases.experiments import Experiment
-from ssaref.conformance.cases.probes.probe import text_model
 from ssaref.conformance.cases.replay.replay_tasks import FixedDraws
+from ssaref.conformance.explain import contrasts
 from ssaref.conformance.explain.corrections import Correction
 from ssaref.conformance.explain.divergence_text import divergence_symptom
-from ssaref.conformance.explain.patterns import Pattern, measure
+from ssaref.conformance.explain.naming import NAMED_BY_PATTERN, in_words, likely_cause, needs_of
+from ssaref.conformance.explain.patterns import measure
 from ssaref.conformance.explain.restarts import restarted
 from ssaref.conformance.explain.retesting import Retester
-from ssaref.conformance.explain.shrinking import Shrunk, are_runs_shared, shrink
+from ssaref.conformance.explain.shrinking import UNREPEATED, Shrunk, shrink
 from ssaref.conformance.explain.simplifications import is_coupled
-from ssaref.conformance.explain.triggers import FEATURES, TRIGGERS, total_rates
-from ssaref.conformance.judges.replay.replay_judge import Divergence
+from ssaref.conformance.explain.trials import Trials, are_runs_shared
+from ssaref.conformance.explain.triggers import TRIGGERS
+from ssaref.conformance.judges.replay.replay_judge import Difference, Divergence
 from ssaref.conformance.results import Boundary
 from ssaref.conformance.symptoms import Cause, Symptom
 
-_IMPOSSIBLE = (causes.OUT_OF_BOUNDS, causes.ILLEGAL_JUMP, causes.ZERO_RATE, causes.WRAPPED_COUNTS)
-_OF_UPDATING = (causes.STALE_RATES, causes.UPDATED_RATES)
-_OF_ONE_FACTOR = (causes.CLOCK, causes.CHANNEL)
-_NAMED_BY_PATTERN = (causes.GRID, causes.PAST_HORIZON)
 _OF_THE_WAITS = (causes.WAIT_LAW, causes.MEMORY, causes.EVENT_CAP)
-_FORMULAS = ("function", "arithmetic", "formula")
 # A case with nearly as much of a trigger as the smallest case is taken to have it.
 _NEARLY = 0.9
 
@@ -43,6 +40,7 @@ class Diagnosis:
     details: list[str] = field(default_factory=list)
     correction: Correction | None = None
     exchange: tuple[Any, Any] = None, None  # the request and the reply that show it
+    spoilt_by: list[str] = field(default_factory=list)  # the cases that must come before it
 
     def is_triggered_by(self, case: Case) -> bool:
         return self.needs is not None and all(
@@ -79,38 +77,56 @@ def diagnose(attempt: Attempt, retester: Retester | None) -> Diagnosis:
         [symptom, *_] = symptoms_of(attempt, case.aim)
         return Diagnosis(attempt, symptom, symptom.cause)
     # A case with a budget is already as small as it can be.
-    has_budget = getattr(attempt.transcript.last, "budget", None) is not None
-    shrunk = Shrunk(attempt) if has_budget else shrink(attempt, retester)
-    if not shrunk.is_minimal:
-        return _unshrunk(attempt, shrunk, retester, has_budget)
+    if getattr(attempt.transcript.last, "budget", None) is not None:
+        return _unshrunk(attempt, Shrunk(attempt, UNREPEATED), retester, has_budget=True)
+    trials = Trials(attempt, retester)
+    shrunk = shrink(trials)
+    if shrunk.obstacle == UNREPEATED and (earlier := contrasts.spoiling_cases(trials)):
+        return _after_others(attempt, earlier)
+    if shrunk.exchange is None or (shrunk.obstacle and not shrunk.boundaries):
+        return _unshrunk(attempt, shrunk, retester)
+    return _of_smallest(trials, shrunk, shrunk.exchange)
 
-    small, exchange = shrunk.attempt, retester.exchange
+
+def _of_smallest(trials: Trials, shrunk: Shrunk, exchange: tuple[Any, Any]) -> Diagnosis:
+    attempt, case, small, retester = (
+        trials.source,
+        trials.source.case,
+        shrunk.attempt,
+        trials.retester,
+    )
     # On a tiny model several tests may fail at once. Keep to the one that failed first.
     first, others = symptoms_of(attempt, None)[0], symptoms_of(small, None)
     named = next((each for each in others if each.cause == first.cause), others[0])
+    is_plain, is_shared = small.case.model.is_plain, are_runs_shared(attempt)
+    if not (is_shared or shrunk.boundaries) and (between := contrasts.between_runs(trials)):
+        kind = named.cause if named.cause is causes.START else between.cause
+        symptom = replace(
+            named, cause=in_words(kind, named, None, small) if small.failure else kind
+        )
+        return Diagnosis(attempt, symptom, kind, {}, details=[between.words], exchange=exchange)
+
+    needs = needs_of(trials, shrunk)
     # Runs that repeat would make every rate look wrong, and so would odd waits on a fine grid.
     has_odd_waits = named.cause is causes.WAIT_LAW and len(small.case.model.channels) > 1
-    is_measurable = not (small.failure or are_runs_shared(attempt))
+    is_measurable = is_plain and not (small.failure or is_shared)
     is_measurable &= is_coupled(small.case.model) or not has_odd_waits
-    pattern = measure(small.case, retester) if is_measurable else None
-    needs = _needed_features(small.case, pattern)
-    if shrunk.boundaries:  # Beside a size, the lesser features are only by-products.
-        needs = [*shrunk.boundaries, *(n for n in needs if n in (*_FORMULAS, "pairs", "coupled"))]
-    if small.failure and not needs and _answers_with_a_reactant(small.case, retester):
-        needs = ["no reactant"]
-    kind = _likely_cause(needs, pattern, named, small)
+    pattern = measure(small.case, retester, needs) if is_measurable else None
+    kind = likely_cause(needs, pattern, named, trials)
     if not needs and not pattern and first.cause in _OF_THE_WAITS:
         kind = first.cause  # The mean is right on the plainest model, so the waits must be wrong.
-    details = [pattern.words] if pattern and kind not in _NAMED_BY_PATTERN else []
-    details += [f"It shows only with {', and '.join(TRIGGERS[n].words for n in needs)}"] * bool(
-        needs
-    )
-    boundary = next(iter(shrunk.boundaries.values()), None)
-    if needs == ["several"] and (count := len(small.case.model.channels)) > 2:
+    details = [pattern.words] if pattern and kind not in NAMED_BY_PATTERN else []
+    if needs:
+        details.append(f"It shows only with {', and '.join(TRIGGERS[n].words for n in needs)}")
+    if needs and trials.is_statistical and not shrunk.boundaries:
+        orders = contrasts.orders_that_pass(trials)
+        details += [f"It does not show with the {noun} in the opposite order" for noun in orders]
+    boundary, count = next(iter(shrunk.boundaries.values()), None), len(small.case.model.channels)
+    if needs[:1] == ["several"] and count > len(needs) + 1:
         boundary = Boundary("channels", count - 1, count)
 
     if isinstance(case.task, Experiment) or small.failure:
-        symptom = replace(named, cause=_in_words(kind, named, pattern, small))
+        symptom = replace(named, cause=in_words(kind, named, pattern, small))
     else:
         # A published vector is smaller than any walk, and can tell finer causes apart.
         is_vector = isinstance(case.task, FixedDraws) and not boundary
@@ -124,83 +140,50 @@ def diagnose(attempt: Attempt, retester: Retester | None) -> Diagnosis:
     return Diagnosis(attempt, symptom, kind, levels, boundary, details, correction, exchange)
 
 
-def _unshrunk(attempt: Attempt, shrunk: Shrunk, retester: Retester, has_budget: bool) -> Diagnosis:
+def _after_others(attempt: Attempt, earlier: Sequence[Attempt]) -> Diagnosis:
+    kind, names = causes.KEPT_BETWEEN_REQUESTS, [each.case.id for each in earlier]
+    symptom = replace(symptoms_of(attempt, None)[0], cause=kind)
+    after = f"one run of {names[0]}" if len(names) == 1 else f"the first {len(names)} cases"
+    details = [f"It is right in a fresh process, and wrong after {after}"]
+    ours, theirs = (each.case.model.channels for each in (attempt, earlier[0]))
+    if len(names) == 1 and [each.change for each in ours] == [each.change for each in theirs]:
+        details.append("The channels of the two models make the same changes")
+    exchange = symptom.request, None
+    return Diagnosis(attempt, symptom, kind, {}, None, details, None, exchange, names)
+
+
+def _unshrunk(
+    attempt: Attempt, shrunk: Shrunk, retester: Retester, has_budget: bool = False
+) -> Diagnosis:
     """Where shrinking did not finish, the case's aim is offered only as a hint."""
     case = attempt.case
     if not isinstance(case.task, Experiment) and not attempt.failure:
-        symptom = symptoms_of(restarted(attempt, retester.attempt), case.aim)[0]
-        # Such a cause spoils the walks too, since they put each U close to a boundary.
-        needs: dict[str, float] | None = {} if symptom.cause.is_basic else None
-        return Diagnosis(attempt, symptom, symptom.cause, needs, exchange=(symptom.request, None))
+        return _unshrunk_replay(restarted(attempt, retester.attempt), attempt)
     symptom = symptoms_of(shrunk.attempt, None)[0]
     if has_budget and not attempt.failure:
         return Diagnosis(attempt, symptom, symptom.cause, {"budget": 1})
-    why = "there was no time to shrink it" if retester.is_out_of_time else shrunk.obstacle
     aim = None if symptom.is_slight else case.aim  # A slight error can show on any case.
     hint = f" This case was built to catch the following. {aim.likely}" if aim else ""
     # Wrong rates that follow the state can also make runs look alike.
     is_doubtful = symptom.cause is causes.SHARED_RUNS and is_coupled(shrunk.attempt.case.model)
     seen = causes.STATE_LAW if is_doubtful else symptom.cause
-    cause = Cause((aim or seen).clause, seen.title, f"Not known, since {why}.{hint}")
+    cause = Cause((aim or seen).clause, seen.title, f"Not known, since {shrunk.obstacle}.{hint}")
     diagnosis = Diagnosis(attempt, replace(symptom, cause=cause), aim or causes.UNKNOWN)
-    return replace(diagnosis, exchange=(symptom.request, None))
+    return replace(diagnosis, exchange=shrunk.exchange or (symptom.request, None))
 
 
-def _needed_features(case: Case, pattern: Pattern | None) -> list[str]:
-    """The most telling feature of a smallest case, and whether its rates must also change."""
-    present = [name for name, trigger in FEATURES.items() if trigger.level(case)]
-    seen = pattern and pattern.cause
-    if seen is causes.ALL_ZERO or seen is causes.STALE_RATES:
-        return ["all zero" if seen is causes.ALL_ZERO else "coupled"]
-    if len(case.model.channels) > 2:  # A wrong rate law would show on one channel and its driver.
-        return ["several"]
-    if isinstance(case.task, Experiment) and any(case.model.initial):
-        # A stop at all-zero counts would have been measured, and returned above.
-        present = [name for name in present if name != "all zero"]
-    horizon = Fraction(getattr(case.task, "horizon", 1))
-    # Rates that change only by falling to 0 are no sign of a fault in updating them.
-    if "absorbing" in present and len(set(total_rates(case.model, horizon))) < 2:
-        present = [name for name in present if name != "coupled" or seen in _OF_UPDATING]
-    must_change = "coupled" in present[1:] and seen not in _OF_ONE_FACTOR
-    return present[:1] + ["coupled"] * (must_change and present[0] in (*_FORMULAS, "pairs"))
-
-
-def _likely_cause(
-    needs: list[str], pattern: Pattern | None, named: Symptom, small: Attempt
-) -> Cause:
-    measured = pattern.cause if pattern else named.cause
-    if not needs or (named.cause is causes.SHARED_RUNS and needs == ["several"] and not pattern):
-        return measured
-    first = needs[0]
-    if first == "count" and "coupled" in needs and named.p_value is not None:
-        return causes.APPROXIMATION
-    if first == "count" and {*needs} & {*_FORMULAS, "pairs"}:
-        return causes.LARGE_PRODUCT
-    if first == "events" and causes.EVENT_CAP in (named.cause, measured):
-        return causes.EVENT_CAP
-    if first == "several":
-        is_specific = pattern or named.cause in (causes.ONE_DRAW, causes.CHANNEL)
-        return measured if is_specific else causes.JOINT_CHANNELS
-    if first in FEATURES and "coupled" in needs:
-        if measured is causes.STALE_RATES:
-            return measured
-        return causes.CHANGING_FORMULA if first in _FORMULAS else causes.UPDATED_RATES
-    if small.failure and first in (*_FORMULAS, "pairs", "twins", "reactant"):
-        return named.cause
-    return TRIGGERS[first].cause or measured
-
-
-def _in_words(kind: Cause, named: Symptom, pattern: Pattern | None, small: Attempt) -> Cause:
-    """A crash, a hang or an impossible state is called that, whatever its likely cause."""
-    if small.failure:
-        return replace(kind, title=named.cause.title)
-    if named.cause in _IMPOSSIBLE and kind is not named.cause:
-        return replace(kind, title="A path reaches an impossible state")
-    if pattern and kind in _NAMED_BY_PATTERN:
-        return replace(kind, title=pattern.words)
-    return replace(kind, likely=causes.NOT_KNOWN) if kind is causes.STATE_LAW else kind
-
-
-def _answers_with_a_reactant(case: Case, retester: Retester) -> bool:
-    decay = text_model("decay", {"X": 1000}, [("X ->", 0.001)])
-    return retester.attempt(replace(case, model=decay)).outcome == "passed"
+def _unshrunk_replay(shown: Attempt, source: Attempt) -> Diagnosis:
+    symptom, fault = symptoms_of(shown, source.case.aim)[0], shown.judgement.faults[0]
+    exchange = symptom.request, None
+    if isinstance(fault, Divergence) and symptom.cause is causes.EVENT_CAP and fault.index > 1000:
+        # Every earlier step was right, and so is this one on a path that starts just before it.
+        kind = causes.EVENT_CAP if fault.kind is Difference.EARLY_STOP else causes.LONG_PATH
+        symptom, edge = (
+            replace(symptom, cause=kind),
+            Boundary("events", fault.index, fault.index + 1),
+        )
+        return Diagnosis(source, symptom, kind, {"events": fault.index}, edge, exchange=exchange)
+    # A basic cause spoils the walks too, since they put each U close to a boundary.
+    return Diagnosis(
+        source, symptom, symptom.cause, {} if symptom.cause.is_basic else None, exchange=exchange
+    )

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from math import log10
 from typing import NamedTuple
 
@@ -15,7 +16,7 @@ from ssaref.conformance.cases.editing import (
     with_counts,
     with_species,
 )
-from ssaref.conformance.explain.simplifications import FEW
+from ssaref.conformance.explain.simplifications import FEW, Specimen
 from ssaref.conformance.explain.triggers import total_rates
 from ssaref.core.model import Amounts, Model, mass_action
 from ssaref.core.model.expressions import species_in
@@ -25,33 +26,36 @@ _ORDINARY = {"count": 20, "amount": 2, "order": 2, "events": 1000}
 _ORDINARY_DECADES = 2
 
 
-class Specimen(NamedTuple):
-    model: Model
-    horizon: Fraction
-
-
 class Dimension(NamedTuple):
     quantity: str  # as a boundary names it
     trigger: str  # a key of TRIGGERS, or "" where the values are all ordinary
     values: Sequence[float]  # from the plainest to the specimen's own
     at: Callable[[int], Specimen]  # the specimen at an index of `values`
-    # How far a path may go past the value that it starts at.
-    margin: float = 0
+    gain: int = 0  # how far one event may take a path past the value that it starts at
 
 
-def dimensions(
-    specimen: Specimen, events: float
-) -> Iterator[Callable[[Specimen], Dimension | None]]:
-    """A way to make each dimension, since the specimen changes as each one is searched."""
-    model = specimen.model
+def dimensions(specimen: Specimen) -> Iterator[Callable[[Specimen, float], Dimension | None]]:
+    """Ways to make each dimension from a specimen and its events, which change in the search."""
+    channels, species = len(specimen.model.channels), len(specimen.model.species)
     yield _time_unit
-    for index in range(len(model.channels)) if 1 < len(model.channels) <= FEW else ():
-        yield lambda each, index=index: _channel_rate(each, index)  # type: ignore[misc]
-    for index in range(len(model.channels)) if len(model.channels) <= FEW else ():
-        yield lambda each, index=index: _amount(each, index)  # type: ignore[misc]
-    for index in range(len(model.species)) if len(model.species) <= FEW else ():
-        yield lambda each, index=index: _count(each, index, events)  # type: ignore[misc]
-    yield lambda each: _length(each, events)
+    yield from (partial(_count, index) for index in range(species * (species <= FEW)))
+    yield from (partial(_channel_rate, index) for index in range(channels * (1 < channels <= FEW)))
+    yield from (partial(_amount, index) for index in range(channels * (channels <= FEW)))
+    yield _length
+
+
+def nearby(specimen: Specimen, index: int) -> Iterator[Specimen]:
+    """With one number a few times smaller or larger: the horizon, a rate or a count, by index."""
+    model, horizon = specimen
+    channel, species, counts = index - 1, index - 1 - len(model.channels), model.initial
+    for factor in (Fraction(1, 3), Fraction(3)):
+        if index == 0:
+            yield Specimen(model, horizon * factor)
+        elif species < 0:
+            other = scaled(model.channels[channel], factor)
+            yield Specimen(with_channel(model, channel, other), horizon)
+        elif species < len(counts) and 0 < round(counts[species] * factor) <= _ORDINARY["count"]:
+            yield Specimen(with_counts(model, {species: round(counts[species] * factor)}), horizon)
 
 
 def _ladder(top: int) -> list[int]:
@@ -76,19 +80,28 @@ def is_ordinary(dimension: Dimension, index: int) -> bool:
     """Whether a fault that begins at this index of the ladder needs no unusual size."""
     if dimension.quantity in ("rate", "horizon"):
         return index <= _ORDINARY_DECADES
-    return dimension.values[index] <= _ORDINARY.get(dimension.quantity, FEW)
+    return not index or dimension.values[index] <= _ORDINARY.get(dimension.quantity, FEW)
 
 
-def many_channels(specimen: Specimen) -> Dimension:
+def many_channels(specimen: Specimen, events: float = 0) -> Dimension | None:
+    """The channels that can never fire go first, and then the others, each from the end."""
     model, counts = specimen.model, range(1, len(specimen.model.channels) + 1)
+    made = {index for channel in model.channels for index, n in channel.change if n > 0}
+
+    def is_idle(place: int) -> bool:
+        reactants = model.channels[place].reactants
+        return any(model.initial[index] < n and index not in made for index, n in reactants)
 
     def at(index: int) -> Specimen:
-        return specimen._replace(model=replace(model, channels=model.channels[: counts[index]]))
+        kept = sorted(sorted(range(len(counts)), key=is_idle)[: counts[index]])
+        return specimen._replace(
+            model=replace(model, channels=tuple(model.channels[n] for n in kept))
+        )
 
-    return Dimension("channels", "channels", counts, at)
+    return Dimension("channels", "channels", counts, at) if len(counts) > FEW else None
 
 
-def many_species(specimen: Specimen) -> Dimension:
+def many_species(specimen: Specimen, events: float) -> Dimension | None:
     """The species that no channel uses are there only to give the others high indices."""
     model, used = specimen.model, species_used(specimen.model.channels)
     idle = [index for index in range(len(model.species)) if index not in used]
@@ -98,7 +111,7 @@ def many_species(specimen: Specimen) -> Dimension:
         kept = sorted([*used, *idle[: counts[index] - len(used)]])
         return specimen._replace(model=with_species(model, kept))
 
-    return Dimension("species", "species", counts, at)
+    return Dimension("species", "species", counts, at) if len(model.species) > FEW else None
 
 
 def faster(model: Model, factor: Fraction) -> Model:
@@ -110,7 +123,7 @@ def plain_unit(specimen: Specimen) -> Fraction:
     return _decades(min(total_rates(*specimen), default=1))[0]
 
 
-def _time_unit(specimen: Specimen) -> Dimension:
+def _time_unit(specimen: Specimen, events: float) -> Dimension:
     """The same paths in another unit of time."""
     slowest = min(total_rates(*specimen), default=1)
     factors = _decades(slowest)
@@ -122,7 +135,7 @@ def _time_unit(specimen: Specimen) -> Dimension:
     return Dimension("rate", "tiny rates" if slowest < 1 else "huge rates", values, at)
 
 
-def _channel_rate(specimen: Specimen, index: int) -> Dimension:
+def _channel_rate(index: int, specimen: Specimen, events: float) -> Dimension:
     """One channel's rate, against the pace at which the path moves."""
     model, channel = specimen.model, specimen.model.channels[index]
     rate = usual_rate(model, channel)
@@ -136,7 +149,7 @@ def _channel_rate(specimen: Specimen, index: int) -> Dimension:
     return Dimension("rate", "rare channel" if level < 1 else "fast channel", values, at)
 
 
-def _amount(specimen: Specimen, index: int) -> Dimension | None:
+def _amount(index: int, specimen: Specimen, events: float) -> Dimension | None:
     """The most molecules of one species that a channel consumes or makes."""
     model, channel = specimen.model, specimen.model.channels[index]
     order = max((amount for _, amount in channel.reactants), default=0)
@@ -157,25 +170,31 @@ def _amount(specimen: Specimen, index: int) -> Dimension | None:
     return _sized("order" if is_order else "amount", _ladder(top), at) if top > 1 else None
 
 
-def _count(specimen: Specimen, index: int, events: float) -> Dimension | None:
-    """One initial count. If a path hardly changes it, the rates that read it are kept."""
+def _count(index: int, specimen: Specimen, events: float) -> Dimension | None:
+    """One initial count. If a path hardly changes it, the rates that read it are kept.
+
+    If a long path would bring it back up, they are kept too, and the path is shortened to match.
+    """
     model, top = specimen.model, specimen.model.initial[index]
+    changes = [dict(channel.change).get(index, 0) for channel in model.channels]
+    reads = [index in species_in(channel.propensity) for channel in model.channels]
+    is_fed = any(change > 0 and not read for change, read in zip(changes, reads, strict=True))
+    is_shortened = is_fed and _ORDINARY["events"] < events < 100 * top < 10_000 * events
 
     def at(count: int) -> Specimen:
         smaller = with_counts(model, {index: count})
         channels = (
             at_rate(smaller, channel, usual_rate(model, channel))
-            if index in species_in(channel.propensity) and not dict(channel.change).get(index)
+            if read and not change
             else scaled(channel, Fraction(top, count))
-            if index in species_in(channel.propensity) and top > 100 * events
+            if read and (is_shortened or top > 100 * events)
             else channel
-            for channel in model.channels
+            for channel, change, read in zip(model.channels, changes, reads, strict=True)
         )
-        return specimen._replace(model=replace(smaller, channels=tuple(channels)))
+        horizon = specimen.horizon * (Fraction(count, top) if is_shortened else 1)
+        return Specimen(replace(smaller, channels=tuple(channels)), horizon)
 
-    gain = max((dict(channel.change).get(index, 0) for channel in model.channels), default=0)
-    margin = max(gain, 0) * round(2 * events + 10)
-    return _sized("count", _ladder(top), at)._replace(margin=margin) if top > 1 else None
+    return _sized("count", _ladder(top), at)._replace(gain=max(0, *changes)) if top > 1 else None
 
 
 def _length(specimen: Specimen, events: float) -> Dimension:

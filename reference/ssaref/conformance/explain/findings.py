@@ -34,7 +34,9 @@ def explain(
 def _patterns(bug: Bug) -> list[str]:
     attempt = bug.diagnoses[0].source
     own = attempt.case.id if attempt.case.task else f"{attempt.case.mode}/*"
-    return list(dict.fromkeys(filter(None, [own, attempt.control, *bug.after])))
+    return list(
+        dict.fromkeys(filter(None, [own, attempt.control, *bug.after, *bug.diagnoses[0].spoilt_by]))
+    )
 
 
 def _finding(bug: Bug, command: str, script: str) -> Finding:

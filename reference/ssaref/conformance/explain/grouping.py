@@ -10,7 +10,10 @@ from ssaref.conformance.cases.replay.replay_tasks import FixedDraws
 from ssaref.conformance.explain.corrections import Correction
 from ssaref.conformance.explain.diagnosis import Diagnosis, diagnose, symptoms_of
 from ssaref.conformance.explain.retesting import Retester
-from ssaref.conformance.explain.shrinking import is_slight
+from ssaref.conformance.explain.simplifications import without_interventions
+from ssaref.conformance.explain.trials import first_cause
+from ssaref.conformance.explain.triggers import OF_INTERVENTIONS
+from ssaref.conformance.symptoms import Symptom
 
 _MOST_RETESTED_EVENTS = 200_000
 _SMALL_MODEL = 2  # channels; among such cases, the order of the plan decides
@@ -54,11 +57,11 @@ def find_bugs(
     return [*bugs, *conventions.values()]
 
 
-def _difficulty(attempt: Attempt) -> tuple[bool, bool, int]:
+def _difficulty(attempt: Attempt) -> tuple[bool, bool, bool, int]:
     """A gross fault on a small model is quickest to shrink, and may account for the others."""
     case = attempt.case
     size = 0 if isinstance(case.task, FixedDraws) else len(case.model.channels)
-    return case.task is None, is_slight(attempt), max(size, _SMALL_MODEL)
+    return case.task is None, not case.model.is_plain, _is_slight(attempt), max(size, _SMALL_MODEL)
 
 
 def _account_for(
@@ -83,11 +86,12 @@ def _account_for(
     is_costly = case.task is None or case.events > _MOST_RETESTED_EVENTS
     if retester and undone and not (is_suspect and is_costly):
         # Does the case still fail with those bugs undone? A measured speed leaves a slight error.
-        if is_costly or retester.is_out_of_time:
+        # And undoing a fault in the clock or the grid would move the times of interventions.
+        if is_costly or retester.is_out_of_time or not case.model.is_plain:
             return undone[0][0]
         again = retester.attempt(case)
         is_fault = again.judgement.faults or (again.failure and attempt.failure)
-        if not is_fault or is_slight(again):
+        if not is_fault or _is_slight(again):
             return undone[0][0]
         attempt = replace(again, control=attempt.control)
 
@@ -114,7 +118,9 @@ def _explains(diagnosis: Diagnosis, attempt: Attempt) -> bool:
     if diagnosis.needs == {}:
         # A bug in every case, with no correction, explains only failures no graver than its own.
         return is_same_mode and not diagnosis.correction and _gravity(attempt) <= _gravity(source)
-    return diagnosis.is_triggered_by(case)
+    if diagnosis.needs and diagnosis.needs.keys() & OF_INTERVENTIONS.keys():
+        return first_cause(attempt) == first_cause(source)
+    return diagnosis.is_triggered_by(replace(case, model=without_interventions(case.model)))
 
 
 def _is_same_bug(new: Diagnosis, bug: Bug) -> bool:
@@ -131,6 +137,11 @@ def _is_same_bug(new: Diagnosis, bug: Bug) -> bool:
         if new.needs and old.needs and not old.boundary and new.needs.keys() <= old.needs.keys():
             return True
     return False
+
+
+def _is_slight(attempt: Attempt) -> bool:
+    faults = attempt.judgement.faults[:1]
+    return any(isinstance(each, Symptom) and each.is_slight for each in faults)
 
 
 def _gravity(attempt: Attempt) -> int:

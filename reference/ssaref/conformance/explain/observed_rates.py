@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ssaref.analysis.rate_tables import estimate_rates
-from ssaref.analysis.structure import change_matrix, out_of_bounds
+from ssaref.analysis.structure import change_matrix, out_of_bounds, species_read
 from ssaref.array_types import Floats, Integers
 from ssaref.conformance.cases.case import Case
 from ssaref.conformance.cases.experiments import Experiment
@@ -20,12 +20,13 @@ from ssaref.core.exact.rationals import rounded_text
 # On a grid with this many events in a step, nearly every event is seen by itself.
 EVENTS_PER_STEP = 0.04
 _ROWS, _MOST_POINTS, _EVENTS = 300_000, 5000, 30_000
+_MORE_RUNS = 10  # than the case has, at most
 NO_EVENT, SEVERAL_EVENTS = -1, -2
 
 
 @dataclass(frozen=True)
 class ObservedRates:
-    """A row for each situation: a state, with the state before it. A column for each change."""
+    """A row for each situation (the last event, and the counts that are read) by each change."""
 
     channels: list[int]  # the first channel, from 1, that makes each change
     state: Floats
@@ -35,19 +36,23 @@ class ObservedRates:
     seen: Floats  # events
     rates: Floats  # of the model, at `state`
     earlier_rates: Floats
+    bunches: Floats  # the change in each step that fits no single event
 
 
-def observed_rates(case: Case, retester: Retester) -> ObservedRates | None:
-    """Measure them from event logs or from a fine grid. None if there are no usable replies."""
+def observed_rates(case: Case, retester: Retester, zoom: int = 1) -> ObservedRates | None:
+    """Measure them from event logs, or from a fine grid that is `zoom` times finer still.
+
+    None if there are no usable replies.
+    """
     assert isinstance(case.task, Experiment)
     model, task = case.model, case.task
     runs = max(1, round(_EVENTS / (task.events_per_run + 1)))
     if task.mode == "samples":
         fastest = max(total_rates(model, task.horizon), default=1)
-        step = Fraction(rounded_text(Fraction(EVENTS_PER_STEP / fastest), 1))
+        step = Fraction(rounded_text(Fraction(EVENTS_PER_STEP / fastest / zoom), 1))
         points = max(2, min(round(task.horizon / step), _MOST_POINTS)) + 1
         task, runs = replace(task, horizon=step * (points - 1), points=points), _ROWS // points
-    task = replace(task, runs=runs)
+    task = replace(task, runs=min(runs, _MORE_RUNS * task.runs))
     replies = retester.replies(replace(case, task=task, events=_EVENTS))
     try:
         waits = [_waits(case, task, reply) for reply in replies]
@@ -72,16 +77,13 @@ def _waits(case: Case, task: Experiment, reply: Any) -> tuple[Floats, Floats, Fl
 
 def _tabulate(
     case: Case, before: Floats, after: Floats, lengths: Floats, is_first: Floats
-) -> ObservedRates | None:
+) -> ObservedRates:
     model, changes = case.model, change_matrix(case.model)
     _, firsts, columns = np.unique(changes, axis=0, return_index=True, return_inverse=True)
     prints, kind = fingerprints(after - before), np.full(len(before), SEVERAL_EVENTS)
     for column, change in enumerate(fingerprints(changes[firsts])):
         kind[prints == change] = column
     kind[(before == after).all(axis=1)] = NO_EVENT
-
-    if np.sum(kind == SEVERAL_EVENTS) > np.sum(kind >= 0) / 4:
-        return None  # The changes are wrong, or the events come far too fast to be seen singly.
 
     # The row of the last event before each row, or of the run's start if there was none.
     rows = np.arange(len(before))
@@ -93,7 +95,8 @@ def _tabulate(
     is_legal = ~out_of_bounds(model, before) & ~out_of_bounds(model, earlier)
     is_legal &= (before == np.rint(before)).all(axis=1) & (np.abs(before) < 2**53).all(axis=1)
     kept = np.flatnonzero(is_legal & (last != SEVERAL_EVENTS))
-    keys = fingerprints(np.column_stack([before[kept], last[kept]]))
+    read = before[kept][:, sorted(species_read(model))]
+    keys = fingerprints(np.column_stack([read, before[kept].any(axis=1), last[kept]]))
     _, examples, situation = np.unique(keys, return_index=True, return_inverse=True)
     seen = np.zeros((len(examples), len(firsts)))
     is_event = kind[kept] >= 0
@@ -108,6 +111,7 @@ def _tabulate(
     state, earlier = before[kept][examples], earlier[kept][examples]
     time = share * np.bincount(situation, lengths[kept]).astype(np.float64)
     channels = (firsts + 1).tolist()
+    bunches, last = (after - before)[kind == SEVERAL_EVENTS], last[kept][examples]
     return ObservedRates(
-        channels, state, earlier, last[kept][examples], time, seen, rates(state), rates(earlier)
+        channels, state, earlier, last, time, seen, rates(state), rates(earlier), bunches
     )

@@ -1,12 +1,15 @@
 """Saying what is wrong on a small case, by measuring it and seeing which account fits."""
 
+from collections.abc import Collection
 from dataclasses import replace
+from itertools import compress
 from math import sqrt
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ssaref.analysis.structure import change_matrix
 from ssaref.array_types import Flags, Floats
 from ssaref.conformance import causes
 from ssaref.conformance.cases.case import Case
@@ -19,13 +22,13 @@ from ssaref.conformance.explain.observed_rates import (
     observed_rates,
 )
 from ssaref.conformance.explain.retesting import Retester
-from ssaref.conformance.explain.simplifications import FEW, is_coupled, plainest
+from ssaref.conformance.explain.simplifications import FEW, is_coupled, plainest, with_counters
 from ssaref.conformance.judges.states import state_text
 from ssaref.conformance.symptoms import Cause
 from ssaref.core.model import Model
 from ssaref.formats.models.toml_writer import reaction_text
 
-_DEVIATIONS = 5
+_DEVIATIONS, _FITTING_DEVIATIONS = 5, 3  # to call a number wrong, and to say that an account fits
 _ROUND_FACTORS = {
     2: "twice",
     1 / 2: "half",
@@ -35,6 +38,13 @@ _ROUND_FACTORS = {
     6: "six times",
 }
 _GRID_STEPS, _GRID_RUNS = 4, 20_000
+_BUNCHED, _ZOOM = 0.2, 8  # a share of the steps with a change, and a finer grid to confirm it on
+# After a rate goes from a to b, a simulator may go on at a × (b/a)^k, for these k.
+_ACCOUNTS = {
+    0: (causes.STALE_RATES, "That was its rate before the event"),
+    2: (causes.MISSCALED, "That is the change in its rate applied twice"),
+    -1: (causes.MISSCALED, "That is the change in its rate applied upside down"),
+}
 
 
 class Pattern(NamedTuple):
@@ -43,23 +53,101 @@ class Pattern(NamedTuple):
     correction: Correction | None = None
 
 
-def measure(case: Case, retester: Retester) -> Pattern | None:
+def measure(case: Case, retester: Retester, needs: Collection[str]) -> Pattern | None:
     """None where every rate is right, or cannot be measured."""
-    if not isinstance(case.task, Experiment) or len(case.model.channels) > FEW:
+    model, task = case.model, case.task
+    if not isinstance(task, Experiment) or max(len(model.channels), len(model.species)) > FEW:
         return None
     if (
         case.mode == "samples"
-        and case.model.channels == plainest(1).channels
-        and len(case.model.species) == 1
+        and model.channels == plainest(1).channels
+        and len(model.species) == 1
     ):
-        return _grid_pattern(case, case.task, retester)
+        return _grid_pattern(case, task, retester)
+    # Counters show every event, even one that the next undoes. But they would cure some faults.
+    if not {"all zero", "twins", "no change"} & {*needs}:
+        case = replace(case, model=with_counters(model, range(len(model.channels))))
+    is_steady = case.mode == "samples" and not is_coupled(model)
+    if is_steady and (pattern := _steady_pattern(model, case, retester)):
+        return pattern
     table = observed_rates(case, retester)
-    return _rate_pattern(case.model, table) if table else None
+    finer = observed_rates(case, retester, _ZOOM) if _bunched_share(table) > _BUNCHED else table
+    if finer and _bunched_share(finer) > _BUNCHED:
+        return _bunch_pattern(model, case.model, finer)
+    return _rate_pattern(model, finer) if finer else None
 
 
-def _differs(seen: ArrayLike, expected: ArrayLike, slack: ArrayLike = 0) -> Flags:
-    noise = _DEVIATIONS * np.sqrt(np.maximum(np.maximum(seen, expected), 1))
-    return np.asarray(np.abs(np.subtract(seen, expected)) > noise + slack)
+def _name(model: Model, number: int) -> str:
+    channel = model.channels[number - 1]
+    return f"channel {number} ({reaction_text(channel.reactants, channel.products, model.names)})"
+
+
+def _bunched_share(table: ObservedRates | None) -> float:
+    return len(table.bunches) / max(100, len(table.bunches) + table.seen.sum()) if table else 0
+
+
+def _bunch_pattern(model: Model, counted: Model, table: ObservedRates) -> Pattern | None:
+    """None if the commonest change is no sum of events, so that a change must be wrong."""
+    changes, counts = np.unique(table.bunches, axis=0, return_counts=True)
+    change = changes[np.argmax(counts)]
+    events = change[len(model.species) :]
+    if not len(events) or events.sum() < 2 or (events @ change_matrix(counted) != change).any():
+        return None
+    names = " and ".join(_name(model, int(index) + 1) for index in np.flatnonzero(events))
+    share = f"{_bunched_share(table):.0%} of the steps with an event have several"
+    return Pattern(causes.BUNCHED, f"However fine the grid, {share}, most often of {names}")
+
+
+def _steady_pattern(model: Model, counted: Case, retester: Retester) -> Pattern | None:
+    """At constant rates, the last row of each run gives the events of each channel."""
+    assert isinstance(counted.task, Experiment)
+    width = len(model.species)
+    replies = retester.replies(
+        replace(counted, task=replace(counted.task, runs=3 * counted.task.runs))
+    )
+    ends = [run[-1] for reply in replies for run in reply.samples]
+    if {*map(len, ends)} != {width + len(model.channels)}:
+        return None
+    seen = (np.array(ends)[:, width:] - counted.model.initial[width:]).sum(axis=0)
+    rates = np.array(model.propensities(model.initial), np.float64)
+    expected = rates * float(counted.task.horizon) * len(ends)
+    return _factor_pattern(model, list(range(1, len(seen) + 1)), seen, expected, 0)
+
+
+def _factor_pattern(
+    model: Model, channels: list[int], seen: Floats, expected: Floats, slack: float
+) -> Pattern | None:
+    """Whether all the channels are off by one factor, or else which is furthest off in all.
+
+    `slack` is the relative error of the method of measuring.
+    """
+    is_wrong = _differs(seen, expected, slack * seen.sum())
+    if not is_wrong.any() or seen.min() < 0:
+        return None
+    speed = seen.sum() / max(expected.sum(), 1e-300)
+    if speed and not _differs(seen, speed * expected, slack * seen.sum()).any():
+        words = _factor_words(seen.sum(), expected.sum(), slack / 4 * speed)
+        subject = "Events come" if len(seen) > 1 else f"C{_name(model, channels[0])[1:]} fires"
+        return Pattern(
+            causes.CLOCK, f"{subject} at {words} the right rate", Correction(float(speed))
+        )
+    column = int(np.argmax(_distance(seen, expected) * is_wrong))
+    events, mean = seen[column], expected[column]
+    verb = "never fires" if mean else "fires, though its rate is 0"
+    if events and mean:
+        verb = f"fires at {_factor_words(events, mean, slack / 4 * events / mean)} its rate"
+    return Pattern(causes.CHANNEL, f"C{_name(model, channels[column])[1:]} {verb}")
+
+
+def _distance(seen: Floats, expected: Floats) -> Floats:
+    return np.asarray(np.abs(seen - expected) / np.sqrt(np.maximum(seen, expected) + 1))
+
+
+def _differs(
+    seen: ArrayLike, expected: ArrayLike, slack: ArrayLike = 0, deviations: float = _DEVIATIONS
+) -> Flags:
+    noise = deviations * np.sqrt(np.maximum(np.maximum(seen, expected), 1))
+    return np.asarray(np.abs(np.subtract(seen, expected)) > noise + np.asarray(slack))
 
 
 def _factor_words(seen: float, expected: float, slack: float = 0) -> str:
@@ -76,7 +164,8 @@ def _grid_pattern(case: Case, task: Experiment, retester: Retester) -> Pattern |
 
     def counts(steps: int) -> Floats:
         """Run by time. The first row may be wrong too, so the true start takes its place."""
-        runs = max(task.runs, 2, min(_GRID_RUNS, 10**6 // (1 + round(task.events_per_run))))
+        most = min(_GRID_RUNS, 30 * task.runs, 10**6 // (1 + round(task.events_per_run)))
+        runs = max(task.runs, 2, most)
         replies = retester.replies(replace(case, task=replace(task, points=steps + 1, runs=runs)))
         rows = [[state[0] for state in run] for reply in replies for run in reply.samples]
         table = np.array([row for row in rows if len(row) == steps + 1], np.float64)
@@ -122,69 +211,43 @@ def _grid_pattern(case: Case, task: Experiment, retester: Retester) -> Pattern |
 
 
 def _rate_pattern(model: Model, table: ObservedRates) -> Pattern | None:
-    seen, time = table.seen, table.time[:, None]
-    # On a grid, two events in one step may look like one other, or like none.
-    slack = EVENTS_PER_STEP * seen.sum(axis=1, keepdims=True)
-    groups = np.eye(len(table.channels) + 1)[table.last]
-
-    def misfits(rates: Floats) -> Flags:
-        """For each change, whether it is off in any situation, after any event, or in all."""
-        terms = seen, rates * time, slack
-        sums = (
-            [groups.T @ term for term in terms],
-            [term.sum(axis=0, keepdims=True) for term in terms],
-        )
-        return np.asarray(np.vstack([_differs(*each) for each in (terms, *sums)]).any(axis=0))
-
-    def name(column: int) -> str:
-        number = table.channels[column]
-        channel = model.channels[number - 1]
-        return (
-            f"channel {number} ({reaction_text(channel.reactants, channel.products, model.names)})"
-        )
-
-    if not (is_wrong := misfits(table.rates)).any():
-        return None
-    expected = table.rates * time
+    """Describe the situation in which a rate is furthest off, or else the rates over all."""
+    # Without a counter, the events of a channel that changes nothing cannot be seen.
+    is_visible = np.array([bool(model.channels[number - 1].change) for number in table.channels])
+    seen, expected = table.seen * is_visible, table.rates * table.time[:, None] * is_visible
     is_frozen = (seen.sum(axis=1) == 0) & (expected.sum(axis=1) > _DEVIATIONS**2)
     if (is_frozen & ~table.state.any(axis=1)).any():
         return Pattern(causes.ALL_ZERO, "Nothing fires once every count is 0")
-    speed = seen.sum() / max(expected.sum(), 1e-300)
-    if speed and not misfits(speed * table.rates).any():
-        words = _factor_words(seen.sum(), expected.sum(), EVENTS_PER_STEP / 4 * speed)
-        subject = "Events come" if len(table.channels) > 1 else f"C{name(0)[1:]} fires"
-        return Pattern(
-            causes.CLOCK, f"{subject} at {words} the right rate", Correction(float(speed))
-        )
+    # Without counters, two events in one step of a grid may look like one other, or like none.
+    has_counters = table.state.shape[1] > len(model.species)
+    slack = EVENTS_PER_STEP * (seen if has_counters else seen.sum(axis=1, keepdims=True) + 0 * seen)
+    is_wrong = _differs(seen, expected, slack)
+    if not (is_coupled(model) and is_wrong.any()):
+        totals = (each.sum(axis=0)[is_visible] for each in (seen, expected))
+        channels = list(compress(table.channels, is_visible))
+        return _factor_pattern(model, channels, next(totals), next(totals), EVENTS_PER_STEP)
 
-    # The cell that is furthest from its mean, among the changes that are wrong.
-    distance = np.abs(seen - expected) / np.sqrt(np.maximum(seen, expected) + 1) * is_wrong
-    row, column = map(int, np.unravel_index(np.argmax(distance), distance.shape))
-    totals = seen[:, column].sum(), expected[:, column].sum()
-    if totals[1] and not misfits(totals[0] / totals[1] * table.rates)[column]:
-        words = _factor_words(*totals, EVENTS_PER_STEP / 4 * totals[0] / totals[1])
-        verb = f"fires at {words} its rate" if totals[0] else "never fires"
-        return Pattern(causes.CHANNEL, f"C{name(column)[1:]} {verb}")
-
-    if not is_coupled(model):
-        return None  # No rate changes, so what differs by state is the waits or their independence.
-    observed = (
-        f"fires at a rate of {seen[row, column] / table.time[row]:.3g}"
-        if seen[row, column]
-        else "never fires"
+    # Errors may pile up along a path, so one that follows the initial rates is the easiest to read.
+    is_early = np.isclose(
+        table.earlier_rates, table.rates[table.last == NO_EVENT][:1].sum(axis=0), atol=0
+    ).all(axis=1)
+    shown = is_wrong & is_early[:, None] if is_wrong[is_early].any() else is_wrong
+    row, column = np.unravel_index(np.argmax(_distance(seen, expected) * shown), seen.shape)
+    events, time, last = seen[row, column], table.time[row], int(table.last[row])
+    old, new = table.earlier_rates[row, column], table.rates[row, column]
+    observed = f"fires at a rate of {events / time:.3g}" if events else "never fires"
+    measured = f"{_name(model, table.channels[column])} {observed}, where its rate is {new:.3g}"
+    state, earlier = (
+        state_text(model, each[row, : len(model.species)]) for each in (table.state, table.earlier)
     )
-    measured = f"{name(column)} {observed}, where its rate is {table.rates[row, column]:.3g}"
-    state, last = state_text(model, table.state[row]), int(table.last[row])
     if last == NO_EVENT:
         return Pattern(causes.STATE_LAW, f"At the initial state {state}, {measured}")
-    after = (
-        f"After {name(last)} takes {state_text(model, table.earlier[row])} to {state}, {measured}"
-    )
-    old, new = table.earlier_rates[row, column], table.rates[row, column]
-    accounts = {"That was its rate before the event": old}
-    accounts |= {"That is the change in its rate applied twice": new * new / old} if old else {}
-    for words, rate in accounts.items():
-        if not _differs(seen[row, column], rate * table.time[row], slack[row, 0]):
-            return Pattern(causes.STALE_RATES, f"{after}. {words}")
-    is_right_at_first = not _differs(seen, expected, slack)[table.last == NO_EVENT].any()
-    return Pattern(causes.UPDATED_RATES if is_right_at_first else causes.STATE_LAW, after)
+    after = f"After {_name(model, table.channels[last])} takes {earlier} to {state}, {measured}"
+    for power, (cause, words) in _ACCOUNTS.items():
+        rate = old * (new / old) ** power if old and new else old
+        fits = not _differs(events, rate * time, slack[row, column], _FITTING_DEVIATIONS)
+        if fits and (is_early[row] or not power):
+            return Pattern(cause, f"{after}. {words}")
+    if not old and not is_wrong[table.earlier_rates[:, column] > 0, column].any():
+        return Pattern(causes.SWITCHED_ON, f"{after}. Its rate was 0 before the event")
+    return Pattern(causes.UPDATED_RATES, after)

@@ -5,291 +5,220 @@ This comes after the verdict and cannot change it.
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from fractions import Fraction
+from math import inf
 from typing import Any
 
-from ssaref.analysis.structure import constant_rate_part
-from ssaref.conformance import causes
 from ssaref.conformance.attempts import Attempt
-from ssaref.conformance.cases.case import Case
-from ssaref.conformance.cases.experiments import Experiment
-from ssaref.conformance.cases.own_model import mean_events
-from ssaref.conformance.cases.replay.replay_tasks import Walks
-from ssaref.conformance.cases.replay.witness_cases import SeededPaths
 from ssaref.conformance.explain import dimensions as sizes
 from ssaref.conformance.explain import simplifications as moves
-from ssaref.conformance.explain.dimensions import Dimension, Specimen
-from ssaref.conformance.explain.retesting import Retester
+from ssaref.conformance.explain.dimensions import Dimension
+from ssaref.conformance.explain.simplifications import Specimen
+from ssaref.conformance.explain.trials import Trials
+from ssaref.conformance.explain.triggers import visits
 from ssaref.conformance.results import Boundary
-from ssaref.conformance.symptoms import Symptom
-from ssaref.conformance.transport.failures import HangError, NonsenseError
-from ssaref.core.errors import LimitError, SsarefError
+from ssaref.conformance.transport.failures import NonsenseError
 from ssaref.core.exact.rationals import rounded_text
 from ssaref.core.model import Model
 
-_ROUNDS = 3
-_LEAST_WORK, _MOST_WORK = 40_000, 8_000_000  # in all the runs of a case, counted in events
-_MOST_RUNS = 20_000
-_WEAK, _OVERWHELMING = 1e-20, 1e-200  # p-values
+_ROUNDS = 4
+# Limits on how many times more work a fault may need after a change: for one that is only meant to
+# strengthen it, and for one that is only meant to make it plainer.
+_STRONGER, _NO_FAINTER = 0.6, 3
+_FROZEN_STATES = 8
+_EDGE_POWER = 8  # times a trial's work, to confirm the pass beside a boundary
+UNREPEATED = "it did not repeat alone"
 
 
 @dataclass
 class Shrunk:
     attempt: Attempt  # on the smallest case
+    obstacle: str  # why it may not be the smallest; "" if every move was tried
     boundaries: dict[str, Boundary] = field(default_factory=dict)  # by the name of a trigger
-    is_minimal: bool = False  # whether every move was tried, and the result failed again
-    obstacle: str = "it did not repeat alone"  # why not, if there was time
+    exchange: tuple[Any, Any] | None = None  # if it failed again in a fresh process
 
 
-def shrink(attempt: Attempt, retester: Retester) -> Shrunk:
+def shrink(trials: Trials) -> Shrunk:
     """The same kind of fault on a smaller case, confirmed on fresh seeds and in a fresh process."""
-    search = _Search(attempt, retester)
-    if isinstance(attempt.failure, HangError):
-        retester.timeout = retester.patience
-    if not search.reproduce():
-        return Shrunk(attempt)
-    if not search.answers_other_models():
-        return Shrunk(attempt, obstacle="the simulator's reply on another model made no sense")
-    search.minimise()
-    is_minimal = not retester.is_out_of_time
+    retester, source, no_time = trials.retester, trials.source, "there was no time to shrink it"
+    if not trials.reproduce():
+        return Shrunk(source, no_time if retester.is_out_of_time else UNREPEATED)
+    # A simulator that is written for one model cannot be asked about others.
+    other = moves.plainest(2 if len(source.case.model.species) == 1 else 1)
+    answer = trials.attempt(Specimen(other, Fraction(4)), runs=10)
+    if answer and isinstance(answer.failure, NonsenseError):
+        return Shrunk(source, "the simulator's reply on another model made no sense")
+    is_minimal, boundaries = _minimise(trials)
+    obstacle = no_time * (retester.is_out_of_time or not is_minimal)
+    retester.take_half()
     # The smallest case may have failed by luck, or only after earlier requests. Then go back.
-    for candidate in reversed(search.history[-3:]):
-        retester.stop()
-        if search.fails(again := retester.attempt(candidate.case)):
-            is_last = candidate is search.history[-1]
-            return Shrunk(again, search.boundaries if is_last else {}, is_minimal and is_last)
-    return Shrunk(attempt)
+    for _ in trials.history[-3:]:
+        for power in (1, 4):
+            retester.restart()
+            again = trials.attempt(trials.specimen, power, is_fresh=True)
+            if again and trials.fails(again):
+                return Shrunk(again, obstacle, boundaries, retester.exchange)
+        if len(trials.history) > 1:
+            last = trials.history.pop().case.model
+            if boundaries or moves.complexity(last) != moves.complexity(trials.specimen.model):
+                obstacle, boundaries = obstacle or "its smallest form did not repeat", {}
+    return Shrunk(source, no_time if retester.is_out_of_time else UNREPEATED)
 
 
-class _Search:
-    def __init__(self, attempt: Attempt, retester: Retester) -> None:
-        self.retester, self.failure = retester, type(attempt.failure)
-        self.must_repeat = are_runs_shared(attempt)
-        self.history = [replace(attempt, case=_reshapable(attempt))]
-        self.boundaries: dict[str, Boundary] = {}
-        self.known: dict[tuple[Model, Any], Attempt] = {}
-        task = self.task
-        self.work = (
-            task.runs * _run_work(task.events_per_run, task.points) if self.is_statistical else 0
-        )
-        self.most_work = min(10 * max(self.work, _LEAST_WORK), _MOST_WORK)
-        self.most_runs = max(_MOST_RUNS, getattr(task, "runs", 0))
+def _minimise(trials: Trials) -> tuple[bool, dict[str, Boundary]]:
+    """Whether every move was tried, and the boundaries."""
+    trials.fit_work()
+    if getattr(trials.task, "first_horizon", None):
+        trials.retester.restart()  # It must forget that it has seen this model.
+        trials.accepts(trials.specimen, first_horizon=None)
+    for move in (moves.simpler_interventions, moves.fewer_channels, moves.simpler_interventions):
+        if not trials.specimen.model.is_plain:
+            _simplify(trials, move, inf)
+    if not trials.specimen.model.is_plain:  # Its times and thresholds are tied to its sizes.
+        return True, {}
+    for model in (moves.plainest(1), moves.plainest(2)):
+        if moves.complexity(model) <= moves.complexity(trials.specimen.model):
+            trials.accepts(Specimen(model, Fraction(4)), points=5)
+    if getattr(trials.task, "points", 0) > 5:
+        trials.accepts(trials.specimen, _NO_FAINTER, points=5)
+    if wide := sizes.many_channels(trials.specimen):
+        _least_failing(trials, wide, len(wide.values) - 1, _NO_FAINTER)
+    for _ in range(2):  # A boundary is worth more than a smaller model, so time is kept for it.
+        with trials.retester.for_half_the_time():
+            _simplest_structure(trials)
+            is_minimal = not trials.retester.is_out_of_time
+            _tidy(trials)
+        if (boundaries := _find_boundaries(trials)) or is_minimal:
+            break
+    for digits in (1, 2):
+        horizon = Fraction(rounded_text(trials.specimen.horizon, digits))
+        if trials.accepts(trials.specimen._replace(horizon=horizon), _NO_FAINTER):
+            break
+    return is_minimal, boundaries
 
-    @property
-    def task(self) -> Any:
-        return self.history[-1].case.task
 
-    @property
-    def is_statistical(self) -> bool:
-        return isinstance(self.task, Experiment)
+def _simplest_structure(trials: Trials) -> None:
+    """The first round keeps the fault clear, so that each trial stays cheap."""
+    for number in range(_ROUNDS):
+        before, fading = moves.complexity(trials.specimen.model), inf if number else _NO_FAINTER
+        _simplify(trials, moves.fewer_channels, fading)
+        _simplify(trials, moves.fewer_species, fading)
+        model = trials.specimen.model
+        if max(len(model.channels), len(model.species)) > moves.FEW:  # Each trial is costly.
+            if number:
+                return
+            continue
+        _strengthen(trials)
+        for move in (moves.simpler_channels, _frozen, moves.fewer_species):
+            _simplify(trials, move, fading)
+        _plain_sizes(trials)
+        if number and moves.complexity(trials.specimen.model) == before:
+            return
 
-    @property
-    def specimen(self) -> Specimen:
-        return Specimen(self.history[-1].case.model, Fraction(repr(float(self.task.horizon))))
 
-    @property
-    def events(self) -> float:
-        return float(self.task.events_per_run if self.is_statistical else self.task.length)
+def _simplify(trials: Trials, move: Callable[[Model], Iterator[Model]], fading: float) -> None:
+    def is_simplified() -> bool:
+        trials.fit_work()
+        model, horizon = trials.specimen
+        simpler = (each for each in move(model) if moves.complexity(each) < moves.complexity(model))
+        return any(trials.accepts(Specimen(each, horizon), fading) for each in simpler)
 
-    def fails(self, attempt: Attempt) -> bool:
-        """A crash must stay a crash, a hang a hang, and runs that repeat must still repeat."""
-        if self.must_repeat:
-            return are_runs_shared(attempt)
-        is_fault = bool(attempt.failure or attempt.judgement.faults)
-        return is_fault and type(attempt.failure) is self.failure
+    while not trials.retester.is_out_of_time and is_simplified():
+        pass
 
-    def reproduce(self) -> bool:
-        """Whether the case fails again, with enough runs that a smaller one cannot pass by luck."""
-        self._keep_power(self.history[0])
-        if not self.accepts(self.specimen):
-            return False
-        del self.history[0]
-        return True
 
-    def answers_other_models(self) -> bool:
-        """A simulator that is written for one model cannot be asked about others."""
-        other = moves.plainest(2 if len(self.specimen.model.species) == 1 else 1)
-        answer = self._attempt(Specimen(other, Fraction(4)), runs=10)
-        return not (answer and isinstance(answer.failure, NonsenseError))
+def _frozen(model: Model) -> Iterator[Model]:
+    """The model held at states that its paths reach. If all pass, only a change goes wrong."""
+    if moves.is_coupled(model) and len(model.channels) + len(model.species) <= moves.FEW:
+        states = dict.fromkeys(visit.state for visit in visits(model, Fraction(10**300)))
+        yield from (moves.frozen_at(model, state) for state in [*states][:_FROZEN_STATES])
 
-    def _keep_power(self, attempt: Attempt) -> None:
-        if _p_value(attempt) > _WEAK and self.work < self.most_work / 2:
-            self.work, self.most_runs = min(3 * self.work, self.most_work), 3 * self.most_runs
 
-    def minimise(self) -> None:
-        while self.work > _LEAST_WORK and _p_value(self.history[-1]) < _OVERWHELMING:
-            self.work /= 4
-            if not self.accepts(self.specimen):
-                self.work *= 4
-                break
-        if getattr(self.task, "points", 0) > 5:
-            self.accepts(self.specimen, points=5)
-        if getattr(self.task, "first_horizon", None):
-            self.retester.stop()  # It must forget that it has seen this model.
-            self.accepts(self.specimen, first_horizon=None)
-        for model in (moves.plainest(1), moves.plainest(2)):
-            if moves.complexity(model) <= moves.complexity(self.specimen.model):
-                self.accepts(Specimen(model, Fraction(4)), points=5)
-        if len(self.specimen.model.channels) > moves.FEW:
-            self._bisect(sizes.many_channels(self.specimen))
-            self.boundaries.clear()  # Other channels may yet be removed.
-        for _ in range(_ROUNDS):
-            before = len(self.history)
-            self._simplify(moves.fewer_channels)
-            for move in (moves.fewer_species, moves.simpler_channels, moves.fewer_species):
-                self._simplify(move)
-            self._plain_sizes()
-            if len(self.history) == before:
-                break
-        self._tidy()
-        self._find_boundaries()
-        for digits in (1, 2):
-            horizon = Fraction(rounded_text(self.specimen.horizon, digits))
-            if self.accepts(self.specimen._replace(horizon=horizon)):
+def _strengthen(trials: Trials) -> None:
+    """Change ordinary numbers so that a faint fault shows in fewer runs."""
+    for index in range(moves.FEW) if len(trials.specimen.model.channels) <= moves.FEW // 2 else ():
+        for specimen in sizes.nearby(trials.specimen, index) if trials.is_faint else ():
+            if trials.accepts(specimen, _STRONGER):
+                trials.fit_work()
                 break
 
-    def _simplify(self, move: Callable[[Model], Iterator[Model]]) -> None:
-        def simpler() -> Iterator[Specimen]:
-            model, horizon = self.specimen
-            limit = moves.complexity(model)
-            return (Specimen(m, horizon) for m in move(model) if moves.complexity(m) < limit)
 
-        while not self.retester.is_out_of_time and any(map(self.accepts, simpler())):
-            pass
+def _plain_sizes(trials: Trials) -> None:
+    """Try the plainest value of each size. Rates come first, in case it is T that matters."""
+    if (factor := sizes.plain_unit(trials.specimen)) != 1:
+        model = sizes.faster(trials.specimen.model, factor)
+        trials.accepts(trials.specimen._replace(model=model), _NO_FAINTER)
+    for make in sizes.dimensions(trials.specimen):
+        if (dimension := make(trials.specimen, trials.events)) and len(dimension.values) > 1:
+            trials.accepts(dimension.at(0), _NO_FAINTER)
 
-    def _plain_sizes(self) -> None:
-        """Try the plainest value of each size. Rates come first, in case it is T that matters."""
-        if (factor := sizes.plain_unit(self.specimen)) != 1:
-            self.accepts(self.specimen._replace(model=sizes.faster(self.specimen.model, factor)))
-        for make in sizes.dimensions(self.specimen, self.events):
-            if (dimension := make(self.specimen)) and len(dimension.values) > 1:
-                self.accepts(dimension.at(0))
 
-    def _tidy(self) -> None:
-        self.accepts(self.specimen._replace(model=moves.with_plain_names(self.specimen.model)))
-        for index in range(min(len(self.specimen.model.channels), moves.FEW)):
-            plain = moves.with_plain_constant(self.specimen.model, index)
-            tidier = (self.specimen._replace(model=model) for model in plain)
-            any(self._stays_gross(each) and self.accepts(each) for each in tidier)
+def _tidy(trials: Trials) -> None:
+    trials.accepts(trials.specimen._replace(model=moves.with_plain_names(trials.specimen.model)))
+    count, width = len(trials.specimen.model.channels), len(trials.specimen.model.species)
+    for index in range(count if max(count, width) <= moves.FEW else 0):
+        plain = moves.with_plain_constant(trials.specimen.model, index)
+        any(trials.accepts(trials.specimen._replace(model=each), _NO_FAINTER) for each in plain)
 
-    def _stays_gross(self, specimen: Specimen) -> bool:
-        """Plain numbers are not worth an error that is too slight to measure."""
-        attempt = self._attempt(specimen)
-        return attempt is not None and is_slight(attempt) <= is_slight(self.history[-1])
 
-    def _find_boundaries(self) -> None:
-        if len(self.specimen.model.channels) > moves.FEW:
-            self._bisect(sizes.many_channels(self.specimen))
-        if len(self.specimen.model.species) > moves.FEW:
-            self._bisect(sizes.many_species(self.specimen))
-        for make in sizes.dimensions(self.specimen, self.events):
-            if dimension := make(self.specimen):
-                self._bisect(dimension)
+def _find_boundaries(trials: Trials) -> dict[str, Boundary]:
+    boundaries: dict[str, Boundary] = {}
+    for make in (sizes.many_channels, sizes.many_species, *sizes.dimensions(trials.specimen)):
+        trials.fit_work()
+        dimension, work, start = make(trials.specimen, trials.events), trials.work, trials.best
+        # Where some other size has a boundary, a path may be long only to reach it.
+        if dimension is None or (boundaries and dimension.quantity == "events"):
+            continue
+        if boundary := _boundary(trials, dimension):
+            boundaries.setdefault(dimension.trigger, boundary)
+        # A fault that fades towards its boundary is shown, and studied, where it is still clear.
+        while trials.best is not start and not trials.is_clear(trials.best, _NO_FAINTER):
+            trials.history.pop()
+        trials.work = work
+        if boundary and dimension.quantity in ("channels", "species"):
+            break
+    return boundaries
 
-    def _bisect(self, dimension: Dimension) -> None:
-        """Move to the least failing value, and note the boundary if a value before it passed."""
 
-        def outcome(index: int) -> str:
-            attempt = self._attempt(dimension.at(index))
-            return attempt.outcome if attempt else "skipped"
+def _least_failing(trials: Trials, dimension: Dimension, last: int, fading: float = inf) -> int:
+    """Move to the least value up to `last` that fails. An ordinary one must fail clearly."""
 
-        values, quantity = dimension.values, dimension.quantity
-        first = bisect_left(
-            range(len(values) - 1), True, key=lambda i: self.accepts(dimension.at(i))
-        )
-        if first and outcome(first - 1) in ("failed", "broken"):
-            # The fault begins earlier, in another form: as a wrong law before a crash, say.
-            first = bisect_left(
-                range(first), True, key=lambda i: outcome(i) in ("failed", "broken")
-            )
-        below = next((i for i in range(first)[::-1][:3] if outcome(i) == "passed"), None)
-        if below is not None and not sizes.is_ordinary(dimension, first):
-            passes, fails = values[below], values[first] + dimension.margin
-            if quantity in ("rate", "horizon"):
-                passes, fails = float(f"{passes:.3g}"), float(f"{fails:.3g}")
-            self.boundaries[dimension.trigger] = Boundary(quantity, passes, fails)
+    def accepts(index: int) -> bool:
+        is_ordinary = sizes.is_ordinary(dimension, index)
+        return trials.accepts(dimension.at(index), _NO_FAINTER if is_ordinary else fading)
 
-    def accepts(self, specimen: Specimen, **changes: Any) -> bool:
-        """Whether a specimen shows the fault. If so, it is the one to shrink further."""
-        attempt = self._attempt(specimen, **changes)
-        if attempt is None or not self.fails(attempt):
-            return False
-        if attempt is not self.history[-1]:
-            self.history.append(attempt)
-            self._keep_power(attempt)
-        return True
+    return bisect_left(range(last), True, key=accepts)
 
-    def _attempt(self, specimen: Specimen, **changes: Any) -> Attempt | None:
-        """None if time is up, or the specimen is ill posed or has far more events than the last."""
-        with suppress(SsarefError, OverflowError):
-            is_asked_twice = bool(getattr(self.task, "first_horizon", None))
-            form = is_asked_twice, getattr(self.task, "points", 0), *changes.items()
-            key = specimen.model, (specimen.horizon, self.work, *form)
-            if key not in self.known and not self.retester.is_out_of_time:
-                self.known[key] = self.retester.attempt(self._case(specimen, **changes))
-            return self.known.get(key)
+
+def _boundary(trials: Trials, dimension: Dimension) -> Boundary | None:
+    """The least failing value, if it is an unusual one and a value before it passes."""
+
+    def outcome(index: int) -> str:
+        attempt = trials.attempt(dimension.at(index))
+        return attempt.outcome if attempt else "skipped"
+
+    values, quantity = dimension.values, dimension.quantity
+    first = _least_failing(trials, dimension, len(values) - 1)
+    power = min(_EDGE_POWER, trials.most_work / max(trials.work, 1))
+    is_open = power >= 2 and not sizes.is_ordinary(dimension, first)
+    if is_open and trials.fails(trials.attempt(dimension.at(first - 1), power)):
+        trials.work *= power  # The fault fades gradually, and more runs follow it further.
+        first = _least_failing(trials, dimension, first)
+    if sizes.is_ordinary(dimension, first):
         return None
-
-    def _case(self, specimen: Specimen, **changes: Any) -> Case:
-        case, (model, horizon) = self.history[-1].case, specimen
-        if not self.is_statistical:
-            return replace(case, model=model, task=replace(self.task, horizon=float(horizon)))
-        task: Experiment = replace(
-            self.task, horizon=horizon, reports_sensitivity=False, is_hurried=True
-        )
-        if task.first_horizon:
-            task = replace(task, first_horizon=task.first_horizon * horizon / self.task.horizon)
-        if model != case.model:
-            task = replace(task, settled=None)
-        most = 4 * self.events + 1000
-        is_steady = constant_rate_part(model, model.initial) is not None
-        if is_steady:
-            events = float(sum(model.propensities(model.initial)) * horizon)
-        else:
-            events = mean_events(model, horizon, 1 + int(10_000 // most), 10_000 + most)
-        if events > 2 * most:
-            raise LimitError("a smaller model must not have far more events")
-        # A shorter path keeps as many grid times for each event, or at least 5.
-        fewer = max(5, round(task.points * (events + 1) / (self.events + 1)))
-        points = changes.get("points", min(task.points, fewer))
-        runs = max(1, min(self.most_runs, round(self.work / _run_work(events, points))))
-        if not is_steady and any(channel.constant is None for channel in model.channels):
-            # Exact runs go first, so that an ill-posed state is not blamed on the simulator.
-            mean_events(model, horizon, 2 * runs, 4 * runs * most)
-        task = replace(replace(task, runs=runs, events_per_run=events, points=points), **changes)
-        return replace(case, model=model, task=task, events=round(task.runs * events))
-
-
-def _reshapable(attempt: Attempt) -> Case:
-    """The case, with a task that fits any model: draws that were listed become walks."""
-    case, request = replace(attempt.case, substitutes=()), attempt.transcript.last
-    if isinstance(case.task, Experiment | Walks | SeededPaths):
-        return case
-    return replace(case, task=Walks(getattr(request, "horizon", 1), 30, 4, has_endpoints=False))
-
-
-def _run_work(events: float, points: int) -> float:
-    """A row of samples costs the kit more than an event costs a simulator."""
-    return events + 3 * points
-
-
-def are_runs_shared(attempt: Attempt) -> bool:
-    """Wrong rates that follow the state can make runs look related, but constant ones cannot."""
-    named = [fault.cause for fault in attempt.judgement.faults[:1]]
-    return named == [causes.SHARED_RUNS] and not moves.is_coupled(attempt.case.model)
-
-
-def is_slight(attempt: Attempt) -> bool:
-    return any(
-        isinstance(each, Symptom) and each.is_slight for each in attempt.judgement.faults[:1]
-    )
-
-
-def _p_value(attempt: Attempt) -> float:
-    """0 for a fault that is certain, or as good as certain."""
-    for fault in attempt.judgement.faults[:1]:
-        if isinstance(fault, Symptom) and fault.cause is not causes.EVENT_CAP:
-            return fault.p_value or 0
-    return 0
+    if quantity == "channels" and trials.is_borderline:
+        return None  # Each channel only adds a little evidence.
+    if outcome(first - 1) in ("failed", "broken"):
+        # The fault begins earlier, in another form: as a wrong law before a crash, say.
+        first = bisect_left(range(first), True, key=lambda i: outcome(i) in ("failed", "broken"))
+    # If the time ran out, the nearest unusual value that had passed gives a rougher boundary.
+    rough = (i for i in range(first) if not sizes.is_ordinary(dimension, i))
+    lesser = [*rough] if trials.retester.is_out_of_time else range(first)[-3:]
+    below = next((i for i in reversed(lesser) if outcome(i) == "passed"), None)
+    if below is None or sizes.is_ordinary(dimension, first):
+        return None
+    passes, fails = values[below], values[first] + dimension.gain * round(2 * trials.events + 10)
+    if quantity in ("rate", "horizon"):
+        passes, fails = float(f"{passes:.3g}"), float(f"{fails:.3g}")
+    return Boundary(quantity, passes, fails)

@@ -96,20 +96,20 @@ class Process:
         watched = None  # the CPU time that it had used when the last stretch of the wait began
         while time.monotonic() < deadline:
             if watched is None and deadline - time.monotonic() < min(_WATCHED_SECONDS, seconds / 2):
-                watched = self._cpu_seconds()
+                watched = self.cpu_seconds()
             has_exited = self.child.exit_status() is not None
             with suppress(Empty):
                 return self.chunks.get(timeout=_POLL_SECONDS)
             if has_exited:
                 return b""
-        if watched is not None and abs(self._cpu_seconds() - watched) < _IDLE_CPU_SECONDS:
+        if watched is not None and abs(self.cpu_seconds() - watched) < _IDLE_CPU_SECONDS:
             raise BlockedError(
                 f"it gave no reply within {seconds:g} s, and is blocked and not slow: it was using "
                 "no CPU time. It may be waiting for more input, or may not have flushed its reply"
             )
         raise HangError(f"it gave no reply within {seconds:g} s, and was still computing")
 
-    def _cpu_seconds(self) -> float:
+    def cpu_seconds(self) -> float:
         """Of the process and its children, including those that have ended."""
         total = 0.0
         with suppress(psutil.Error):
