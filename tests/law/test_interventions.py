@@ -318,6 +318,18 @@ def test_refusals(entry, error, words):
         ssaref.law(model_of(entry, channels=BIRTH, k=1), 2, max_work=5e9)
 
 
+@pytest.mark.parametrize("work", [1e6, 2e7, 1e8])
+def test_a_refusal_for_work_names_the_model(work):
+    """[CME-5] The work may run out while the jumps of a projection are being found."""
+    channels, species = [("-> X", 50), ("-> Y", 50)], {"X": 0, "Y": 0}
+    model = model_of(
+        'when = "X > 3"; set = {X = 0, Y = "Y + 1"}', channels=channels, species=species
+    )
+    with pytest.raises(ssaref.LimitError, match=r"^the model: .* operations"):
+        ssaref.law(model, 10, max_work=work)
+
+
+@pytest.mark.thorough
 def test_the_command(tmp_path):
     file = tmp_path / "model.toml"
     file.write_text(text_of('when = "X > 0"; set = {k = 0}', channels=BIRTH, k=1))

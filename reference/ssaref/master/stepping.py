@@ -8,6 +8,7 @@ is then pruned and expanded to suit the next step. [implements CME-1, CME-3]
 import math
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from fractions import Fraction
 
 import numpy as np
@@ -17,9 +18,11 @@ from ssaref.analysis.domains.estimates import RELATIVE_ERROR
 from ssaref.analysis.structure import rational_gcd
 from ssaref.analysis.work import WorkMeter
 from ssaref.array_types import Floats, Integers
+from ssaref.core.errors import SsarefError
 from ssaref.core.exact.rationals import rounded_text
 from ssaref.master.distributions import Segment
 from ssaref.master.dynamics import Landings
+from ssaref.master.epochs import EarlierInstant
 from ssaref.master.expansion import exact_refusal
 from ssaref.master.laguerre import Laguerre
 from ssaref.master.limits import TooLargeError
@@ -120,10 +123,11 @@ class Stepper(Solution):
         """How far the solution got, for a refusal. It is empty if no step has been planned."""
         if not hasattr(self, "control"):
             return ""
-        return (
-            f"at time {rounded_text(self.time, 3)} of {rounded_text(self.horizon, 3)} the law "
-            f"needs {len(self.states):,} states, with total rates up to {self.space.top_rate:.3g}"
-        )
+        text = f"at time {rounded_text(self.time, 3)} of {rounded_text(self.horizon, 3)} "
+        text += f"the law needs {len(self.states):,} states"
+        with suppress(SsarefError, EarlierInstant):  # Finding the jumps may be what was refused.
+            text += f", with total rates up to {self.space.top_rate:.3g}"
+        return text
 
     def present(self, count: int = 1) -> Segment:
         laws = np.broadcast_to(self.law, (count, *self.law.shape))
