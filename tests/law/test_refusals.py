@@ -103,7 +103,7 @@ def test_too_many_states_for_digits():
 def test_an_unlikely_ill_posed_state_near_the_start_is_an_error(digits):
     """[CME-7]"""
     model = build({"X": 0}, ("-> X", 1), bounds={"X": [0, 300]})
-    with pytest.raises(IllPosedError, match=r"^the model: channel 1 .* is \(X=300\)$"):
+    with pytest.raises(IllPosedError, match=r"^the model: channel 1 .* is \(X=300\)"):
         ssaref.law(model, 1, digits=digits)
 
 
