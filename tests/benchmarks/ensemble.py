@@ -1,7 +1,8 @@
 """Times `ssaref ensemble` beside its peers: `python -m tests.benchmarks.ensemble [TABLE...]`.
 
-The tables are speed, avx2, lone, few, networks, prepare, doubts, cores, start and files. Ours come
-from the public function, with its preparation. Each figure is the best of a few rounds.
+The tables are speed, avx2, lone, few, networks, prepare, doubts, interventions, cores, start and
+files. Ours come from the public function, with its preparation. Most figures are the best of a
+few rounds.
 
 The networks are the `.net` files in the outside data's folder `networks`, and in any folder that
 SSAREF_NETWORKS names. The baseline `rssacr.cpp` is in the first, and needs g++.
@@ -31,7 +32,7 @@ from tests.benchmarks.ensemble_peers import (
 )
 from tests.benchmarks.timing import command_cost, print_header, print_row, timed
 from tests.ensemble.oracle import ignore
-from tests.support import SHARED, build, model_text
+from tests.support import SHARED, build, model_of, model_text
 
 ROUNDS = 3
 # Name, model, horizon, points, runs.
@@ -199,6 +200,46 @@ def doubts():
     show("A run with a doubt at its end", ("Model", "Times its usual cost"), rows())
 
 
+def interventions():
+    """The first four are the DSMTS's cases 00028, 00029, 00032 and 00033."""
+    queue = {"channels": [("-> X", "k"), ("X ->", 0.1)], "k": 1}
+    dimers = {
+        "channels": [("2 P -> P2", 0.001), ("P2 -> 2 P", 0.01)],
+        "species": {"P": 100, "P2": 0},
+    }
+    cells = {"channels": [("-> X", 10), ("-> Y", 10)], "species": {"X": 0, "Y": 0}}
+    cases = (
+        ("Immigration and death, set at 25", queue, 50, "at = 25; set = {X = 50}"),
+        ("The same, set at 22.5", queue, 50, "at = 22.5; set = {X = 20}"),
+        ("Dimers, reset at 25", dimers, 50, "at = 25; set = {P = 100, P2 = 0}"),
+        ("Dimers, reset past 30", dimers, 50, 'when = "P2 > 30"; set = {P = 100, P2 = 0}'),
+        (
+            "Immigration, switched off and on",
+            queue,
+            2000,
+            'when = "X > 12"; set = {k = 0}',
+            'when = "X < 4"; set = {k = 3}',
+        ),
+        (
+            "Two counts, halved every 40 events",
+            cells,
+            100,
+            'when = "X >= 40"; set = {X = "floor(X / 2)", Y = "floor(Y / 2)"}',
+        ),
+    )
+
+    def row(name, parts, horizon, *entries):
+        model, runs = model_of(*entries, **parts), 10_000
+        works = [partial(ours, each, horizon, runs, 51) for each in (model, model_of(**parts))]
+        millions, (seconds, plain) = works[0](), best_times(*works)
+        exact, path = timed(lambda: ssaref.simulate(model, horizon, seed=1))
+        gain = millions * 1e6 / seconds / (len(path.events) / exact)
+        return name, f"{seconds:.3f}", f"{plain:.3f}", f"{gain:,.0f}"
+
+    header = "Model", "CPU seconds", "Without interventions", "Times the exact engine's speed"
+    show("10,000 runs at 51 times", header, (row(*case) for case in cases))
+
+
 def cores():
     def wall(definition, horizon, points, runs, jobs):
         model, settings = build(*definition), {"points": points, "runs": runs, "jobs": jobs}
@@ -251,7 +292,19 @@ def files():
 if __name__ == "__main__":
     tables = {
         table.__name__: table
-        for table in (speed, avx2, lone, few, networks, prepare, doubts, cores, start, files)
+        for table in (
+            speed,
+            avx2,
+            lone,
+            few,
+            networks,
+            prepare,
+            doubts,
+            interventions,
+            cores,
+            start,
+            files,
+        )
     }
     for name in sys.argv[1:] or tables:
         tables[name]()

@@ -2,6 +2,7 @@
 
 from fractions import Fraction
 
+import numpy as np
 import pytest
 
 import ssaref
@@ -15,14 +16,21 @@ def grid(horizon, points):
 
 
 def exact_run(model, times, seed, run, budget=None):
-    """The states at the times that a run reaches, its status, and its number of events."""
+    """The counts and parameters at the times that a run reaches, its status, and its events."""
     path = ssaref.simulate(model, times[-1], seed=seed, run=run, budget=budget)
     states = [list(path.state_at(time)) for time in times if path.end_time >= time]
+    for state, time in zip(states, times if model.parameters else (), strict=False):
+        values = [each.values for each in path.executions if each.time <= time]
+        state += values[-1] if values else model.initial_values
     return states, path.status, len(path.events)
 
 
 def runs_of(block):
-    rows = zip(block.counts.tolist(), block.known, block.status, block.events, strict=True)
+    states = block.counts.tolist()
+    if block.value_indices is not None:
+        for (run, point), index in np.ndenumerate(block.value_indices):
+            states[run][point] += block.values[index]
+    rows = zip(states, block.known, block.status, block.events, strict=True)
     return [(counts[:known], STATUSES[status], events) for counts, known, status, events in rows]
 
 

@@ -9,6 +9,7 @@ from functools import partial
 
 from ssaref.array_types import Floats
 from ssaref.core.errors import SsarefError
+from ssaref.core.model.phases import Phases
 from ssaref.fast.blocks import Job, RunBlock, Watch, block_exactly
 from ssaref.fast.compiler.kernel_tables import CompiledJob
 from ssaref.fast.hand_overs import HandOvers, Need, RestartError
@@ -20,7 +21,8 @@ from ssaref.fast.loaded_kernel import LoadedKernel
 
 def engines(job: Job) -> Callable[[], Callable[[int, int, Watch], RunBlock]]:
     """Prepare a job. Each thread then calls the result, for its own function that fills blocks."""
-    if not (job.model.is_plain and job.model.species):
+    model = job.model
+    if not model.species or (not model.is_plain and Phases(model).timing_species):
         return lambda: partial(block_exactly, job)
     compiled = CompiledJob(job)
     return lambda: FastEngine(compiled).run
@@ -44,12 +46,14 @@ class FastEngine:
         block = RunBlock.empty(self.compiled.job, first_run, runs)
         self.kernel.begin(block, origins, is_fine=False)
         stopped = fill_block(HandOvers(self.kernel, self.fallbacks, watch, is_alone=False))
-        self.kernel.add_bases(block)
+        self.kernel.complete(block)
         for index, reason in sorted(stopped.items()):
             if isinstance(reason, SsarefError):
                 raise reason
             compiled = self.compiled if origins is None else self._starting_at(origins[index])
-            block.insert(self.run_alone(compiled, first_run + index, reason, watch))
+            block.insert(alone := self.run_alone(compiled, first_run + index, reason, watch))
+            if alone.value_indices is not None:
+                block.store_values(index, [alone.values[i] for i in alone.value_indices[0]])
         return block
 
     def _starting_at(self, origin: Floats) -> CompiledJob:
@@ -80,7 +84,7 @@ class FastEngine:
                 HandOvers(kernel, self.fallbacks, watch, is_alone=True), fine_events
             )
             if not stopped:
-                kernel.add_bases(block)
+                kernel.complete(block)
                 return block
             if isinstance(stopped[0], SsarefError):
                 raise stopped[0]
@@ -107,9 +111,13 @@ def fill_block(
 
     while counters[NEXT_RUN] < counters[END_RUN] or runs.max() != IDLE:
         kernel.advance()
-        if (notes := kernel.memo.notes)[WANTED] >= 0:
-            hand_over(hand_overs.supply_rate, notes[WANTED_LANE])
-            notes[WANTED] = -1
+        for memo, task in (
+            (kernel.memo, hand_overs.supply_rate),
+            (kernel.settlements, hand_overs.settle),
+        ):
+            if memo.notes[WANTED] >= 0:
+                hand_over(task, memo.notes[WANTED_LANE])
+                memo.notes[WANTED] = -1
         for lane in doubts.nonzero()[0].tolist():
             hand_over(hand_overs.complete_step, lane)
             doubts[lane] = Doubt.NONE

@@ -3,9 +3,10 @@
 import math
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from enum import Enum
 from fractions import Fraction
+from functools import partial
 from typing import cast
 
 import numpy as np
@@ -19,14 +20,28 @@ from ssaref.core.interventions import exact_method
 from ssaref.core.model import Model, State
 from ssaref.core.path import Event, Status
 from ssaref.fast.blocks import STATUSES, Watch
-from ssaref.fast.compiler.kernel_tables import CompiledJob
+from ssaref.fast.compiler.kernel_tables import LARGE_COUNT, CompiledJob
 from ssaref.fast.compiler.programs import doubles_around
+from ssaref.fast.episodes import Episode, NeedsTimeError
 from ssaref.fast.kernel.fine_clock import add_pairs, as_pair
-from ssaref.fast.kernel.lanes import HORIZON, PLACE, Doubt, finish
+from ssaref.fast.kernel.lanes import HORIZON, PLACE, Doubt, finish, reach_instant
 from ssaref.fast.kernel.margins import MIN_RATE, UNDERFLOW, fine_error
 from ssaref.fast.kernel.memos import WANTED, remember
 from ssaref.fast.kernel.pack_intervals import two_sum
-from ssaref.fast.kernel.plan import BIAS, CARRY, DRAW_U, DRAW_V, DUE, EVENTS, TIME
+from ssaref.fast.kernel.plan import (
+    AT_INSTANT,
+    BIAS,
+    CARRY,
+    DRAW_U,
+    DRAW_V,
+    DUE,
+    EPISODE,
+    EVENTS,
+    STOP,
+    STOP_POINT,
+    TIME,
+)
+from ssaref.fast.kernel.settlements import apply_settlement
 from ssaref.fast.loaded_kernel import LoadedKernel
 
 WAIT_BITS = 128
@@ -73,10 +88,73 @@ class HandOvers:
         self.job = kernel.compiled.job
         self._rebases, self._exact_times = 0, enumerate(self._arrivals(), start=1)
         self._exact_time = 0, Time()  # The latest of those, with the number of its draw.
+        self._lots: dict[int, Iterator[Fraction]] = {}  # Of each run that has drawn any.
+        self._lots_drawn = 0
+
+    def _episode(self, lane: int) -> Episode:
+        return self.kernel.episodes.known[int(self.kernel.work.memory[EPISODE, lane])]
+
+    def settle(self, lane: int) -> None:
+        """Carry out a lane's interventions. Remember the result, unless a lot had a part in it."""
+        kernel, memory, state = self.kernel, self.kernel.work.memory, self.kernel.state(lane)
+        compiled, memo, lots_drawn = kernel.compiled, kernel.settlements, self._lots_drawn
+        self.fallbacks["settlement"] += 1
+        key = memory[compiled.settlement_reads, lane]
+        episode, assigned = self._next_episode(lane, state)
+        offsets = {index: count - compiled.bases[index] for index, count in assigned.items()}
+        if lots_drawn == self._lots_drawn and all(abs(x) <= LARGE_COUNT for x in offsets.values()):
+            remember(
+                memo, key, episode.rows + [offsets.get(i, -math.inf) for i in compiled.targets]
+            )
+            for index, offset in offsets.items():
+                kernel.assigned_sizes[index] = max(kernel.assigned_sizes[index], abs(offset))
+        apply_settlement(compiled.settlement_rows[: len(episode.rows)], memory, lane, episode.rows)
+        self.move(lane, tuple(assigned.get(index, count) for index, count in enumerate(state)))
+
+    def _next_episode(self, lane: int, state: State) -> tuple[Episode, dict[int, int]]:
+        episodes, column, episode = (
+            self.kernel.episodes,
+            self.kernel.work.memory[:, lane],
+            self._episode(lane),
+        )
+        after = partial(episodes.after, episode, state, lots=self._lots_of(lane))
+        if column[AT_INSTANT]:
+            return after(cast(Fraction, episode.stop), is_instant=True)
+        try:
+            return after(episode.time, is_instant=False)
+        except NeedsTimeError:
+            pass
+        except SsarefError:
+            if episodes.is_timeless and not self._lots:
+                self._raise_at_event(lane, partial(after, is_instant=False))
+        raise RestartError(Need.EXACT_ENGINE, 0)
+
+    def _raise_at_event(self, lane: int, attempt: Callable[[Fraction], object]) -> None:
+        """An error gives the time. Raise it, if it reads the same at both ends of the margin."""
+        time, bias = map(Fraction, self.kernel.work.memory[[TIME, BIAS], lane])
+        margin, errors = time * Fraction(self.kernel.plan.error) + bias, []
+        for end in (time - margin, time + margin):
+            try:
+                attempt(end * self.job.times[-1])
+            except (SsarefError, NeedsTimeError) as error:
+                errors.append(error)
+        if (
+            len(errors) == 2
+            and isinstance(errors[0], SsarefError)
+            and len({*map(str, errors)}) == 1
+        ):
+            raise errors[0] from None
+
+    def _lots_of(self, lane: int) -> Iterator[Fraction]:
+        """[implements INT-5]"""
+        run = int(self.kernel.work.first_run) + int(self.kernel.work.runs[lane])
+        while True:
+            self._lots_drawn += 1
+            yield next(self._lots.setdefault(run, seeded_lots(self.job.seed, run)))
 
     def supply_rate(self, lane: int) -> None:
         """Put the rate that the kernel wants into its memo."""
-        kernel, model, state = self.kernel, self.job.model, self.kernel.state(lane)
+        kernel, model, state = self.kernel, self._episode(lane).model, self.kernel.state(lane)
         channel = int(kernel.memo.notes[WANTED])
         try:
             rate = model.propensity(state, channel + 1) / kernel.compiled.units[channel]
@@ -92,7 +170,7 @@ class HandOvers:
 
     def complete_step(self, lane: int) -> None:
         """Do what is left of a lane's step. This raises at an ill-posed state."""
-        kernel, model = self.kernel, self.job.model
+        kernel, model = self.kernel, self._episode(lane).model
         doubt, column, state = (
             kernel.work.doubts[lane],
             kernel.work.memory[:, lane],
@@ -130,21 +208,31 @@ class HandOvers:
         draws = iter([(NegativeLog(Fraction(column[DRAW_V])), Fraction(column[DRAW_U]))])
         never, events = cast(Fraction, math.inf), int(column[EVENTS])
         event = take_step(model, draws, never, self.job.budget, Time(), state, events).outcome
+        last, stop = int(column[STOP_POINT]), self._episode(lane).stop
+        has_instant = last < len(times)
+        if event is Status.ABSORBED and has_instant:  # Then the draw, and what is known, are off.
+            raise RestartError(Need.EXACT_ENGINE, events)
         if not isinstance(event, Event):
-            finish(plan, work, lane, STATUSES.index(cast(Status, event)))
+            is_waiting = event is Status.ABSORBED and column[STOP] < math.inf
+            finish(plan, work, lane, HORIZON if is_waiting else STATUSES.index(cast(Status, event)))
             return
-        wait, known = event.time.rounded_down(WAIT_BITS) / times[-1], work.known[work.runs[lane]]
-        point = bisect_left(times, True, known, key=lambda time: self._is_before(lane, wait, time))
+        is_before = partial(
+            self._is_before, lane, wait := event.time.rounded_down(WAIT_BITS) / times[-1]
+        )
+        point = bisect_left(times, True, work.known[work.runs[lane]], last, key=is_before)
         kernel.record(lane, point)
         if point == len(times):
             finish(plan, work, lane, HORIZON)
+            return
+        if point == last and not is_before(cast(Fraction, stop)):
+            reach_instant(work, lane)
             return
         column[TIME], column[CARRY] = two_sum(column[TIME], float(wait) + column[CARRY])
         column[BIAS] += UNDERFLOW
         if len(work.rests):
             fine = work.rests[:, lane]
             fine[TIME], fine[CARRY] = add_pairs((fine[TIME], fine[CARRY]), as_pair(wait))
-        column[DUE], column[EVENTS] = plan.grid[point], events + 1
+        column[DUE], column[EVENTS] = 0, events + 1
         self.move(lane, event.state)
 
     def _is_before(self, lane: int, wait: Fraction, time: Fraction) -> bool:
@@ -162,7 +250,8 @@ class HandOvers:
             raise RestartError(Need.FINE_CLOCK, events)
         draw = (int(work.streams[-1, lane]) - DROPPED_WORDS) // 2  # That row counts words from 1.
         while self._exact_time[0] < draw:
-            self._exact_time = next(self._exact_times)
+            # A run that has reached the horizon at an instant takes no more draws.
+            self._exact_time = next(self._exact_times, (draw, Time() + time))
         self.fallbacks["exact time"] += 1
         return self._exact_time[1] < time
 

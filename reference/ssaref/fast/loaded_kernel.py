@@ -13,16 +13,18 @@ from ssaref.fast.blocks import RunBlock
 from ssaref.fast.compiler.kernel_tables import CompiledJob
 from ssaref.fast.compiler.layouts import Layout
 from ssaref.fast.compiler.planner import Planner
+from ssaref.fast.episodes import Episodes
 from ssaref.fast.kernel.event_loop import advance
 from ssaref.fast.kernel.lanes import END_RUN, IDLE, NEXT_RUN, Doubt, Workspace
 from ssaref.fast.kernel.margins import MAX_WHOLE
 from ssaref.fast.kernel.memos import new_memo
 from ssaref.fast.kernel.packs import LANES
-from ssaref.fast.kernel.plan import COUNTS
+from ssaref.fast.kernel.plan import COUNTS, VALUES
 from ssaref.fast.kernel.streams import STREAM_ROWS
 
 COST_OF_A_CALL = 10_000_000  # In nanoseconds. After that the kernel returns, so Ctrl-C is prompt.
 MAX_OFFSET = MAX_WHOLE // 2  # Between calls, no count is further than this from its base.
+MAX_EPISODES = 2**16  # With more, the next block starts without any.
 LINE_WORDS = 16  # A cache line is at most 128 bytes.
 
 
@@ -31,18 +33,25 @@ class LoadedKernel:
 
     def __init__(self, compiled: CompiledJob) -> None:
         self._load(compiled)
+        self.episodes = Episodes(compiled)
 
     def _load(self, compiled: CompiledJob) -> None:
         self.compiled, self.planner = compiled, Planner(compiled)
         reads = compiled.formula_reads.values()
         self.memo = new_memo(len(reads), max(map(len, reads), default=0), 3)
         self.counts = slice(COUNTS, COUNTS + len(compiled.bases))  # The rows that hold them.
+        rows = len(compiled.settlement_rows)
+        self.settlements = new_memo(rows > 0, len(compiled.settlement_reads), rows)
+        self.assigned_sizes = np.zeros(len(compiled.bases))  # The largest that settlements give.
 
     def begin(self, block: RunBlock, origins: Floats | None, is_fine: bool) -> None:
         """Get ready to fill a block, with or without the fine clock."""
+        if len(self.episodes.known) > MAX_EPISODES:
+            self._load(self.compiled)
+            self.episodes = Episodes(self.compiled)
         runs, doubts, counters = _by_lane([IDLE, Doubt.NONE, 0], 3, np.int64)
         counters[END_RUN] = len(block)
-        memory = _by_lane([], self.counts.stop, np.float64)
+        memory = _by_lane([], self.compiled.program.state_end, np.float64)
         self.work = Workspace(
             memory=memory,
             streams=_by_lane([], STREAM_ROWS, np.uint64),
@@ -51,6 +60,7 @@ class LoadedKernel:
             rests=memory if is_fine else memory[:0],
             places=_by_lane([], 2, np.int64),
             firings=np.zeros(0, np.int64),
+            settlements=self.settlements,
             runs=runs,
             doubts=doubts,
             counters=counters,
@@ -60,6 +70,9 @@ class LoadedKernel:
             status=block.status,
             events=block.events,
             known=block.known,
+            value_indices=np.zeros((0, 0), np.int64)
+            if block.value_indices is None
+            else block.value_indices,
         )
         starts = self.compiled.initial[None] if origins is None else origins[:, 1:]
         self._start_sizes, self._steps_taken = np.abs(starts).max(axis=0, initial=0), 0
@@ -69,7 +82,7 @@ class LoadedKernel:
     def advance(self) -> None:
         """Call the kernel once, for too few steps to take a count or a pool out of range."""
         sizes = np.abs(self.work.memory[self.counts, self.work.runs != IDLE])
-        sizes = np.maximum(sizes.max(axis=1, initial=0), self._start_sizes)
+        sizes = np.max([sizes.max(axis=1, initial=0), self._start_sizes, self.assigned_sizes], 0)
         if (layout := self._needed_layout(sizes)) is not self.layout:
             self.layout = self._install(layout, self.plan.error)
         room = (layout.max_count - int(sizes.max(initial=0))) // self.compiled.largest_change
@@ -89,7 +102,7 @@ class LoadedKernel:
         self.plan = layout.plan._replace(error=max(error, layout.plan.error))
         rows, old = self.compiled.program.rows, self.work
         memory = _by_lane(rows, layout.rows, np.float64)
-        memory[: self.counts.stop] = old.memory[: self.counts.stop]
+        memory[: self.plan.state_end] = old.memory[: self.plan.state_end]
         scratch = _by_lane(rows, layout.rows, np.float64) if self.plan.is_small else memory[:0]
         rests = _by_lane([], layout.rows, np.float64) if len(old.rests) else old.rests
         rests[:COUNTS] = old.rests[:COUNTS]
@@ -119,20 +132,21 @@ class LoadedKernel:
     def rebase(self, lane: int, state: State) -> None:
         """Set a state that is out of range, by giving the block's only run new bases."""
         self._load(CompiledJob(self.compiled.job, state))
+        self.work = self.work._replace(settlements=self.settlements)
         self._bases.append((int(self.work.known[0]), self.compiled.bases))
         self._start_sizes = np.zeros_like(self._start_sizes)
         self.set_state(lane, state)
 
     def record(self, lane: int, end: int) -> None:
-        """As `lanes.record`."""
+        """As `lanes.record`, which is too slow in Python."""
         work, run = self.work, self.work.runs[lane]
-        work.counts[run, work.known[run] : end], work.known[run] = (
-            work.memory[self.counts, lane],
-            end,
-        )
+        points, work.known[run] = slice(work.known[run], end), end
+        work.counts[run, points] = work.memory[self.counts, lane]
+        if len(work.value_indices):
+            work.value_indices[run, points] = work.memory[VALUES, lane]
 
-    def add_bases(self, block: RunBlock) -> None:
-        """Turn the offsets that the kernel has recorded into counts."""
+    def complete(self, block: RunBlock) -> None:
+        """Turn the offsets that the kernel has recorded into counts, and list the parameters."""
         if any(any(bases) for _, bases in self._bases):
             table = np.empty(block.counts.shape[1:], object)
             for point, bases in self._bases:
@@ -140,6 +154,8 @@ class LoadedKernel:
             block.counts = block.counts + table
             with suppress(OverflowError):
                 block.counts = block.counts.astype(np.int64)
+        if block.value_indices is not None:
+            block.values = list(self.episodes.values)
 
 
 def _by_lane(values: Sequence[float], rows: int, kind: type[np.generic]) -> NDArray[Any]:

@@ -21,12 +21,12 @@ _ROUNDED = ROUNDING_BITS + 64
 class SizeBounds:
     """The bounds, if each exp and each power with a varying exponent gives `allowance` bits."""
 
-    def __init__(self, count_bits: Sequence[int], allowance: int) -> None:
-        self.count_bits, self.allowance = count_bits, allowance
+    def __init__(self, count_sizes: Sequence[Size], allowance: int) -> None:
+        self.count_sizes, self.allowance = count_sizes, allowance
         self.fits = True  # Whether every bound so far is within the limit.
 
     def of(self, formula: Expression) -> Size:
-        return interpret(formula, Domain(_size, self._apply), lambda i: (self.count_bits[i], 0))
+        return interpret(formula, Domain(_size, self._apply), self.count_sizes.__getitem__)
 
     def max_exponent(self, formula: Apply) -> int:
         """The largest exponent of an exp or a power that keeps within the allowance."""
@@ -67,11 +67,11 @@ def _size(number: Rational) -> Size:
     return number.numerator.bit_length(), (number.denominator - 1).bit_length()
 
 
-def fitting_sizes(formula: Expression, count_bits: Sequence[int]) -> SizeBounds | None:
+def fitting_sizes(formula: Expression, count_sizes: Sequence[Size]) -> SizeBounds | None:
     """The bounds with the largest allowance that fits the limit, if any. [implements EXACT-5]"""
     allowance = MAX_BITS - 4 * _ROUNDED
     while allowance:
-        sizes = SizeBounds(count_bits, allowance)
+        sizes = SizeBounds(count_sizes, allowance)
         sizes.of(formula)
         if sizes.fits:
             return sizes

@@ -14,12 +14,13 @@ from ssaref.array_types import Flags, Integers
 from ssaref.collector import collector_paused
 from ssaref.core.exact.rationals import MAX_BITS, Rational
 from ssaref.core.model import Channel, State
-from ssaref.core.model.expressions import Expression, species_in
+from ssaref.core.model.expressions import Count, Expression, species_in
 from ssaref.fast.blocks import Job
+from ssaref.fast.compiler.inputs import Inputs
 from ssaref.fast.compiler.programs import Program, Scaled
 from ssaref.fast.kernel import plan
 from ssaref.fast.kernel.margins import MAX_SCALE, MAX_WHOLE
-from ssaref.fast.kernel.plan import COUNTS
+from ssaref.fast.kernel.plan import AT_INSTANT, COUNTS, EPISODE, INPUTS
 
 LARGE_COUNT = 2**50  # A count past this is kept as an offset from a base.
 LARGE_CHANGE = 2**44  # Python makes any jump that changes a count by more than this.
@@ -62,7 +63,10 @@ class CompiledJob:
             [x - base for x, base in zip(state, self.bases, strict=True)], float
         )
         self.grid = np.array([_share(time, horizon) for time in job.times])
-        self.program = program = Program(COUNTS, self.bases)
+        self.inputs = Inputs(job.model)
+        self.program = program = Program(
+            COUNTS, self.bases, len(self.inputs.formulas), len(self.inputs.triggers)
+        )
         self.one = program.one.rows[0]  # The row that holds 1.
         self.degree = 2  # The most factors in a product. A pooled term has two.
         self.scales: list[Fraction] = []  # Each different constant, times the horizon.
@@ -77,6 +81,7 @@ class CompiledJob:
             if each.low != 0 or each.high is not None or self.bases[index]
         }
 
+        self._add_interventions()
         size = max(MIN_CHUNK, math.ceil(len(channels) / MAX_GROUPS))
         self.chunk = SMALL_MODEL if len(channels) <= SMALL_MODEL else size
         self.chunk_instructions: list[int] = []  # Where each chunk's instructions start.
@@ -108,6 +113,22 @@ class CompiledJob:
         kept[self.needs.channels[~present[self.needs.species]]] = False
         return kept
 
+    def _add_interventions(self) -> None:
+        """The triggers on the state, and the rows that a settlement reads and sets."""
+        model, program = self.job.model, self.program
+        truths = range(program.state_end - len(self.inputs.triggers), program.state_end)
+        intervals = [program.compile(trigger).rows for trigger in self.inputs.triggers.values()]
+        triggers = [(*rows, truth) for rows, truth in zip(intervals, truths, strict=True)]
+        self.triggers = np.array(triggers, plan.TRIGGER)
+        formulas = [formula for each in model.interventions for formula in each.formulas]
+        read = sorted(set().union(*map(species_in, formulas)))
+        targets = [x.target for each in model.interventions for x in each.assignments]
+        self.targets = sorted({target.index for target in targets if isinstance(target, Count)})
+        rows = [*range(AT_INSTANT, COUNTS), *range(COUNTS + len(self.bases), program.state_end)]
+        rows += [COUNTS + index for index in self.targets]
+        self.settlement_reads = np.array([AT_INSTANT, EPISODE, *(COUNTS + i for i in read)], "u4")
+        self.settlement_rows = np.array([] if model.is_plain else rows, "u4")
+
     def _add_changes(self, changes: list[Any]) -> None:
         flat = list(chain.from_iterable(chain.from_iterable(changes)))
         channels = np.repeat(np.arange(len(changes)), list(map(len, changes)))
@@ -136,9 +157,11 @@ class CompiledJob:
     def _any_rate(self, number: int, channel: Channel) -> tuple[Any, ...]:
         """A rate's two rows and scale, the species it needs, and those it or its guards read."""
         model, reads = self.job.model, species_in(channel.propensity)
-        scale, factors = self._safe_product(channel.propensity)
+        has_inputs, read_rows = number in self.inputs.rates, [COUNTS + i for i in sorted(reads)]
+        scale, factors = (None, []) if has_inputs else self._safe_product(channel.propensity)
         if scale is None:
-            rows, scale = self._add_formula(number, channel.propensity, sorted(reads))
+            formula = self.inputs.rates.get(number, channel.propensity)
+            rows, scale = self._add_formula(number, formula, read_rows + [INPUTS] * has_inputs)
         else:
             rows = self._add_product(number, factors)
         for index, sign, limit in bound_guards(model, channel):  # [implements IN-4]
@@ -191,10 +214,10 @@ class CompiledJob:
         unit = abs(value.scale)
         if self._scale_index(unit) is None:
             unit = 1 / horizon
-        self.units[number], self.formula_reads[number] = unit, [COUNTS + index for index in reads]
+        self.units[number], self.formula_reads[number] = unit, reads
         rows = self.program.unscaled(Scaled(value.scale / unit, value.rows))
         result, start = self.program.reserve(3), len(self._read_rows)
-        self._read_rows += self.formula_reads[number]
+        self._read_rows += reads
         span = start, len(self._read_rows)
         self._formulas.append((number, *rows, result, *span, float(unit * horizon)))
         return (result + 1, self.one), self._scale_index(unit)

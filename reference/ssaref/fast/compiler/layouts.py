@@ -95,11 +95,15 @@ def lay_out(
         **_small_tables(
             few, amounts[: len(few.channels)], len(channels), sums, compiled.largest_change
         ),
+        triggers=compiled.triggers,
+        settlement_reads=compiled.settlement_reads,
+        settlement_rows=compiled.settlement_rows,
         initial=compiled.initial,
         grid=compiled.grid,
         is_small=is_small,
         every_group=2**groups - 1,
         stride=2 ** int(np.diff(group_rows).max() - 2).bit_length() // 2,
+        state_end=compiled.program.state_end,
         pools=pools,
         sums=sums,
         group_sums=group_sums,
@@ -117,10 +121,10 @@ def lay_out(
 def _group_starts(compiled: CompiledJob, kept: Flags, shape: Shape) -> list[Any]:
     """Where each group starts among the instructions, formulas, products and guards."""
     firsts = np.r_[shape.chunks * compiled.chunk, len(kept)]
-    instructions = [compiled.chunk_instructions[chunk] for chunk in shape.chunks[1:]]
+    instructions = [*compiled.chunk_instructions, len(compiled.instructions)]
     owners = compiled.formulas["channel"], compiled.product_channels, compiled.guard_channels
     others = [np.searchsorted(channels[kept[channels]], firsts) for channels in owners]
-    return [[0, *instructions, len(compiled.instructions)], *others]
+    return [[instructions[chunk] for chunk in (*shape.chunks, -1)], *others]
 
 
 def _max_count(terms: Terms) -> int:

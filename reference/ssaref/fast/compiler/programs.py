@@ -19,6 +19,7 @@ from ssaref.core.model.expressions import Apply, Expression
 from ssaref.fast.kernel.pack_intervals import Operation
 
 RowPair = tuple[int, int]  # The rows of memory that hold the two ends of an interval.
+INPUT_BITS = 600  # In the numerator or the denominator of an input's exact value.
 _KEEPING_WHOLE = Operation.ADD, Operation.SUBTRACT, Operation.MULTIPLY
 
 
@@ -39,10 +40,15 @@ def doubles_around(number: Rational) -> tuple[float, float]:
 class Program:
     """Instructions, and the rows of the kernel's memory that they use."""
 
-    def __init__(self, first_count: int, bases: Sequence[int]) -> None:
+    def __init__(
+        self, first_count: int, bases: Sequence[int], inputs: int = 0, truths: int = 0
+    ) -> None:
+        """Each count has a row. Then come two for each input, and one for each trigger's truth."""
         self.first_count, self.bases = first_count, bases
-        self._count_bits = [(abs(base) + 2**53).bit_length() for base in bases]
-        self.rows = [0.0] * (first_count + len(bases))  # What each row holds at the start.
+        self._sizes = [((abs(base) + 2**53).bit_length(), 0) for base in bases]
+        self._sizes += [(INPUT_BITS, INPUT_BITS)] * inputs
+        self.state_end = first_count + len(bases) + 2 * inputs + truths
+        self.rows = [0.0] * self.state_end  # What each row holds at the start.
         self.instructions: list[tuple[int, ...]] = []
         self._constants: dict[float, int] = {}
         self._results: dict[tuple[int, ...], RowPair] = {}
@@ -61,7 +67,7 @@ class Program:
         self._results.clear()
 
     def size_bounds(self, formula: Expression) -> SizeBounds | None:
-        return fitting_sizes(formula, self._count_bits)
+        return fitting_sizes(formula, self._sizes)
 
     def compile(self, formula: Expression) -> Scaled:
         """A formula's exact value, or NaN where the exact engine might object. [implements IN-8]"""
@@ -71,6 +77,9 @@ class Program:
         return interpret(formula, domain, self._count)
 
     def _count(self, index: int) -> Scaled:
+        if index >= len(self.bases):
+            row = self.first_count + 2 * index - len(self.bases)
+            return Scaled(Fraction(1), (row, row + 1))
         row, base = self.first_count + index, self.bases[index]
         self._whole.add((row, row))
         offset = Scaled(Fraction(1), (row, row))

@@ -24,6 +24,7 @@ from ssaref.fast.kernel.plan import (
     KernelPlan,
 )
 from ssaref.fast.kernel.propensities import fill_pools, update_rates
+from ssaref.fast.kernel.settlements import settle_lanes, unsettled_lanes
 from ssaref.fast.kernel.speculation import speculate
 from ssaref.fast.kernel.streams import next_pair
 
@@ -65,7 +66,7 @@ def _fire(
 def _check_lanes(
     plan: KernelPlan, work: Workspace, lanes: int, suspects: int
 ) -> tuple[int, int, int]:
-    """Return the lanes that have no event, those that start a new run, and how many have doubts."""
+    """Return the lanes that have no event, those that start afresh, and how many have doubts."""
     held, restarted, doubts = 0, 0, 0
     while lanes:
         lane = packs.lowest_bit(lanes)
@@ -74,8 +75,10 @@ def _check_lanes(
             held |= 1 << lane
             if work.runs[lane] == IDLE:
                 restarted |= start(plan, work, lane)
-            else:
+            elif work.doubts[lane]:
                 doubts += 1
+            else:  # It is at an instant.
+                restarted |= 1 << lane
     return held, restarted, doubts
 
 
@@ -85,6 +88,14 @@ def _step(
 ) -> tuple[int, int]:
     """One step in each active lane. Return the lanes that go on (0 to pause) and stale groups."""
     memory, is_fine = work.memory, len(work.rests) > 0
+    unsettled = 0
+    if len(plan.settlement_rows):
+        unsettled = active & unsettled_lanes(plan, memory)
+    if unsettled:
+        if not settle_lanes(plan, memory, work.settlements, unsettled):
+            return 0, stale
+        fill_pools(plan.shares, plan.pools, plan.sums, memory)
+        stale = plan.every_group
     total, width, suspects = update_rates(plan, memory, memo, stale, active, is_fine)
     if suspects and memo.notes[WANTED] >= 0:
         return 0, stale

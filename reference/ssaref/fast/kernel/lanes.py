@@ -1,5 +1,6 @@
 """One lane at a time: starting a run, recording it on the grid, and stopping it."""
 
+import math
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -11,19 +12,27 @@ from ssaref.core.path import Status
 from ssaref.fast.blocks import STATUSES
 from ssaref.fast.kernel.decisions import in_range, is_after, is_before
 from ssaref.fast.kernel.jit import inlined
+from ssaref.fast.kernel.margins import UNDERFLOW
+from ssaref.fast.kernel.memos import Memo
 from ssaref.fast.kernel.plan import (
+    AT_INSTANT,
     BIAS,
     CARRY,
     COUNTS,
     DUE,
+    EPISODE,
     EVENTS,
     NEXT_BIAS,
     NEXT_TIME,
+    STOP,
+    STOP_POINT,
+    STOP_REST,
     TIME,
     TOTAL,
+    VALUES,
     KernelPlan,
 )
-from ssaref.fast.kernel.streams import Streams, start_stream
+from ssaref.fast.kernel.streams import Streams, give_back_pair, start_stream
 
 IDLE = -1
 ABSORBED, BUDGET_EXHAUSTED, HORIZON = map(
@@ -52,15 +61,17 @@ class Workspace(NamedTuple):
     rests: Floats  # The fine clock's memory, which is empty unless that is in use.
     places: Integers  # Each lane's search: a row of sums and the last it may be, then a channel.
     firings: Integers  # How often each channel of a large plan has fired, to guide the next plan.
+    settlements: Memo
     runs: Integers  # Each lane's place in the block, or IDLE.
     doubts: Integers
     counters: Integers  # Indexed by NEXT_RUN, END_RUN, RUNS_DONE and EVENTS_DONE.
     first_run: np.uint64
     origins: Floats  # For each run, its first time and counts. Empty if all start as the plan says.
-    counts: Integers  # These four are the block's.
+    counts: Integers  # These five are the block's.
     status: NDArray[np.uint8]
     events: Integers
     known: Integers
+    value_indices: Integers  # Empty if no parameter is assigned.
 
 
 @inlined
@@ -71,6 +82,8 @@ def record(plan: KernelPlan, work: Workspace, lane: int, end: int | np.int64) ->
         for species in range(len(plan.initial)):
             count = work.memory[np.uint64(COUNTS + species), np.uint64(lane)]
             work.counts[run, np.uint64(point), np.uint64(species)] = count
+        if len(work.value_indices):
+            work.value_indices[run, np.uint64(point)] = work.memory[VALUES, lane]
     work.known[run] = end
 
 
@@ -84,22 +97,39 @@ def start(plan: KernelPlan, work: Workspace, lane: int) -> int:
     work.runs[lane] = run
     start_stream(work.streams, lane, plan.seed, work.first_run + np.uint64(run))
     memory[TIME, lane] = memory[CARRY, lane] = memory[BIAS, lane] = memory[EVENTS, lane] = 0.0
-    memory[DUE, lane] = plan.grid[1]
     for species in range(len(plan.initial)):
         memory[COUNTS + species, lane] = plan.initial[species]
     if len(work.origins):
         memory[TIME, lane] = work.origins[run, 0]
         for species in range(len(plan.initial)):
             memory[COUNTS + species, lane] = work.origins[run, 1 + species]
-    record(plan, work, lane, 1)
+    if len(plan.settlement_rows):  # Time 0 is an instant, and is recorded once that is settled.
+        memory[AT_INSTANT, lane], memory[EPISODE, lane] = 1.0, 0.0
+    else:
+        memory[DUE, lane], memory[STOP, lane] = plan.grid[1], math.inf
+        memory[STOP_POINT, lane] = len(plan.grid)
+        record(plan, work, lane, 1)
     return 1 << lane
+
+
+@inlined
+def reach_instant(work: Workspace, lane: int) -> None:
+    """Set the clocks to the lane's next instant, which is known exactly. [implements INT-6]"""
+    memory, rests = work.memory, work.rests
+    memory[TIME, lane], memory[CARRY, lane], memory[BIAS, lane] = memory[STOP, lane], 0.0, UNDERFLOW
+    memory[AT_INSTANT, lane] = 1.0
+    if len(rests):
+        for other in range(rests.shape[1]):
+            rests[TIME, other] = rests[CARRY, other] = 0.0
+        rests[TIME, lane], rests[CARRY, lane] = memory[STOP, lane], memory[STOP_REST, lane]
 
 
 @inlined
 def finish(plan: KernelPlan, work: Workspace, lane: int, status: int) -> None:
     run, events = work.runs[lane], np.int64(work.memory[EVENTS, lane])
-    if status != BUDGET_EXHAUSTED:
-        record(plan, work, lane, len(plan.grid))
+    record(
+        plan, work, lane, max(work.known[run], 1) if status == BUDGET_EXHAUSTED else len(plan.grid)
+    )
     work.status[run], work.events[run], work.runs[lane] = status, events, IDLE
     work.counters[RUNS_DONE] += 1
     work.counters[EVENTS_DONE] += events
@@ -107,27 +137,40 @@ def finish(plan: KernelPlan, work: Workspace, lane: int, status: int) -> None:
 
 @inlined
 def check_lane(plan: KernelPlan, work: Workspace, lane: int, suspect: int) -> bool:
-    """Handle a lane that may stop or pass a grid time. Return whether its event happens."""
+    """Handle a lane that may stop, or pass a grid time or an instant.
+
+    Return whether its event happens. [implements STOP-1, INT-6, INT-7]
+    """
     memory, status = work.memory, -1
-    if suspect or not (memory[TOTAL, lane] == 0 or in_range(memory[TOTAL, lane])):
+    total, is_spent = memory[TOTAL, lane], memory[EVENTS, lane] == plan.budget
+    point, last = work.known[np.uint64(work.runs[lane])], np.int64(memory[STOP_POINT, lane])
+    has_instant, is_past = last < len(plan.grid), False
+    if suspect or not (total == 0 or in_range(total)):
         pass
-    elif memory[TOTAL, lane] == 0:  # [implements STOP-1]
-        status = ABSORBED
-    elif memory[EVENTS, lane] == plan.budget:
+    elif total == 0:
+        point, is_past = last, not (has_instant and is_spent)
+        if has_instant:  # No draw is due.
+            give_back_pair(work.streams, lane)
+    elif is_spent:
         status = BUDGET_EXHAUSTED
     else:
         time, bias = memory[NEXT_TIME, lane], memory[NEXT_BIAS, lane]
-        point, points = np.uint64(work.known[np.uint64(work.runs[lane])]), np.uint64(len(plan.grid))
-        while point < points and is_after(time, bias, plan.error, plan.grid[point]):
-            point += np.uint64(1)
-        record(plan, work, lane, np.int64(point))
-        if point == points:
-            status = HORIZON
-        elif is_before(time, bias, plan.error, plan.grid[point]):
-            memory[DUE, lane] = plan.grid[point]
+        while point < last and is_after(time, bias, plan.error, plan.grid[np.uint64(point)]):
+            point += 1
+        mark = plan.grid[np.uint64(point)] if point < last else memory[STOP, lane]
+        is_past = point == last and (not has_instant or is_after(time, bias, plan.error, mark))
+        if not is_past and is_before(time, bias, plan.error, mark):
+            record(plan, work, lane, point)
+            memory[DUE, lane] = mark
             return True
-    if status < 0:
-        work.doubts[lane] = Doubt.STEP
-    else:
+
+    if is_past and has_instant:
+        record(plan, work, lane, last)
+        reach_instant(work, lane)
+    elif is_past or status >= 0:
+        if is_past:
+            status = ABSORBED if total == 0 and memory[STOP, lane] == math.inf else HORIZON
         finish(plan, work, lane, status)
+    else:
+        work.doubts[lane] = Doubt.STEP
     return False

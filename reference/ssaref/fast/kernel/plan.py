@@ -8,10 +8,13 @@ from numpy.typing import NDArray
 from ssaref.array_types import Floats
 
 # The kernel's memory is an array with a column for each lane. These are its first rows, and the
-# counts follow from row COUNTS on. DUE is the next grid time.
+# counts follow from row COUNTS on. DUE is the next grid time or instant, or any earlier time.
 TIME, CARRY, BIAS, DUE, EVENTS = range(5)
 # These hold the step that is being taken, where one lane is handled at a time.
-TOTAL, NEXT_TIME, NEXT_BIAS, DRAW_V, DRAW_U, LOW, HIGH, BEFORE, COUNTS = range(5, 14)
+TOTAL, NEXT_TIME, NEXT_BIAS, DRAW_V, DRAW_U, LOW, HIGH, BEFORE = range(5, 13)
+# These describe the episode. STOP is its next instant, which has STOP_POINT grid times before it.
+# VALUES and INPUTS number its parameters and its inputs. Those, and the truths, follow the counts.
+AT_INSTANT, EPISODE, STOP, STOP_REST, STOP_POINT, VALUES, INPUTS, COUNTS = range(13, 21)
 
 PAUSE = -1  # In place of a set of groups: Python must make this jump.
 
@@ -26,6 +29,7 @@ def _record(whole: str, real: str = "", mask: str = "") -> np.dtype[Any]:
 INSTRUCTION = _record("operation result a_low a_high b_low b_high is_whole")
 PRODUCT = _record("result a b", "offset")  # Row `result` is row a × (row b − offset).
 FORMULA = _record("channel low high result reads reads_end", "scale")
+TRIGGER = _record("low high truth")  # The rows of its interval, and of its truth when last read.
 RATE = _record("a b", "scale")  # A channel's rate is scale × row a × row b.
 # The same for one or more channels of a bundle. The running sum of the terms goes to row `sum`.
 TERM = _record("a b sum", "scale")
@@ -68,6 +72,9 @@ class KernelPlan(NamedTuple):
     words: NDArray[Any]
     switches: NDArray[Any]
     digits: NDArray[Any]
+    triggers: NDArray[Any]
+    settlement_reads: NDArray[np.uint32]  # The rows that a settlement depends on,
+    settlement_rows: NDArray[np.uint32]  # and those that it sets. A plain model has none.
     initial: Floats
     grid: Floats
     is_small: bool  # One group, a bundle for each channel, and no pauses.
@@ -75,6 +82,7 @@ class KernelPlan(NamedTuple):
     digit_bias: float  # 2⁵², and half of each digit's range, which makes every digit positive.
     every_group: int
     stride: int  # The first step of a binary search among any group's bundles.
+    state_end: int  # The rows from AT_INSTANT up to this one are all that a rate may read.
     pools: int  # The first row of the pools, which end at `sums`.
     sums: int  # The first row of the sums within each group: 0, and then one after each bundle.
     group_sums: int  # The first row of the totals before each group and after the last.

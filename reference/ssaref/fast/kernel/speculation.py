@@ -25,8 +25,9 @@ from ssaref.fast.kernel.packs import (
     store,
     where,
 )
-from ssaref.fast.kernel.plan import COUNTS, EVENTS, KernelPlan
+from ssaref.fast.kernel.plan import AT_INSTANT, EVENTS, KernelPlan
 from ssaref.fast.kernel.propensities import update_rates
+from ssaref.fast.kernel.settlements import unsettled_lanes
 from ssaref.fast.kernel.streams import fill_words, get_stream, pairs_in, set_stream
 
 EVERY_LANE = (1 << LANES) - 1
@@ -99,6 +100,8 @@ def _take_batch(
     bias = where(own, packs.last_lane(packs.running_sums(biases)), 0.0)
     clock = decisions.clock_after(memory, wait, bias)
     doubts = suspects | close | lanes_of(~decisions.in_range(total))
+    if len(plan.settlement_rows):
+        doubts |= unsettled_lanes(plan, scratch)
     if doubts or not lanes_of(own & decisions.is_early(plan, memory, clock)):
         return False, rounds
 
@@ -115,7 +118,7 @@ def speculate(
     plan: KernelPlan, work: Workspace, memo: Memo, lane: int, batches: int
 ) -> tuple[int, int]:
     """Take up to so many batches of steps. Return how many, and their cost in ordinary steps."""
-    for row in range(COUNTS, COUNTS + len(plan.initial)):  # Some counts may have no digit.
+    for row in range(AT_INSTANT, plan.state_end):  # Only the counts that change have a digit.
         store(work.scratch, row, everywhere(cell(work.memory, row, lane)))
     done, cost, after = 0, 0, fill_words(get_stream(work.streams, lane), work.words)
     while done < batches and cell(work.memory, EVENTS, lane) + LANES <= plan.budget:

@@ -17,6 +17,7 @@ STREAM_ROWS = 4
 
 # Numba would turn a mixture of signed and unsigned words into floats.
 _GAMMAS = tuple(np.uint64(multiple * GAMMA % WORD) for multiple in (1, 2, 3))
+_NINTH = np.uint64(pow(9, -1, WORD))
 _MULTIPLIERS = tuple(map(np.uint64, MIX_MULTIPLIERS))
 
 
@@ -28,13 +29,26 @@ def _mix(z: Any) -> Any:
 
 
 @inlined
+def _rotated(word: Any) -> Any:
+    return word << np.uint64(24) | word >> np.uint64(40)
+
+
+@inlined
 def _next_word(state: Stream) -> tuple[Any, Stream]:
     """A word and the state after it, for one stream or for a pack of them."""
     a, b, c, counter = state
     word = a + b + counter
-    rotated = c << np.uint64(24) | c >> np.uint64(40)
     a, b = b ^ (b >> np.uint64(11)), c + (c << np.uint64(3))
-    return word, (a, b, rotated + word, counter + np.uint64(1))
+    return word, (a, b, _rotated(c) + word, counter + np.uint64(1))
+
+
+@inlined
+def _earlier(state: Stream) -> Stream:
+    """The state before the latest word. Each of the generator's operations can be undone."""
+    b, c, counter = state[0], state[1] * _NINTH, state[3] - np.uint64(1)
+    for shift in (11, 22, 44):
+        b ^= b >> np.uint64(shift)
+    return state[2] - _rotated(c) - b - counter, b, c, counter
 
 
 @inlined
@@ -71,6 +85,11 @@ def next_pair(streams: Streams) -> tuple[Pack, Pack]:
 @inlined
 def get_stream(streams: Streams, lane: int) -> Stream:
     return streams[0, lane], streams[1, lane], streams[2, lane], streams[3, lane]
+
+
+@inlined
+def give_back_pair(streams: Streams, lane: int) -> None:
+    set_stream(streams, lane, _earlier(_earlier(get_stream(streams, lane))))
 
 
 @inlined
