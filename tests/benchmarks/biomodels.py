@@ -27,10 +27,11 @@ CAUSES = (
 )
 
 
-def reference(file, folder):
+def reference(file, folder, with_path):
     """What RoadRunner makes of a published model."""
-    if not (kept := folder / f"{file.stem}.json").exists():
-        kept.write_text(json.dumps(corpus.ode_answers(file.read_text(encoding="utf-8"))))
+    if not (kept := folder / f"{file.stem}{'' if with_path else '-rates'}.json").exists():
+        text = file.read_text(encoding="utf-8")
+        kept.write_text(json.dumps(corpus.ode_answers(text, with_path)))
     return json.loads(kept.read_text())
 
 
@@ -55,7 +56,7 @@ def findings(file, folder, with_paths):
     yield "Outcome", "runs as published" if runs_as_published else "runs after convert"
     if events < corpus.EVENTS:
         yield "Other", "runs as published, but is absorbed early once converted"
-    expected = reference(file, folder)
+    expected = reference(file, folder, with_paths)
     if runs_as_published:
         yield "Initial rates, as published", corpus.rates_verdict(model, 1, expected)
     yield "Initial rates, in the limit", corpus.limit_verdict(file, expected)

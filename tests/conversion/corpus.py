@@ -41,7 +41,7 @@ def events_run(model):
     return len(ssaref.simulate(model, HORIZON, seed=1, budget=EVENTS).events)
 
 
-def ode_answers(text):
+def ode_answers(text, with_path=True):
     """RoadRunner's initial rate of change in each species' amount, and its path if it finds one."""
     import roadrunner
 
@@ -53,6 +53,8 @@ def ode_answers(text):
     ruled = ode.getAssignmentRuleIds()
     names = [name for name in ode.model.getFloatingSpeciesIds() if name not in ruled]
     answers = {"rates": {name: ode[f"{name}'"] for name in names}}
+    if not with_path:
+        return answers
     least = min((abs(ode[name]) for name in names if ode[name]), default=0)
     least = least or max(map(abs, answers["rates"].values()), default=0) or 1
     with suppress(RuntimeError):
@@ -94,6 +96,8 @@ def limit_verdict(file, expected):
     """This conversion goes by way of TOML."""
     limit = ssaref.convert(file, scale=LIMIT_SCALE)
     verdict = rates_verdict(limit.model, LIMIT_SCALE, expected)
+    if any(change.kind == "boundary" for change in limit.changes):
+        return verdict.replace("DISAGREE", "differ: a species that stands for nothing is fixed")
     if any(change.kind == "stopped" for change in limit.changes):
         return verdict.replace("DISAGREE", "differ: the ODE uses up a species that is at 0")
     return verdict
@@ -107,6 +111,9 @@ def path_verdict(file, conversion, expected):
     if "path" not in expected or not np.isfinite([*expected["path"].values()]).all():
         return "RoadRunner cannot solve the published model"
     true = {name: np.array(amounts) for name, amounts in expected["path"].items()}
+    for change in conversion.changes:
+        if change.kind == "boundary":
+            del true[change.subject]
     floor = 1e-9 * max(abs(amounts).max() for amounts in true.values())
     if any(x.min() < -PATH_TOLERANCE * x.max() - floor for x in true.values()):
         return "the published ODE goes negative"

@@ -94,6 +94,26 @@ def test_the_enclosures_hold_at_any_precision(monkeypatch):
         assert holds(trigonometry._log_of_sum(y, y * y + 1, bits), ball(y).asinh())
 
 
+def test_the_error_in_a_series_argument_is_added_to_that_of_its_sum(monkeypatch):
+    """The sum's own bounds have slack that would hide it: one unit in an angle, two in a root."""
+    monkeypatch.setattr(transcendentals, "_sum_series", lambda first, _: (first, first))
+    low, high, _ = transcendentals.enclose_sine(1, 3, 0, 8)
+    assert high - low == 2
+    low, high, _ = transcendentals.enclose_angle(1, 3, 8)
+    assert high - low == 2
+
+
+def test_a_divisor_is_narrowed_until_it_has_a_sign():
+    def one(x, bits):
+        return 1, 1, 0
+
+    for wide in [(-1, 2, 0), (0, 2, 0)]:
+        enclosures = iter([wide, (1, 1, 0)])
+        quotient = trigonometry._enclose_quotient(one, lambda *_, e=enclosures: next(e), 1, 8)
+        assert holds(quotient, arb(1))
+        assert is_narrow(quotient, 4)
+
+
 def test_large_arguments():
     """[EXACT-4, EXACT-5]"""
     assert TRIGONOMETRIC["sin"](10**300) == nearest(arb(10**300).sin())
