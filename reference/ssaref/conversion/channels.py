@@ -23,7 +23,9 @@ def fix_placeholders(scheme: Scheme) -> None:
     read = {name for formula in scheme.formulas() for name in names_read(formula)}
     used = {name for each in scheme.reactions for name in each.reactants}
     for name, each in scheme.species().items():
-        is_nothing = each.formula == 0 and any(_NOTHING.fullmatch(text) for text in (name, each.label))
+        is_nothing = each.formula == 0 and any(
+            _NOTHING.fullmatch(text) for text in (name, each.label)
+        )
         if is_nothing and name in used and name not in read and not each.is_fixed:
             scheme.quantities[name] = replace(each, is_fixed=True)
             scheme.record("boundary", name, "stands for nothing, so it becomes a boundary species")
