@@ -1,13 +1,11 @@
-(* Evidence from draws that fall into cells, when the cells' probabilities are known only roughly.
-   *)
+(* Evidence from draws that fall into cells, whose probabilities are known only roughly. *)
 From Ssaref Require Export alarms.Evidence.
 
 Section Cells.
 Context {X Cell : Type} (law : list X -> distribution X).
 Variables (cells : list Cell) (truth : Cell -> R) (cell : X -> Cell) (counted : list X -> Prop).
 
-(* The past decides which outcomes are counted. Each of those falls into a cell by the law [truth].
-   *)
+(* The past decides which outcomes are counted. Each falls into a cell by the law [truth]. *)
 Definition are_draws := NoDup cells /\ (forall x, In (cell x) cells) /\ forall h f,
   counted h -> law h (fun x => f (cell x)) (sum cells (fun i => truth i * f i)).
 

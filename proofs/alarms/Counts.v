@@ -36,8 +36,8 @@ Definition compensates (count compensator : list X -> X -> R) := forall h,
 Theorem events_give_evidence count compensator :
   compensates count compensator ->
   is_near observed observed_slack count -> is_near expected expected_slack compensator ->
-  is_evidence law (fun h => event_evidence (observed h) (expected h) (expected_slack h)
-    (observed_slack h)).
+  is_evidence law (fun h =>
+    event_evidence (observed h) (expected h) (expected_slack h) (observed_slack h)).
 Proof.
   intros fair near_count near_mean; apply mixture_is_evidence; intros theta.
   apply (evidence_from_terms law _ _ (fun h => proj2 (fair h) theta)); intros h;

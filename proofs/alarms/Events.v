@@ -1,6 +1,6 @@
 (* The procedure's own steps meet the hypotheses of the tests on an event log. *)
 From Ssaref Require Import Selection Procedure.
-From Ssaref Require Export law.Step alarms.Counts.
+From Ssaref Require Export law.StepMean alarms.Counts.
 
 Section Events.
 Context {State : Type} (m : model reals State) (horizon : R).

@@ -10,10 +10,9 @@ Proof. intros h; rewrite Rminus_diag_eq, Rabs_R0; auto with real. Qed.
 Lemma heads_and_tails : indicator (true = true) = 1 /\ indicator (false = true) = 0.
 Proof. split; [apply indicator_true|apply indicator_false]; easy. Qed.
 
-(* A stake that heads doubles and tails loses reaches 2 with the chance 1/2, so the bound is tight.
-   *)
-Fixpoint stake (h : list bool) : R := match h with nil => 1 | x :: past => if x then
-  2 * stake past else 0 end.
+(* A stake that heads doubles and tails loses reaches 2 with the chance 1/2: the bound is tight. *)
+Fixpoint stake (h : list bool) : R :=
+  match h with nil => 1 | x :: past => if x then 2 * stake past else 0 end.
 
 Example doubling : chance_at_most coin (fun h => 1 / (1 / 2) <= stake h) (1 / 2).
 Proof.
@@ -70,8 +69,7 @@ Proof.
   repeat split; auto using exact_mean, mean_const with real.
 Qed.
 
-(* From here on the data are first steps of runs of the procedure, on a counter, with the horizon 1.
-   *)
+(* From here on the data are the procedure's first steps on a counter, with the horizon 1. *)
 Definition pairs (_ : list (R * R)) := ideal_pair.
 
 Example choices_give_evidence : exists observed expected trials,
@@ -85,8 +83,8 @@ Qed.
 Definition outcome := next_outcome (clock S) 1 (fun _ => 0) (fun _ => O).
 Definition clock_evidence h := event_evidence
   (running (fun h pair => indicator (fires (fun _ _ => True) (outcome h pair))) h)
-  (running (fun h pair => group_rate (clock S) (fun _ => O) (fun _ _ => True) h * watched 1
-    (fun _ => 0) h (outcome h pair)) h)
+  (running (fun h pair => group_rate (clock S) (fun _ => O) (fun _ _ => True) h
+                          * watched 1 (fun _ => 0) h (outcome h pair)) h)
   0 0.
 
 Example clock_keeps_level : keeps_level pairs clock_evidence.
@@ -119,8 +117,7 @@ Proof.
     [split; simpl; lra|lia|intros k _; apply case_of_clock_tests; split; simpl; lra].
 Qed.
 
-(* One pooled case, two cases with three substitutes and restated forms, and a hundred extra cases.
-   *)
+(* One pooled case, two cases with three substitutes and restated forms, and 100 extra cases. *)
 Example open_ended_check :
   let run := (1e-6, 1) in let planned := planned_share run in
   let share := experiment_share (below 2) (fun _ => 3%nat) (fun _ => True) planned in

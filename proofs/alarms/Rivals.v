@@ -1,8 +1,7 @@
 (* Evidence from centred scores within 1 of 0, by Bennett's inequality. *)
 From Ssaref Require Export alarms.Evidence.
 
-(* The shipped code gives the mixture the size of the sum, and this is why its sign may be dropped.
-   *)
+(* The shipped code gives the mixture the size of the sum. This is why its sign may be dropped. *)
 Lemma mixture_is_symmetric exponent : mixture (fun theta => exponent (- theta)) = mixture exponent.
 Proof.
   apply exp_inv; rewrite !exp_mixture; f_equal.

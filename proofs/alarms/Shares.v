@@ -14,9 +14,8 @@ Definition any_of {I} (members : list I) (alarm : I -> event) : event :=
   fun h => exists i, In i members /\ alarm i h.
 
 Lemma equal_parts {I} (members : list I) alarm part whole :
-  (forall i, In i members -> chance_at_most law (alarm i) part) -> INR (length members) * part
-    <= whole ->
-  chance_at_most law (any_of members alarm) whole.
+  (forall i, In i members -> chance_at_most law (alarm i) part) ->
+  INR (length members) * part <= whole -> chance_at_most law (any_of members alarm) whole.
 Proof.
   intros each le; apply (weaker_chance _ _ _ _ _
     (union_bound law members alarm (fun _ => part) each)); auto.
@@ -61,8 +60,8 @@ Theorem case_stays_within {I} (signals : list I)
   (evidence tests : I -> list X -> R) families share :
   is_share share -> 0 < families -> fits (INR (length signals)) families ->
   (forall i, In i signals -> keeps_level law (fun h => corrected (evidence i h) (tests i h))) ->
-  stays_within share (any_of signals
-    (fun i h => is_significant (evidence i h) (tests i h) families share)).
+  stays_within share
+    (any_of signals (fun i h => is_significant (evidence i h) (tests i h) families share)).
 Proof.
   intros [? ?] ? room each.
   assert (positive : 0 < fst share / (snd share * families)) by (apply Rdiv_lt_0_compat; nra).
@@ -102,8 +101,8 @@ Qed.
 Section Plan.
 Context {Case : Type} (pools experiments : list Case).
 Variables (substitutes : Case -> nat) (is_restatable : Case -> Prop).
-Variables (pool_alarm own_alarm : Case -> event) (substitute_alarm restated_alarm :
-  Case -> nat -> event).
+Variables pool_alarm own_alarm : Case -> event.
+Variables substitute_alarm restated_alarm : Case -> nat -> event.
 
 Definition experiment_alarm case : event := fun h =>
   (own_alarm case h \/ any_of (below (substitutes case)) (substitute_alarm case) h) \/
@@ -118,8 +117,8 @@ Theorem plan_stays_within run :
      stays_within share (own_alarm case) /\
      each_within (substitutes case) (substitute_share (INR (substitutes case)) share)
        (substitute_alarm case) /\
-     (is_restatable case -> each_within restated_forms (restated_share share)
-       (restated_alarm case))) ->
+     (is_restatable case ->
+      each_within restated_forms (restated_share share) (restated_alarm case))) ->
   stays_within run (fun h => any_of pools pool_alarm h \/ any_of experiments experiment_alarm h).
 Proof.
   intros share [? ?] for_pools for_experiments.
@@ -159,8 +158,8 @@ Theorem open_ended_stays_within run planned_alarm extras extra_alarm restated_al
      stays_within share (extra_alarm k) /\
        each_within restated_forms (restated_share share) (restated_alarm k)) ->
   stays_within run (fun h => planned_alarm h \/
-    any_of (below extras) (fun k h => extra_alarm k h \/
-      any_of (below restated_forms) (restated_alarm k) h) h).
+    any_of (below extras)
+      (fun k h => extra_alarm k h \/ any_of (below restated_forms) (restated_alarm k) h) h).
 Proof.
   intros [? ?] planned extra; set (each k := level (extra_share (INR (S k)) run)).
   refine (weaker_chance _ _ _ _ _ (chance_of_either law _ _ _ _ planned

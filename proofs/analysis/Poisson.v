@@ -52,6 +52,16 @@ Proof.
   intros k; rewrite sum_last; specialize (ge0 k); lra.
 Qed.
 
+Lemma poisson_mean mean n : 0 <= mean -> sum (below n) (fun k => poisson mean k * INR k) <= mean.
+Proof.
+  intros ge0; destruct n as [|n]; [easy|].
+  rewrite sum_first, (sum_ext _ _ (fun k => mean * poisson mean k)), sum_scale.
+  - pose proof (partial_sum_le _ _ n (poisson_total mean) (fun k => poisson_nonnegative _ k ge0)).
+    simpl INR; nra.
+  - intros k _; unfold poisson; rewrite fact_simpl, mult_INR; simpl pow.
+    field; auto using INR_fact_neq_0, not_0_INR.
+Qed.
+
 (* How the probabilities move when the mean is rate * t. *)
 Lemma poisson_derivative rate k t :
   is_derive (fun t => poisson (rate * t) k) t

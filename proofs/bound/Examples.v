@@ -1,5 +1,5 @@
 (* The theorems of this folder, applied to a counter that rises at the rate 1 without end. *)
-From Ssaref Require Import bound.Uniformisation.
+From Ssaref Require Import bound.Uniformisation bound.Rest.
 
 Definition counter : chain nat :=
   {| channels _ := O :: nil; rate _ _ := 1; target x _ := S x; rate_nonnegative _ _ := Rle_0_1 |}.
@@ -26,9 +26,11 @@ Qed.
 Example one_step_and_a_move : exists n q,
   distance (below 100) (fun y => mean_at counter (1 + 0) (at_state y) O)
     (fun y => mean_under q (at_state y))
-  <= step_leak counter (below 1) 2 (fun _ => 1) 1 most_tail n + step_rounding 0 0 (2 * 1) most_tail
+  <= computed_leak counter (below 1) 2 (fun _ => 1) 1 most_tail n + step_rounding 0 0
+    (2 * 1) most_tail
      + sum (below 1) (fun x => indicator (~ In x (below 10))
-                               * Rabs (step_law counter (below 1) 2 (fun _ => 1) 1 most_tail n x)).
+                               * Rabs (computed_law counter (below 1) 2
+                                   (fun _ => 1) 1 most_tail n x)).
 Proof.
   destruct (enough_terms (2 * 1) most_tail) as [n past]; exists n; eexists.
   apply error_bounds_the_sum; [lra|apply seq_NoDup|].
@@ -40,6 +42,13 @@ Qed.
 Example a_change_of_a_tenth :
   approximates counter (point O) 0 (Vector (below 1) (fun _ => 0.9)) (Rabs (1 - 0.9) + 0).
 Proof. apply (contraction counter (below 1)). Qed.
+
+Example resting_at_the_start :
+  approximates counter (point O) 1 (point O) (1 * pace counter (below 1) (fun _ => 1)).
+Proof.
+  apply (staying_at_rest counter (below 1) 2); try apply seq_NoDup; try apply below_top_rate;
+    intros; lra.
+Qed.
 
 (* The first term of the series, squared, is a lower bound on the law after two ticks. *)
 Example two_ticks : let stay := poisson (2 * 1) 0 in

@@ -9,9 +9,12 @@ Implicit Types (p q r : vector State).
 Definition underestimates p (h : R) q := forall s f, 0 <= s -> small f ->
   mean_under q (fun x => 1 + mean_at c s f x) <= mean_under p (fun x => 1 + mean_at c (h + s) f x).
 
-(* [CME-1] *)
-Theorem missing_probability p h q : 0 <= h -> underestimates p h q ->
-  approximates c p h q (mass p - mass q).
+(* A bound on one side, for f and for -f, is a bound on both. *)
+Lemma from_one_side p h q excess : 0 <= h ->
+  (forall s f, 0 <= s -> small f ->
+     mean_under q (fun x => 1 + mean_at c s f x) - excess
+     <= mean_under p (fun x => 1 + mean_at c (h + s) f x)) ->
+  approximates c p h q (mass p - mass q + excess).
 Proof.
   intros ge0 lower s f later range.
   assert (scaled : forall k r t, 0 <= t ->
@@ -27,6 +30,14 @@ Proof.
   pose proof (lower s (fun y => -1 * f y + 0) later ltac:(intros y; specialize (range y); lra))
     as other_side.
   rewrite !scaled in one_side, other_side by lra; apply Rabs_le; lra.
+Qed.
+
+(* [CME-1] *)
+Theorem missing_probability p h q :
+  0 <= h -> underestimates p h q -> approximates c p h q (mass p - mass q).
+Proof.
+  intros ge0 lower; rewrite <- (Rplus_0_r (_ - _)); apply from_one_side; auto.
+  intros; rewrite Rminus_0_r; auto.
 Qed.
 
 Lemma lower_entries states a b s f : 0 <= s -> small f -> (forall x, In x states -> a x <= b x) ->

@@ -35,8 +35,8 @@ Fixpoint go_on (passes n : nat) (t : R) (is_instant : bool) before (draws : seq 
       | inr refusal => ([::], refusal)
       | inl now =>
           let instant := next_instant t now in
-          let wait_for s unused := if s <= horizon then go_on fewer n s true now unused
-            else ([::], Ended Horizon) in
+          let wait_for s unused :=
+            if s <= horizon then go_on fewer n s true now unused else ([::], Ended Horizon) in
           match step_until instant n t (current now) (ohead draws), instant with
           | Fire e, _ =>
               let moved := Situation (state e) (truths now) (queue now) (lots now) in

@@ -12,16 +12,16 @@ Implicit Types (t : R) (x : State) (changes : seq (change R State)) (now : situa
 
 Definition is_event (c : change R State) : bool := if why c is Channel _ then true else false.
 
-(* The path after the time t and the state x. An event has a positive rate in the phase in which
-   its wait began, at the time [start], and comes before that phase ends. *)
+(* The path after the time t and the state x. An event has a positive rate in a phase that holds
+   from an earlier time, [start], until after the event. *)
 Fixpoint is_sound t x changes : Prop :=
   if changes is c :: later then
     [/\ t <= moment c, allowed m (result c), is_sound (moment c) (result c) later
       & if why c is Channel j then
           [/\ moment c < horizon, result c = jumps m x j
             & exists2 start, t <= start <= moment c
-                & 0 < (phase_rates m start x)`_j /\ forall s, phase_end m start x = Some s ->
-                  moment c < s]
+                & 0 < (phase_rates m start x)`_j /\
+                  forall s, phase_end m start x = Some s -> moment c < s]
         else moment c <= horizon]
   else True.
 
@@ -36,8 +36,8 @@ Qed.
 Definition settles t x (settled : seq (change R State) * (situation R State + ending)) :=
   all (fun c => [&& moment c == t, ~~ is_event c & allowed m (result c)]) settled.1 /\
   forall now, settled.2 = inl now ->
-    current now = last x (map (@result _ _) settled.1) /\ if queue now is p :: _ then
-      t < due p else true.
+    current now = last x (map (@result _ _) settled.1) /\
+    if queue now is p :: _ then t < due p else true.
 
 Lemma reading_keeps_state t when before now : read_triggers m t when before = Some now ->
   current now = current before.
@@ -69,7 +69,7 @@ Qed.
 Lemma event_of_step budget instant n t x draws next :
   step_until m horizon budget instant n t x (ohead draws) = Fire next -> valid_draws draws ->
   [/\ t <= time next < oapp (Num.min horizon) horizon instant,
-    0 < (phase_rates m t x)`_(channel next),
+      0 < (phase_rates m t x)`_(channel next),
       state next = jumps m x (channel next) & allowed m (state next)].
 Proof.
 rewrite /step_until; case: ifP => // _; case: draws => [|[e u] draws].

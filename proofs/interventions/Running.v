@@ -27,15 +27,14 @@ Definition simple_intervention tests quarters rank (assignments : seq (Z * (Z * 
     (fun _ x y => foldl (fun y a => set_nth 0 y (Z.to_nat a.1) (linear a.2 x)) y assignments)
     (flags.1.1 =? 1) (flags.1.2 =? 1) (flags.2 =? 1).
 
-(* A switch multiplies its channel's rate by a factor from a time on. The thresholds are in order.
-   *)
+(* A switch multiplies its channel's rate by a factor from a time on. Thresholds are in order. *)
 Definition timed_network highs reactions (switches : seq (Qc * Qc))
   (thresholds : seq rationals) those :=
   let plain := network highs reactions in
   let ends (t : rationals) := ohead [seq s <- thresholds | (t < s)%R] in
   @Build_timed_model rationals _
-    (fun t x => [seq if (t < p.2.1)%R then
-      p.1 else (p.1 * p.2.2)%Qc | p <- zip (rates plain x) switches])
+    (fun t x => [seq if (t < p.2.1)%R then p.1 else (p.1 * p.2.2)%Qc
+                | p <- zip (rates plain x) switches])
     (fun t _ => ends t)
     (fun t _ => if ends t is Some s then ((t + s) * fraction 1 2)%Qc else (t + 1)%Qc)
     (jump plain) (inside plain) those.
@@ -45,7 +44,7 @@ Definition run_intervened model (most passes : Z) x0 (horizon : Qc)
   (budget : option Z) draws lots :=
   let (changes, ending) := @intervened_method rationals (seq Z) model (Z.to_nat most) horizon
     (omap Z.to_nat budget) (Z.to_nat passes) x0 draws lots in
-  let label c := match c with Channel j => channel_number j | Intervention k =>
-    - channel_number k end in
+  let label c :=
+    match c with Channel j => channel_number j | Intervention k => - channel_number k end in
   let row c := digits (@moment rationals _ c) ++ label (why c) :: result c in
   (ending, map row changes).

@@ -38,10 +38,9 @@ Record timed_model := {
 Record change := Change { moment : R; why : cause; result : State }.
 Record pending := Pending { due : R; number : nat; what : intervention; taken : State -> State }.
 
-(* The triggers that were true when last read, what is pending in order of time, and the lots left.
-   *)
-Record situation := Situation { current : State; truths : seq bool; queue : seq pending; lots :
-  seq R }.
+(* Each trigger's value when last read, what is pending in order of time, and the lots left. *)
+Record situation :=
+  Situation { current : State; truths : seq bool; queue : seq pending; lots : seq R }.
 
 Variables (m : timed_model) (t : R).
 
@@ -60,7 +59,7 @@ Fixpoint schedule when x k (those : seq intervention) (before : seq bool) (l : s
     let go_on := schedule when x k.+1 others (behead before) in
     if holds when i x && ~~ was then
       if delay i t x < 0 then None
-        else go_on (insert (Pending (t + delay i t x) k i (new_values i t x)) l)
+      else go_on (insert (Pending (t + delay i t x) k i (new_values i t x)) l)
     else if was && ~~ holds when i x && ~~ is_persistent i then go_on [seq p <- l | number p != k]
     else go_on l
   else Some l.

@@ -1,5 +1,5 @@
 (* The Markov chain of a model, on any type of state, defined by conditioning on its first jump.
-   Path.v proves that this is the law of the procedure. *)
+   FinalState.v proves that this is the law of the procedure. *)
 From Ssaref Require Export analysis.Calculus.
 
 Record chain (State : Type) := {

@@ -1,6 +1,6 @@
 (* Models that meet the hypotheses of this folder's theorems, and laws known in closed form. *)
 From Ssaref Require Import Procedure.
-From Ssaref Require Export law.Path.
+From Ssaref Require Export law.FinalState.
 
 (* One channel of rate 1. *)
 Definition clock {State} (next : State -> State) : model reals State :=

@@ -1,5 +1,6 @@
 """The solvers compute what the proofs in proofs/bound are about, with the window that is proved."""
 
+from collections import Counter
 from fractions import Fraction
 
 import numpy as np
@@ -50,7 +51,7 @@ def space():
 
 @pytest.mark.parametrize(("duration", "most_rounding"), [(Fraction(1, 5), 0), (Fraction(6), 1)])
 def test_a_step_by_uniformisation_is_the_proved_law_and_leak(space, duration, most_rounding):
-    """`step_law` and `step_leak` of Uniformisation.v, without strides and with them. [CME-1]"""
+    """`computed_law` and `computed_leak` in Coq, without strides and with them. [CME-1]"""
     top = real(Fraction(space.top_rate))
     mean, chain = top * real(duration), mp.eye(SIZE) + generator() / top
     first, last = map(int, uniformisation._window(float(mean)))
@@ -96,3 +97,22 @@ def test_the_error_is_the_sum_over_the_steps_and_the_dropped_states(monkeypatch)
     assert len(steps) > 2
     assert min(sum(steps), sum(drops)) > 1e-6 * error
     assert error >= (sum(steps) + sum(drops)) * (1 - 1e-12)
+
+
+def test_a_law_at_rest_is_charged_for_its_pace(monkeypatch):
+    """As in `staying_at_rest`. [CME-1]"""
+    charges, held = [], Stepper._held
+
+    def holding(stepper, error):
+        change = Counter()
+        for [x], [chance] in zip(stepper.states.tolist(), stepper.law.tolist(), strict=True):
+            for target, rate in ((x + 1, 2000), (x - 1, 9 * x)):
+                change[target] += rate * Fraction(chance)
+                change[x] -= rate * Fraction(chance)
+        charges.append((stepper.left * sum(map(abs, change.values())), error))
+        return held(stepper, error)
+
+    monkeypatch.setattr(Stepper, "_held", holding)
+    solve(build({"X": 0}, ("-> X", 2000), ("X ->", 9)), range(10, 1001, 10), tolerance=1e-4)
+    [(needed, charged)] = charges
+    assert charged / 2 < needed <= charged

@@ -5,7 +5,7 @@ From Ssaref Require Export analysis.Means law.Chain law.RealProcedure.
 (* So that rewriting sees MathComp's name for the real numbers and Coq's as the same. *)
 #[export] Set Keyed Unification.
 
-Section Step.
+Section StepMean.
 Context {State : Type} (m : model reals State) (horizon : R) (budget : option nat).
 Variables (n : nat) (t : R) (x : State).
 Let c := chain_of m.
@@ -75,4 +75,4 @@ Proof.
   auto using smooth_is_continuous.
 Qed.
 
-End Step.
+End StepMean.

@@ -1,8 +1,8 @@
 (* The law of the state that [direct_method] is in at the horizon, under independent ideal pairs. *)
 From Ssaref Require Import Procedure.
-From Ssaref Require Export law.Step law.Forward.
+From Ssaref Require Export law.StepMean law.Forward.
 
-Section Path.
+Section FinalState.
 Context {State : Type} (m : model reals State).
 Let c := chain_of m.
 
@@ -26,9 +26,8 @@ Proof.
   - intros [e u]; cbn [resume seq.ohead]; rewrite (step_in_motion m _ None _ _ _ e u live) by easy.
     cbv zeta; destruct Rle_dec; [apply (joint_mean_const _ _ (f x))|apply IH; simpl; lra].
   - set (later s := after_jump c (early_mean c n f (horizon - t - s)) x).
-    eapply same_mean; [apply (step_mean_by_primitive m horizon None count t x live ltac:(easy) early
-      worth
-      (fun s => exp (- (total c x * s)) * later s)
+    eapply same_mean; [apply (step_mean_by_primitive m horizon None count t x live ltac:(easy)
+      early worth (fun s => exp (- (total c x * s)) * later s)
       (fun s => - exp (- (total c x * s)) * early_mean c (S n) f (horizon - t - s) x))|easy|].
     + intros s _; f_equal; apply sum_ext; intros; simpl; do 2 f_equal; ring.
     + intros s; auto_derive;
@@ -68,8 +67,7 @@ Proof.
   intros n; generalize (resumed_mean f horizon n O 0 x0 ge0); now rewrite Rminus_0_r.
 Qed.
 
-(* [LAW-4] On a finite closed set, the chances of the procedure's states solve the master equation.
-   *)
+(* [LAW-4] On a finite closed set, the chances of the procedure's states solve the equation. *)
 Theorem master_equation states x0 :
   NoDup states -> In x0 states ->
   (forall x j, In x states -> 0 < rate c x j -> In (jump m x j) states) ->
@@ -85,4 +83,4 @@ Proof.
   split; auto; apply path_law, (range_is_bounded _ 1); auto; intros; apply indicator_range.
 Qed.
 
-End Path.
+End FinalState.
