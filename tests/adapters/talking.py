@@ -13,7 +13,7 @@ from ssaref import adapters
 from ssaref.protocol.export import model_message
 from tests.support import build, require
 
-OUTSIDE = [name for name in adapters.NAMES if name != "ssaref"]
+OUTSIDE = [name for name in adapters.NAMES if name not in ("ssaref", "gillespy2-hybrid")]
 # The others take only mass action, and have tests of their own.
 WITH_FORMULAS = [name for name in OUTSIDE if name not in ("ecell4", "stochastic-arrow")]
 TAIL = 1e-9

@@ -5,13 +5,14 @@ here, and that page then needs regenerating.
 """
 
 import ast
+import math
 import re
 import sys
 
 import pytest
 
 import ssaref
-from tests.adapters.talking import WITH_FORMULAS, adapter, is_poisson, run_script
+from tests.adapters.talking import WITH_FORMULAS, adapter, is_binomial, is_poisson, run_script
 from tests.support import no_shrinking
 
 SURVIVING = sys.float_info.max / 2**64 / 1e291
@@ -36,6 +37,47 @@ KNOWN = {
     },
 }
 
+ROWS = '[row for path in reply["paths"] for row in path["events"]]'
+LAST = '[run[-1] for run in reply["samples"]]'
+NEVER_REFILLED = ("INT-7", f"{LAST}.count([0])", lambda empty: empty == 200)
+# For each case: its clause, what to take from the reply of the simulator alone, and what that must
+# show. Each case has 200 runs to T = 4, or 120 where a delay follows an event.
+KNOWN_OF_INTERVENTIONS = {
+    # X is set to 10 at t = 1.25, but no row shows that until the next event.
+    ("roadrunner", "events/intervention-timed"): (
+        "INT-6",
+        f"min(time for time, _, x in {ROWS} if x[0] >= 10)",
+        lambda time: time > 1.25001,
+    ),
+    # Each run that loses A should set C. The trigger is still taken as true from the run before.
+    ("roadrunner", "samples/intervention-new-rate-on-trigger"): (
+        "INT-3",
+        f"sum(a == 0 and c == 0 for a, c, _ in {LAST})",
+        lambda missed: missed > 100,
+    ),
+    # X is set to 3 at t = 1.5, so all three molecules should be gone in only 77% of the runs.
+    ("copasi", "samples/intervention-idle"): NEVER_REFILLED,
+    ("stochpy", "samples/intervention-idle"): NEVER_REFILLED,
+    # C is set although A is still there: the event that triggered that was taken back.
+    ("copasi", "events/intervention-new-rate-on-trigger"): (
+        "INT-3",
+        f"sum(x[:2] == [1, 8] for _, _, x in {ROWS})",
+        lambda rows: rows > 0,
+    ),
+    # The rate goes from 0.25 to 2.5 at t = 1.5, but no event follows with the chance for 0.25.
+    ("copasi", "samples/intervention-switch"): (
+        "INT-6",
+        'sum(run[2] == run[4] for run in reply["samples"])',
+        lambda silent: is_binomial(silent, 200, math.exp(-0.625) + 0.0008),
+    ),
+    # The three executions give Y = 36 in order of priority, and never 4 on the way.
+    ("copasi", "events/intervention-priorities"): (
+        "INT-4",
+        f"sorted({{x[1] for _, _, x in {ROWS}}})",
+        lambda values: values == [1, 4, 12],
+    ),
+}
+
 
 def observed_by(script, folder):
     line = re.search("^Observed: (.*)", run_script(script, folder), re.MULTILINE)
@@ -55,3 +97,22 @@ def test_just_the_known_faults_are_found(name, tmp_path):
         clause, is_the_fault = known[finding.case]
         assert (finding.severity, finding.clause) == ("fault", clause)
         assert is_the_fault(observed_by(finding.script, tmp_path))
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize(("name", "case"), KNOWN_OF_INTERVENTIONS)
+def test_a_known_fault_with_interventions_is_confirmed(name, case, tmp_path):
+    adapter(name)
+    clause, measure, is_the_fault = KNOWN_OF_INTERVENTIONS[name, case]
+    with no_shrinking():
+        [finding] = ssaref.check(name, effort="quick", cases=case).findings
+    printed = run_script(finding.script, tmp_path, f"print({measure})").splitlines()[-1]
+    assert is_the_fault(ast.literal_eval(printed)), printed
+    assert finding.clause == clause
+
+
+@pytest.mark.thorough
+def test_bngsim_passes_the_cases_with_interventions():
+    adapter("bngsim")
+    report = ssaref.check("bngsim", effort="quick", cases="intervention-*")
+    assert {case.outcome for case in report.cases} == {"passed"}

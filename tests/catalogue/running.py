@@ -8,6 +8,7 @@ import numpy as np
 
 import ssaref
 from tests.catalogue import mistakes
+from tests.catalogue.intervening import Intervening
 from tests.catalogue.simulator import Design, Simulator
 from tests.support import no_shrinking
 
@@ -18,7 +19,10 @@ _HANG_SECONDS = 3
 
 def check(design, modes, shrinks=True, **options):
     """The kit's report. The kit forks the simulator, which is far quicker than starting Python."""
-    load_kernels()
+    if isinstance(design, Intervening):
+        options["interventions"] = True
+    else:
+        load_kernels()
     simulator = design.build(MOST_EVENTS)
     if isinstance(design, Design) and design.on_absorption is mistakes.hang:
         options["timeout"] = _HANG_SECONDS

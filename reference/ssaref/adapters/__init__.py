@@ -20,6 +20,7 @@ class BuiltInAdapter(NamedTuple):
 ADAPTERS = {
     "gillespy2-cpp": BuiltInAdapter("gillespy2", "gillespy2", ("cpp",)),
     "gillespy2-numpy": BuiltInAdapter("gillespy2", "gillespy2", ("numpy",)),
+    "gillespy2-hybrid": BuiltInAdapter("gillespy2", "gillespy2", ("hybrid",)),
     "roadrunner": BuiltInAdapter("roadrunner", "roadrunner"),
     "copasi": BuiltInAdapter("copasi", "basico"),
     **{name: BuiltInAdapter(name, name) for name in ("rebop", "bngsim", "bioscrape", "stochpy")},

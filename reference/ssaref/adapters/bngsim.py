@@ -18,4 +18,4 @@ def samples(sbml: str, species: list[str], times: list[float], runs: int, seed: 
 
 if __name__ == "__main__":
     refusals = (bngsim.ModelError, bngsim.NotSupportedError, bngsim.SsaValidationError)
-    drive("bngsim", "bngsim", [samples], refusals=refusals)
+    drive("bngsim", "bngsim", [samples], refusals=refusals, interventions=True)

@@ -88,12 +88,14 @@ def samples(sbml: str, species: list[str], times: list[float], runs: int, seed: 
     return {"samples": [[row[1:] for row in table] for table in tables]}
 
 
-def events(sbml: str, species: list[str], horizon: float, runs: int, seed: int) -> Answer:
+def events(
+    sbml: str, species: list[str], is_plain: bool, horizon: float, runs: int, seed: int
+) -> Answer:
     tables = logs(sbml, species, horizon, 0, runs, seed)
-    return {"paths": [{"events": logged_events(table, horizon)} for table in tables]}
+    return {"paths": [{"events": logged_events(table, horizon, is_plain)} for table in tables]}
 
 
 if __name__ == "__main__":
     # There is no witness: COPASI reorders its channels as it runs, so its U is not the procedure's.
     options = ["model type = stochastic", f"Max Internal Steps = {MOST_STEPS}"]
-    drive("copasi", "python-copasi", [samples, events], options=options)
+    drive("copasi", "python-copasi", [samples, events], options=options, interventions=True)

@@ -46,6 +46,7 @@ def drive(
     options: Sequence[str] = (),
     dialect: Callable[[str], str] = str,
     release: str = "",
+    interventions: bool = False,
     writers: Mapping[str, Callable[[Model], str]] = {},
     **settings: str,
 ) -> None:
@@ -54,7 +55,7 @@ def drive(
     `refusals` are the exceptions by which the simulator declines a model, and `dialect` rewrites a
     formula in the simulator's syntax. `release` is its version, if that is not the package's.
     `writers` make further fields, each the text of a model, or raise LimitError to decline it.
-    `options` are the departures from its defaults, in words.
+    `options` are the departures from its defaults, in words. It may ask for `interventions`.
     """
     offered = {operation.__name__: operation for operation in operations}
 
@@ -66,6 +67,7 @@ def drive(
                 release or version(package),
                 scripts=True,
                 endpoint_seeds=[*endpoint_seeds],
+                interventions=interventions,
                 options=[*options],
             )
         asked = request.request if isinstance(request, messages.ScriptRequest) else request
@@ -76,6 +78,9 @@ def drive(
             raise UnsupportedError(f"{name} has no event budget")
         wanted = inspect.signature(offered[op]).parameters
         fields = {**asdict(asked), **to_builtins(asked.model), **settings}
+        fields["is_plain"] = asked.model.is_plain
+        if "changes" in wanted:
+            fields["parameters"], fields["changes"] = _intervention_list(asked.model, dialect)
         if "reactions" in wanted:
             fields["initial"], fields["reactions"] = _reaction_list(asked.model, dialect)
         with refusing(LimitError):
@@ -107,10 +112,39 @@ def _reaction_list(
     for channel in model.channels:
         if channel.propensity is None:
             raise UnsupportedError(f"the rate of {channel.name} is given only as SBML")
-        formula = re.sub(r"\b[A-Za-z]\w*", lambda m: names.get(m[0], m[0]), channel.propensity)
+        formula = _prefixed(channel.propensity, model)
         sides = side(channel.reactants), side(channel.products)
         reactions.append((*sides, _constant_without_factorials(channel), dialect(formula)))
     return dict(zip(names.values(), model.initial, strict=True)), reactions
+
+
+def _intervention_list(
+    model: ModelMessage, dialect: Callable[[str], str]
+) -> tuple[dict[str, float], list[dict[str, Any]]]:
+    """The parameters, and the protocol's fields for each intervention, with the same prefix."""
+    if model.interventions is None:
+        raise UnsupportedError("an intervention is given only as SBML")
+
+    def written(formula: str | None) -> str | None:
+        return formula and dialect(_prefixed(formula, model))
+
+    changes = [
+        asdict(each)
+        | {key: written(getattr(each, key)) for key in ("trigger", "at", "delay", "priority")}
+        | {"set": {f"s_{name}": written(formula) for name, formula in each.set.items()}}
+        for each in model.interventions
+    ]
+    return {f"s_{name}": value for name, value in model.parameters.items()}, changes
+
+
+def _prefixed(formula: str, model: ModelMessage) -> str:
+    def renamed(word: re.Match[str]) -> str:
+        is_function = formula.startswith("(", word.end())
+        return (
+            word[0] if is_function or (word[0] == "time" and not model.is_plain) else f"s_{word[0]}"
+        )
+
+    return re.sub(r"\b[A-Za-z]\w*", renamed, formula)
 
 
 def _constant_without_factorials(channel: messages.ChannelMessage) -> float | None:
@@ -131,9 +165,13 @@ def listed(side: Counts) -> list[str]:
     return [name for name, amount in side.items() for _ in range(amount)]
 
 
-def logged_events(rows: list[list[float]], horizon: float) -> list[Any]:
-    """The events in a log of [time, *counts], which opens with the initial state."""
-    return without_markers([[row[0], None, row[1:]] for row in rows], rows[0][1:], horizon)
+def logged_events(rows: list[list[float]], horizon: float, is_plain: bool = True) -> list[Any]:
+    """The events in a log of [time, *counts], which opens with the initial state.
+
+    With interventions every row is kept, since one that changes nothing can still show a fault.
+    """
+    events = [[row[0], None, row[1:]] for row in rows]
+    return without_markers(events, rows[0][1:], horizon) if is_plain else events
 
 
 @cache

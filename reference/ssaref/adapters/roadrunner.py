@@ -23,31 +23,42 @@ def load(sbml: str, species: list[str], seed: int) -> Any:
     return runner
 
 
-def samples(sbml: str, species: list[str], times: list[float], runs: int, seed: int) -> Answer:
+def restart(runner: Any, is_plain: bool) -> None:
+    """`reset` alone keeps the values that the last run gave to parameters."""
+    runner.reset() if is_plain else runner.resetAll()
+
+
+def samples(
+    sbml: str, species: list[str], is_plain: bool, times: list[float], runs: int, seed: int
+) -> Answer:
     runner = load(sbml, species, seed)
     runner.integrator.variable_step_size = False
     tables = []
     for _ in range(runs):
-        runner.reset()
+        restart(runner, is_plain)
         tables.append(np.asarray(runner.simulate(0, times[-1], len(times)))[:, 1:].tolist())
     return {"samples": tables}
 
 
-def events(sbml: str, species: list[str], horizon: float, runs: int, seed: int) -> Answer:
+def events(
+    sbml: str, species: list[str], is_plain: bool, horizon: float, runs: int, seed: int
+) -> Answer:
     runner = load(sbml, species, seed)
     runner.integrator.variable_step_size = True
     runner.integrator.max_output_rows = MOST_ROWS
     paths = []
     for _ in range(runs):
-        runner.reset()
-        paths.append({"events": logged_events(runner.simulate(0, horizon).tolist(), horizon)})
+        restart(runner, is_plain)
+        paths.append(
+            {"events": logged_events(runner.simulate(0, horizon).tolist(), horizon, is_plain)}
+        )
     return {"paths": paths}
 
 
 def witness(sbml: str, species: list[str], horizon: float, seed: int, count: int) -> Answer:
     # The integrator divides each word of MT19937 by the largest word, and draws the wait first.
     words = np.random.RandomState(seed).randint(2**32, size=(count, 2), dtype=np.uint32)
-    [path] = events(sbml, species, horizon, 1, seed)["paths"]
+    [path] = events(sbml, species, True, horizon, 1, seed)["paths"]
     return {**path, "draws": (words / (2**32 - 1)).tolist()}
 
 
@@ -64,6 +75,7 @@ if __name__ == "__main__":
         "roadrunner",
         "libroadrunner",
         [samples, events, witness],
+        interventions=True,
         endpoint_seeds=ENDPOINT_SEEDS,
         options=[f"max_output_rows = {MOST_ROWS}"],
     )

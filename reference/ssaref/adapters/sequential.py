@@ -32,18 +32,23 @@ def answer(dt: Fraction, request: Request) -> Reply:
             return messages.HelloReply(["samples", "events"], name, __version__, budget=True)
         case messages.SamplesRequest(model, times, runs, seed):
             grid = list(map(Fraction, times))
-            paths = _paths(model.sbml, grid[-1], dt, None, runs, seed)
+            paths = _paths(model, grid[-1], dt, None, runs, seed)
             return messages.SamplesReply([[list(p.state_at(t)) for t in grid] for p in paths])
         case messages.EventsRequest(model, horizon, budget, runs, seed):
-            paths = _paths(model.sbml, Fraction(horizon), dt, budget, runs, seed)
+            paths = _paths(model, Fraction(horizon), dt, budget, runs, seed)
             return messages.EventsReply(list(map(path_reply, paths)))
     raise UnsupportedError("the random-sequential method offers samples and events")
 
 
 def _paths(
-    sbml: str, horizon: Fraction, dt: Fraction, budget: int | None, runs: int, seed: int
+    message: messages.ModelMessage,
+    horizon: Fraction,
+    dt: Fraction,
+    budget: int | None,
+    runs: int,
+    seed: int,
 ) -> Iterator[Path]:
-    model, used = model_of(sbml), 0
+    model, used = model_of(message), 0
 
     def draws(run: int) -> Iterator[TrialDraw]:
         """The run's draws, which end early if at this pace the request needs too many trials."""

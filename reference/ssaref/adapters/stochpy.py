@@ -16,7 +16,19 @@ from ssaref.protocol.messages import UnsupportedError
 DRAWN_AT_ONCE = 1000
 
 
-def psc_text(initial: Counts, reactions: list[Reaction]) -> str:
+def event_block(number: int, change: dict[str, Any]) -> str:
+    """StochPy's events have a comparison for a trigger, set constants, and have no other field."""
+    values = change["set"].values()
+    is_simple = "(" not in change["trigger"] and not any("s_" in value for value in values)
+    is_usual = change["persistent"] and change["initial_value"] == (change["at"] is None)
+    if not (is_simple and is_usual) or change["priority"] or "s_" in change["delay"]:
+        raise UnsupportedError("StochPy's events cannot express the intervention")
+    trigger = change["trigger"].replace("time", "_TIME_") if change["at"] else change["trigger"]
+    lines = [f"{name} = {value}" for name, value in change["set"].items()]
+    return "\n".join([f"Event: E{number}, {trigger}, {change['delay']}", "{", *lines, "}"])
+
+
+def psc_text(initial: dict[str, Any], reactions: list[Reaction], changes: list[Any]) -> str:
     def side(amounts: Counts) -> str:
         return " + ".join(f"{{{n}}}{name}" for name, n in amounts.items()) or "$pool"
 
@@ -24,18 +36,21 @@ def psc_text(initial: Counts, reactions: list[Reaction]) -> str:
     fixed = [name for name in initial if name not in involved]
     lines = [f"FIX: {' '.join(fixed)}"] if fixed else []
     for number, (reactants, products, _, formula) in enumerate(reactions, start=1):
+        if "piecewise" in formula:
+            raise UnsupportedError("StochPy's rates cannot switch")
         lines += [f"R{number}:", f"    {side(reactants)} > {side(products)}", f"    {formula}"]
+    lines += [event_block(number, change) for number, change in enumerate(changes, start=1)]
     return "\n".join([*lines, *(f"{name} = {count}" for name, count in initial.items()), ""])
 
 
-def load(initial: Counts, reactions: list[Reaction], seed: int) -> Any:
+def load(initial: dict[str, Any], reactions: list[Reaction], changes: list[Any], seed: int) -> Any:
     # On import, StochPy fills a folder in the home directory and empties another. On Windows it
     # takes HOMEDRIVE for that directory.
     folder = os.environ["HOME"] = os.environ["HOMEDRIVE"] = scratch().name
     plt.switch_backend("agg")
     with redirect_stdout(io.StringIO()):  # Hide its banner.
         import stochpy
-    Path(folder, "model.psc").write_text(psc_text(initial, reactions))
+    Path(folder, "model.psc").write_text(psc_text(initial, reactions, changes))
     try:
         simulator = stochpy.SSA("direct", "model.psc", folder, IsInteractive=False)
     except (SystemExit, AssertionError):
@@ -54,9 +69,15 @@ def run_once(simulator: Any, horizon: float) -> None:
 
 
 def samples(
-    initial: Counts, reactions: list[Reaction], times: list[float], runs: int, seed: int
+    initial: Counts,
+    reactions: list[Reaction],
+    parameters: dict[str, float],
+    changes: list[Any],
+    times: list[float],
+    runs: int,
+    seed: int,
 ) -> Answer:
-    simulator, tables = load(initial, reactions, seed), []
+    simulator, tables = load(initial | parameters, reactions, changes, seed), []
     for _ in range(runs):
         run_once(simulator, times[-1])
         simulator.GetRegularGrid(len(times))
@@ -67,16 +88,23 @@ def samples(
 
 
 def events(
-    initial: Counts, reactions: list[Reaction], horizon: float, runs: int, seed: int
+    initial: Counts,
+    reactions: list[Reaction],
+    parameters: dict[str, float],
+    changes: list[Any],
+    horizon: float,
+    runs: int,
+    seed: int,
 ) -> Answer:
-    simulator, paths = load(initial, reactions, seed), []
+    simulator, paths = load(initial | parameters, reactions, changes, seed), []
     for _ in range(runs):
         run_once(simulator, horizon)
         log = simulator.data_stochsim
         states = log.species[:, [log.species_labels.index(name) for name in initial]].tolist()
         rows = zip(log.time.ravel().tolist(), log.fired_reactions.tolist(), states, strict=True)
         # StochPy itself marks the rows that are not events, with the channel 0.
-        paths.append({"events": [list(row) for row in rows if row[1] != 0]})
+        events = [[time, j or None, x] for time, j, x in rows if j != 0 or changes]
+        paths.append({"events": events})
     return {"paths": paths}
 
 
@@ -84,9 +112,9 @@ def witness(
     initial: Counts, reactions: list[Reaction], horizon: float, seed: int, count: int
 ) -> Answer:
     uniforms = np.random.RandomState(seed).random((count // DRAWN_AT_ONCE + 1, 2, DRAWN_AT_ONCE))
-    [path] = events(initial, reactions, horizon, 1, seed)["paths"]
+    [path] = events(initial, reactions, {}, [], horizon, 1, seed)["paths"]
     return {**path, "draws": uniforms.transpose(0, 2, 1).reshape(-1, 2)[:count].tolist()}
 
 
 if __name__ == "__main__":
-    drive("stochpy", "stochpy", [samples, events, witness])
+    drive("stochpy", "stochpy", [samples, events, witness], interventions=True)

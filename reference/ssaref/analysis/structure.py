@@ -38,6 +38,24 @@ def species_read(model: Model) -> set[int]:
     return set().union(*(species_in(channel.propensity) for channel in model.channels))
 
 
+def assigned_species(model: Model) -> set[int]:
+    """The indices of the species that any intervention sets."""
+    targets = (each.target for one in model.interventions for each in one.assignments)
+    return {target.index for target in targets if isinstance(target, Count)}
+
+
+def possible_changes(model: Model) -> Model:
+    """The model with idle channels in place of its interventions, which can make the same changes.
+
+    So what its channels cannot change, nothing can. Its rates mean nothing.
+    """
+    if not (assigned := sorted(assigned_species(model))):
+        return model
+    idle = [Channel("", (), ((index, 1),), 0) for index in assigned]
+    idle += [Channel("", ((index, 1),), (), 0) for index in assigned]
+    return replace(model, channels=(*model.channels, *idle), interventions=())
+
+
 def bound_guards(model: Model, channel: Channel) -> list[tuple[int, int, int]]:
     """Each (species, sign, limit) such that a jump leaves the state set if sign × count > limit."""
     guards = []
@@ -121,6 +139,8 @@ def constant_rate_part(model: Model, state: State) -> Model | None:
     That is so if none of them changes a count that a rate reads, or moves a count towards a bound.
     Each is then a Poisson process. Otherwise the result is None.
     """
+    if not model.is_plain:
+        return None
     rates = model.propensities(state)
     active = [channel for channel, rate in zip(model.channels, rates, strict=True) if rate]
     read = species_read(model)

@@ -38,6 +38,9 @@ def check(
     horizon: Annotated[
         str | None, Option(metavar="T", help="The longest time to run --model to.")
     ] = None,
+    interventions: Annotated[
+        bool, Option("--interventions", help="Also test interventions, which SBML calls events.")
+    ] = False,
     case: Annotated[
         list[str] | None,
         Option(metavar="PATTERN", help="Run only the cases that match, like 'events/*'."),
@@ -103,6 +106,7 @@ def check(
         time=time,
         baseline=baseline,
         list=only_list,
+        interventions=interventions,
     )
     if only_list:
         with Check(chosen, options) as checking:

@@ -207,6 +207,108 @@ EVENT_CAP = _basic(
     "A cap on steps or rows ends the run silently, or a draw of 0 gives an infinite wait.",
 )
 
+# Mistakes with interventions, and with rates that switch with the time.
+
+INTERVENED_LAW = Cause(
+    "INT-6",
+    "The law is wrong on a model with interventions or switches",
+    "Not known: none of the usual mistakes with interventions gives these results.",
+)
+MISSED = Cause(
+    "INT-3",
+    "An intervention is not carried out",
+    "Events of the model are ignored, its trigger is not read after each change, or a wait jumps "
+    "over the time at which it is true.",
+)
+MISSED_WHEN_IDLE = Cause(
+    "INT-7",
+    "An intervention is skipped once no channel can fire",
+    "A total rate of 0 ends the run, although an instant is still scheduled.",
+)
+ONLY_ONCE = Cause(
+    "INT-3",
+    "An intervention is carried out only the first time",
+    "It is removed once it has fired, or its trigger is never seen to turn false.",
+)
+LATE = Cause(
+    "INT-6",
+    "An intervention is carried out late, at the next event",
+    "Triggers and pending executions are looked at only after an event, so a wait that passes a "
+    "scheduled time is not cut short there.",
+)
+LATE_ON_GRID = Cause(
+    "INT-6",
+    "An intervention is carried out late, at the next grid time",
+    "Triggers and pending executions are looked at only when the state is recorded.",
+)
+REPEATED = Cause(
+    "INT-3",
+    "An intervention is repeated while its trigger stays true",
+    "It fires whenever its trigger is true, and not only when that turns true.",
+)
+UNTRIGGERED = Cause(
+    "INT-3",
+    "An intervention is carried out without being triggered",
+    "The trigger is read at the wrong time or state, or a comparison in it is wrong.",
+)
+IGNORED_DELAY = Cause(
+    "INT-3",
+    "A delay is ignored or cut short",
+    "The intervention is executed when it is triggered, or its delay has the wrong value.",
+)
+PERSISTENCE = Cause(
+    "INT-3",
+    "Persistence is mishandled",
+    "A pending execution is kept although it is not persistent and its trigger has turned false, "
+    "or is cancelled although it is persistent.",
+)
+ONE_PENDING = Cause(
+    "INT-3",
+    "An intervention keeps only one pending execution",
+    "It is not triggered again while it waits for its delay.",
+)
+INITIAL_VALUE = Cause(
+    "INT-3",
+    "A trigger that is true at the start is mishandled",
+    "The trigger's initial value is ignored or inverted, or triggers are not read at time 0.",
+)
+SEQUENTIAL = Cause(
+    "INT-4",
+    "The assignments of an intervention are made one after another",
+    "Each new value is stored before the next is found. All must be found first.",
+)
+VALUE_TIME = Cause(
+    "INT-4",
+    "New values are found at the wrong time",
+    "They are found at the execution where the model asks for the trigger's time, or the reverse.",
+)
+NEW_VALUES = Cause(
+    "INT-4",
+    "An intervention leaves the wrong state",
+    "An assignment is lost or has the wrong value, or an event is applied again after it.",
+)
+PRIORITY = Cause(
+    "INT-5",
+    "Executions that are due at once come in the wrong order",
+    "Priorities are ignored or reversed, or a tie between them is not broken at random.",
+)
+OLD_RATES = Cause(
+    "INT-6",
+    "The first step after an intervention or a switch keeps the old rates",
+    "The rates are not recomputed after an execution or at a threshold, or the wait that passed "
+    "it is kept and not drawn afresh.",
+)
+UNCHANGED_RATES = Cause(
+    "INT-2",
+    "Rates do not follow an assigned parameter or the time",
+    "A parameter or the time is taken as a constant, or the rates that read it are not recomputed.",
+)
+BEFORE_INSTANT = _convention(
+    "INT-7",
+    "A sample at the very time of an intervention shows the state before it",
+    "The state is recorded before the executions that are due at that time.",
+)
+
 # Statuses and the budget.
 
 BUDGET = Cause(

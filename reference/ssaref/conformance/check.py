@@ -45,9 +45,9 @@ def check(simulator: SimulatorSource | None = None, **options: Any) -> Report:
     """Run the conformance suite on a simulator.
 
     `simulator` is a built-in adapter's name, a command as a list, or a Python function. The options
-    are model, set, horizon, seed, alpha, effort, strict, timeout, time, cases, skip and baseline,
-    as on the command line. In place of a simulator, `template` gives an ordinary program, with
-    table, columns and decline_status.
+    are model, set, horizon, seed, alpha, effort, strict, timeout, time, cases, skip, baseline and
+    interventions, as on the command line. In place of a simulator, `template` gives an ordinary
+    program, with table, columns and decline_status.
     """
     chosen, options = simulator_and_options(simulator, options)
     with Check(chosen, Options(**options)) as checking:
@@ -95,6 +95,7 @@ class Check:
                 raise bad_template(error) from None
             self.problems.append(f"the simulator did not answer hello: {error}")
             return
+        self.hello.interventions |= options.interventions
         if self.model:
             cases = planning.model_cases(self.hello, options.effort, self.model, self.horizons)
         else:
@@ -241,6 +242,7 @@ class Check:
     def _members(self, case: Case) -> list[Case]:
         """The cases that a pooled case adds up."""
         others = [] if case.task else [c for c in self.cases if c.mode == case.mode and c.task]
+        others = [c for c in others if c.model.is_plain]
         return [c for c in others if not planning.extra_number(c.name, self.options.effort)]
 
     def _share(self, case: Case) -> Share:

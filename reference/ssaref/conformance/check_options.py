@@ -30,6 +30,7 @@ class Options:
     time: float | None = None
     baseline: FilePath | Report | None = None
     list: bool = False  # only plan the cases
+    interventions: bool = False  # send cases with them, even if the hello reply does not ask
 
     def __post_init__(self) -> None:
         stream_index("seed", self.seed)
@@ -87,6 +88,7 @@ def repeat_command(
                 ("cases", patterns),
                 ("skip", skipped),
                 ("strict", options.strict),
+                ("interventions", options.interventions),
             )
             if v
         ]
@@ -94,4 +96,5 @@ def repeat_command(
     given += [("set", f"{name}={value}") for name, value in changes.items()]
     given += [("case", pattern) for pattern in patterns] + [("skip", each) for each in skipped]
     flags = [word for name, value in given for word in (f"--{name}", str(value))]
-    return shlex.join(["ssaref", "check", *flags, *["--strict"] * options.strict, *launcher.words])
+    flags += ["--strict"] * options.strict + ["--interventions"] * options.interventions
+    return shlex.join(["ssaref", "check", *flags, *launcher.words])

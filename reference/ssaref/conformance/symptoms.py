@@ -1,6 +1,7 @@
 """What the judges find: symptoms, and the kinds of mistake that cause them."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,11 @@ class Cause:
     # A basic mistake spoils most cases, so the faults of later cases are put down to it as well.
     is_basic: bool = False
     severity: Severity = "fault"
+
+
+# It takes time, so it is called only to explain. Given the causes to try first, it finds one, and
+# words to add to what was observed.
+Naming = Callable[[Sequence[Cause]], tuple[Cause, str]]
 
 
 class Position(NamedTuple):
@@ -46,6 +52,7 @@ class Symptom:
     request: SimulationRequest | None = None  # that shows it, if not the case's last request
     model: Model | None = None  # of that request, if not the case's model
     position: Position | None = None
+    naming: Naming | None = field(default=None, compare=False)  # to find a more exact cause
 
     @property
     def severity(self) -> Severity:

@@ -9,7 +9,9 @@ import numpy as np
 from ssaref.arguments import stream_index
 from ssaref.array_types import Floats
 from ssaref.core.errors import InputError, LimitError
-from ssaref.core.model import Model
+from ssaref.core.model import Intervention, Model
+from ssaref.core.model.expressions import TIME, species_in, symbols_in
+from ssaref.core.model.phases import Phases
 from ssaref.fast.blocks import Job, RunBlock, Watch
 from ssaref.fast.compiler.kernel_tables import LARGE_COUNT, CompiledJob
 from ssaref.fast.engine import FastEngine, engines
@@ -34,6 +36,22 @@ def sample_block(
     job = Job(model, times, stream_index("seed", seed))
     block = engines(job)()(first_run, runs, _event_limit(model, max_events))
     return _in_64_bits(model, block)
+
+
+def slowness(model: Model) -> int:
+    """About how many times longer an event takes, if the exact engine may have to make the runs."""
+    if model.is_plain:
+        return 1
+    phases = Phases(model)
+    timing = {symbol for each in phases.thresholds for symbol in symbols_in(each.formula)}
+
+    def needs_event_time(each: Intervention) -> bool:
+        reads_time = any(TIME in symbols_in(formula) for formula in each.formulas[1:])
+        moves_instant = any(assignment.target in timing for assignment in each.assignments)
+        return bool(species_in(each.trigger)) and (each.delay != 0 or reads_time or moves_instant)
+
+    is_slow = phases.timing_species or any(map(needs_event_time, model.interventions))
+    return 1000 if is_slow or not model.species else 1
 
 
 class StepSampler:

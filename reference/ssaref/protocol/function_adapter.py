@@ -29,8 +29,10 @@ class PlainModel:
     """The protocol's model, readable by attribute or by key, with helpers for a simulator."""
 
     def __init__(self, message: messages.ModelMessage) -> None:
-        self._message = message
+        self._message, self._is_plain = message, message.is_plain
+        self._functions: dict[str, Callable[..., Any]] = {}
         self.species, self.channels, self.sbml = message.species, message.channels, message.sbml
+        self.switches = message.switches
         self.changes = [
             [made - used for used, made in zip(channel.reactants, channel.products, strict=True)]
             for channel in message.channels
@@ -41,27 +43,68 @@ class PlainModel:
         """A new list each time, which a simulator is free to change."""
         return list(self._message.initial)
 
+    @property
+    def parameters(self) -> dict[str, float]:
+        """Those that interventions assign, as a new dictionary each time."""
+        return dict(self._message.parameters)
+
+    @property
+    def interventions(self) -> list[messages.InterventionMessage]:
+        if self._message.interventions is None:
+            raise UnsupportedError("an intervention needs more than the protocol's formulas")
+        return self._message.interventions
+
     def __getitem__(self, key: str) -> Any:
         return self.initial if key == "initial" else self._as_dictionary[key]
 
-    def propensities(self, state: Sequence[int]) -> list[float]:
+    def propensities(
+        self, state: Sequence[int], parameters: Mapping[str, float] | None = None, time: float = 0
+    ) -> list[float]:
         """Each channel's rate at a state, in floating point. One that rounds below 0 is 0."""
-        return self._evaluate(*map(float, state))
+        if self._is_plain:
+            return self._rates(*map(float, state))  # type: ignore[no-any-return]
+        return self._rates(*self._arguments(state, parameters, time))  # type: ignore[no-any-return]
+
+    def value(
+        self,
+        formula: str,
+        state: Sequence[int],
+        parameters: Mapping[str, float] | None = None,
+        time: float = 0,
+    ) -> Any:
+        """The value of one of an intervention's formulas."""
+        if formula not in self._functions:
+            self._functions[formula] = self._function(formula)
+        return self._functions[formula](*self._arguments(state, parameters, time))
+
+    def _arguments(
+        self, state: Sequence[int], parameters: Mapping[str, float] | None, time: float
+    ) -> list[float]:
+        values = {**self._message.parameters, **(parameters or {})}
+        return [*map(float, state), *values.values(), time]
 
     @cached_property
     def _as_dictionary(self) -> dict[str, Any]:
         return dict(msgspec.to_builtins(self._message))
 
     @cached_property
-    def _evaluate(self) -> Callable[..., list[float]]:
+    def _rates(self) -> Callable[..., Any]:
         formulas = [channel.propensity or "" for channel in self.channels]
         if not all(formulas):
             raise UnsupportedError("a rate needs more than the protocol's formulas")
+        return self._function(f"[{', '.join(f'max({formula}, 0.0)' for formula in formulas)}]")
+
+    def _function(self, formula: str) -> Callable[..., Any]:
         # The kit wrote this text from a parsed formula, with names that it has vetted.
-        rates = ", ".join(f"max({formula}, 0.0)" for formula in formulas)
-        source = f"lambda {', '.join(self.species)}: [{rates}]"
-        functions = {"__builtins__": {}, "pow": math.pow, "min": min, "max": max}
-        return eval(source, functions)  # type: ignore[no-any-return]
+        names = [*self.species, *(() if self._is_plain else (*self._message.parameters, "time"))]
+        functions = {"pow": math.pow, "min": min, "max": max, "floor": math.floor}
+        scope = {"__builtins__": {}, **functions, "piecewise": _piecewise}
+        return eval(f"lambda {', '.join(names)}: {formula}", scope)  # type: ignore[no-any-return]
+
+
+def _piecewise(*parts: float) -> float:
+    pieces = zip(parts[::2], [*parts[1::2], True], strict=False)
+    return next(value for value, condition in pieces if condition)
 
 
 def function_name(function: Callable[..., Any]) -> str:
@@ -93,11 +136,11 @@ class FunctionAdapter:
                 return messages.SamplesReply([_states(run) for run in results])
             case messages.EventsRequest(model, horizon, budget, runs, seed):
                 results = self._runs("events", model, runs, seed, horizon=horizon, budget=budget)
-                return messages.EventsReply([_path(run, model.initial, horizon) for run in results])
+                return messages.EventsReply([_path(run, model, horizon) for run in results])
             case messages.ReplayRequest(model, horizon, budget, draws):
                 values = {"horizon": horizon, "budget": budget, "draws": draws}
                 result = self._call("replay", PlainModel(model), values)
-                return _path(result, model.initial, horizon)
+                return _path(result, model, horizon)
         assert isinstance(request, messages.HelloRequest)
         logs = [names for mode, (_, names) in self.modes.items() if mode != "samples"]
         has_budget = bool(logs) and all("budget" in names for names in logs)
@@ -139,7 +182,7 @@ def _event(row: Any) -> Any:
     return row[0], row[1] if len(row) == 3 else None, _copy(row[-1])
 
 
-def _path(result: Any, initial: list[int], horizon: float) -> PathReply:
+def _path(result: Any, model: messages.ModelMessage, horizon: float) -> PathReply:
     """A path that a function returned, in any of the forms that docs/check.md lists."""
     status = None
     if isinstance(result, Mapping):
@@ -148,4 +191,8 @@ def _path(result: Any, initial: list[int], horizon: float) -> PathReply:
         raise TypeError("a path must be a list of (time, state) or of (time, channel, state)")
     if isinstance(result, tuple) and result and all(isinstance(t, Real) for t in result[0]):
         result = zip(*result, strict=True)  # It is given as columns.
-    return PathReply(without_markers([_event(row) for row in result], initial, horizon), status)
+    rows = [_event(row) for row in result]
+    # With interventions, a row that changes nothing can still show a fault.
+    return PathReply(
+        without_markers(rows, model.initial, horizon) if model.is_plain else rows, status
+    )

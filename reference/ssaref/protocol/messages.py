@@ -22,6 +22,20 @@ class ChannelMessage(Struct):
     constant: float | None
 
 
+class InterventionMessage(Struct):
+    """An SBML event. If `at` is given, the trigger is `time >= at`."""
+
+    name: str
+    trigger: str
+    at: str | None
+    delay: str
+    priority: str | None
+    set: dict[str, str]  # the new value of each species or parameter
+    persistent: bool
+    initial_value: bool
+    values_from_trigger_time: bool
+
+
 class ModelMessage(Struct, omit_defaults=True):
     """A model in two forms: as lists and formulas, and as SBML."""
 
@@ -30,6 +44,15 @@ class ModelMessage(Struct, omit_defaults=True):
     channels: list[ChannelMessage]
     sbml: str
     signed: bool = False  # whether some count may go below 0
+    # The rest is only for a simulator that asks for interventions.
+    parameters: dict[str, float] = {}  # those that interventions assign
+    interventions: list[InterventionMessage] | None = []  # null if only the SBML can hold them
+    # The times at which a rate or a trigger may switch, apart from `at`. Null if no list is fixed.
+    switches: list[float] | None = []
+
+    @property
+    def is_plain(self) -> bool:
+        return self.interventions == [] and self.switches == []
 
 
 class HelloRequest(Struct, tag_field="op", tag="hello"):
@@ -110,6 +133,7 @@ class HelloReply(Reply):
     budget: bool = False
     scripts: bool = False
     endpoint_seeds: list[EndpointSeed] = []
+    interventions: bool = False  # whether to send models that have them, or rates that switch
     options: list[str] = []  # that the adapter sets, and that the verdict depends on
 
 

@@ -35,7 +35,8 @@ class Calls:
 
     def __init__(self, template: Template, request: SamplesRequest, folder: Path) -> None:
         self.template, self.folder = template, folder
-        self.model = _with_plain_names(message_model(request.model))
+        with refusing(LimitError):
+            self.model = _with_plain_names(message_model(request.model))
         self.model_folder = folder / "model"
         self.model_folder.mkdir()
         horizon, intervals = request.times[-1], len(request.times) - 1
@@ -135,6 +136,8 @@ def _with_plain_names(model: Model) -> Model:
 
 @refusing(LimitError)
 def _model_text(format_name: str, model: Model) -> str:
+    if format_name == "net" and not model.is_plain:
+        raise LimitError("a .net file cannot hold interventions, or rates that switch")
     if format_name in ("toml", "net"):
         return toml_text(model) if format_name == "toml" else net_text(model)
     message = model_message(model)

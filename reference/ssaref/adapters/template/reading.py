@@ -21,6 +21,7 @@ from ssaref.protocol.serving import refusing
 
 # A row belongs to a time if it is within this share of a step of it, besides its rounding.
 _NEAR = 0.25
+_OFF_GRID = 1e-9
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,8 @@ class RunReader:
 
     def samples(self, calls: list[list[str]], runs_per_call: int) -> list[Floats]:
         """A matrix of times by species for each run, given the files of each call."""
+        if self.template.logs_events and not self.model.is_plain:
+            raise UnsupportedError("a log need not show interventions, so it gives no samples")
         files = [name for names in calls for name in names]
         rows = self.rows(files) if files else Rows.blank(0, len(self.model.species))
         edges = np.searchsorted(rows.source, np.cumsum([0, *map(len, calls)]))
@@ -69,6 +72,8 @@ class RunReader:
             is_first[1:] |= rows.time[1:] < rows.time[:-1]
             if self.template.logs_events:
                 is_first |= (rows.time == 0) & (rows.state == self._initial).all(axis=1)
+            elif not self.model.is_plain:
+                pass  # An execution may have a second row at its time.
             elif rows.error.max() < self.grid[1] or len(set(rows.time) - {0}) >= len(self.grid) - 1:
                 is_first[1:] |= rows.time[1:] == rows.time[:-1]
             elif not rows.time.any():  # Every time was rounded to 0.
@@ -80,6 +85,10 @@ class RunReader:
         order = np.argsort(run.time, kind="stable")
         times, errors, states = run.time[order], run.error[order], run.state[order]
         step = self.grid[1]
+        if not self.model.is_plain:  # Leave out any further rows that executions have.
+            is_kept = np.abs(times - step * np.rint(times / step)) <= errors + _OFF_GRID * step
+            is_kept[is_kept] = np.diff(np.rint(times[is_kept] / step), append=np.inf) > 0
+            times, errors, states = times[is_kept], errors[is_kept], states[is_kept]
         if not self.has_start:
             times, errors = np.append(0, times), np.append(0, errors)
             states = np.vstack([self._initial, states])

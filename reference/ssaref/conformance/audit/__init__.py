@@ -9,8 +9,9 @@ from ssaref.arguments import Number, listed_times, positive_number, stream_index
 from ssaref.conformance.attempts import Attempt
 from ssaref.conformance.audit.event_judging import judge_events
 from ssaref.conformance.audit.event_logs import EventLog
+from ssaref.conformance.audit.intervened_logs import judge_intervened_log
 from ssaref.conformance.audit.table_judgement import TableJudgement
-from ssaref.conformance.cases.case import Case
+from ssaref.conformance.cases.case import INTERVENTION_CLAUSES, Case
 from ssaref.conformance.explain.findings import explain
 from ssaref.conformance.judges.alpha import DEFAULT_ALPHA, whole_run
 from ssaref.conformance.judges.judgement import Judgement
@@ -61,7 +62,6 @@ def audit(
     if events is not None and times is not None:
         raise InputError("the times are only for samples: events need a time column")
     model, share = as_model(model, set), whole_run(alpha)
-    model.require_plain("audit")
     seed, runs = stream_index("seed", seed), None if runs is None else whole_number("runs", runs, 1)
     end = None if horizon is None else positive_number("horizon", horizon)
     if end and not _LEAST_HORIZON <= end <= _MOST_HORIZON:
@@ -75,7 +75,9 @@ def audit(
         require_moderate_rate(model, sum(model.propensities(model.initial)), float(end or 1))
         if table.empty and (mode == "samples" or not (len(table.batches) or runs)):
             raise InputError(f"{table.empty[0]}: has no rows")
-        if mode == "events" and end:
+        if mode == "events" and end and not model.is_plain:
+            judged = judge_intervened_log(table, float(end), exact_times, runs, share, seed)
+        elif mode == "events" and end:
             judged = judge_events(EventLog(table, float(end), exact_times), runs, share, seed)
         else:
             from ssaref.conformance.audit.sample_judging import judge_samples  # slow to import
@@ -84,7 +86,7 @@ def audit(
             judged = judge_samples(table.model, table, end, is_exact, share, seed)
 
     # From here on, an audit is a check with one case.
-    clauses = (*_CLAUSES[mode], "RAND-6")
+    clauses = (*_CLAUSES[mode], "RAND-6", *INTERVENTION_CLAUSES * (not model.is_plain))
     case = Case(mode, "table", judged.setting, clauses, table.model, judged.events, task=None)
     problems = judged.problems or ([] if judged.faults else _too_little(judged))
     # Each fault that was set aside is a finding beside any in the rest.

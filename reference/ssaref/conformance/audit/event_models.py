@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from ssaref.conformance.judges.samples.hidden_species import setting_only
 from ssaref.core.errors import InputError
 from ssaref.core.model import Amounts, Channel, Model
 from ssaref.core.model.expressions import species_in
@@ -15,7 +16,7 @@ def visible_model(table: Table) -> Model:
     need it have them for events that change only species that it leaves out. Such channels do not
     affect the law of the rest, as long as no other rate reads a species that is left out.
     """
-    model, observed = table.model, set(table.observed)
+    model, observed = setting_only(table.model, table.observed), set(table.observed)
 
     def shown(amounts: Amounts) -> Amounts:
         return tuple(pair for pair in amounts if pair[0] in observed)
@@ -33,6 +34,12 @@ def visible_model(table: Table) -> Model:
         sides = shown(channel.reactants), shown(channel.products)
         return Channel(channel.name, *sides, channel.propensity)
 
+    for number, each in enumerate(model.interventions, start=1):
+        for index in sorted(set().union(*map(species_in, each.formulas)) - observed):
+            raise InputError(
+                f"{table.names[0]}: has no column for {model.names[index]}, which "
+                f"{model.intervention_text(number)} reads; add one, or audit samples"
+            )
     channels = tuple(visible(*pair) for pair in enumerate(model.channels, start=1))
     is_same = all(new is old for new, old in zip(channels, model.channels, strict=True))
     return model if is_same else replace(model, channels=channels)

@@ -3,11 +3,13 @@
 from collections import deque
 from dataclasses import replace
 from fractions import Fraction
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ssaref.array_types import Floats
 from ssaref.conformance import causes
+from ssaref.conformance.audit.common_times import on_common_times
 from ssaref.conformance.audit.grids import Grid, possible_grids, time_errors
 from ssaref.conformance.audit.sample_tables import OwnTimesError, own_runs, whole_runs
 from ssaref.conformance.audit.table_judgement import TableJudgement, at_place
@@ -52,6 +54,16 @@ def judge_samples(
 
     It must fail on every grid that fits, so trying several adds no false alarm. [implements KIT-4]
     """
+    notes: list[str] = []
+    if not model.is_plain:
+        table, notes = on_common_times(table)
+    judged = _judge_samples(model, table, end, is_exact, share, seed)
+    return replace(judged, not_tested=[*judged.not_tested, *notes])
+
+
+def _judge_samples(
+    model: Model, table: Table, end: Fraction | None, is_exact: bool, share: Share, seed: int
+) -> TableJudgement:
     try:
         printed, _ = next(whole_runs(table))
         try:
@@ -67,14 +79,14 @@ def judge_samples(
             if tried:  # The slack of the first grid has allowed for the others.
                 grid = grid._replace(slack=_no_slack(len(grid.times)))
             tried.append(_judge_on_grid(model, table, grid, is_exact, share, seed))
-            if not (tried[-1].symptoms or tried[-1].problems):
+            if not (tried[-1].faults or tried[-1].problems):
                 break
     except OwnTimesError as error:
         return _judge_own_times(model, table, str(error), is_exact, share, seed)
-    judged = min(tried, key=lambda each: (bool(each.symptoms), bool(each.problems)))
+    judged = min(tried, key=lambda each: (bool(each.faults), bool(each.problems)))
     for stride in strides if judged.problems else ():
         thin = _judge_on_grid(model, table, grids[0], is_exact, share, seed, stride)
-        if thin.symptoms:
+        if thin.faults:
             return thin
     if len(grids) > 1 or grid.blur > _VISIBLE_BLUR:
         return replace(judged, not_tested=[*judged.not_tested, _WHICH_GRID])
@@ -97,33 +109,34 @@ def _judge_on_grid(
     stride: int = 1,
 ) -> TableJudgement:
     """Every run. All of the table is read, since a malformed run voids any verdict."""
-    from ssaref.conformance.judges.samples.sample_judge import SampleJudge
-
     grid = whole.thinned(stride) if stride > 1 else whole
     planned = 1 + len(table.batches) // len(whole.times)
-    judge = SampleJudge(model, grid.times, seed, observed=table.observed, planned_runs=planned)
-    illegal, count = None, 0
+    judge, illegal, count = None, None, 0
     for printed, rows in whole_runs(table):
         # A grid that starts after 0 is given the initial state, which is then not tested.
         lead = len(whole.times) - len(printed)
         states = np.empty((len(rows) // len(printed), len(whole.times), len(model.names)))
         states[:, :lead] = model.initial
         states[:, lead:] = rows.state.reshape(len(states), len(printed), -1)
+        judge = judge or _new_judge(table, grid, states[:, ::stride], planned, share, seed)
         judge.add(states[:, ::stride])
         if judge.illegal and not illegal:
             illegal = _placed(judge.illegal, table, rows[:: len(printed)])
         count += len(states)
+    assert judge
     points = counted(len(printed), "time" if common_step(whole.times) else "uneven time")
     setting = f"{counted(count, 'run')} at {points} {_to(whole.times[-1])}"
 
     symptoms, excuse = [illegal] if illegal else judge.symptoms(share), ""
-    if symptoms and stride == 1 and not is_exact and not common_step(grid.times):
+    if symptoms and symptoms[0].severity == "convention":
+        return replace(_judgement(judge, [], "", setting, share, grid.blur), symptoms=symptoms)
+    if symptoms and stride == 1 and model.is_plain and not is_exact and not common_step(grid.times):
         _refuse_event_log(judge, table)
     if illegal:
         is_near_zero = grid.slack.times[1] * _NEAR_ZERO > grid.times[1]
         excuse = _ROUNDED_TIMES * bool(illegal.cause == causes.START and is_near_zero)
     elif symptoms and (firm := judge.symptoms(share, grid.slack)):
-        symptoms = firm
+        symptoms, excuse = firm, judge.excuse or _other_unit(judge)
     elif symptoms:
         excuse = (
             _ROUNDED_TIMES if judge.symptoms(share, _no_slack(len(grid.times))) else _ROUNDED_RATES
@@ -133,12 +146,45 @@ def _judge_on_grid(
     return _judgement(judge, symptoms, excuse, setting, share, grid.blur)
 
 
+def _new_judge(
+    table: Table, grid: Grid, first: Floats, runs: int, share: Share, seed: int
+) -> "SampleJudge":
+    """`first` has the first of about so many `runs`. These modules are slow to import."""
+    from ssaref.conformance.judges.samples.sample_judge import SampleJudge
+
+    model, times, unsure = table.model, grid.times, grid.slack.times
+    options: dict[str, Any] = {"observed": table.observed, "planned_runs": runs}
+    if table.gauged:
+        from ssaref.conformance.judges.samples.gauges import make_gauges
+
+        options["gauges"] = make_gauges(
+            model, table.gauged, first, runs, times, unsure, share.level
+        )
+    if model.is_plain:
+        return SampleJudge(model, times, seed, **options)
+    from ssaref.conformance.judges.interventions.sample_readings import IntervenedJudge
+
+    return IntervenedJudge(model, times, seed, unsure, **options)
+
+
+def _other_unit(judge: "SampleJudge") -> str:
+    """A rule may give an amount where the table has a concentration, or the reverse."""
+    gauges, sizes = judge.gauges, {float(each.size or 1) for each in judge.model.species} - {1}
+    for column, ratio in zip(gauges.columns, gauges.ratios, strict=True) if gauges else ():
+        if any(0.8 < ratio * factor < 1.25 for size in sizes for factor in (size, 1 / size)):
+            return f"{judge.model.names[column]} may be in another unit, by a compartment's size"
+    return ""
+
+
 def _judge_own_times(
     model: Model, table: Table, difference: str, is_exact: bool, share: Share, seed: int
 ) -> TableJudgement:
     """Runs that differ in their times or their lengths, by their steps alone."""
     from ssaref.conformance.judges.samples.sample_judge import SampleJudge
 
+    if table.gauged or not model.is_plain:
+        feature = "variables that are not sums" if model.is_plain else "interventions or switches"
+        raise InputError(f"{difference}; with {feature}, all runs need the same times")
     judge = SampleJudge(model, None, seed, observed=table.observed)
     if judge.hidden:
         raise InputError(f"{difference}; with species left out, all runs need the same times")

@@ -10,6 +10,8 @@ from ssaref.conformance.symptoms import Cause
 from ssaref.core.model import Model
 from ssaref.protocol.messages import SimulationRequest
 
+INTERVENTION_CLAUSES = ("INT-3", "INT-4", "INT-6")  # that any model which is not plain tests
+
 
 class Task(Protocol):
     """What a case asks of a simulator. No request depends on the reply to an earlier one."""
@@ -37,7 +39,7 @@ class Case:
 
     @cached_property
     def is_restatable(self) -> bool:
-        return not is_within(self.model, tuple(Restriction))
+        return self.model.is_plain and not is_within(self.model, tuple(Restriction))
 
     @property
     def id(self) -> str:

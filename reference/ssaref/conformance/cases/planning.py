@@ -17,6 +17,7 @@ from ssaref.conformance.cases.replay.witness_cases import own_witness_case, witn
 from ssaref.conformance.cases.statistical_cases import (
     SIZES,
     STATISTICAL_MODES,
+    intervention_cases,
     pooled_case,
     probe_case,
     probe_cases,
@@ -35,12 +36,13 @@ _SEED_SLOTS = 2**31 // _SEED_SPACING
 def suite_cases(hello: HelloReply, effort: str, seed: int = DEFAULT_SEED) -> Iterator[Case]:
     """The suite's cases for each mode that the simulator offers, the simplest first."""
     generated = [generated_probe(seed, number + 1) for number in range(GENERATED[effort])]
-    return _in_each_mode(
+    yield from _in_each_mode(
         hello,
         lambda: replay_cases(hello, effort, generated),
         lambda: witness_cases(hello, effort, generated),
         lambda mode: probe_cases(hello, mode, effort, generated),
     )
+    yield from intervention_cases(hello, effort)  # They come last, so that no other seed moves.
 
 
 def model_cases(
@@ -48,6 +50,12 @@ def model_cases(
 ) -> Iterator[Case]:
     """The cases on the user's own model, for each mode that the simulator offers."""
     longest = max(horizons.values())
+    if not model.is_plain:
+        if not hello.interventions:
+            problem = f"has interventions or switches, which {hello.name} does not ask for"
+            raise InputError(f"{model.source}: {problem}; give --interventions to send them anyway")
+        modes = filter(hello.modes.__contains__, STATISTICAL_MODES)
+        return (case for mode in modes for case in own_cases(model, horizons, mode, effort))
     cases = _in_each_mode(
         hello,
         lambda: own_replay_cases(hello, effort, model, longest),

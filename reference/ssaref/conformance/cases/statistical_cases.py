@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from math import ceil
 
-from ssaref.conformance.cases.case import Case
+from ssaref.conformance.cases.case import INTERVENTION_CLAUSES, Case
 from ssaref.conformance.cases.experiments import Experiment
 from ssaref.conformance.cases.probes import PROBES, Probe, bulk
 from ssaref.conformance.cases.probes.extremes import COSTLY_PROBES
+from ssaref.conformance.cases.probes.interventions import INTERVENTIONS
 from ssaref.conformance.symptoms import Cause
 from ssaref.core.model import Model
 from ssaref.protocol.messages import HelloReply
@@ -66,6 +67,14 @@ def probe_cases(
                 yield probe_case(probe, mode, factor)
 
 
+def intervention_cases(hello: HelloReply, effort: str) -> Iterator[Case]:
+    """They are only for a simulator that asks for them."""
+    for mode in filter(hello.modes.__contains__, STATISTICAL_MODES if hello.interventions else ()):
+        for probe in INTERVENTIONS:
+            if mode in probe.modes:
+                yield probe_case(probe, mode, SIZES[effort, mode].factor)
+
+
 def probe_case(probe: Probe, mode: str, factor: float) -> Case:
     experiment = Experiment(
         mode,
@@ -89,6 +98,8 @@ def experiment_case(
     clauses = (aim.clause,) if aim else _CLAUSES[experiment.mode]
     if aim is None and len(model.channels) > 1:
         clauses += ("STEP-4", "LAW-2")
+    if not model.is_plain:
+        clauses = tuple(dict.fromkeys([*clauses, *INTERVENTION_CLAUSES]))
     if experiment.budget is not None:
         clauses = ("STEP-2", "STATUS-2", "STOP-1")
     events = round(experiment.runs * experiment.events_per_run)

@@ -9,6 +9,7 @@ from ssaref.conformance.attempts import Attempt
 from ssaref.conformance.cases.replay.replay_tasks import FixedDraws
 from ssaref.conformance.explain.corrections import Correction
 from ssaref.conformance.explain.diagnosis import Diagnosis, diagnose, symptoms_of
+from ssaref.conformance.explain.intervention_names import is_named, named_fault
 from ssaref.conformance.explain.retesting import Retester
 from ssaref.conformance.explain.simplifications import without_interventions
 from ssaref.conformance.explain.trials import first_cause
@@ -40,8 +41,10 @@ def find_bugs(
     """
     bugs: list[Bug] = []
     failed = [attempt for attempt in attempts if attempt.outcome == "failed"]
-    for attempt in sorted(failed, key=_difficulty):
+    for attempt in sorted((each for each in failed if each.case.model.is_plain), key=_difficulty):
         _account_for(attempt, bugs, retester, suspects).cases.append(attempt.case.id)
+    for attempt in (each for each in failed if not each.case.model.is_plain):
+        _account_for_intervened(attempt, bugs, retester, suspects).cases.append(attempt.case.id)
 
     conventions: dict[str, Bug] = {}
     for attempt in attempts:
@@ -62,6 +65,29 @@ def _difficulty(attempt: Attempt) -> tuple[bool, bool, bool, int]:
     case = attempt.case
     size = 0 if isinstance(case.task, FixedDraws) else len(case.model.channels)
     return case.task is None, not case.model.is_plain, _is_slight(attempt), max(size, _SMALL_MODEL)
+
+
+def _account_for_intervened(
+    attempt: Attempt, bugs: list[Bug], retester: Retester | None, suspects: Collection[str]
+) -> Bug:
+    """The suite's own cases are small already, so one whose mistake has a name is not shrunk."""
+    # The bug behind the same case in the other mode is the likeliest.
+    likeliest = sorted(bugs, key=lambda bug: f"events/{attempt.case.name}" not in bug.cases)
+    known = {bug.diagnoses[0].kind: bug for bug in likeliest if is_named(bug.diagnoses[0].symptom)}
+    symptom = named_fault(attempt, list(known))
+    if symptom.cause in known:
+        return known[symptom.cause]
+    is_explained = any(_explains(each, attempt) for bug in bugs for each in bug.diagnoses)
+    if not retester or (attempt.case.aim and is_named(symptom) and not is_explained):
+        exchange = symptom.request, None
+        bugs.append(Bug([Diagnosis(attempt, symptom, symptom.cause, exchange=exchange)]))
+        return bugs[-1]
+    bug = _account_for(attempt, bugs, retester, suspects)
+    first = bug.diagnoses[0]
+    is_still_intervened = not (first.symptom.model or attempt.case.model).is_plain
+    if first.source is attempt and is_named(symptom) and is_still_intervened:
+        first.kind, first.symptom = symptom.cause, replace(first.symptom, cause=symptom.cause)
+    return bug
 
 
 def _account_for(

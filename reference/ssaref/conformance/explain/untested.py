@@ -26,9 +26,11 @@ def untested(
         notes.append("the event budget, which needs budgets in the events or replay mode")
     if not hello.endpoint_seeds:
         notes.append("what it does when its own generator gives exactly 0 or 1")
+    if not (model or hello.interventions):
+        notes.append("interventions (SBML events), which the simulator does not ask for")
     if model:
         notes.append(f"any model but {model.source}")
-        if not any(model.propensities(model.initial)):
+        if model.is_plain and not any(model.propensities(model.initial)):
             notes.append("any event at all: the model is absorbed from the start")
     if patterns:
         notes.append(f"the cases that do not match {', '.join(patterns)}")

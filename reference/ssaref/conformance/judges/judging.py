@@ -16,8 +16,10 @@ from ssaref.conformance.cases.replay.given_draws import Replay
 from ssaref.conformance.cases.replay.witness_cases import EndpointPath, SeededPaths
 from ssaref.conformance.judges.alpha import Share
 from ssaref.conformance.judges.events.event_judge import EventJudge
-from ssaref.conformance.judges.events.logged_steps import path_steps
+from ssaref.conformance.judges.events.logged_steps import event_columns, path_steps, require_width
 from ssaref.conformance.judges.events.statuses import StatusJudge
+from ssaref.conformance.judges.interventions.following import LoggedRun
+from ssaref.conformance.judges.interventions.log_judge import FollowingJudge
 from ssaref.conformance.judges.judgement import Judgement
 from ssaref.conformance.judges.replay.replay_judge import Divergence, ReplayedPath, divergences
 from ssaref.conformance.judges.replay.screening import steps_to_judge
@@ -26,7 +28,7 @@ from ssaref.conformance.judges.samples.sample_judge import SampleJudge
 from ssaref.conformance.symptoms import Cause, Symptom
 from ssaref.conformance.transport.failures import NonsenseError
 from ssaref.core.model import Model
-from ssaref.protocol.messages import EventsRequest, SamplesReply, SamplesRequest
+from ssaref.protocol.messages import EventsRequest, SamplesReply, SamplesRequest, UnsupportedError
 
 # Each request with its reply. They come one at a time, since together they may not fit in memory.
 Exchanges = Iterator[tuple[Any, Any]]
@@ -39,6 +41,8 @@ def judge_case(case: Case, exchanges: Exchanges, share: Share) -> Judgement:
     match case.task:
         case Experiment(mode="samples") as experiment:
             return _samples(case, experiment, exchanges, share)
+        case Experiment() as experiment if not case.model.is_plain:
+            return _intervened_events(case, experiment, exchanges, share)
         case Experiment() as experiment:
             return _events(case.model, experiment, exchanges, share)
         case SeededPaths():
@@ -65,12 +69,21 @@ def _samples(case: Case, experiment: Experiment, exchanges: Exchanges, share: Sh
     times = time_grid(experiment.horizon, experiment.points)
     # The work that the master equation may take is in proportion to the runs that it is told of.
     runs = 1 if experiment.is_hurried else experiment.runs
-    judge = SampleJudge(case.model, times, case.seeds[0], experiment.settled, planned_runs=runs)
+    if case.model.is_plain:
+        judge = SampleJudge(case.model, times, case.seeds[0], experiment.settled, planned_runs=runs)
+    else:
+        from ssaref.conformance.judges.interventions.sample_readings import IntervenedJudge
+
+        grid = np.array(times, np.float64)
+        judge = IntervenedJudge(case.model, grid, case.seeds[0], planned_runs=runs)
     for request, reply in exchanges:
         judge.add(_sample_array(reply, (request.runs, len(times), len(case.model.species))))
         if judge.illegal:
             return Judgement([judge.illegal])
-    judgement = _judgement(judge, judge.symptoms(share), request, experiment, share)
+    symptoms = judge.symptoms(share)
+    if judge.excuse:
+        raise UnsupportedError(f"its samples do not fit the model, but {judge.excuse}")
+    judgement = _judgement(judge, symptoms, request, experiment, share)
     return replace(judgement, not_tested=judge.not_tested()) if judgement.rules_out else judgement
 
 
@@ -102,6 +115,27 @@ def _events(model: Model, experiment: Experiment, exchanges: Exchanges, share: S
     return _judgement(judge, [*certain.values(), *others], request, experiment, share)
 
 
+def _intervened_events(
+    case: Case, experiment: Experiment, exchanges: Exchanges, share: Share
+) -> Judgement:
+    """Statuses are not judged, since simulators differ on when such a path is absorbed."""
+    judge = FollowingJudge(case.model, float(experiment.horizon), case.seeds[0])
+    for request, reply in exchanges:
+        if len(reply.paths) != request.runs:
+            raise NonsenseError(f"the reply has {len(reply.paths)} paths, and not {request.runs}")
+        for number, path in enumerate(reply.paths):
+            require_width(case.model, path.events)
+            times, channels, states = event_columns(case.model, path.events)
+            if not judge.add_run(LoggedRun(number, times, 0 * times, channels, states)):
+                break
+        judge.finish()
+        if judge.illegal:
+            return Judgement([judge.illegal])
+        judge.first_run += request.runs
+    judgement = _judgement(judge, judge.symptoms(share), request, experiment, share)
+    return replace(judgement, not_tested=judge.not_tested()) if judgement.rules_out else judgement
+
+
 def _judgement(
     judge: SampleJudge | EventJudge,
     symptoms: list[Symptom],
@@ -114,6 +148,8 @@ def _judgement(
     has_passed = all(symptom.severity != "fault" for symptom in symptoms)
     return Judgement(
         [replace(symptom, request=symptom.request or whole) for symptom in symptoms],
-        judge.event_counts().by_position(len(judge.model.channels)),
+        judge.event_counts().by_position(len(judge.model.channels))
+        if judge.model.is_plain
+        else None,
         judge.sensitivity(share) if experiment.reports_sensitivity and has_passed else None,
     )

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -59,6 +60,9 @@ class CellReader:
         if chunk.counts is not None:
             rows.state[:] = chunk.counts
         for index, column in enumerate(count_columns if chunk.counts is None else ()):
+            if self._observation.given[index] in self._observation.gauged:
+                rows.state[:, index] = self._variable(chunk, column, index)
+                continue
             counts = self._numbers(chunk, column, self._observation.species[index].name)
             rows.state[:, index] = counts = _tidied(counts)
             self._note_lost_digits(chunk, cells[column], index, counts)
@@ -100,6 +104,13 @@ class CellReader:
                 raise self._refusal(chunk, row, f"{name} is {problem}{hint}")
         self._refuse_any(chunk, np.isnan(numbers), f"{name} is missing")
         return numbers
+
+    def _variable(self, chunk: Chunk, column: int, index: int) -> Floats:
+        """A variable may be undefined, which is read as infinite."""
+        cells = pc.utf8_trim(chunk.cells[column].cast(pa.string()), ' \t"\xa0').fill_null("")
+        is_undefined = pc.is_in(pc.utf8_lower(cells), pa.array([*_MISSING, "-nan", "undefined"]))
+        defined = replace(chunk, cells={column: pc.if_else(is_undefined, "inf", cells)})
+        return self._numbers(defined, column, self._observation.species[index].name)
 
     def _refuse_thousands(self, chunk: Chunk, cells: pa.Array, time_column: int | None) -> None:
         """The mark in a count such as 1,250 is a decimal mark only if the times use it too."""

@@ -8,6 +8,7 @@ from difflib import get_close_matches
 from functools import lru_cache
 from typing import NamedTuple
 
+from ssaref.analysis.structure import possible_changes
 from ssaref.core.errors import InputError
 from ssaref.core.model import Model
 from ssaref.formats.tables.layout import HEAD_LINES
@@ -80,10 +81,11 @@ class ColumnFinder:
         self._vocabularies = [Vocabulary(model, by_label=False)]
         if any(species.label for species in model.species):
             self._vocabularies.append(Vocabulary(model, by_label=True))
-        self._changed = {index for channel in model.channels for index, _ in channel.change}
+        channels = possible_changes(model).channels
+        self._changed = {index for channel in channels for index, _ in channel.change}
         self.lacking = lru_cache(HEAD_LINES)(self._lacking)
         self.find = lru_cache(self._find)
-        self._observe = lru_cache(lambda offered: observe(model, offered))
+        self._observe = lru_cache(lambda offered: observe(model, offered, for_events))
 
     def _lacking(self, names: tuple[str, ...]) -> list[str]:
         """The required columns that a header does not have."""
@@ -108,7 +110,8 @@ class ColumnFinder:
         observation = self._observe(frozenset(columns))
         given = [columns[quantity] for quantity in observation.quantities]
         if not given:
-            raise InputError("there is no column for a species, or for a sum of species")
+            other = "a sum of species" if self._for_events else "a variable that depends on the run"
+            raise InputError(f"there is no column for a species, or for {other}")
         _require_same_runs(given, times, names, may_be_wide)
 
         if not self._for_events:

@@ -10,10 +10,11 @@ from math import gcd
 import numpy as np
 
 from ssaref.analysis.conservation import Weights, determined_species
-from ssaref.analysis.structure import rational_gcd
+from ssaref.analysis.structure import assigned_species, possible_changes, rational_gcd
 from ssaref.array_types import Floats
 from ssaref.core.errors import LimitError
-from ssaref.core.model import Channel, Model, Species
+from ssaref.core.model import Assignment, Channel, Intervention, Model, Species
+from ssaref.core.model.expressions import TIME, Count, apply, species_in, symbols_in
 from ssaref.core.model.polynomials import linear_form
 
 # A sum of species with a larger weight than this is no count of anything, and is not read.
@@ -30,6 +31,8 @@ class Observation:
     given: tuple[int, ...]  # the same, as species of `model`
     # For each species that follows from those, the conservation law that gives it.
     laws: dict[int, Weights] = field(compare=False)
+    # Its last species stand for any other variables that are read. This gives the variable of each.
+    gauged: dict[int, int] = field(compare=False, default_factory=dict)
 
     @cached_property
     def observed(self) -> frozenset[int]:
@@ -43,7 +46,7 @@ class Observation:
     def spacings(self) -> list[int]:
         """For each given species, the largest number that divides all its changes, or 0."""
         spacings = dict.fromkeys(self.given, 0)
-        for channel in self.model.channels:
+        for channel in possible_changes(self.model).channels:
             for index, amount in channel.change:
                 if index in spacings:
                     spacings[index] = gcd(spacings[index], amount)
@@ -62,21 +65,32 @@ class Observation:
         return states
 
 
-def observe(model: Model, offered: Set[int]) -> Observation:
-    """What to read of these quantities. Variables are read only if the species leave a gap."""
+def observe(model: Model, offered: Set[int], for_events: bool = False) -> Observation:
+    """What to read of these quantities. A variable is read only if it may show more than the rest.
+
+    Events are followed by their counts, so an event table's variables count only if they are sums.
+    """
     count = len(model.species)
-    given = tuple(sorted(index for index in offered if index < count))
-    plain = Observation(model, given, given, determined_species(model, given))
-    if len(plain.observed) == count:
-        return plain
-    quantities = given
-    for quantity in sorted(offered - set(given)):
+    quantities = tuple(sorted(index for index in offered if index < count))
+    # Each sum is also added to `changes`, where it stays tied to the species that are assigned.
+    changes, given, others = possible_changes(model), quantities, sorted(offered - {*quantities})
+    laws = determined_species(changes, given)
+    for quantity in others if len({*given, *laws}) < count else ():
         if wider := _with_sum(model, quantity - count):
-            model, quantities = wider, (*quantities, quantity)
-    if quantities == given:
-        return plain
-    given = (*given, *range(count, len(model.species)))
-    return Observation(model, quantities, given, determined_species(model, given))
+            changes = (
+                _with_sum(changes, quantity - count) if model.interventions else None
+            ) or wider
+            model, quantities, given = wider, (*quantities, quantity), (*given, len(model.species))
+    if len(model.species) > count:
+        laws = determined_species(changes, given)
+    known, gauged = {*given, *laws}, {}
+    for quantity in () if for_events else (each for each in others if each not in quantities):
+        name, formula = model.variables[quantity - count]
+        if species_in(formula) - known or symbols_in(formula) - {TIME}:
+            gauged[len(model.species)] = quantity - count
+            quantities, given = (*quantities, quantity), (*given, len(model.species))
+            model = replace(model, species=(*model.species, Species(name, 0)))
+    return Observation(model, quantities, given, laws, gauged)
 
 
 def _with_sum(model: Model, variable: int) -> Model | None:
@@ -84,7 +98,7 @@ def _with_sum(model: Model, variable: int) -> Model | None:
     name, formula = model.variables[variable]
     terms = None
     with suppress(LimitError):
-        terms = linear_form(formula)
+        terms = None if symbols_in(formula) else linear_form(formula)
     if not terms or not any(terms):
         return None
     # A sum of concentrations has fractions for weights, and is a concentration itself.
@@ -93,7 +107,8 @@ def _with_sum(model: Model, variable: int) -> Model | None:
     weights = {key[0]: int(weight * size) for key, weight in terms.items() if key}
     if max(map(abs, weights.values())) > _MOST_WEIGHT:
         return None
-    initial = int(terms.get((), 0) * size) + sum(w * model.initial[i] for i, w in weights.items())
+    offset = int(terms.get((), 0) * size)
+    initial = offset + sum(w * model.initial[i] for i, w in weights.items())
     position = len(model.species)
 
     def counting(channel: Channel) -> Channel:
@@ -103,5 +118,32 @@ def _with_sum(model: Model, variable: int) -> Model | None:
             return replace(channel, reactants=reactants, constant=None)
         return replace(channel, products=channel.products + ((position, amount),) * (amount > 0))
 
-    species = (*model.species, Species(name, initial, low=None, size=size))
-    return replace(model, species=species, channels=tuple(map(counting, model.channels)))
+    def setting(one: Intervention) -> Intervention | None:
+        """It sets the sum too. That needs the other terms as they are at the execution."""
+        new = {each.target: each for each in one.assignments}
+        unset = {index for index in weights if Count(index) not in new}
+        if len(unset) == len(weights):
+            return one
+        others = replace(model, interventions=tuple(e for e in model.interventions if e is not one))
+        is_stale = unset and (one.delay != 0 or unset & assigned_species(others))
+        is_scaled = any(symbols_in(each.scale) or species_in(each.scale) for each in new.values())
+        if one.uses_trigger_values and (is_stale or is_scaled):
+            return None
+        parts = (
+            (Count(i),) if i in unset else (new[Count(i)].formula, new[Count(i)].scale)
+            for i in weights
+        )
+        sums = (
+            apply("multiply", w, *part) for w, part in zip(weights.values(), parts, strict=True)
+        )
+        total = Assignment(Count(position), apply("add", offset, *sums))
+        return replace(one, assignments=(*one.assignments, total))
+
+    if not all(interventions := [setting(each) for each in model.interventions]):
+        return None
+    return replace(
+        model,
+        species=(*model.species, Species(name, initial, low=None, size=size)),
+        channels=tuple(map(counting, model.channels)),
+        interventions=tuple(filter(None, interventions)),
+    )

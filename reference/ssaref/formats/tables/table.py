@@ -73,6 +73,11 @@ class Table:
     observed: tuple[int, ...]
     unread: list[str]  # a sentence for each kind of data that was not taken as it stands
 
+    @property
+    def gauged(self) -> dict[int, int]:
+        """For each column of a state that holds no count, the variable that it holds."""
+        return self.batches.observation.gauged
+
     def place(self, rows: Rows, row: int | np.intp) -> str:
         return _place(self.names, self.unit, rows, row)
 

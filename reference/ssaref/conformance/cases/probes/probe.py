@@ -18,14 +18,16 @@ from ssaref.formats.models.toml_reader import parse_toml_model
 ChannelText = tuple[str, float | Fraction | str]
 
 
-def text_model(name: str, species: Mapping[str, int], channels: Sequence[ChannelText]) -> Model:
-    """A model from initial counts by name, and channels written as in a TOML file."""
+def text_model(
+    name: str, species: Mapping[str, int], channels: Sequence[ChannelText], rest: str = ""
+) -> Model:
+    """A model from initial counts by name, and channels and the `rest` as in a TOML file."""
     lines = ["[species]", *(f"{each} = {count}" for each, count in species.items())]
     distinct = list(dict.fromkeys(channels))
     for reaction, rate in distinct:
         key = "propensity" if isinstance(rate, str) else "constant"
         lines += ["[[channels]]", f'reaction = "{reaction}"', f'{key} = "{rate}"']
-    model = _parsed("\n".join(lines))
+    model = _parsed("\n".join([*lines, rest]))
     parsed = dict(zip(distinct, model.channels, strict=True))
     return replace(model, channels=tuple(parsed[each] for each in channels), source=name)
 
@@ -57,10 +59,11 @@ class Probe:
     idle_species: int = 0  # so many more species come first, and no channel uses them
     first_end: float | None = None  # If given, the model is first asked for with this horizon.
     fallback: Probe | None = None  # to run instead if the simulator declines this one
+    rest: str = ""  # any parameters and interventions, as TOML
 
     @cached_property
     def model(self) -> Model:
-        model = text_model(self.name, self.species, self.channels)
+        model = text_model(self.name, self.species, self.channels, self.rest)
         idle = [Species(f"Idle{index}", 1) for index in range(self.idle_species)]
         return with_species(model, [*idle, *range(len(model.species))]) if idle else model
 

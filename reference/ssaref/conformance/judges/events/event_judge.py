@@ -42,6 +42,7 @@ class EventJudge:
         self.tie: Symptom | None = None  # the first event at exactly T
         # Batches that name their channels (True) are tested apart from those that do not (False).
         self.rate_tests: dict[bool, RateTests] = {}
+        self.blurred: set[int] = set()  # the channels whose events the log does not tell apart
         self.shape, self.independence = ShapeTest(), IndependenceTests()
 
     def add(self, steps: LoggedSteps, first_run: int = 0) -> None:
@@ -96,6 +97,7 @@ class EventJudge:
         """
         unseen_time = unseen_runs * self.horizon
         clock, *channels = self._main_tests().excluded_errors(share.level, unseen_time)
+        channels = [None if n in self.blurred else e for n, e in enumerate(channels, start=1)]
         return stated_sensitivity("events", self.model, clock, channels)
 
     def _main_tests(self) -> RateTests:

@@ -8,7 +8,7 @@ from ssaref.analysis.structure import float_bounds
 from ssaref.array_types import Flags, Floats, Integers
 from ssaref.conformance import causes
 from ssaref.conformance.judges.events.jumps import Jumps
-from ssaref.conformance.judges.events.logged_steps import LoggedSteps
+from ssaref.conformance.judges.events.logged_steps import BEFORE_ANY, STRAIGHT_AFTER, LoggedSteps
 from ssaref.conformance.judges.events.step_rates import RatePlan, StepRates
 from ssaref.conformance.judges.states import EXACT_COUNTS, IllegalError, require_whole, state_text
 from ssaref.conformance.symptoms import Cause, Position, Symptom
@@ -80,7 +80,7 @@ def legal_steps(
             raise IllegalError(event_symptom(steps, row, cause, what, expected, seen))
 
     initial = np.array(model.initial, dtype=np.float64)
-    is_misplaced = steps.index == 0
+    is_misplaced = (steps.index == 0) & (steps.intervals is None)
     is_misplaced[is_misplaced] = (steps.before[is_misplaced] != initial).any(axis=1)
     refuse(is_misplaced, causes.START, "the state before", state_text(model, initial), steps.before)
     # The state before a step has been checked, so only the counts that move can be wrong.
@@ -103,10 +103,10 @@ def legal_steps(
     low, high = (bounds[jumps.species] for bounds in groups.bounds)
     last = jumps.rows[(counts < low) | (counts > high)].min(initial=len(fired))
     try:
-        rates = plan.at(steps.before[: last + 1])
+        rates = plan.during(steps.rows(slice(last + 1)))
     except IllPosedError:
         for row, group in enumerate(fired):
-            exact = model.propensities(tuple(map(int, steps.before[row])))
+            exact = steps.model_at(row, model).propensities(tuple(map(int, steps.before[row])))
             if group >= 0 and not any(exact[number - 1] for number in groups.members[group]):
                 raise IllegalError(_zero_rate_jump(groups, steps, row, group)) from None
         raise
@@ -142,4 +142,6 @@ def _unknown_jump(groups: ChannelGroups, steps: LoggedSteps, row: int) -> Sympto
 def _zero_rate_jump(groups: ChannelGroups, steps: LoggedSteps, row: int, group: int) -> Symptom:
     expected = f"one with a positive rate at {state_text(groups.model, steps.before[row])}"
     observed = f"{groups.name(group)}, whose rate is 0"
-    return event_symptom(steps, row, causes.ZERO_RATE, "the channel of", expected, observed)
+    since = steps.intervals.since[row] if steps.intervals else BEFORE_ANY
+    cause = causes.OLD_RATES if since == STRAIGHT_AFTER else causes.ZERO_RATE
+    return event_symptom(steps, row, cause, "the channel of", expected, observed)

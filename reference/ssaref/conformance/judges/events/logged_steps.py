@@ -13,6 +13,24 @@ from ssaref.conformance.transport.failures import NonsenseError
 from ssaref.core.model import Model
 from ssaref.protocol.messages import EventRow, PathReply
 
+# How a step lies to the executions and the scheduled instants of its run.
+BEFORE_ANY, STRAIGHT_AFTER, LATER = range(3)
+
+
+@dataclass(frozen=True)
+class Intervals:
+    """For a model that is not plain: what holds in each step, between two scheduled instants."""
+
+    models: list[Model]  # the plain model of each phase
+    phase: Integers
+    since: Integers  # BEFORE_ANY, STRAIGHT_AFTER or LATER
+    watched_until: Floats  # The wait would have been cut short no sooner than this.
+
+    def __getitem__(self, chosen: slice | Flags) -> "Intervals":
+        return Intervals(
+            self.models, self.phase[chosen], self.since[chosen], self.watched_until[chosen]
+        )
+
 
 @dataclass(frozen=True)
 class LoggedSteps:
@@ -34,9 +52,15 @@ class LoggedSteps:
     # The times of a run were all rounded in the same direction, or all to nearest.
     start_error: Floats
     end_error: Floats
+    intervals: Intervals | None = None  # With these, a wait may also end at an instant.
 
     def rows(self, chosen: slice | Flags) -> "LoggedSteps":
-        return LoggedSteps(*(column[chosen] for column in vars(self).values()))
+        columns = (column for column in vars(self).values() if column is not None)
+        return LoggedSteps(*(column[chosen] for column in columns))
+
+    def model_at(self, row: int, model: Model) -> Model:
+        """The plain model whose rates hold during a step."""
+        return self.intervals.models[self.intervals.phase[row]] if self.intervals else model
 
 
 def require_width(model: Model, events: Sequence[EventRow]) -> None:

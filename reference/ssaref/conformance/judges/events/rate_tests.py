@@ -6,7 +6,7 @@ a_j/λ over the steps. The compensator includes the last wait of a run, which th
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,13 +14,20 @@ from ssaref.analysis.rate_tables import rate_table
 from ssaref.array_types import Floats, Integers
 from ssaref.conformance import causes
 from ssaref.conformance.judges.events.event_legality import ChannelGroups
+from ssaref.conformance.judges.events.logged_steps import BEFORE_ANY, LATER
 from ssaref.conformance.judges.events.waits import RELATIVE_SLACK, Waits
 from ssaref.conformance.judges.statistics.event_counts import (
     EventCounts,
     channel_chart,
     rate_signals,
 )
-from ssaref.conformance.judges.statistics.evidence import Signal, Tally, excluded_error, strongest
+from ssaref.conformance.judges.statistics.evidence import (
+    Signal,
+    Tally,
+    excluded_error,
+    most_evidence,
+    strongest,
+)
 from ssaref.conformance.symptoms import Cause, Symptom
 
 _WAIT_EDGES = np.array([0, 0.01, 0.1, 0.35, 0.7, 1.4, 2.3, 4.6, np.inf])  # in mean waits
@@ -77,6 +84,20 @@ _STRATIFICATIONS = (
 )
 
 
+def _since(waits: Waits) -> Integers:
+    assert waits.steps.intervals
+    return waits.steps.intervals.since
+
+
+_SINCE_WORDS = (
+    "before any intervention or switch",
+    "in the first step after an intervention or a switch",
+    "in later steps after an intervention or a switch",
+)
+# It takes the place of the last stratification where the model is not plain.
+_BY_INSTANT = _Stratification(causes.STATE_LAW, 3, _since, lambda n, _: _SINCE_WORDS[n])
+
+
 class _StratumSums:
     """Events by stratum and group. By stratum and channel: probabilities, compensator and error."""
 
@@ -112,7 +133,8 @@ class _StratumSums:
 class RateTests:
     def __init__(self, groups: ChannelGroups) -> None:
         self.groups = groups
-        self.sums = [_StratumSums(each, groups) for each in _STRATIFICATIONS]
+        kinds = _STRATIFICATIONS if groups.model.is_plain else (*_STRATIFICATIONS[:-1], _BY_INSTANT)
+        self.sums = [_StratumSums(each, groups) for each in kinds]
         # How far rounded times can move the compensator of the total rate, and of each channel's.
         self.total_slack, self.slack = 0.0, np.zeros(len(groups.model.channels))
 
@@ -201,7 +223,11 @@ class RateTests:
             chart = channel_chart(groups.members, *counts)
             return Symptom(stratification.cause, subject, chart=chart)
 
-        return strongest(tally, describe)
+        signal = strongest(tally, describe)
+        if stratification is _BY_INSTANT and (cause := _cause_by_instant(tally)):
+            symptom = signal.describe
+            return replace(signal, describe=lambda: replace(symptom(), cause=cause), precedence=1)
+        return signal
 
     def _measure(self, row: int) -> str:
         initial, change = (
@@ -212,6 +238,20 @@ class RateTests:
             f'sum([y - x for x, y in zip(a, b)] == {change} for path in reply["paths"] '
             f'for a, b in pairwise([{initial}] + [event[2] for event in path["events"]]))'
         )
+
+
+def _cause_by_instant(tally: Tally) -> Cause | None:
+    """Blame the instants for the worst count only if the same rate is far better away from them."""
+    columns = tally.columns()
+    if not len(columns[0]):
+        return None
+    seen, expected = (column.reshape(3, -1) for column in columns[:2])
+    stratum, group = divmod(most_evidence(columns)[1], seen.shape[1])
+    errors = np.log((seen[:, group] + 1) / (expected[:, group] + 1))
+    is_right = errors * np.sign(errors[stratum]) < abs(errors[stratum]) / 2
+    if stratum == BEFORE_ANY or not is_right[BEFORE_ANY]:
+        return None
+    return causes.OLD_RATES if is_right[LATER] else causes.UNCHANGED_RATES
 
 
 def _time_errors(waits: Waits) -> tuple[Floats, Floats]:

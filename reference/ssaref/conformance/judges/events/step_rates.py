@@ -15,10 +15,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from ssaref.analysis.rate_tables import estimate_rates, fill_rates
+from ssaref.analysis.rate_tables import estimate_rates, fill_rates, rate_table
 from ssaref.analysis.structure import as_product, bound_guards
 from ssaref.array_types import Flags, Floats, Integers
 from ssaref.conformance.judges.events.jumps import Jumps
+from ssaref.conformance.judges.events.logged_steps import LoggedSteps
 from ssaref.core.model import Channel, Model
 
 FEWEST_FACTORED = 64  # With fewer such channels, a table is as quick.
@@ -71,7 +72,7 @@ class RatePlan:
     def __init__(self, model: Model, horizon: float) -> None:
         self.model = model
         is_large = len(model.channels) >= FEWEST_FACTORED and 1 / _EXTREME < horizon < _EXTREME
-        self.blocks = _blocks(model) if is_large else []
+        self.blocks = _blocks(model) if is_large and model.is_plain else []
         # For each channel, its block or −1 for the table, and its position there.
         self.homes, self.positions = np.full((2, len(model.channels)), -1)
         for number, block in enumerate(self.blocks):
@@ -83,6 +84,17 @@ class RatePlan:
         self._tabulated = replace(model, channels=tabulated) if self.blocks else model
         # The place of each channel among those of the table and then of each block.
         self.order = np.argsort(np.concatenate([self.columns, *(b.channels for b in self.blocks)]))
+
+    def during(self, steps: LoggedSteps) -> "StepRates":
+        """The rates in each step. If the model is not plain, each phase has a table of its own."""
+        if (intervals := steps.intervals) is None:
+            return self.at(steps.before)
+        table = np.empty((len(steps.run), len(self.columns)))
+        order = np.argsort(intervals.phase, kind="stable")
+        phases, starts = np.unique(intervals.phase[order], return_index=True)
+        for phase, rows in zip(phases, np.split(order, starts[1:]), strict=True):
+            table[rows] = rate_table(intervals.models[phase], steps.before[rows].astype(np.int64))
+        return StepRates(self, table, [])
 
     def at(self, states: Floats) -> "StepRates":
         """The rates at states in the state set. An ill-posed one is an error."""

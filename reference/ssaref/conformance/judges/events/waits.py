@@ -51,11 +51,14 @@ class Waits:
     @cached_property
     def reach(self) -> Floats:
         """Any E below this gives an event before the horizon. It is known before the wait."""
-        left = self.horizon * (1 - 2.0**-50) - self.steps.start - self.steps.start_error
+        until = self.steps.intervals.watched_until if self.steps.intervals else self.horizon
+        left = until * (1 - 2.0**-50) - self.steps.start - self.steps.start_error
         with np.errstate(over="ignore"):
             return self.total * left * (1 - RELATIVE_SLACK)
 
     @cached_property
     def continues(self) -> Flags:
         """For each row but the first, whether it is the step that follows the row above."""
-        return np.asarray((np.diff(self.steps.run) == 0) & (np.diff(self.steps.index) == 1))
+        steps = self.steps
+        is_next = (np.diff(steps.run) == 0) & (np.diff(steps.index) == 1)
+        return np.asarray(is_next & (steps.start[1:] == steps.end[:-1]))

@@ -2,11 +2,14 @@
 each whole run."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from ssaref.array_types import Floats
+from ssaref.conformance.judges.interventions.timetables import Timetable
+from ssaref.conformance.judges.samples.gauges import Gauges, variable_values
 from ssaref.conformance.judges.samples.oracle import (
     Observable,
     Runs,
@@ -29,6 +32,7 @@ class Entries(NamedTuple):
     states: Floats  # by entry, time and species; the first time is the start
     applies: Floats  # by entry and circumstance: 1 or 0
     sides: Floats  # by entry and quantity: whether it starts above or below its mean so far
+    since: Floats  # the time of the start
 
     def part(self, chosen: slice | np.ndarray) -> "Entries":
         return Entries(*(array[chosen] for array in self))
@@ -60,7 +64,6 @@ class StepContest:
 
     def __init__(self, model: Model, quantities: Quantities) -> None:
         self.model, self.quantities, self.points = model, quantities, 2
-        self.sampler = StepSampler(model)  # It serves every clock, and is slow to prepare.
         kinds = (
             "the change in {}",
             "the rise in {}",
@@ -73,6 +76,11 @@ class StepContest:
         if len(quantities.names) > 1:
             self.measures += [f"a score for {kind.format('each species')}" for kind in kinds[3:]]
 
+    @cached_property
+    def sampler(self) -> StepSampler:
+        """It serves every clock, and is slow to prepare."""
+        return StepSampler(self.model)
+
     def entries(self, runs: Runs) -> Entries:
         rows = np.flatnonzero(runs.times[1:] > 0)
         states = np.stack([runs.states[rows], runs.states[rows + 1]], axis=1)
@@ -80,7 +88,7 @@ class StepContest:
         applies = np.column_stack([np.ones(len(rows)), runs.times[rows] == 0, is_last])
         starts = self.quantities.of(states[:, 0] - runs.states[0])
         sides = np.sign(starts - starts.cumsum(axis=0) / np.arange(1, len(rows) + 1)[:, None])
-        return Entries(np.diff(runs.times)[rows], states, applies, sides)
+        return Entries(np.diff(runs.times)[rows], states, applies, sides, runs.times[rows])
 
     def drawer(self, other: Perturbation) -> Draw:
         sampler = StepSampler(other.model(self.model)) if other.channel else self.sampler
@@ -103,18 +111,49 @@ class StepContest:
         )
 
 
+class TimedStepContest(StepContest):
+    """The same holds of a model that is not plain, if it has a timetable up to the horizon."""
+
+    def __init__(self, model: Model, quantities: Quantities, horizon: float) -> None:
+        super().__init__(model, quantities)
+        self.horizon = horizon
+
+    def drawer(self, other: Perturbation) -> Draw:
+        timetable = Timetable.of(other.model(self.model), self.horizon)
+        assert timetable
+
+        def draw(entries: Entries, rivals: int, first_run: int, max_events: int) -> Floats:
+            starts, since = (
+                np.tile(entries.states[:, 0], (rivals, 1)),
+                np.tile(entries.since, rivals),
+            )
+            until = since + np.tile(entries.durations, rivals)
+            ends = timetable.ends(starts, since, until, first_run, max_events)
+            return np.stack([starts, ends], axis=1).reshape(rivals, *entries.states.shape)
+
+        return draw
+
+
 class RunContest:
-    """Steps that a hidden species drives are not Markov, but a run is still like an exact run."""
+    """Steps that something hidden drives are not Markov, but a run is still like an exact run."""
 
     noun, circumstances = "run", ("runs",)
 
-    def __init__(self, model: Model, quantities: Quantities, times: Floats) -> None:
+    def __init__(
+        self,
+        model: Model,
+        quantities: Quantities,
+        times: Floats,
+        gauges: Gauges | None,
+        random: np.random.Generator,
+    ) -> None:
         self.model, self.quantities, self.length = model, quantities, len(times)
         tested = tested_points(len(times), 2 * len(quantities.names))
         pooled = np.linspace(0, len(times) - 1, min(len(times), MOST_POOLED_POINTS)).round()
         self.kept = np.union1d(pooled.astype(int), tested)
         self.times, self.points = times[self.kept], len(self.kept)
         self.tested = np.searchsorted(self.kept, tested)
+        self.gauges, self.random = gauges and gauges.at(self.kept), random
         places = [f"{name} {at(times[point])}" for point in tested for name in quantities.names]
         self.measures = [f"the change since the start in {place}" for place in places]
         self.measures += [f"the distance from its mean of {place}" for place in places]
@@ -124,8 +163,10 @@ class RunContest:
 
     def entries(self, runs: Runs) -> Entries:
         states = runs.states.reshape(-1, self.length, runs.states.shape[1])[:, self.kept]
+        if gauges := self.gauges:
+            states[..., gauges.columns] = gauges.noisy(states[..., gauges.columns], self.random)
         ones = np.ones((len(states), 1))
-        return Entries(ones[:, 0] * self.times[-1], states, ones, ones)
+        return Entries(ones[:, 0] * self.times[-1], states, ones, ones, 0 * ones[:, 0])
 
     def drawer(self, other: Perturbation) -> Draw:
         model, times = other.model(self.model), list(map(exact_time, self.times * other.speed))
@@ -133,7 +174,12 @@ class RunContest:
         def draw(entries: Entries, rivals: int, first_run: int, max_events: int) -> Floats:
             runs = rivals * len(entries.states)
             block = sample_block(model, times, runs, 0, first_run=first_run, max_events=max_events)
-            return block.counts.astype(np.float64).reshape(rivals, *entries.states.shape)
+            states = block.counts.astype(np.float64)
+            states[:, 0] = model.initial  # A table need not show the executions at time 0.
+            if gauges := self.gauges:
+                values = variable_values(model, gauges.variables, self.times, block)
+                states[..., gauges.columns] = gauges.noisy(values, self.random)
+            return states.reshape(rivals, *entries.states.shape)
 
         return draw
 

@@ -3,25 +3,30 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from ssaref.analysis.structure import index_by_species
-from ssaref.core.model import Channel, Model
-from ssaref.core.model.expressions import species_in
+from ssaref.analysis.structure import assigned_species, index_by_species
+from ssaref.core.model import Assignment, Channel, Model
+from ssaref.core.model.expressions import Count, species_in
 
 
-def visible_part(model: Model, observed: Collection[int]) -> tuple[Model, list[int]]:
+def visible_part(
+    model: Model, observed: Collection[int], read: Collection[int] = ()
+) -> tuple[Model, list[int]]:
     """The model without what cannot affect the observed species, and the hidden species that can.
 
-    The law of the observed species is the same. Species and channels keep their numbers.
+    The law of the observed species is the same. Species and channels keep their numbers. Those
+    that a variable in the table has `read` are kept too, as are those that interventions read.
     """
     if len(observed) == len(model.species):
         return model, []
     movers = index_by_species(dict(channel.change) for channel in model.channels)
-    needed, waiting = set(observed), list(observed)
+    formulas = (formula for each in model.interventions for formula in each.formulas)
+    needed = {*observed, *read}.union(*map(species_in, formulas))
+    waiting = list(needed)
     while waiting:
         for position in movers.get(waiting.pop(), ()):
-            read = species_in(model.channels[position].propensity) - needed
-            needed |= read
-            waiting += read
+            more = species_in(model.channels[position].propensity) - needed
+            needed |= more
+            waiting += more
 
     def reduced(channel: Channel) -> Channel:
         reactants, products = (
@@ -31,5 +36,21 @@ def visible_part(model: Model, observed: Collection[int]) -> tuple[Model, list[i
         part = Channel(channel.name, reactants, products, channel.propensity)
         return part if part.change else Channel(channel.name, (), (), 0)
 
-    hidden = sorted(needed.difference(observed).intersection(movers))
-    return replace(model, channels=tuple(map(reduced, model.channels))), hidden
+    hidden = sorted(needed.difference(observed) & {*movers, *assigned_species(model)})
+    part = replace(model, channels=tuple(map(reduced, model.channels)))
+    return setting_only(part, needed), hidden
+
+
+def setting_only(model: Model, species: Collection[int]) -> Model:
+    """The model without the assignments to any other species."""
+
+    def is_kept(each: Assignment) -> bool:
+        return not isinstance(each.target, Count) or each.target.index in species
+
+    if assigned_species(model) <= set(species):
+        return model
+    interventions = (
+        replace(each, assignments=tuple(filter(is_kept, each.assignments)))
+        for each in model.interventions
+    )
+    return replace(model, interventions=tuple(interventions))

@@ -37,6 +37,7 @@ _MOST_TRANSITIONS = 2**20
 # The steps count as tested if the transition laws cover this fraction of them.
 _ENOUGH_STEPS = 0.9
 _PERTURBED_WORK = 5 * 10**7  # for the law of one perturbed model
+_MORE_IF_NOT_PLAIN = 40  # Such a law counts far more work, and rivals would be slower still.
 
 
 class MasterOracle:
@@ -65,7 +66,7 @@ class MasterOracle:
         }
         self.increments: IncrementTests | None = None
         self.tests_steps = len(times) == 2
-        if len(times) > 2 and not hidden and (step := common_step(times)):
+        if len(times) > 2 and model.is_plain and not hidden and (step := common_step(times)):
             visits = probabilities[:-1].sum(axis=0) + (states == model.initial).all(axis=1)
             with suppress(LimitError):
                 order = np.argsort(-visits, kind="stable")
@@ -149,7 +150,8 @@ class MasterOracle:
                 return [self.increments.evidence_against(other, _PERTURBED_WORK)]
             rows = sorted({0, len(self.points) // 4, len(self.points) - 1})
             times = self.times[self.points][rows] * other.speed
-            states, chances, errors = self._solve(other.model(self.model), times, _PERTURBED_WORK)
+            work = _PERTURBED_WORK * (1 if self.model.is_plain else _MORE_IF_NOT_PLAIN)
+            states, chances, errors = self._solve(other.model(self.model), times, work)
             bounds = self.index.gather(states, chances) + errors[:, None]
             return list(map(ratio_evidence, self.counts[rows], self.probabilities[rows], bounds))
         return []

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ssaref.analysis.structure import assigned_species
 from ssaref.array_types import Floats, Integers
 from ssaref.core.exact.rationals import rounded_text
 from ssaref.core.model import Model
@@ -53,11 +54,13 @@ class Observable:
 
 
 def moving_species(model: Model) -> list[int]:
-    return sorted({index for channel in model.channels for index, _ in channel.change})
+    changed = {index for channel in model.channels for index, _ in channel.change}
+    return sorted(changed | assigned_species(model))
 
 
 def observables(model: Model, hidden: Sequence[int]) -> list[Observable]:
-    moving = sorted(set(moving_species(model)).difference(hidden)) or [0]
+    moving = sorted(set(moving_species(model)).difference(hidden))
+    moving = moving or [index for index in range(len(model.species)) if index not in hidden][:1]
     quantities = [Observable(model.names[index], index) for index in moving]
     if len(moving) <= _MOST_PAIRED_SPECIES and max(map(abs, model.initial)) < 2**50:
         quantities += [

@@ -19,20 +19,20 @@ class Perturbation(NamedTuple):
 
     factor: float
     channel: int | None = None
+    keeps_times: bool = False  # It must, if anything in the model or the table reads the time.
 
     @property
     def speed(self) -> float:
         """A factor on every rate is the same as that factor on every time."""
-        return self.factor if self.channel is None else 1.0
+        return self.factor if self.channel is None and not self.keeps_times else 1.0
 
     def model(self, model: Model) -> Model:
-        if self.channel is None:
+        if self.channel is None and not self.keeps_times:
             return model
         channels, factor = list(model.channels), Fraction(repr(self.factor))
-        rate = apply("multiply", factor, channels[self.channel - 1].propensity)
-        channels[self.channel - 1] = replace(
-            channels[self.channel - 1], propensity=rate, constant=None
-        )
+        for index in range(len(channels)) if self.channel is None else [self.channel - 1]:
+            rate = apply("multiply", factor, channels[index].propensity)
+            channels[index] = replace(channels[index], propensity=rate, constant=None)
         return replace(model, channels=tuple(channels))
 
 

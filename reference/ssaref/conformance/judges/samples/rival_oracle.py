@@ -13,20 +13,23 @@ import numpy as np
 
 from ssaref.array_types import Floats
 from ssaref.conformance import causes
+from ssaref.conformance.judges.interventions.timetables import Timetable
 from ssaref.conformance.judges.samples.contests import (
     Draw,
     Entries,
     Quantities,
     RunContest,
     StepContest,
+    TimedStepContest,
 )
-from ssaref.conformance.judges.samples.oracle import Runs, exact_time, observables
+from ssaref.conformance.judges.samples.gauges import Gauges
+from ssaref.conformance.judges.samples.oracle import Observable, Runs, exact_time, observables
 from ssaref.conformance.judges.samples.perturbations import Perturbation
 from ssaref.conformance.judges.statistics.evidence import Signal
 from ssaref.conformance.judges.statistics.standings import Standings
 from ssaref.core.errors import IllPosedError, LimitError
 from ssaref.core.model import Model
-from ssaref.fast.sampling import sample_block
+from ssaref.fast.sampling import sample_block, slowness
 from ssaref.formats.wording import counted
 
 # Work is counted in events of a small model, of which a second has some tens of millions.
@@ -40,6 +43,7 @@ _LEAST_RIVALS, _AMPLE_RIVALS = 4, 24
 # A few observations share this many rivals, so that three can be evidence enough.
 _RIVALS_IN_ALL, _PERTURBED_RIVALS_IN_ALL = 2**15, 2**13
 _FEW_ENTRIES = 40
+_EXACT_RUN_EVENTS = 6  # The exact engine takes as long to start a run, and to pass its instants.
 _MOST_PERTURBED_CHANNELS = 32
 
 
@@ -50,17 +54,25 @@ class RivalOracle:
         times: Floats,
         hidden: Sequence[int],
         random: np.random.Generator,
+        gauges: Gauges | None = None,
     ) -> None:
         self.model, self.random = model, random
-        quantities = Quantities(observables(model, hidden))
-        self.contest = (
-            RunContest(model, quantities, times) if hidden else StepContest(model, quantities)
-        )
+        gauged = [Observable(model.names[each], each) for each in gauges.columns] if gauges else []
+        quantities = Quantities(list(dict.fromkeys([*observables(model, hidden), *gauged])))
+        self.contest: RunContest | StepContest
+        if hidden or gauges or not (model.is_plain or Timetable.of(model, times[-1])):
+            self.contest = RunContest(model, quantities, times, gauges, random)
+        elif model.is_plain:
+            self.contest = StepContest(model, quantities)
+        else:
+            self.contest = TimedStepContest(model, quantities, times[-1])
+        self.slowness = slowness(model) if isinstance(self.contest, RunContest) else 1
         self.draw = self.contest.drawer(Perturbation(1.0))
         self.standings = self._empty_standings()
         self.cells = len(self.contest.measures) + self.contest.points * len(model.species)
         channels = len(model.channels)  # An event of a large model touches few of them.
-        self.event_work = 1 + min(channels / 12, 3 + sqrt(channels) / 8)
+        self.event_work = (1 + min(channels / 12, 3 + sqrt(channels) / 8)) * self.slowness
+        self.run_work = 5 + 2 * self.cells + _EXACT_RUN_EVENTS * (self.slowness - 1)
         self.pace = self._pilot(float(times[-1]))
         self.entries = self.left_out = 0
         self.work = self.planned_work = self.perturbed_work = 0.0
@@ -77,6 +89,7 @@ class RivalOracle:
     def _pilot(self, horizon: float) -> float:
         """The events in a unit of time, over as much of the horizon as is cheap to run."""
         most, shrink = int(_PILOT_WORK / self.event_work), 16.0
+        most = max(most * self.slowness // slowness(self.model), 1000)
         while True:
             try:
                 times = [exact_time(0), exact_time(horizon)]
@@ -91,7 +104,7 @@ class RivalOracle:
 
     def _costs(self, entries: Entries) -> Floats:
         """The work of one rival for each entry."""
-        return entries.durations * self.pace * self.event_work + 5 + 2 * self.cells
+        return entries.durations * self.pace * self.event_work + self.run_work
 
     def _rivals(self, in_all: float, affordable: float) -> int:
         return int(max(_LEAST_RIVALS, min(in_all, affordable, 4 * _CHUNK_CELLS / self.cells)))
@@ -127,6 +140,8 @@ class RivalOracle:
         entries = entries.part(places)
         self.planned_work += self._costs(entries).sum()
         affordable = _SMALL_TABLE_WORK / max(self.planned_work, 1)
+        if self.slowness > 1 and self.entries > _FEW_ENTRIES:
+            affordable /= 10  # More than the fewest rivals would add little, and cost seconds.
         rivals = self._rivals(max(_RIVALS_IN_ALL / self.entries, _AMPLE_RIVALS), affordable)
         for chunk in self._chunks(entries, rivals, _CHUNK_WORK):
             if self.halt or self.work > MOST_WORK:
@@ -212,7 +227,7 @@ class RivalOracle:
                 "which would take too long to simulate."
             )
         if isinstance(self.contest, RunContest):
-            notes.append("Single steps, since species that drive them are not in the table.")
+            notes.append("Single steps, since the table does not show all that drives them.")
             if self.contest.points < self.contest.length:
                 notes.append(f"All but {self.contest.points:,} evenly spread times of each run.")
         if len(self.model.channels) > _MOST_PERTURBED_CHANNELS:

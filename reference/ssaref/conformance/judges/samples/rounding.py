@@ -40,6 +40,16 @@ def exact_runs(model: Model, times: Floats) -> Runs:
     return Runs(np.concatenate(block.counts).astype(np.float64), np.tile(times, count))
 
 
+def mean_step_events(model: Model, times: Floats) -> Floats:
+    """About how many events a run has in each step, where the counts do not give the rates."""
+    from ssaref.fast import sample_block
+
+    grid = [exact_time(0), exact_time(times[-1])]
+    events = sample_block(model, grid, _EXACT_RUNS, 0, max_events=_MOST_EVENTS).events.mean()
+    # They are spread evenly over the time, and again over the steps, which may be short at a burst.
+    return np.asarray((events + 1) * np.maximum(np.diff(times) / times[-1], 1 / (len(times) - 1)))
+
+
 def step_events(model: Model, runs: Runs) -> Floats:
     """About how many events lead up to each row, by the larger total rate at the step's ends."""
     size = max(1, _NUMBERS_AT_ONCE // max(len(model.channels), 1))

@@ -25,6 +25,7 @@ from ssaref.conformance.judges.samples.rounding import (
     Slack,
     despite_rounding,
     exact_runs,
+    mean_step_events,
     step_events,
 )
 from ssaref.conformance.judges.samples.sample_legality import SampleLegality
@@ -45,13 +46,16 @@ from ssaref.core.errors import IllPosedError, LimitError
 from ssaref.core.model import Model, State
 
 if TYPE_CHECKING:
+    from ssaref.conformance.judges.samples.gauges import Gauges
     from ssaref.conformance.judges.samples.rival_oracle import RivalOracle
 
 MAX_LAW_WORK = 2 * 10**9
 _LAW_WORK_PER_RUN = 5 * 10**7  # The law at a time says little about a few runs.
 _FEW_SPECIES, _MOST_SOLVED_SPECIES, _MOST_SOLVED_STATES = 12, 100, 10**5
 _SPARED_VISITS = 0.01
+_FEW_TIMES = 5
 _KEPT_NUMBERS = 2**18
+_PEAK = 4  # allows for a rate above its mean in a step, and for the executions that events cause
 _MOVES_NEEDED = 300  # steps with a change, to rule out a doubling
 
 
@@ -70,6 +74,7 @@ class SampleJudge:
     `add_runs`. The seed decides the judge's random choices. `settled` is a state at which the rates
     stop changing; if it is given, only the grid steps after that are judged. Species that are not
     `observed` hold their initial counts. `planned_runs`, if known, sizes the work to suit.
+    With `gauges`, some columns hold variables and not counts.
     """
 
     def __init__(
@@ -80,16 +85,21 @@ class SampleJudge:
         settled: State | None = None,
         observed: Collection[int] | None = None,
         planned_runs: int | None = None,
+        gauges: "Gauges | None" = None,
     ) -> None:
         amounts = (amount for channel in model.channels for _, amount in channel.change)
-        if max(map(abs, [*model.initial, *amounts])) >= EXACT_COUNTS:
+        if max(map(abs, [*model.initial, *amounts]), default=0) >= EXACT_COUNTS:
             raise LimitError(f"{model.source}: counts of 2^53 or more cannot be judged")
-        self.model, self.hidden = (model, []) if observed is None else visible_part(model, observed)
+        self.gauges, read = gauges, gauges.species(model) if gauges else ()
+        self.model, self.hidden = (
+            (model, []) if observed is None else visible_part(model, observed, read)
+        )
+        self.excuse = ""  # why the symptoms give no verdict
         self.times = None if times is None else np.asarray(times, np.float64)
         self.settled, self.planned_runs, self.random = settled, planned_runs, kit_generator(seed)
         self.live = constant_rate_part(self.model, model.initial)
         self.legality = SampleLegality(self.live or self.model, self.hidden)
-        self.leaps = LeapTest(self.model, bool(self.hidden))
+        self.leaps = LeapTest(self.model, bool(self.hidden)) if model.is_plain else None
         self.illegal: Symptom | None = None
         self.runs = self.steps = self.toss_count = 0
         self.bias, self.horizon = 0.0, 0.0
@@ -102,7 +112,7 @@ class SampleJudge:
     def oracle(self) -> PoissonOracle | MasterOracle | None:
         """The law itself, where it can be had."""
         model, times, runs = self.model, self.times, self.planned_runs
-        if times is None:
+        if times is None or (self.gauges and set(moving_species(model)) <= set(self.hidden)):
             return None
         is_steady = self.live and not self.hidden and find_counters(model, model.initial)[1]
         if self.settled or is_steady:
@@ -118,22 +128,33 @@ class SampleJudge:
     def rivals(self) -> "RivalOracle | None":
         """Near a steady state only the steps show the rates, so they must not go untested."""
         oracle = self.oracle
-        if isinstance(oracle, PoissonOracle) or (oracle and oracle.tests_steps):
-            return None
-        return self._new_rivals()
+        is_enough = isinstance(oracle, PoissonOracle) or (oracle and oracle.tests_steps)
+        if oracle and not self.model.is_plain:
+            from ssaref.conformance.judges.interventions.timetables import Timetable
+
+            # Rivals add little to the law at each time, unless they are for each of many steps.
+            assert self.times is not None
+            is_long = len(self.times) > _FEW_TIMES and not self.hidden
+            is_enough = not (is_long and Timetable.of(self.model, self.times[-1]))
+        return None if is_enough and not self.gauges else self._new_rivals()
 
     def _new_rivals(self) -> "RivalOracle":
         from ssaref.conformance.judges.samples.rival_oracle import RivalOracle  # It needs Numba.
 
         times = np.array([0, self.horizon]) if self.times is None else self.times
-        return RivalOracle(self.model, times, self.hidden, self.random)
+        return RivalOracle(self.model, times, self.hidden, self.random, self.gauges)
 
     def add(self, samples: Floats) -> None:
         """Counts by run, then time, then species. A symptom numbers the runs as in this batch."""
         assert self.times is not None
         samples = np.asarray(samples, dtype=np.float64)
         runs = Runs(samples.reshape(-1, samples.shape[2]), np.tile(self.times, len(samples)))
-        if not len(samples) or not self._admit(runs):
+        if self.gauges:
+            samples = samples.copy()
+            samples[..., self.gauges.columns] = 0
+        if not len(samples) or not self._admit(
+            Runs(samples.reshape(runs.states.shape), runs.times)
+        ):
             return
         traits = self.oracle.add(samples, self.random) if self.oracle else None
         if self.rivals:
@@ -163,7 +184,8 @@ class SampleJudge:
         except IllegalError as error:
             self.illegal = error.symptom
             return False
-        self.leaps.add(runs)
+        if self.leaps:
+            self.leaps.add(runs)
         count = int(np.sum(runs.times == 0))
         self.runs, self.steps = self.runs + count, self.steps + len(runs.times) - count
         self.horizon = max(self.horizon, float(runs.times.max()))
@@ -197,8 +219,8 @@ class SampleJudge:
             start, end = np.searchsorted(times, [since, until])
             return float(slack.steps[start] if start else slack.times[end])
 
-        leap = self.leaps.signal(share.level, slack_between)
-        found = significant([*signals, leap], "samples", share)
+        leaps = [self.leaps.signal(share.level, slack_between)] if self.leaps else []
+        found = significant([*signals, *leaps], "samples", share.split(1 + bool(self.gauges)))
         halt = self.rivals and self.rivals.halt
         if isinstance(halt, IllPosedError) and not found and slack is None:
             raise halt
@@ -214,6 +236,12 @@ class SampleJudge:
         events, times, point = self._events, self.times, signal.point
         if times is None:
             errors = np.zeros(1)
+        elif not self.model.is_plain:
+            # Instants keep their times, so only the events near each grid time are in doubt.
+            paces = events / np.diff(times)
+            near = np.maximum(paces, np.append(paces[1:], 0)) * slack.times[1:]
+            doubtful = _PEAK * (near.sum() if point is None else near[point - 1])
+            events, errors = np.array([events.sum(), doubtful]), np.array([0.0, 1.0])
         elif point is None:
             errors = slack.steps / np.diff(times)
         else:
@@ -225,6 +253,8 @@ class SampleJudge:
         """About how many events all the runs have in each step of the grid, or else in all."""
         assert self.first_runs
         runs, times = self.first_runs, self.times
+        if times is not None and not self.model.is_plain:
+            return mean_step_events(self.model, times) * self.runs
         if self.hidden and times is not None:  # The table does not show the rates.
             runs = exact_runs(self.model, times)
         events = step_events(self.model, runs) * self.runs / np.sum(runs.times == 0)
@@ -268,9 +298,13 @@ class SampleJudge:
         `blur` is the relative error that the rounding of the times may hide.
         """
         channels = [n for n, each in enumerate(self.model.channels, start=1) if each.change]
-        return ruled_out(
-            self.model, channels, lambda other: rejects_any(self._evidence(other), 2, share), blur
-        )
+        keeps_times = bool(self.gauges) or not self.model.is_plain
+
+        def rejects(other: Perturbation) -> bool:
+            evidence = self._evidence(other._replace(keeps_times=keeps_times))
+            return rejects_any(evidence, 2 + 2 * bool(self.gauges), share)
+
+        return ruled_out(self.model, channels, rejects, blur)
 
     def _evidence(self, other: Perturbation) -> Iterator[tuple[float, int]]:
         """Evidence against a perturbed model, with the size of its family, cheapest first."""
@@ -311,7 +345,8 @@ class SampleJudge:
         states, times = self.first_runs
         has_moved = any_in_row(states[1:] != states[:-1]) & (times[1:] > 0)
         moves = has_moved.sum() * self.steps / np.sum(times > 0)
-        if self.hidden:
-            return f"about {max(50, 4 * self.runs):,} runs would do, or fewer with every species"
+        if self.hidden or self.gauges or not self.model.is_plain:
+            fewer = ", or fewer with every species" * bool(self.hidden)
+            return f"about {max(50, 4 * self.runs):,} runs would do{fewer}"
         factor = max(4, ceil(_MOVES_NEEDED / max(moves, 1)))
         return f"about {factor:,} times as many runs would do, at times while the counts change"

@@ -7,7 +7,7 @@ from math import gcd
 import numpy as np
 
 from ssaref.analysis.conservation import conservation_laws
-from ssaref.analysis.structure import any_in_row, out_of_bounds
+from ssaref.analysis.structure import any_in_row, out_of_bounds, possible_changes
 from ssaref.array_types import Flags
 from ssaref.conformance import causes
 from ssaref.conformance.judges.samples.oracle import Runs, time_text
@@ -21,7 +21,7 @@ class SampleLegality:
     """Necessary conditions on each change between grid times. [checks STEP-0, PATH-2, IN-10]"""
 
     def __init__(self, model: Model, hidden: Sequence[int]) -> None:
-        self.model, self.hidden = model, hidden
+        self.model, self.hidden = (model := possible_changes(model)), hidden
         self.can_rise, self.can_fall = np.zeros((2, len(model.species)), bool)
         self.strides = np.zeros(len(model.species), np.int64)
         for channel in model.channels:

@@ -1,0 +1,1 @@
+"""What the judges need for a model with interventions, or with rates that change with the time."""

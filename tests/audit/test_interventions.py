@@ -1,0 +1,241 @@
+"""Audits of models with interventions or switches, and of tables that hold variables."""
+
+import math
+import random
+from functools import cache
+
+import numpy as np
+import pytest
+
+import ssaref
+from ssaref.conformance import causes
+from ssaref.core.errors import InputError
+from ssaref.protocol.export import model_message
+from ssaref.protocol.function_adapter import PlainModel
+from tests.catalogue.intervening import Intervening
+
+BIRTH_DEATH = """
+[species]
+X = 2
+N = 0
+[parameters]
+k = 2
+[[channels]]
+reaction = "-> X"
+propensity = "k"
+[[channels]]
+reaction = "X ->"
+constant = 0.5
+"""
+MODELS = {
+    "dose": "[[interventions]]\nat = 2\nset = { X = 9, k = 0.5 }",
+    "reset": '[[interventions]]\nwhen = "X > 4"\nset = { X = 0, N = "N + 1" }',
+    "delay": '[[interventions]]\nwhen = "X > 3"\ndelay = 0.4\nset = { X = "X + 3" }',
+    # A birth at 4 and a death at 4 both end at 3, and a birth at 3 is undone.
+    "alike": '[[interventions]]\nwhen = "X > 4"\nset = { X = 3 }',
+    "clamp": '[[interventions]]\nwhen = "X > 4"\nset = { X = 4 }',
+    "start": "[[interventions]]\nat = 0\nset = { X = 3 }",
+    "open": "[[interventions]]\nat = 1.5\nset = { X = 0 }\n"
+    "[[interventions]]\nat = 1.5\nset = { X = 7 }",
+}
+GRID = [0, 1, 2, 3, 4]
+
+
+@cache
+def model(name):
+    return ssaref.loads(BIRTH_DEATH + MODELS[name])
+
+
+def log(name, runs=150, digits=17, **design):
+    paths = Intervening(**design).events(PlainModel(model_message(model(name))), 4, runs, 1)
+    rows = (
+        f"{run},{time:.{digits}g},{state[0]},{state[1]}"
+        for run, path in enumerate(paths)
+        for time, _, state in path["events"]
+    )
+    return "\n".join(["run,time,X,N", *rows])
+
+
+def samples(name, runs=300, **design):
+    counts = Intervening(**design).samples(PlainModel(model_message(model(name))), GRID, runs, 1)
+    (x, n), times = np.reshape(counts, (-1, 2)).T, GRID * runs
+    return {"time": times, "X": x, "N": n}
+
+
+@pytest.mark.parametrize("rows", ["after", "both", "before", "none"])
+@pytest.mark.parametrize("name", MODELS)
+def test_a_right_log_conforms_whatever_it_shows_of_an_execution(name, rows, write):
+    """[KIT-4] [INT-3] [INT-6]"""
+    digits = 3 if rows in ("both", "none") else 17
+    table = write(log(name, 80, digits, rows=rows, is_reversed=rows == "both"))
+    report = ssaref.audit(model(name), events=table, horizon=4)
+    assert report.verdict == "conforms"
+
+
+@pytest.mark.parametrize(
+    ("name", "mistake", "cause"),
+    [
+        ("dose", "ignored", causes.MISSED),
+        ("dose", "late", causes.LATE),
+        ("dose", "repeats", causes.REPEATED),
+        ("dose", "fixed-parameters", causes.UNCHANGED_RATES),
+        ("dose", "old-rates", causes.OLD_RATES),
+        ("delay", "no-delay", causes.IGNORED_DELAY),
+        ("reset", "once", causes.ONLY_ONCE),
+    ],
+)
+def test_a_wrong_log_fails_by_name(name, mistake, cause, write):
+    """[KIT-1]"""
+    table = write(log(name, 300, 6, mistake=mistake))
+    [finding] = ssaref.audit(model(name), events=table, horizon=4).findings
+    assert finding.summary.startswith(cause.title)
+
+
+def test_an_impossible_row_is_given_with_its_line(write):
+    table = write("time,X,N\n0,2,0\n1.25,3,0\n2.53125,4,0\n4,4,0")
+    [finding] = ssaref.audit(model("dose"), events=table, horizon=4, exact_times=True).findings
+    assert finding.summary.endswith("table.csv: line 4")
+    assert "(X=9, N=0), which intervention 1 left at t = 2" in finding.expected
+
+
+def test_channels_that_look_alike_get_no_figure(write):
+    [figures] = ssaref.audit(model("alike"), events=write(log("alike")), horizon=4).rules_out
+    assert (figures.channel, figures.uncovered) == (None, ["channel 1", "channel 2"])
+
+
+@pytest.mark.parametrize("mode", ["events", pytest.param("samples", marks=pytest.mark.thorough)])
+def test_what_a_pass_rules_out_is_found(mode, write):
+    def audited(clock):
+        if mode == "samples":
+            return ssaref.audit(model("dose"), samples=samples("dose", clock=clock))
+        return ssaref.audit(model("dose"), events=write(log("dose", clock=clock)), horizon=4)
+
+    error = audited(1).rules_out[0].clock
+    assert audited(1 + 1.5 * error).verdict == audited(1 / (1 + 1.5 * error)).verdict == "fails"
+
+
+@pytest.mark.thorough
+def test_one_long_run_on_a_timetable_is_judged_by_its_steps():
+    doses = (f'[[interventions]]\nat = {t}\nset = {{ X = "X + 9" }}\n' for t in range(5, 300, 20))
+    dosed, grid = ssaref.loads(BIRTH_DEATH + "".join(doses)), np.arange(601) / 2
+
+    def verdict(clock):
+        simulator, plain = Intervening(clock=clock), PlainModel(model_message(dosed))
+        [counts] = simulator.samples(plain, grid.tolist(), 1, 1)
+        return ssaref.audit(dosed, samples={"time": grid, "X": np.array(counts)[:, 0]}).verdict
+
+    assert (verdict(1), verdict(2)) == ("conforms", "fails")
+
+
+def test_runs_without_rows_must_be_counted(write):
+    table = write("run,time,X,N\n1,0.51234,3,0\n2,0.12345,1,0")
+    with pytest.raises(InputError, match="give the number of runs"):
+        ssaref.audit(model("dose"), events=table, horizon=0.6)
+    assert ssaref.audit(model("dose"), events=table, horizon=0.6, runs=9).verdict == "inconclusive"
+
+
+def test_a_sample_before_the_execution_is_a_convention():
+    """[KIT-2] [INT-7]"""
+    table = samples("dose", shows_before=True)
+    report = ssaref.audit(model("dose"), samples=table)
+    assert (report.verdict, report.findings[0].clause) == ("conforms", "INT-7")
+    assert report.rules_out
+    assert ssaref.audit(model("dose"), samples=table, strict=True).verdict == "fails"
+
+
+def test_an_open_order_may_go_either_way():
+    """[INT-5]"""
+    for is_reversed in (False, True):
+        table = samples("open", is_reversed=is_reversed)
+        assert ssaref.audit(model("open"), samples=table).verdict == "conforms"
+
+
+def test_further_rows_at_executions_are_left_out(write):
+    table, generator = samples("dose"), random.Random(1)
+    lines = ["time,X,N"]
+    for time, x, n in zip(*table.values(), strict=True):
+        lines += [f"{time},{x + 1},{n}"] * (time == 2) + [f"{time},{x},{n}"]
+        lines += [f"{time + generator.random()},0,{n}"] * bool(time == 1 and x > 3)
+    report = ssaref.audit(model("dose"), samples=write("\n".join(lines)))
+    assert (report.verdict, report.findings) == ("conforms", [])
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize(
+    ("name", "mistake", "cause"),
+    [("dose", "late", causes.LATE), ("delay", "ignored", causes.MISSED)],
+)
+def test_wrong_samples_fail_by_name(name, mistake, cause):
+    [finding] = ssaref.audit(model(name), samples=samples(name, 1000, mistake=mistake)).findings
+    assert finding.summary.startswith(cause.title)
+
+
+DECAY = """
+[species]
+X = 30
+Y = 0
+[variables]
+twice = "2 * X"
+share = "X / (7 + X)"
+fading = "X * exp(-time)"
+clock = "2 * time"
+[[channels]]
+reaction = "X -> Y"
+constant = 0.4
+"""
+VARIABLES = {
+    "twice": lambda x, time: 2 * x,
+    "share": lambda x, time: x / (7 + x),
+    "fading": lambda x, time: x * math.exp(-time),
+    "clock": lambda x, time: 2 * time,
+    "X": lambda x, time: x,
+}
+
+
+def decay_table(names, rate=0.4, form=".6g", runs=150):
+    generator, lines = random.Random(1), [",".join(["time", *names])]
+    for _ in range(runs):
+        lives = [generator.expovariate(rate) for _ in range(30)]
+        for time in GRID:
+            x = sum(life > time for life in lives)
+            lines.append(",".join([str(time), *(f"{VARIABLES[n](x, time):{form}}" for n in names)]))
+    return "\n".join(lines)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        "twice",
+        "X clock fading",
+        pytest.param("share", marks=pytest.mark.thorough),
+        pytest.param("fading clock", marks=pytest.mark.thorough),
+    ],
+)
+def test_a_table_of_variables_is_judged(names, write):
+    def verdict(rate):
+        table = write(decay_table(names.split(), rate))
+        return ssaref.audit(ssaref.loads(DECAY), samples=table).verdict
+
+    assert (verdict(0.4), verdict(0.5)) == ("conforms", "fails")
+
+
+@pytest.mark.thorough
+def test_a_coarsely_printed_variable_does_not_fail(write):
+    """[KIT-4]"""
+    table = write(decay_table(["share"], form=".1f", runs=2000))
+    assert ssaref.audit(ssaref.loads(DECAY), samples=table).verdict == "inconclusive"
+
+
+def test_a_table_of_the_time_alone_is_refused(write):
+    with pytest.raises(InputError, match="a variable that depends on the run"):
+        ssaref.audit(ssaref.loads(DECAY), samples=write(decay_table(["clock"])))
+
+
+@pytest.mark.thorough
+def test_a_sum_follows_an_intervention(write):
+    total = ssaref.loads(BIRTH_DEATH + '[variables]\nboth = "X + 2 * N"\n' + MODELS["reset"])
+    table = samples("reset")
+    columns = {"time": table["time"], "both": table["X"] + 2 * table["N"]}
+    assert ssaref.audit(total, samples=columns).verdict == "conforms"
+    table = samples("reset", mistake="ignored")
+    assert ssaref.audit(total, samples=columns | {"both": table["X"]}).verdict == "fails"
