@@ -101,6 +101,7 @@ def weights(model):
 def test_the_procedure_gets_whole_numbers_unless_they_would_be_too_long_or_too_few():
     assert {type(weight) for weight in weights(build(COUNTS, *PRODUCTS))} == {int}
     assert {type(weight) for weight in weights(build(COUNTS, *PRODUCTS, *FORMULAS))} == {int}
+    assert weights(build(COUNTS, *[("-> A", "(A + 1) / 2")] * 8)) == [7] * 8
     few = build(COUNTS, *PRODUCTS[:7])
     assert weights(few) == few.propensities(few.initial)
     for rate in ("2^-{}", "2^-{} + 0 * A"):

@@ -47,7 +47,8 @@ class _ScaledModel:
     def __init__(self, model: Model) -> None:
         self.model, self.initial, self.jump = model, model.initial, model.jump
         products = [_safe_product(model, channel) for channel in model.channels]
-        self.scale = self.unit = _common_denominator(each[0] for each in products if each)
+        self.unit = _common_multiple(each[0].denominator for each in products if each)
+        self.scale = self.unit
         # For each count, the channels to work out again when it changes.
         self.products: dict[int, list[tuple[int, Rational, int, int]]] = defaultdict(list)
         self.formulas: dict[int, list[int]] = defaultdict(list)
@@ -61,28 +62,27 @@ class _ScaledModel:
                 for index in species_in(channel.propensity).union(dict(channel.change), [_ONE]):
                     self.formulas[index].append(position)
         self.counts: State | None = None
-        self.product_rates: list[Rational] = [0] * len(products)  # Each is times `unit`,
-        self.formula_rates: dict[int, Rational] = {}  # and so is each of these.
+        self.rates: list[Rational] = [0] * len(products)  # Each is times `unit`.
+        self.denominators: dict[int, int] = {}  # Those of the formulas' rates, even so.
 
     def propensities(self, state: State) -> list[Rational]:
         """[implements STEP-1]"""
         last, counts = self.counts, (*state, 1)
         changed = [*compress(count(), map(ne, counts, last))] if last else range(_ONE, len(state))
-        self.counts, rates = counts, self.product_rates
+        self.counts, rates = counts, self.rates
         for index in changed:
             for position, constant, first, second in self.products[index]:
                 rates[position] = constant * counts[first] * counts[second]
         # In order, so that an ill-posed state gets the same message as it does without scaling.
         for position in sorted({each for index in changed for each in self.formulas[index]}):
-            rate = self.model.propensity(state, position + 1)
-            self.formula_rates[position] = _times(rate, self.unit)
+            rates[position] = _times(self.model.propensity(state, position + 1), self.unit)
+            self.denominators[position] = rates[position].denominator
 
-        factor = _common_denominator(self.formula_rates.values())
+        factor = _common_multiple(self.denominators.values())
         self.scale = self.unit * factor
-        rates = rates.copy() if factor == 1 else [rate * factor for rate in rates]
-        for position, rate in self.formula_rates.items():
-            rates[position] = _times(rate, factor)
-        return rates
+        if factor == 1:
+            return rates.copy()
+        return [rate * factor if type(rate) is int else _times(rate, factor) for rate in rates]
 
 
 def _safe_product(model: Model, channel: Channel) -> tuple[Rational, int, int] | None:
@@ -106,10 +106,10 @@ def _safe_product(model: Model, channel: Channel) -> tuple[Rational, int, int] |
     return (constant, first, second) if constant >= 0 and len(indices) <= 2 else None
 
 
-def _common_denominator(values: Iterable[Rational]) -> int:
+def _common_multiple(denominators: Iterable[int]) -> int:
     """The least, or 1 if that is too long to be of use."""
     common = 1
-    for denominator in {value.denominator for value in values}:
+    for denominator in set(denominators):
         common = lcm(common, denominator)
         if common > MOST_SCALE:
             return 1
@@ -117,9 +117,9 @@ def _common_denominator(values: Iterable[Rational]) -> int:
 
 
 def _times(value: Rational, factor: int) -> Rational:
-    """A product, as an int if the factor clears the denominator."""
+    """A product, which is an int if it is whole."""
     multiple, left_over = divmod(factor, value.denominator)
-    return value * factor if left_over else value.numerator * multiple
+    return simplest(value * factor) if left_over else value.numerator * multiple
 
 
 class _Rates(Sequence[Rational]):

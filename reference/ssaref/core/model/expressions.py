@@ -135,16 +135,17 @@ def _is_scaled(formula: Apply) -> bool:
 
 def split_product(formula: Expression) -> tuple[Rational, list[Expression]]:
     """A product as one constant and its other factors. Exact products allow any order."""
-    if isinstance(formula, int | Fraction):
-        return formula, []
-    if isinstance(formula, Apply) and _is_scaled(formula):
+    if not isinstance(formula, Apply):
+        return (1, [formula]) if isinstance(formula, Count | Symbol) else (formula, [])
+    if _is_scaled(formula):
         (constant, parts), (divisor, _) = map(split_product, formula.operands)
         return sized(Fraction(constant, divisor)), parts
-    if not isinstance(formula, Apply) or formula.operator != "multiply":
+    if formula.operator != "multiply":
         return 1, [formula]
     constant, parts = 1, []
     for factor, more in map(split_product, formula.operands):
-        constant = sized(constant * factor)
+        if factor != 1:  # Multiplying a Fraction is slow, even by 1.
+            constant = sized(factor if constant == 1 else constant * factor)
         parts += more
     return constant, parts
 
