@@ -106,7 +106,9 @@ def _tabulate(
 
     def rates(states: Floats) -> Floats:
         table = np.nan_to_num(estimate_rates(model, states.astype(np.int64)))
-        return table @ np.eye(len(firsts))[columns.ravel()]
+        merged = np.zeros((len(firsts), len(states)))
+        np.add.at(merged, columns.ravel(), table.T)
+        return merged.T
 
     state, earlier = before[kept][examples], earlier[kept][examples]
     time = share * np.bincount(situation, lengths[kept]).astype(np.float64)

@@ -5,6 +5,7 @@ Comparing each line with the last takes a tenth of that, and leaves it only the 
 """
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 import numba
 import numpy as np
@@ -33,7 +34,7 @@ def split_repeating(
     places, ends = np.empty(len(codes), np.int64), np.empty(len(codes) + 1, np.int32)
     letters = np.empty_like(codes)
     found = _new_cells(codes, lines, ord(separator), width, places, ends, letters)
-    if found <= 0 or np.isin(letters[: ends[found]], list(b'",')).any():
+    if found <= 0 or any((letters[: ends[found]] == mark).any() for mark in b'",'):
         return None
     buffers = pa.py_buffer(ends[: found + 1]), pa.py_buffer(letters[: ends[found]])
     cells = pa.StringArray.from_buffers(found, *buffers)
@@ -48,7 +49,8 @@ def split_repeating(
     quantity_of[list(counts)] = range(len(counts))
     chosen = np.flatnonzero(quantity_of[columns] >= 0)
     written = taken(chosen)
-    if pc.match_substring_regex(written, "[^-0-9.]").true_count:
+    size = pc.sum(pc.binary_length(written), min_count=0).as_py()
+    if not size or written.buffers()[2][:size].to_pybytes().translate(None, b"-0123456789."):
         return None
     try:
         numbers = np.from_dlpack(written.cast(pa.float64()))
@@ -111,3 +113,8 @@ def _fill_down(matrix: Floats, rows: Integers, columns: Integers, numbers: Float
         while entry < len(rows) and rows[entry] == row:
             matrix[row, columns[entry]] = numbers[entry]
             entry += 1
+
+
+with suppress(RuntimeError, AttributeError):  # No folder can be written, or the compiler is off.
+    _new_cells.enable_caching()
+    _fill_down.enable_caching()

@@ -8,12 +8,16 @@ from typing import IO
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from ssaref.array_types import Flags, Floats, Integers
+
+Keys = NDArray[np.complex128]
 
 BATCH_NUMBERS = 2**19
 _FEWEST_COMPRESSED = 64  # species
 _BLOCK_NUMBERS = 2**15  # These are compressed together.
+_FEW_RUNS = 32
 _SAMPLE_EVERY = 256
 _FIELDS = 7  # columns before the state
 
@@ -62,6 +66,8 @@ class RowStore:
         self._file = kind(scratch, self._width)
         self._bounds = [0]  # the row at which each chunk starts, then the number of rows
         self._samples = [np.zeros(0, np.complex128)]  # of the keys
+        # For each chunk of a few runs, by its first row: their keys and their lengths.
+        self._few_runs: dict[int, tuple[Keys, Integers]] = {}
         self._random = np.random.default_rng(0)
         self._cuts: list[Integers] = []  # for each chunk, where each range of keys starts
 
@@ -70,6 +76,9 @@ class RowStore:
 
     def add(self, rows: Rows) -> None:
         self._file.write(len(self), rows.matrix)
+        firsts = np.flatnonzero(np.append(True, rows.key[1:] != rows.key[:-1]))
+        if len(firsts) <= _FEW_RUNS:
+            self._few_runs[len(self)] = rows.key[firsts], np.diff(firsts, append=len(rows))
         self._bounds.append(len(self) + len(rows))
         # Even spacing could match the period of interleaved runs. Only batch sizes depend on this.
         chosen = self._random.integers(len(rows), size=len(rows) // _SAMPLE_EVERY + 1)
@@ -86,16 +95,24 @@ class RowStore:
         step = max(BATCH_NUMBERS // self._width // _SAMPLE_EVERY, 1)
         pivots = np.unique(np.sort(samples)[step::step])
         for start, stop in pairwise(self._bounds):
-            rows = Rows(self._file.read(start, stop))
-            labels = relabel(rows.label)
-            is_relabelled = (labels != rows.label).any()
-            rows.label[:] = labels
-            ordered = _by_run(rows)
-            if is_relabelled or ordered is not rows:
-                self._file.write(start, ordered.matrix)
-            keys = ordered.key.copy()
+            keys = self._sorted_chunk(start, stop, relabel)
             edges = np.stack([keys.searchsorted(pivots), keys.searchsorted(pivots, "right")], 1)
-            self._cuts.append(start + np.concatenate([[0], edges.ravel(), [len(rows)]]))
+            self._cuts.append(start + np.concatenate([[0], edges.ravel(), [len(keys)]]))
+
+    def _sorted_chunk(self, start: int, stop: int, relabel: Callable[[Floats], Floats]) -> Keys:
+        """Sort a chunk, and return its keys. One that is known to be in order is not read."""
+        if start in self._few_runs:
+            keys, lengths = self._few_runs.pop(start)
+            if (relabel(keys.imag) == keys.imag).all() and (keys[:-1] < keys[1:]).all():
+                return np.repeat(keys, lengths)
+        rows = Rows(self._file.read(start, stop))
+        labels = relabel(rows.label)
+        is_relabelled = (labels != rows.label).any()
+        rows.label[:] = labels
+        ordered = _by_run(rows)
+        if is_relabelled or ordered is not rows:
+            self._file.write(start, ordered.matrix)
+        return ordered.key.copy()
 
     def __iter__(self) -> Iterator[Rows]:
         """All the rows, run by run. A batch may end in the middle of a run."""

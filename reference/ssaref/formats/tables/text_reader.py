@@ -89,8 +89,9 @@ class TextReader:
                         layout = self._layout(text)
                         text = text.split("\n", len(layout.heading))[-1]
                         line += len(layout.heading)
-                    if lines := text.count("\n"):
-                        yield _Passage(layout, source, line, text.encode(), lines)
+                    codes = text.encode()
+                    if lines := int(np.count_nonzero(np.frombuffer(codes, np.uint8) == _NEWLINE)):
+                        yield _Passage(layout, source, line, codes, lines)
                     line += lines
 
     def _layout(self, text: str) -> TableLayout:
@@ -166,7 +167,8 @@ def _whole_lines(file: TextIO) -> Iterator[str]:
         rest = file.readline(MAX_LINE_CHARACTERS)
         if len(rest) == MAX_LINE_CHARACTERS:
             raise LimitError(f"has a line past the limit of {MAX_LINE_CHARACTERS:,} characters")
-        yield (text + rest).removesuffix("\n") + "\n"
+        text += rest
+        yield text if text.endswith("\n") else text + "\n"
         text = file.read(CHUNK_CHARACTERS)
     if text:
         yield text.removesuffix("\n") + "\n"
