@@ -33,18 +33,14 @@ PATHS, MOST_EVENTS = 70, 50
 TIE_DIGITS = [40, 80, 160] * 4
 
 
-@pytest.fixture(autouse=True, scope="module")
-def _coq():
-    coq.require_coq()
-
-
 @pytest.mark.parametrize(("module", "old", "new", "file", "lemma"), EDITS)
-def test_an_unsound_edit_breaks_a_proof(module, old, new, file, lemma, tmp_path):
+def test_an_unsound_edit_breaks_a_proof(module, old, new, file, lemma, build_folder):
     text = generated_after_edit(generate, module, old, new)
-    assert coq.broken_proof(tmp_path, "times/ShippedEnclosures.v", text, f"times/{file}.v") == lemma
+    broken = coq.broken_proof(build_folder, "times/ShippedEnclosures.v", text, f"times/{file}.v")
+    assert broken == lemma
 
 
-def test_the_translation_computes_what_python_does(tmp_path):
+def test_the_translation_computes_what_python_does(build_folder):
     rng, calls = random.Random(1), []
 
     def enclosure():
@@ -73,7 +69,7 @@ def test_the_translation_computes_what_python_does(tmp_path):
             terms.append(coq.option(coq.call(name, *arguments)))
         expected.append([] if result is None else [result])
     listed = [f"match {term} with Some x => [x] | None => [] end" for term in terms]
-    assert coq.evaluate(listed, tmp_path, "times.ShippedEnclosures") == expected
+    assert coq.evaluate(listed, build_folder, "times.ShippedEnclosures") == expected
 
 
 class SeededRun(NamedTuple):
@@ -157,7 +153,7 @@ def false_claims(run):
 
 
 @pytest.fixture(scope="module")
-def answers(runs, ties, tmp_path_factory):
+def answers(runs, ties, build_folder):
     groups = {
         "paths": [run.confirmation(*run.claims()) for run in runs],
         "ties": [run.confirmation(*run.claims()) for pair in ties for run in pair],
@@ -166,9 +162,7 @@ def answers(runs, ties, tmp_path_factory):
     }
     terms = [f"[{'; '.join(group)}]" for group in groups.values()]
     modules = "Procedure Execution times.seeded.Confirmation"
-    return dict(
-        zip(groups, coq.evaluate(terms, tmp_path_factory.mktemp("coq"), modules), strict=True)
-    )
+    return dict(zip(groups, coq.evaluate(terms, build_folder, modules), strict=True))
 
 
 def test_coq_confirms_whole_seeded_paths(runs, answers):

@@ -55,8 +55,8 @@ def names_in(nodes, context=ast.expr_context):
 
 
 def typed(parameter):
-    """Coq infers a type that has no plain name."""
-    is_named = isinstance(parameter.annotation, ast.Name)
+    """Coq infers a type that has no plain name, and whether a pack holds doubles or words."""
+    is_named = isinstance(parameter.annotation, ast.Name) and parameter.annotation.id != "Pack"
     return f"({parameter.arg} : {parameter.annotation.id})" if is_named else parameter.arg
 
 
@@ -94,6 +94,19 @@ class Translation:
                 self.may_give_none.add(node.name)
             body = node.body[1:] if ast.get_docstring(node) else node.body
             self.define(node.name.lstrip("_"), node.args.args, body)
+
+    def constants(self, *names):
+        for name in names:
+            text = f"Definition {name} := {constant(self.globals[name])}."
+            if self.definitions.setdefault(name, text) != text:  # Two modules disagree.
+                raise UntranslatableError(ast.Name(name))
+
+    def assignment(self, function, variable, name):
+        """What a function assigns to a variable, as a function of the packs that this reads."""
+        assignments = (node for node in ast.walk(self.find(function)) if type(node) is ast.Assign)
+        [value] = (node.value for node in assignments if variable in names_in(node.targets))
+        read = sorted(each for each in names_in([value]) if each not in self.globals)
+        self.define(name, [ast.arg(each, ast.Name("Pack")) for each in read], [ast.Return(value)])
 
     def define(self, name, parameters, body):
         known = {each.arg for each in parameters}
@@ -183,9 +196,7 @@ class Translation:
         match node:
             case ast.Name(name):
                 if name not in self.locals:
-                    text = f"Definition {name} := {constant(self.globals[name])}."
-                    if self.definitions.setdefault(name, text) != text:  # Two modules disagree.
-                        raise UntranslatableError(node)
+                    self.constants(name)
                 return name
             case ast.Constant() | ast.BinOp() | ast.UnaryOp() if not names_in([node]):
                 return constant(eval(ast.unparse(node)))
@@ -211,8 +222,6 @@ class Translation:
                 name in self.triples
             ):
                 return self.call(f"item{place}", [owner])
-            case ast.Subscript(owner, ast.Tuple([row, ast.Name("lane" | "column")])):
-                return self.call("load", [owner, row])
             case ast.Subscript(owner, index):
                 return self.call("item", [owner, index])
         raise UntranslatableError(node)
