@@ -98,6 +98,8 @@ def limit_verdict(file, expected):
     verdict = rates_verdict(limit.model, LIMIT_SCALE, expected)
     if any(change.kind == "boundary" for change in limit.changes):
         return verdict.replace("DISAGREE", "differ: a species that stands for nothing is fixed")
+    if any("rounded from -" in change.text for change in limit.changes):
+        return verdict.replace("DISAGREE", "differ: an amount just below 0 is taken as 0")
     if any(change.kind == "stopped" for change in limit.changes):
         return verdict.replace("DISAGREE", "differ: the ODE uses up a species that is at 0")
     return verdict

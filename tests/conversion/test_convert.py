@@ -260,3 +260,8 @@ def test_a_net_rate_that_reads_a_conserved_remainder(convert, remainder):
     sbml.reaction(f"2 * {remainder} - 3 * X", [("free", 1)], [("X", 1)]).setReversible(True)
     model = convert(sbml).model
     assert [model.propensities((x,)) for x in (10, 20)] == [[14, 30], [0, 66]]
+
+
+def test_a_negligible_negative_amount_is_0_at_any_scale(convert):
+    text = model_text({"A": 1, "B": -1e-20}, ("A -> B", 1))
+    assert convert(text, scale=10**30).model.initial == (10**30, 0)

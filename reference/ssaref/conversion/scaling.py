@@ -18,6 +18,8 @@ from ssaref.formats.models.rewriting import rewritten
 # A scale that is chosen aims at these counts. Past MOST_RUNNABLE, a path takes too many events.
 LEAST_SMALLEST, LEAST_LARGEST, MOST_LARGEST, MOST_RUNNABLE = 10, 1000, 10**7, 10**9
 HALF = Fraction(1, 2)
+# A solver may leave an amount this far below 0, as a share of the largest. It is taken as 0.
+NEGLIGIBLE = Fraction(1, 10**9)
 
 
 class Scale(NamedTuple):
@@ -110,12 +112,13 @@ def round_counts(scheme: Scheme, is_scaled: bool) -> None:
     """Round the initial and assigned amounts of each species that reacts. A half goes up."""
     reacting, amounts = scheme.reacting(), scheme.initial_values()
     rounded = {name for name in reacting if amounts[name].denominator > 1}
+    largest = max((amounts[name] for name in reacting), default=0)
     _use_unrounded(scheme, rounded)
     for name, quantity in scheme.species().items():
         if name not in reacting:
             continue
         amount, count = amounts[name], floor(amounts[name] + HALF)
-        if quantity.low == 0 and count < 0:
+        if quantity.low == 0 and count < 0 and -amount > NEGLIGIBLE * largest:
             raise InputError(f"the initial amount of {name} is negative, so it is not a count")
         count = min(count, count if quantity.high is None else int(quantity.high))
         count = max(count, count if quantity.low is None else int(quantity.low))
