@@ -114,13 +114,16 @@ class Retester:
 
     @contextmanager
     def _charged(self) -> Iterator[None]:
-        """Count the simulator's CPU time, or the whole wait if that is less or it has restarted."""
+        """Count the simulator's CPU time, but no more than the wait, and all that if it restarts.
+
+        One that works elsewhere, as in a container, still pays for a share of the wait.
+        """
         process, idle = self.client.process, time.monotonic() - time.process_time()
         before = process.cpu_seconds() if process else 0
         yield
         waited = time.monotonic() - time.process_time() - idle
         if process and process is self.client.process:
-            waited = min(waited, process.cpu_seconds() - before)
+            waited = min(waited, max(process.cpu_seconds() - before, waited / self.stretch))
         self.simulator_seconds += waited
 
     def _seeded(self, case: Case) -> Case:

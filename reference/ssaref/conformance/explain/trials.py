@@ -223,9 +223,8 @@ def _needed_work(attempt: Attempt) -> float:
                 share = 3 * (fault.position.run + 1) / getattr(attempt.case.task, "runs", 1)
                 return min(1, share) * _work(attempt.case)
             if fault.p_value is not None:  # Its logarithm grows in step with the work.
-                return (
-                    log(LEVEL) / log(min(max(fault.p_value, 1e-300), LEVEL)) * _work(attempt.case)
-                )
+                share = log(LEVEL) / log(min(max(fault.p_value, 1e-300), LEVEL))
+                return share * _work(attempt.case)
     return 0
 
 
