@@ -8,6 +8,7 @@ import pytest
 
 import ssaref
 from tests.catalogue.faults import FAULTS
+from tests.catalogue.intervening import Intervening
 from tests.catalogue.methods import METHOD_FAULTS
 from tests.catalogue.running import check
 from tests.conformance.simulators import altered
@@ -131,6 +132,24 @@ def test_a_replay_that_goes_wrong_late_gives_the_length_at_which_it_does():
     ).findings
     assert "only after many events" in finding.summary
     assert (finding.boundary.passes, finding.boundary.fails) == (100_000, 100_001)
+
+
+@pytest.mark.parametrize("mode", ["samples", "events"])
+@pytest.mark.thorough
+def test_a_model_keeps_only_the_intervention_that_its_fault_needs(mode):
+    model = ssaref.loads("""
+        species = { X = 0, Y = 2, Z = 0 }
+        channels = [{ reaction = "X ->", constant = 1 }, { reaction = "Y -> Z", constant = 9 }]
+        interventions = [
+            { when = "Z > 0", set = { Y = 0 } },
+            { at = 1.5, set = { X = 3, Z = 7 } },
+        ]
+    """)
+    options = {"model": model, "horizon": 4, "cases": "whole", "effort": "quick"}
+    [finding] = check(Intervening("stops-when-idle"), [mode], **options).findings
+    small = ssaref.loads(finding.model)
+    assert [len(each.assignments) for each in small.interventions] == [1]
+    assert (len(small.channels) < 2, finding.clause[:3]) == (True, "INT")
 
 
 def test_an_impossible_state_is_called_that():

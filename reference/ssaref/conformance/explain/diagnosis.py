@@ -83,7 +83,7 @@ def diagnose(attempt: Attempt, retester: Retester | None) -> Diagnosis:
     shrunk = shrink(trials)
     if shrunk.obstacle == UNREPEATED and (earlier := contrasts.spoiling_cases(trials)):
         return _after_others(attempt, earlier)
-    if shrunk.exchange is None or (shrunk.obstacle and not shrunk.boundaries):
+    if shrunk.exchange is None or (shrunk.obstacle and not needs_of(trials, shrunk)):
         return _unshrunk(attempt, shrunk, retester)
     return _of_smallest(trials, shrunk, shrunk.exchange)
 
@@ -118,7 +118,9 @@ def _of_smallest(trials: Trials, shrunk: Shrunk, exchange: tuple[Any, Any]) -> D
     details = [pattern.words] if pattern and kind not in NAMED_BY_PATTERN else []
     if needs:
         details.append(f"It shows only with {', and '.join(TRIGGERS[n].words for n in needs)}")
-    if needs and trials.is_statistical and not shrunk.boundaries:
+    if shrunk.obstacle:
+        details.append(f"A smaller model may show it too, since {shrunk.obstacle}")
+    elif needs and trials.is_statistical and not shrunk.boundaries:
         orders = contrasts.orders_that_pass(trials)
         details += [f"It does not show with the {noun} in the opposite order" for noun in orders]
     boundary, count = next(iter(shrunk.boundaries.values()), None), len(small.case.model.channels)

@@ -173,13 +173,15 @@ def _amount(index: int, specimen: Specimen, events: float) -> Dimension | None:
 def _count(index: int, specimen: Specimen, events: float) -> Dimension | None:
     """One initial count. If a path hardly changes it, the rates that read it are kept.
 
-    If a long path would bring it back up, they are kept too, and the path is shortened to match.
+    If a long path would bring it back up, any such rates are kept too, on a path cut to match.
     """
     model, top = specimen.model, specimen.model.initial[index]
     changes = [dict(channel.change).get(index, 0) for channel in model.channels]
     reads = [index in species_in(channel.propensity) for channel in model.channels]
     is_fed = any(change > 0 and not read for change, read in zip(changes, reads, strict=True))
-    is_shortened = is_fed and _ORDINARY["events"] < events < 100 * top < 10_000 * events
+    is_shortened = (
+        is_fed and any(reads) and _ORDINARY["events"] < events < 100 * top < 10_000 * events
+    )
 
     def at(count: int) -> Specimen:
         smaller = with_counts(model, {index: count})

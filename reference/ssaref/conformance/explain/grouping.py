@@ -60,11 +60,11 @@ def find_bugs(
     return [*bugs, *conventions.values()]
 
 
-def _difficulty(attempt: Attempt) -> tuple[bool, bool, bool, int]:
+def _difficulty(attempt: Attempt) -> tuple[bool, bool, int]:
     """A gross fault on a small model is quickest to shrink, and may account for the others."""
     case = attempt.case
     size = 0 if isinstance(case.task, FixedDraws) else len(case.model.channels)
-    return case.task is None, not case.model.is_plain, _is_slight(attempt), max(size, _SMALL_MODEL)
+    return case.task is None, _is_slight(attempt), max(size, _SMALL_MODEL)
 
 
 def _account_for_intervened(

@@ -26,8 +26,10 @@ def needs_of(trials: Trials, shrunk: Shrunk) -> list[str]:
     changing = ["coupled"] * ("coupled" in present)
     if {"channels", "species"} & {*sizes}:  # So large a model is not simplified any further.
         return sizes
-    if shrunk.obstacle:  # Shrinking has not shown that any feature is needed.
-        return sizes + changing * contrasts.is_right_when_frozen(trials)
+    if shrunk.obstacle:  # Shrinking has not shown that any feature is needed, but a control may.
+        is_doubtful = not sizes and "formula" in present  # It may be wrong at some other state.
+        is_changing = changing and not is_doubtful and contrasts.is_right_when_frozen(trials)
+        return sizes + changing * bool(is_changing)
     if sizes:  # Beside a size, the lesser features are only by-products.
         return sizes + [name for name in present if name in (*_FORMULAS, "pairs")] + changing
     if len(case.model.channels) > 2:  # A wrong rate law would show on one channel and its driver.
