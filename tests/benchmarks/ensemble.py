@@ -58,11 +58,11 @@ LONE = (
     ("Cancellation to zero", models.CROWDING, 500_000),
     ("Random network, 500 channels", models.network(500), 100),
 )
-# For each network: a horizon, and a shorter one that rebop and bngsim reach in about a second.
+# For each network: a horizon, and a shorter one that rebop and bngsim reach in a few seconds.
 HORIZONS = {
     "multistate": (3000, 3000),
     "multisite2": (30, 20),
-    "egfr_net": (10, 1),
+    "egfr_net": (3, 1),
     "BCR": (1, "0.004"),
     "fceri_gamma2": (100, 10),
 }
@@ -128,10 +128,13 @@ def network_files():
 def lone():
     def row(name, model, horizon, short, definition=None, path=None):
         work = partial(ours, model, horizon, 1)
-        rivals = rebop_runs(model, short, 11, 1, definition), bngsim_run(model, short, path)
-        sizes = work(), *[ours(model, short, 1)] * 2
+        rivals = [rebop_runs(model, short, 11, 1, definition)]
+        if name != "BCR":  # bngsim does not finish on it.
+            rivals.append(bngsim_run(model, short, path))
+        sizes = work(), *[ours(model, short, 1)] * len(rivals)
         rates = [size / cost for size, cost in zip(sizes, best_times(work, *rivals), strict=True)]
-        return name, *(f"{rate:.3g}" for rate in rates), f"{rates[0] / max(rates[1:]):.1f}"
+        cells = [f"{rate:.3g}" for rate in rates] + ["did not finish"]
+        return name, *cells[:3], f"{rates[0] / max(rates[1:]):.1f}"
 
     def rows():
         for name, definition, horizon in LONE:

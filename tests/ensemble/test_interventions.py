@@ -10,6 +10,7 @@ import pytest
 import ssaref
 from ssaref.core import settling
 from ssaref.fast import loaded_kernel, sample_block
+from ssaref.fast.compiler import planner
 from tests.ensemble.oracle import compare, exact_run, grid, runs_of
 from tests.proofs.intervened_cases import intervened_case
 from tests.support import model_of
@@ -123,6 +124,7 @@ def test_errors_are_the_exact_engines(intervention, words):
 
 def test_assignments_wake_species_and_refill_pools(monkeypatch):
     monkeypatch.setattr(loaded_kernel, "MAX_EPISODES", 0)
+    monkeypatch.setattr(planner, "ALLOWANCE", 10**9)
     ring = [(f"H + X{index} -> H + X{(index + 1) % 150}", 1 + index % 3) for index in range(150)]
     species = {f"X{index}": 0 for index in range(150)} | {"H": 0}
     doses = "at = 1; set = {H = 2, X0 = 9, X70 = 5}", 'when = "X2 > 1"; set = {X2 = 0, X99 = 3}'

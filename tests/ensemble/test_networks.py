@@ -56,13 +56,14 @@ def test_every_shape_of_plan_gives_the_exact_paths(seed, monkeypatch):
     generator = random.Random(seed)
     for name in ("TERM", "LONE_TERM", "PASS", "SHARE", "GROUP", "STALE_GROUP", "LEVEL"):
         monkeypatch.setattr(shapes, f"{name}_COST", 10 ** generator.uniform(-2, 2))
-    monkeypatch.setattr(planner, "ALLOWANCE", generator.choice((0, 10**9)))
+    monkeypatch.setattr(planner, "ALLOWANCE", generator.choice((0, 10**5, 10**9)))
     monkeypatch.setattr(planner, "PATIENCE", generator.choice((1e-3, 32)))
     monkeypatch.setattr(loaded_kernel, "COST_OF_A_CALL", 10**4)
     assert compare(hub_network(seed), grid(2, 5), 18 if seed < 2 else 2, seed, budget=250) == {}
 
 
-def test_absent_species_sleep_and_hubs_are_pooled():
+def test_absent_species_sleep_and_hubs_are_pooled(monkeypatch):
+    monkeypatch.setattr(planner, "FEWEST_PLANS", 0)
     idle = [(f"H + Y{index} -> Y{index + 1}", 1) for index in range(2000)]
     busy = [(f"H + X{index} -> H + X{(index + 1) % 200}", 0.5) for index in range(200)]
     species = {f"Y{index}": 0 for index in range(2001)} | {f"X{index}": 9 for index in range(200)}
@@ -72,7 +73,8 @@ def test_absent_species_sleep_and_hubs_are_pooled():
     assert len(engine.kernel.plan.terms) < 50
 
 
-def test_steps_may_start_with_species_that_the_model_starts_without():
+def test_steps_may_start_with_species_that_the_model_starts_without(monkeypatch):
+    monkeypatch.setattr(planner, "ALLOWANCE", 10**9)
     model = hub_network(3, channels=300)
     starts = np.array([[run % 3] * len(model.species) for run in range(4)], float)
     ends = StepSampler(model).ends(starts, np.full(4, 0.25), 0, 10**6)
@@ -140,6 +142,15 @@ def test_the_fine_clock_keeps_within_its_bound(model):
     true = path.events[events - 1].time.rounded_down(200) / horizon
     fine = sum(map(Fraction, kernel.work.rests[[TIME, CARRY]].flat))
     assert abs(fine - true) <= true * Fraction(fine_error(kernel.plan.error, events))
+
+
+def test_the_fine_clock_gives_way_if_its_rates_never_repeat(monkeypatch):
+    monkeypatch.setattr(hand_overs, "FREE_RATES", 10)
+    model = build({"X": 1}, ("-> X", "100 * X / (3 + X)"))
+    near = Fraction(ssaref.simulate(model, 3, seed=1).events[99].time.rounded(20))
+    fallbacks = compare(model, [Fraction(0), near, Fraction(3)], runs=1)
+    assert fallbacks["exact time"] == 1
+    assert fallbacks["rate"] < 20
 
 
 def test_counts_that_leave_the_range_get_new_bases(no_exact_paths):

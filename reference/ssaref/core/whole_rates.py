@@ -46,7 +46,7 @@ class _ScaledModel:
 
     def __init__(self, model: Model) -> None:
         self.model, self.initial, self.jump = model, model.initial, model.jump
-        products = [_safe_product(model, channel) for channel in model.channels]
+        products = [safe_product(model, channel) for channel in model.channels]
         self.unit = _common_multiple(each[0].denominator for each in products if each)
         self.scale = self.unit
         # For each count, the channels to work out again when it changes.
@@ -85,7 +85,7 @@ class _ScaledModel:
         return [rate * factor if type(rate) is int else _times(rate, factor) for rate in rates]
 
 
-def _safe_product(model: Model, channel: Channel) -> tuple[Rational, int, int] | None:
+def safe_product(model: Model, channel: Channel) -> tuple[Rational, int, int] | None:
     """(c, i, j) if the rate is c × count i × count j, and no state can make it ill-posed."""
     try:
         constant, factors = split_product(channel.propensity)

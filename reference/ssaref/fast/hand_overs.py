@@ -47,6 +47,8 @@ from ssaref.fast.loaded_kernel import LoadedKernel
 WAIT_BITS = 128
 # A new set of bases costs about as much as this many events in the exact engine.
 EVENTS_PER_REBASE, FREE_REBASES = 64, 8
+# The same for a rate that the fine clock wants. If it wants more, exact times are quicker.
+EVENTS_PER_RATE, FREE_RATES = 8, 2000
 
 
 class Need(Enum):
@@ -89,7 +91,8 @@ class HandOvers:
         self._rebases, self._exact_times = 0, enumerate(self._arrivals(), start=1)
         self._exact_time = 0, Time()  # The latest of those, with the number of its draw.
         self._lots: dict[int, Iterator[Fraction]] = {}  # Of each run that has drawn any.
-        self._lots_drawn = 0
+        self._lots_drawn = self._fine_rates = 0
+        self._has_dropped_fine_clock = False
 
     def _episode(self, lane: int) -> Episode:
         return self.kernel.episodes.known[int(self.kernel.work.memory[EPISODE, lane])]
@@ -167,6 +170,11 @@ class HandOvers:
         rest = float(rate - Fraction(high)) if high < math.inf else 0
         counts = kernel.work.memory[kernel.compiled.formula_reads[channel], lane]
         remember(kernel.memo, counts, (low, high, rest))
+        if len(kernel.work.rests):
+            self._fine_rates += 1
+            if self._fine_rates > FREE_RATES + kernel.work.memory[EVENTS, lane] / EVENTS_PER_RATE:
+                kernel.stop_fine_clock()
+                self._has_dropped_fine_clock = True
 
     def complete_step(self, lane: int) -> None:
         """Do what is left of a lane's step. This raises at an ill-posed state."""
@@ -246,7 +254,7 @@ class HandOvers:
             arrival = sum(map(Fraction, parts), wait)
             if abs(arrival - mark) > arrival * Fraction(share) + Fraction(bias + UNDERFLOW):
                 return arrival < mark
-        if not len(work.rests):
+        if not (len(work.rests) or self._has_dropped_fine_clock):
             raise RestartError(Need.FINE_CLOCK, events)
         draw = (int(work.streams[-1, lane]) - DROPPED_WORDS) // 2  # That row counts words from 1.
         while self._exact_time[0] < draw:

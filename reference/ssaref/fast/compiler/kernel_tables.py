@@ -15,6 +15,7 @@ from ssaref.collector import collector_paused
 from ssaref.core.exact.rationals import MAX_BITS, Rational
 from ssaref.core.model import Channel, State
 from ssaref.core.model.expressions import Count, Expression, species_in
+from ssaref.core.whole_rates import safe_product
 from ssaref.fast.blocks import Job
 from ssaref.fast.compiler.inputs import Inputs
 from ssaref.fast.compiler.programs import Program, Scaled
@@ -90,7 +91,7 @@ class CompiledJob:
             if number % self.chunk == 0:
                 program.forget_results()
                 self.chunk_instructions.append(len(program.instructions))
-            entries.append(self._mass_action(channel) or self._any_rate(number, channel))
+            entries.append(self._simple_rate(channel) or self._any_rate(number, channel))
         first, second, scales, needs, reads = zip(*entries, strict=True) if entries else [()] * 5
         # A channel's rate is its scale times its two rows. The second is a count or 1.
         self.first, self.second, self.scale = (
@@ -137,22 +138,21 @@ class CompiledJob:
         self.amounts = np.array([x if abs(x) <= LARGE_CHANGE else 0 for x in flat[1::2]], float)
         self.largest_change = int(np.abs(self.amounts).max(initial=1))
 
-    def _mass_action(self, channel: Channel) -> tuple[Any, ...] | None:
-        """As `_any_rate`, but much quicker, for mass action that can never be ill-posed."""
+    def _simple_rate(self, channel: Channel) -> tuple[Any, ...] | None:
+        """As `_any_rate`, but much quicker, for k × X or k × X × Y that is never ill-posed."""
         reactants, constant = channel.reactants, channel.constant
-        if constant is None or constant.numerator.bit_length() > MAX_BITS // 2:
+        if constant is not None and all(amount == 1 for _, amount in reactants):
+            needs = [index for index, _ in reactants]
+        elif product := safe_product(self.job.model, channel):
+            constant, needs = product[0], [index for index in product[1:] if index >= 0]
+        else:
             return None
-        if self._unusual and not self._unusual.isdisjoint(dict(reactants + channel.products)):
+        if self._unusual and self._unusual & {*needs, *dict(channel.change)}:
             return None
-        match reactants:
-            case ((index, 1),):
-                first, second, needs = COUNTS + index, self.one, [index]
-            case ((index, 1), (other, 1)):
-                first, second, needs = COUNTS + index, COUNTS + other, [index, other]
-            case _:
-                return None
-        scale = self._scale_index(constant)
-        return None if scale is None else (first, second, scale, needs, needs)
+        if not 0 < len(needs) <= 2 or constant.numerator.bit_length() > MAX_BITS // 2:
+            return None
+        second, scale = COUNTS + needs[1] if needs[1:] else self.one, self._scale_index(constant)
+        return None if scale is None else (COUNTS + needs[0], second, scale, needs, needs)
 
     def _any_rate(self, number: int, channel: Channel) -> tuple[Any, ...]:
         """A rate's two rows and scale, the species it needs, and those it or its guards read."""

@@ -17,8 +17,9 @@ from ssaref.fast.kernel.margins import MAX_WHOLE
 
 ROOM_FOR_EVENTS = 2**19  # A new plan's pools stay exact for at least this many.
 # Rough costs in nanoseconds: of a plan, and more for each channel of the model and of the plan.
-PLAN_COST, MODEL_COST, CHANNEL_COST = 700_000, 15, 400
-ALLOWANCE = 1000  # For each channel of the model, what plans may cost before any step is taken.
+PLAN_COST, MODEL_COST, CHANNEL_COST = 1_000_000, 15, 400
+ALLOWANCE = 1500  # For each channel of the model, what plans may cost before any step is taken.
+FEWEST_PLANS = 10  # It is no use putting species to sleep, if fewer could be made to wake them.
 FORGETTING = 0.25  # What is kept of the earlier firings, each time that a plan adapts to them.
 PATIENCE = 32  # Species go back to sleep once the steps have cost so many times what plans did.
 
@@ -73,7 +74,7 @@ class Planner:
 
     def _is_worth_leaving_out(self, awake: Flags) -> bool:
         channels = len(self.compiled.scale)
-        is_affordable = (
-            self._planning_cost < ALLOWANCE * channels + (self._elapsed - self._slept) / 2
-        )
+        allowance = max(ALLOWANCE * channels, self._slept / PATIENCE)
+        is_affordable = self._planning_cost < allowance + (self._elapsed - self._slept) / 2
+        is_affordable &= allowance > FEWEST_PLANS * PLAN_COST
         return is_affordable and 2 * int(self.compiled.can_fire(awake).sum()) < channels

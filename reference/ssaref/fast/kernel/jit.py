@@ -13,6 +13,8 @@ from numba.core.codegen import get_host_cpu_features
 from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import register_jitable
 
+from ssaref.collector import collector_paused
+
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 _CHOSEN_FEATURES = numba.config.CPU_FEATURES
@@ -59,7 +61,7 @@ def cached(function: _Function) -> _Function:
 @contextmanager
 def _compiler_on() -> Iterator[None]:
     """Set NUMBA_DISABLE_JIT aside for our own functions, since packs have no Python form."""
-    with global_compiler_lock:
+    with global_compiler_lock, collector_paused():
         setting, numba.config.DISABLE_JIT = numba.config.DISABLE_JIT, False
         try:
             yield

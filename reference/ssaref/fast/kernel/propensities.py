@@ -65,18 +65,21 @@ def _update_group(
         formula = plan.formulas[index]
         gap = load(memory, formula.result + 1) - load(memory, formula.result)
         width = fma(gap, formula.scale, width)
-    for index in range(start.products, end.products):
-        product = plan.products[index]
-        factor = load(memory, product.b) - product.offset
-        store(memory, product.result, load(memory, product.a) * factor)
-
     if plan.is_small or active & active - 1:
+        for index in range(start.products, end.products):
+            product = plan.products[index]
+            factor = load(memory, product.b) - product.offset
+            store(memory, product.result, load(memory, product.a) * factor)
         for index in range(start.terms, end.terms):
             term = plan.terms[index]
             total = total + load(memory, term.a) * load(memory, term.b) * term.scale
             store(memory, term.sum, total)
     else:  # The same for a lone lane, which moves far less memory.
         lane, alone = lowest_bit(active), 0.0
+        for index in range(start.products, end.products):
+            product = plan.products[index]
+            number = cell(memory, product.b, lane) - product.offset
+            set_cell(memory, product.result, lane, cell(memory, product.a, lane) * number)
         for index in range(start.terms, end.terms):
             term = plan.terms[index]
             alone = alone + cell(memory, term.a, lane) * cell(memory, term.b, lane) * term.scale
