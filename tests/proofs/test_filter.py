@@ -109,8 +109,9 @@ PLANS = {
 
 
 @pytest.mark.parametrize("kind", PLANS)
-def test_the_kernels_sums_meet_the_theorems_hypotheses(kind):
+def test_the_kernels_sums_meet_the_theorems_hypotheses(kind, monkeypatch):
     """[ENS-2]"""
+    monkeypatch.setattr("ssaref.fast.compiler.planner.FEWEST_PLANS", 0)
     sizes, lanes, is_of_kind = PLANS[kind]
     model = network(*sizes)
     compiled = CompiledJob(Job(model, [Fraction(0), Fraction(1)], seed=1))

@@ -106,22 +106,17 @@ class HandOvers:
         episode, assigned = self._next_episode(lane, state)
         offsets = {index: count - compiled.bases[index] for index, count in assigned.items()}
         if lots_drawn == self._lots_drawn and all(abs(x) <= LARGE_COUNT for x in offsets.values()):
-            remember(
-                memo, key, episode.rows + [offsets.get(i, -math.inf) for i in compiled.targets]
-            )
+            counts = [offsets.get(index, -math.inf) for index in compiled.targets]
+            remember(memo, key, episode.rows + counts)
             for index, offset in offsets.items():
                 kernel.assigned_sizes[index] = max(kernel.assigned_sizes[index], abs(offset))
         apply_settlement(compiled.settlement_rows[: len(episode.rows)], memory, lane, episode.rows)
         self.move(lane, tuple(assigned.get(index, count) for index, count in enumerate(state)))
 
     def _next_episode(self, lane: int, state: State) -> tuple[Episode, dict[int, int]]:
-        episodes, column, episode = (
-            self.kernel.episodes,
-            self.kernel.work.memory[:, lane],
-            self._episode(lane),
-        )
+        episodes, episode = self.kernel.episodes, self._episode(lane)
         after = partial(episodes.after, episode, state, lots=self._lots_of(lane))
-        if column[AT_INSTANT]:
+        if self.kernel.work.memory[AT_INSTANT, lane]:
             return after(cast(Fraction, episode.stop), is_instant=True)
         try:
             return after(episode.time, is_instant=False)
@@ -139,13 +134,11 @@ class HandOvers:
         for end in (time - margin, time + margin):
             try:
                 attempt(end * self.job.times[-1])
-            except (SsarefError, NeedsTimeError) as error:
+            except NeedsTimeError:
+                return
+            except SsarefError as error:
                 errors.append(error)
-        if (
-            len(errors) == 2
-            and isinstance(errors[0], SsarefError)
-            and len({*map(str, errors)}) == 1
-        ):
+        if len(errors) == 2 and str(errors[0]) == str(errors[1]):
             raise errors[0] from None
 
     def _lots_of(self, lane: int) -> Iterator[Fraction]:
@@ -179,11 +172,7 @@ class HandOvers:
     def complete_step(self, lane: int) -> None:
         """Do what is left of a lane's step. This raises at an ill-posed state."""
         kernel, model = self.kernel, self._episode(lane).model
-        doubt, column, state = (
-            kernel.work.doubts[lane],
-            kernel.work.memory[:, lane],
-            kernel.state(lane),
-        )
+        doubt, state = kernel.work.doubts[lane], kernel.state(lane)
         if doubt == Doubt.JUMP:
             number = 1 + int(kernel.layout.channels[kernel.work.places[PLACE, lane]])
             self.move(lane, model.jump(state, number))
@@ -192,7 +181,7 @@ class HandOvers:
         if doubt == Doubt.CHANNEL:
             self.fallbacks["channel"] += 1
             rates = live.propensities(state)
-            place = select_channel(rates, sum(rates), Fraction(column[DRAW_U]))
+            place = select_channel(rates, sum(rates), Fraction(kernel.work.memory[DRAW_U, lane]))
             self.move(lane, live.jump(state, place))
         else:
             self.fallbacks["step"] += 1
@@ -218,15 +207,16 @@ class HandOvers:
         event = take_step(model, draws, never, self.job.budget, Time(), state, events).outcome
         last, stop = int(column[STOP_POINT]), self._episode(lane).stop
         has_instant = last < len(times)
-        if event is Status.ABSORBED and has_instant:  # Then the draw, and what is known, are off.
+        if (
+            event is Status.ABSORBED and has_instant
+        ):  # The kernel has taken a draw, or is at the budget.
             raise RestartError(Need.EXACT_ENGINE, events)
         if not isinstance(event, Event):
             is_waiting = event is Status.ABSORBED and column[STOP] < math.inf
             finish(plan, work, lane, HORIZON if is_waiting else STATUSES.index(cast(Status, event)))
             return
-        is_before = partial(
-            self._is_before, lane, wait := event.time.rounded_down(WAIT_BITS) / times[-1]
-        )
+        wait = event.time.rounded_down(WAIT_BITS) / times[-1]
+        is_before = partial(self._is_before, lane, wait)
         point = bisect_left(times, True, work.known[work.runs[lane]], last, key=is_before)
         kernel.record(lane, point)
         if point == len(times):

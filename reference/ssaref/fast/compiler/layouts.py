@@ -43,10 +43,10 @@ def lay_out(
     if is_small := len(channels) <= SMALL_MODEL and not pausing.any():
         shape = small_shape(compiled, channels, units)
     else:
+        # A channel that has not fired yet may do so, above all while few have.
         weights = firings[channels] + (100 + firings.sum() / 16) / len(channels)
-        shape = best_shape(
-            compiled, channels, changes, reads, weights / weights.sum(), lanes, units
-        )
+        weights /= weights.sum()
+        shape = best_shape(compiled, channels, changes, reads, weights, lanes, units)
 
     # The rows after the program's hold the pools, and then each group's 0 and its running sums.
     groups, pools = len(shape.chunks), len(compiled.program.rows)
@@ -68,8 +68,11 @@ def lay_out(
     # A term is added to the rest of its group. A search adds groups, and channels of one bundle.
     additions = int(np.diff(group_terms).max())
     additions += 0 if is_small else groups + 1 + int(np.diff(sum_ends).max())
-    few = changes.among(np.full(len(channels), is_small))
+    moved = changes.among(np.full(len(channels), is_small))  # Only a small plan has moves.
+    moves = _small_tables(moved, amounts[: len(moved.channels)], len(channels), sums)
     budget, scales = compiled.job.budget, units.values[compiled.scale[channels], 0]
+    term_scales, term_rests = units.values[terms.unit].T.copy()
+    spans = shares[changed], shares[changed + 1]
     kernel_plan = KernelPlan(
         groups=_table(plan.GROUP, *_group_starts(compiled, kept, shape), group_terms, group_rows),
         instructions=compiled.instructions,
@@ -77,24 +80,14 @@ def lay_out(
         reads=compiled.read_rows,
         products=compiled.products[kept[compiled.product_channels]],
         guards=compiled.guards[kept[compiled.guard_channels]],
-        terms=_table(
-            plan.TERM,
-            terms.hub,
-            terms.factor,
-            sum_after[terms.channel],
-            units.values[terms.unit, 0],
-        ),
-        scale_rests=units.values[terms.unit, 1],
+        terms=_table(plan.TERM, terms.hub, terms.factor, sum_after[terms.channel], term_scales),
+        scale_rests=term_rests,
         sum_ends=sum_ends.astype(np.uint32),
         rates=_table(plan.RATE, compiled.first[channels], compiled.second[channels], scales),
         change_starts=np.searchsorted(changes.channels, np.arange(len(channels) + 1)).astype("u4"),
-        changes=_table(
-            plan.CHANGE, COUNTS + changed, shares[changed], shares[changed + 1], *effects
-        ),
+        changes=_table(plan.CHANGE, COUNTS + changed, *spans, *effects),
         shares=_table(plan.SHARE, terms.share_pool, terms.share_count, terms.share_multiple),
-        **_small_tables(
-            few, amounts[: len(few.channels)], len(channels), sums, compiled.largest_change
-        ),
+        **moves,
         triggers=compiled.triggers,
         settlement_reads=compiled.settlement_reads,
         settlement_rows=compiled.settlement_rows,
@@ -131,11 +124,9 @@ def _max_count(terms: Terms) -> int:
     return MAX_WHOLE // int(np.bincount(terms.share_pool, terms.share_multiple).max(initial=1))
 
 
-def _small_tables(
-    changes: Pairs, amounts: Floats, channels: int, sums: int, largest: int
-) -> dict[str, Any]:
+def _small_tables(changes: Pairs, amounts: Floats, channels: int, sums: int) -> dict[str, Any]:
     """The moves, words, switches and digits. A digit has room for LANES changes, either way."""
-    bits = (LANES * largest).bit_length() + 1
+    bits = (LANES * int(np.abs(amounts).max(initial=1))).bit_length() + 1
     width, order = 52 // bits, np.argsort(changes.species, kind="stable")
     species, digit = np.unique(changes.species, return_inverse=True)
     values = np.zeros((-(-len(species) // width) + 1, channels or 1))  # By word and channel.

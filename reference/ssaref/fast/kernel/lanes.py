@@ -38,6 +38,7 @@ IDLE = -1
 ABSORBED, BUDGET_EXHAUSTED, HORIZON = map(
     STATUSES.index, (Status.ABSORBED, Status.BUDGET_EXHAUSTED, Status.HORIZON)
 )
+_IN_DOUBT, _FIRED, _REACHED = range(-3, 0)  # What a step can end in, other than a status.
 NEXT_RUN, END_RUN, RUNS_DONE, EVENTS_DONE = range(4)
 PLACE, LAST_PLACE = range(2)
 
@@ -141,36 +142,37 @@ def check_lane(plan: KernelPlan, work: Workspace, lane: int, suspect: int) -> bo
 
     Return whether its event happens. [implements STOP-1, INT-6, INT-7]
     """
-    memory, status = work.memory, -1
+    memory, outcome = work.memory, _IN_DOUBT
     total, is_spent = memory[TOTAL, lane], memory[EVENTS, lane] == plan.budget
     point, last = work.known[np.uint64(work.runs[lane])], np.int64(memory[STOP_POINT, lane])
-    has_instant, is_past = last < len(plan.grid), False
+    has_instant = last < len(plan.grid)
     if suspect or not (total == 0 or in_range(total)):
         pass
     elif total == 0:
-        point, is_past = last, not (has_instant and is_spent)
-        if has_instant:  # No draw is due.
-            give_back_pair(work.streams, lane)
+        if not has_instant:
+            outcome = ABSORBED if memory[STOP, lane] == math.inf else HORIZON
+        elif not is_spent:
+            give_back_pair(work.streams, lane)  # With no rate, no draw is due.
+            point, outcome = last, _REACHED
     elif is_spent:
-        status = BUDGET_EXHAUSTED
+        outcome = BUDGET_EXHAUSTED
     else:
         time, bias = memory[NEXT_TIME, lane], memory[NEXT_BIAS, lane]
         while point < last and is_after(time, bias, plan.error, plan.grid[np.uint64(point)]):
             point += 1
         mark = plan.grid[np.uint64(point)] if point < last else memory[STOP, lane]
-        is_past = point == last and (not has_instant or is_after(time, bias, plan.error, mark))
-        if not is_past and is_before(time, bias, plan.error, mark):
-            record(plan, work, lane, point)
-            memory[DUE, lane] = mark
-            return True
+        if point == len(plan.grid):
+            outcome = HORIZON
+        elif is_before(time, bias, plan.error, mark):
+            memory[DUE, lane], outcome = mark, _FIRED
+        elif is_after(time, bias, plan.error, mark):  # The mark can then only be the instant.
+            outcome = _REACHED
 
-    if is_past and has_instant:
-        record(plan, work, lane, last)
+    record(plan, work, lane, point)
+    if outcome == _REACHED:
         reach_instant(work, lane)
-    elif is_past or status >= 0:
-        if is_past:
-            status = ABSORBED if total == 0 and memory[STOP, lane] == math.inf else HORIZON
-        finish(plan, work, lane, status)
-    else:
+    elif outcome == _IN_DOUBT:
         work.doubts[lane] = Doubt.STEP
-    return False
+    elif outcome != _FIRED:
+        finish(plan, work, lane, outcome)
+    return outcome == _FIRED
