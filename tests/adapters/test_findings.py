@@ -55,6 +55,18 @@ KNOWN_OF_INTERVENTIONS = {
         f"sum(a == 0 and c == 0 for a, c, _ in {LAST})",
         lambda missed: missed > 100,
     ),
+    # X is set to 10 at t = 1.25, but the sample at t = 2 does not show that yet.
+    ("gillespy2-hybrid", "samples/intervention-timed"): (
+        "INT-6",
+        'sum(run[2][0] < 10 <= run[3][0] for run in reply["samples"])',
+        lambda late: late > 190,
+    ),
+    # The trigger of Q is true from before the start, so Q should stay 0.
+    ("gillespy2-hybrid", "samples/intervention-initial-value"): (
+        "INT-3",
+        f"{{q for _, _, q in {LAST}}}",
+        lambda values: values == {1},
+    ),
     # X is set to 3 at t = 1.5, so all three molecules should be gone in only 77% of the runs.
     ("copasi", "samples/intervention-idle"): NEVER_REFILLED,
     ("stochpy", "samples/intervention-idle"): NEVER_REFILLED,

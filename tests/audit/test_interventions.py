@@ -98,6 +98,14 @@ def test_an_impossible_row_is_given_with_its_line(write):
     assert "(X=9, N=0), which intervention 1 left at t = 2" in finding.expected
 
 
+def test_a_trigger_that_rounding_decides_gives_no_verdict(write):
+    """[KIT-3]"""
+    edge = ssaref.loads(BIRTH_DEATH + '[[interventions]]\nwhen = "0.1 * X > 0.3"\nset = { X = 0 }')
+    report = ssaref.audit(edge, events=write("time,X,N\n0,2,0\n1.2345,0,0\n4,0,0"), horizon=4)
+    assert report.verdict == "inconclusive"
+    assert "rounding decides the trigger of intervention 1 at (X=3" in report.problems[0]
+
+
 def test_channels_that_look_alike_get_no_figure(write):
     [figures] = ssaref.audit(model("alike"), events=write(log("alike")), horizon=4).rules_out
     assert (figures.channel, figures.uncovered) == (None, ["channel 1", "channel 2"])

@@ -7,15 +7,18 @@ from itertools import chain, pairwise
 import numpy as np
 
 from ssaref.conformance.audit.event_models import visible_model
+from ssaref.conformance.audit.hidden_rounding import formula_in_doubt
 from ssaref.conformance.audit.missing_runs import MAX_MISSING_RUNS
 from ssaref.conformance.audit.table_judgement import TableJudgement, at_place
 from ssaref.conformance.judges.alpha import Share
 from ssaref.conformance.judges.interventions.following import LoggedRun
 from ssaref.conformance.judges.interventions.log_judge import FollowingJudge
+from ssaref.conformance.judges.interventions.readings import moved
 from ssaref.conformance.judges.statistics.event_counts import events_needed
 from ssaref.conformance.randomness import kit_generator
 from ssaref.conformance.symptoms import Symptom
 from ssaref.core.errors import InputError, LimitError
+from ssaref.core.model import State
 from ssaref.formats.tables.cells import NO_LABEL
 from ssaref.formats.tables.rows import Rows
 from ssaref.formats.tables.table import Table
@@ -23,6 +26,7 @@ from ssaref.formats.wording import counted
 from ssaref.protocol.marker_rows import is_marker_time
 
 _NOT_TESTED = "Statuses, budgets and ties, and any other model: `ssaref check` tests those."
+_MOST_DOUBTED = 2000
 _NEGLIGIBLE_WAITS = 70  # A wait passes so many of its means with a chance below 1e-30.
 
 
@@ -53,6 +57,10 @@ def judge_intervened_log(
     judged = events - judge.follower.unjudged
     wanted = max(events_needed(share.level), 2 * judged)
     advice = f"about {wanted:,} events that can be judged would do, where it has {judged:,}"
+    if symptoms and (doubt := formula_in_doubt(model, _states_to_doubt(table, judge))):
+        problem = f"rounding decides {doubt} (write it so that no threshold hangs on rounding), "
+        problem += "which could explain why the log does not fit"
+        return TableJudgement([], f"runs to T = {horizon:g}", 1, [], [_NOT_TESTED], [problem])
     return TableJudgement(
         symptoms,
         f"{'runs' if judge.illegal else size} to T = {horizon:g}",
@@ -61,6 +69,16 @@ def judge_intervened_log(
         [_NOT_TESTED, *judge.not_tested()],
         advice=advice + "".join(f"; {reason}" for reason in judge.follower.doubts),
     )
+
+
+def _states_to_doubt(table: Table, judge: FollowingJudge) -> Iterator[State]:
+    """Those around an impossible row, or else the first of those that the log has."""
+    if stray := judge.stray:
+        for state in (stray.shown, stray.reading.now.state):
+            yield from (moved(state, change) for change in [(), *judge.follower.reader.by_change])
+    elif not judge.illegal:
+        states = np.unique(next(iter(table.batches)).state, axis=0)[:_MOST_DOUBTED]
+        yield from map(tuple, states.astype(np.int64).tolist())
 
 
 def _logged_run(number: int, rows: Rows, is_exact: bool) -> LoggedRun:

@@ -37,7 +37,7 @@ class FollowingJudge(EventJudge):
         super().__init__(self.follower.model, horizon)
         self.blurred = self.follower.blurred
         self.first_run = 0  # If runs are numbered from 0 again, this is how many came before.
-        self._stray: StrayError | None = None
+        self.stray: StrayError | None = None
         self._kept: list[LoggedRun] = []
 
     def add_run(self, run: LoggedRun) -> bool:
@@ -50,14 +50,14 @@ class FollowingJudge(EventJudge):
         rows = len(run.times) + sum(len(each.times) for each in self._kept[: _KEPT_RUNS - 1])
         is_kept = len(self._kept) < _KEPT_RUNS and rows <= _KEPT_ROWS
         self._kept += [run] * is_kept
-        if self._stray:
+        if self.stray:
             return is_kept
         try:
             for _ in self.follower.follow(run):
                 if len(self.follower.steps) * (10 + len(self.model.species)) > _NUMBERS_AT_ONCE:
                     self._flush()
         except StrayError as stray:
-            self._stray = stray
+            self.stray = stray
         except SsarefError:  # A jump at a rate of 0 may be what led to an ill-posed state.
             self._flush()
             if not self.illegal:
@@ -66,8 +66,8 @@ class FollowingJudge(EventJudge):
 
     def finish(self) -> None:
         self._flush()
-        if self._stray and not self.illegal:
-            self.illegal = self._named(self._stray)
+        if self.stray and not self.illegal:
+            self.illegal = self._named(self.stray)
 
     def symptoms(self, share: Share, *other_signals: Signal) -> list[Symptom]:
         self.finish()
@@ -147,8 +147,8 @@ class FollowingJudge(EventJudge):
 
     def _strays(self, follower: Follower) -> Iterator[StrayError]:
         """Of the run that failed, and then of the kept ones."""
-        assert self._stray
-        for run in (self._stray.run, *self._kept):
+        assert self.stray
+        for run in (self.stray.run, *self._kept):
             try:
                 for _ in follower.follow(run):
                     follower.steps.clear()
