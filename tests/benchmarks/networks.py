@@ -8,10 +8,12 @@ import os
 import re
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import ssaref
+from ssaref.core.model import Model, Species
 from ssaref.formats.models.net_blocks import read_blocks
 from ssaref.formats.models.sbml_writer import sbml_text
 from ssaref.formats.models.toml_writer import toml_text
@@ -19,7 +21,7 @@ from tests.benchmarks.timing import command_cost, print_header, print_row
 from tests.support import ROOT, outside
 
 EARLIER = os.environ.get("SSAREF_EARLIER")
-# It prints the seconds to load a model, and the events a second for about two seconds.
+# It prints the seconds to load a model, and the events a second from the first step on.
 TIMER = """
 import sys, time, libsbml, ssaref
 start = time.process_time()
@@ -28,7 +30,7 @@ print(time.process_time() - start)
 steps, events = ssaref.trace(model, 10**6, seed=1) if sys.argv[2:] else [], 0
 start = time.process_time()
 for events, _ in enumerate(steps):
-    if time.process_time() > start + 2:
+    if time.process_time() > start + 1.5:
         break
 print(events / (time.process_time() - start + 1e-9))
 """
@@ -72,15 +74,13 @@ def timed_in(checkout, path, *options):
 
 def speeds(folder):
     """A late state has many more live channels. Reversing them makes each scan a long one."""
-    from ssaref.core.model import Model, Species
-
     print_header("Network", "State", "Events a second", "Earlier", "Ratio")
     for name, time in (("egfr_net", 10), ("BCR", 1)):
         model = ssaref.load(network(name))
         counts = ssaref.ensemble(model, time, runs=1, seed=1, points=2, jobs=1).values[0, -1]
         late = tuple(map(Species, model.names, map(int, counts)))
         variants = {
-            "initial": model,
+            "initial": Model(model.species, model.channels),
             f"t = {time}": Model(late, model.channels),
             f"t = {time}, channels reversed": Model(late, model.channels[::-1]),
         }
@@ -93,7 +93,7 @@ def speeds(folder):
 
 
 def loading(folder):
-    model = ssaref.load(network("BCR"))
+    model = replace(ssaref.load(network("BCR")), variables=())  # An earlier TOML has none.
     (folder / "BCR.toml").write_text(toml_text(model))
     (folder / "BCR.xml").write_text(sbml_text(model, model.names))
     print_header("BCR as", "Seconds", "Earlier")

@@ -32,7 +32,7 @@ FORMULAS = [
     ("-> B", "max(1, 2)/3 + 0 * exp(C)"),
     ("->", "piecewise(1/19, 1, 1/0)"),
 ]
-COUNTS = {"A": 6, "B": 4, "C": 0}
+COUNTS = {"A": 6, "B": 4, "C": 0, **dict.fromkeys("DEFGH", 0)}
 
 
 def outcome(method, model, draws, horizon=FAR, budget=40):
@@ -102,6 +102,9 @@ def test_the_procedure_gets_whole_numbers_unless_they_would_be_too_long_or_too_f
     assert {type(weight) for weight in weights(build(COUNTS, *PRODUCTS))} == {int}
     assert {type(weight) for weight in weights(build(COUNTS, *PRODUCTS, *FORMULAS))} == {int}
     assert weights(build(COUNTS, *[("-> A", "(A + 1) / 2")] * 8)) == [7] * 8
+    seven = dict.fromkeys("ABCDEFG", 6)
+    assert weights(build(seven, *[("-> A", "(A + 1) / 2")] * 8)) == [Fraction(7, 2)] * 8
+    assert weights(build(seven, *[("-> A", "A / 4")] * 8)) == [6] * 8
     few = build(COUNTS, *PRODUCTS[:7])
     assert weights(few) == few.propensities(few.initial)
     for rate in ("2^-{}", "2^-{} + 0 * A"):
@@ -128,5 +131,5 @@ def test_a_step_shows_the_rates_of_the_model():
 
 def test_a_published_network_has_the_same_steps():
     model = ssaref.load(outside("networks") / "multistate.net")
-    assert len(model.channels) >= whole_rates.FEWEST_CHANNELS
+    assert len(model.channels) >= whole_rates.FEWEST
     same_steps(model, budget=100)

@@ -21,19 +21,24 @@ from ssaref.core.model import Channel, Model, State
 from ssaref.core.model.expressions import Apply, Count, species_in, split_product
 from ssaref.core.path import Step
 
-FEWEST_CHANNELS = 8  # With fewer, scaling costs more time than it saves.
+# Scaling saves time only with so many channels, and either so many simple products among them or so
+# many species that an event leaves most formulas alone.
+FEWEST = 8
 MOST_SCALE = 2**2048  # Past this, whole numbers would be longer than the fractions they stand for.
 _ONE = -1  # The index of a 1 that follows the counts, and stands in for a missing factor.
+
+_Product = tuple[Rational, int, int]
 
 
 def scaled_direct_method(
     model: Model, draws: Iterator[Draw], horizon: Fraction, budget: int | None = None
 ) -> Iterator[Step]:
     """The very steps of `direct_method`."""
-    if len(model.channels) < FEWEST_CHANNELS:
+    products = [safe_product(model, c) for c in model.channels if len(model.channels) >= FEWEST]
+    if not products or max(len(model.species), sum(map(bool, products))) < FEWEST:
         yield from direct_method(model, draws, horizon, budget)
         return
-    scaled = _ScaledModel(model)
+    scaled = _ScaledModel(model, products)
     # A step asks for its rates before its draw, so each draw gets the scale of its own step.
     scaled_draws = ((e / Fraction(1, scaled.scale), u) for e, u in draws)
     for step in direct_method(cast(Model, scaled), scaled_draws, horizon, budget):
@@ -44,9 +49,8 @@ def scaled_direct_method(
 class _ScaledModel:
     """A model with its rates times `scale`. It remembers each rate until a count in it changes."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, products: list[_Product | None]) -> None:
         self.model, self.initial, self.jump = model, model.initial, model.jump
-        products = [safe_product(model, channel) for channel in model.channels]
         self.unit = _common_multiple(each[0].denominator for each in products if each)
         self.scale = self.unit
         # For each count, the channels to work out again when it changes.
@@ -85,7 +89,7 @@ class _ScaledModel:
         return [rate * factor if type(rate) is int else _times(rate, factor) for rate in rates]
 
 
-def safe_product(model: Model, channel: Channel) -> tuple[Rational, int, int] | None:
+def safe_product(model: Model, channel: Channel) -> _Product | None:
     """(c, i, j) if the rate is c × count i × count j, and no state can make it ill-posed."""
     try:
         constant, factors = split_product(channel.propensity)
