@@ -239,6 +239,15 @@ def test_a_lone_run_stops_at_its_budget(budget):
     assert compare(BIRTH_DEATH, grid(7, 2), runs=1, budget=budget) == {}
 
 
+@pytest.mark.parametrize("amount", [1, 3, 2**40])
+def test_speculation_when_every_step_makes_the_largest_change(amount):
+    """Neighbouring digits of a word are then at opposite ends of their range."""
+    names = [f"X{index}" for index in range(14)]
+    sides = (" + ".join(f"{amount} {name}" for name in names[side::2]) for side in (0, 1))
+    model = build(dict.fromkeys(names, 99 * amount), (" -> ".join(sides), "50"))
+    assert compare(model, grid(1, 2), runs=1) == {}
+
+
 def test_a_long_run_alone_and_among_others_is_the_exact_one():
     times = grid(1500, 7)
     assert compare(BIRTH_DEATH, times, runs=1, first_run=2**64 - 1) == {}

@@ -125,8 +125,8 @@ def _max_count(terms: Terms) -> int:
 
 
 def _small_tables(changes: Pairs, amounts: Floats, channels: int, sums: int) -> dict[str, Any]:
-    """The moves, words, switches and digits. A digit has room for LANES changes, either way."""
-    bits = (LANES * int(np.abs(amounts).max(initial=1))).bit_length() + 1
+    """The moves, words, switches and digits. A digit holds LANES − 1 changes, either way."""
+    bits = ((LANES - 1) * int(np.abs(amounts).max(initial=1))).bit_length() + 1
     width, order = 52 // bits, np.argsort(changes.species, kind="stable")
     species, digit = np.unique(changes.species, return_inverse=True)
     values = np.zeros((-(-len(species) // width) + 1, channels or 1))  # By word and channel.

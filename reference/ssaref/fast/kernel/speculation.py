@@ -68,10 +68,11 @@ def _keep_guess(plan: KernelPlan, work: Workspace, lane: int) -> None:
     mask, bias = (1 << plan.digit_bits) - 1, 1 << plan.digit_bits - 1
     for word in range(len(plan.words) - 1):
         row = plan.guesses + 2 * word
-        changes = int(cell(work.scratch, row, LANES - 1) + cell(work.scratch, row + 1, LANES - 1))
+        last = int(cell(work.scratch, row, LANES - 1) + plan.digit_bias)
+        earlier = int(cell(work.scratch, row + 1, LANES - 1))
         for index in range(plan.words[word].digits, plan.words[word + 1].digits):
             digit = plan.digits[index]
-            moved = (changes >> digit.shift & mask) - bias
+            moved = (earlier >> digit.shift & mask) + (last >> digit.shift & mask) - 2 * bias
             set_cell(work.memory, digit.count, lane, cell(work.memory, digit.count, lane) + moved)
 
 
