@@ -73,8 +73,8 @@ Proof.
 intros f_old f_added ? ? new; destruct (plus_result old added) as [f_new new_is]; auto;
   [apply Rabs_le; lra|].
 fold new in f_new, new_is; split; [easy|].
-assert (grows : old <= new) by (rewrite new_is, <- (rounded_double old) at 1;
-  apply rounded_monotone; lra).
+assert (grows : old <= new)
+  by (rewrite new_is, <- (rounded_double old) at 1; apply rounded_monotone; lra).
 pose proof (plus_error_le_r radix2 _ (fun n => negb (Z.even n)) _ _ (has_format old)
   (has_format added)) as nearest.
 destruct (FLT_plus_error_N_round_ex radix2 (-1074) 53 (fun n => negb (Z.even n)) _ _
@@ -116,7 +116,7 @@ Qed.
 
 Lemma clock_idles relative steps memory t zero : steps <= 2 ^ 52 -> finite zero -> value zero = 0 ->
   tracks relative steps (clock_in memory) t ->
-    tracks relative steps (clock_after memory zero zero) t.
+  tracks relative steps (clock_after memory zero zero) t.
 Proof.
 unfold clock_after, clock_in, load; generalize (memory TIME) (memory CARRY) (memory BIAS).
 intros time carry bias few fz is_zero (ft & fc & fb & nearest & size & bias_size & before).
@@ -147,8 +147,8 @@ assert ((0 <= steps)%Z /\ tracks relative (IZR steps) (time, carry, bias) t) as 
       auto; try lra.
     assert (0 <= gamma * time) by (apply Rmult_le_pos; lra). lra.
   - destruct IH as [? IH]; [lia|]; split; [lia|]; rewrite plus_IZR.
-    apply clock_advances; [unfold relative; lra | apply limit;
-      lia | easy | now apply (waited_error _ depth)
+    apply clock_advances; [unfold relative; lra | apply limit; lia | easy
+      | now apply (waited_error _ depth)
       | now apply (waited_is_visible gamma depth _ _ _ small shallow tree)].
   - destruct IH as [? IH]; [lia|]; split; [lia|]; apply clock_idles; auto; apply limit; lia. }
 specialize (limit steps (conj counted few)).

@@ -32,6 +32,7 @@ Notation "- x" := (b64_opp x) : double_scope.
 Infix "<?" := below64 : double_scope.
 Infix "<=?" := at_most64 : double_scope.
 
+(* A word is an integer from 0 to 2^64 - 1. The code only masks words and shifts them right. *)
 Class Bitwise (A : Type) := { bit_and : A -> A -> A; bit_or : A -> A -> A }.
 #[export] Instance on_flags : Bitwise bool := { bit_and := andb; bit_or := orb }.
 #[export] Instance on_words : Bitwise Z := { bit_and := Z.land; bit_or := Z.lor }.

@@ -165,8 +165,8 @@ Theorem logarithm_error x : finite x -> / 2 ^ 1022 <= x ->
 Proof.
 intros fx normal.
 destruct (log_reduces x fx normal) as (k & n & f & -> & is_reduced & [fk k_is] & range & ->).
-destruct (fraction_is_near f is_reduced) as (fy & y_near & small & apart), stored_ln2
-  as [stored size].
+destruct (fraction_is_near f is_reduced) as (fy & y_near & small & apart).
+destruct stored_ln2 as [stored size].
 destruct is_reduced as (_ & f_range & _); evaluate LN2; evaluate FUNCTION_ERROR.
 rewrite ln_mult, bpow_exp, ln_exp by (apply bpow_gt_0 || lra); change (IZR radix2) with 2.
 apply IZR_le in range; rewrite abs_IZR in range.

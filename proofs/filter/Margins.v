@@ -1,7 +1,7 @@
 (* The plan's relative error covers that of the sums, and gives a wide enough margin for a time. *)
 From Coq Require Import Bool Reals ZArith Lia Lra Psatz.
 From Flocq Require Import Raux.
-From Ssaref.filter Require Import Doubles ShippedKernel Rounding Sums Rates Wait.
+From Ssaref.filter Require Import Doubles ShippedKernel Rounding Sums Rates.
 Local Open Scope R_scope.
 
 (* The plan's relative error is large enough for sums whose relative error is gamma. *)
@@ -56,8 +56,8 @@ Lemma margin_decides margin : is_margin margin ->
   ((time + margin <? stored)%double = true -> t < due) /\
   ((stored <? time - margin)%double = true -> due < t).
 Proof using All.
-intros (fm & size & wide); destruct enough as (_ & ? & ?), tracked
-  as (ft & _ & ? & ? & close%Rabs_le_inv).
+intros (fm & size & wide).
+destruct enough as (_ & ? & ?), tracked as (ft & _ & ? & ? & close%Rabs_le_inv).
 assert (time * (1.005 * gamma + 20 * u) <= time * error plan) by (apply Rmult_le_compat_l; lra).
 assert (0 <= time * gamma) by (apply Rmult_le_pos; lra).
 destruct (plus_result _ _ ft fm) as [? later], (minus_result _ _ ft fm) as [? earlier];

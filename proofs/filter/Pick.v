@@ -70,8 +70,8 @@ Qed.
 (* [ENS-2] [STEP-4] *)
 Theorem scan_is_exact memory found :
   group_sums plan = (sums plan + 1 + Z.of_nat (length rates))%Z ->
-  (forall j, (j < length rates)%nat -> is_partial_sum (S j)
-    (memory (sums plan + 1 + Z.of_nat j)%Z)) ->
+  (forall j, (j < length rates)%nat ->
+     is_partial_sum (S j) (memory (sums plan + 1 + Z.of_nat j)%Z)) ->
   scan plan memory low high = (found, false) ->
   exists channel, value found = INR channel /\ picks rates draw channel.
 Proof.

@@ -39,8 +39,8 @@ destruct sign; [pose proof (F2R_lt_0 radix2 (Float radix2 (Zneg m) e) eq_refl); 
 { change (value _) with (F2R (Float radix2 (Zneg m) e)) in normal; lra. }
 change (value _) with (F2R (Float radix2 (Zpos m) e)) in *.
 assert (digits : -1022 < Zdigits radix2 (Zpos m) + e).
-{ rewrite <- mag_F2R_Zdigits by easy; apply mag_gt_bpow; rewrite Rabs_pos_eq; [exact normal | lra].
-    }
+{ rewrite <- mag_F2R_Zdigits by easy; apply mag_gt_bpow; rewrite Rabs_pos_eq;
+    [exact normal | lra]. }
 pose proof fits as [canonical%Zeq_bool_eq top%Z.leb_le]%andb_prop.
 rewrite Zpos_digits2_pos in canonical; unfold SpecFloat.fexp, SpecFloat.emin in canonical.
 pose proof (Zdigits_correct radix2 (Zpos m)) as size.
@@ -87,8 +87,8 @@ assert (finite k /\ value k = IZR (e - 1023)) as [fk k_is].
 { eapply whole_result; [now apply minus_result | | lia].
   rewrite biased, plus_IZR, minus_IZR; change (bpow _ _) with 1%R; simpl (2 ^ 52); lra. }
 assert (x_split : value x = (bpow radix2 (e - 1023) * f)%R).
-{ rewrite x_is, f_is; replace (e - 1075) with (e - 1023 + (1023 - 1075))
-    by lia; rewrite bpow_plus; ring. }
+{ rewrite x_is, f_is; replace (e - 1075) with (e - 1023 + (1023 - 1075)) by lia.
+  rewrite bpow_plus; ring. }
 change (bpow radix2 (1023 - 1075)) with (/ 4503599627370496)%R in f_is.
 assert (4503599627370496 <= IZR (m + 2 ^ 52) <= 9007199254740992)%R by (split; apply IZR_le; lia).
 clearbody f k; generalize (below_value SQRT2 f ltac:(easy) ff); destruct (SQRT2 <? f)%double;

@@ -227,8 +227,8 @@ Lemma positive_sum x y : finite x -> finite y -> 0 <= x + y <= 2 ^ 1020 ->
   finite (x + y)%double /\ (x + y) * (1 - u) <= (x + y)%double <= (x + y) * (1 + u).
 Proof.
 intros fx fy range; pose proof (addition_error x y) as close%Rabs_le_inv.
-destruct (plus_result x y fx fy) as [? ->]; rewrite Rabs_pos_eq in *
-  by lra; repeat split; auto; lra.
+destruct (plus_result x y fx fy) as [? ->]; rewrite Rabs_pos_eq in * by lra;
+  repeat split; auto; lra.
 Qed.
 
 Lemma whole_is_apart n : IZR n = 0 \/ 1 <= Rabs (IZR n).
@@ -291,6 +291,11 @@ intros first second positive; apply (near_chain a b _ _ (exact_x * y)); [| | lra
 - rewrite <- Rmult_minus_distr_r, !Rabs_mult; pose proof (Rabs_pos y); nra.
 - rewrite <- Rmult_minus_distr_l, !Rabs_mult; pose proof (Rabs_pos exact_x); nra.
 Qed.
+
+(* A wait or a time, with its bias, stands for the exact one. [limit] keeps it far from overflow. *)
+Definition stands_for (relative weight limit : R) (wait bias : double) (exact : R) : Prop :=
+  finite wait /\ finite bias /\ 0 <= wait <= limit /\ 0 <= bias <= limit /\
+  Rabs (exact - wait) <= relative * wait + weight * bias.
 
 Definition ordinary (x : R) : Prop := x = 0 \/ / 2 ^ 1000 <= Rabs x <= 2 ^ 1000.
 

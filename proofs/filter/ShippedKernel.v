@@ -6,7 +6,15 @@ Import ListNotations.
 Local Open Scope Z_scope.
 Local Open Scope double_scope.
 
+Definition MAX_FACTORS := 8.
+
 Definition FUNCTION_ERROR := (double_of 1 (-50)).
+
+Definition MAX_SCALE := 1606938044258990275541962092341162602522202993782792835301376.
+
+Definition MAX_WHOLE := 9007199254740992.
+
+Definition UNDERFLOW := (double_of 1 (-1000)).
 
 Definition STEP_ROUNDINGS := 24.
 

@@ -21,7 +21,7 @@ Inductive operand : Z -> double -> R -> Prop :=
 | Counts n x exact : factors n x exact -> 0 <= exact -> operand n x exact
 | Top top : usable_top top -> operand 0 top top
 | Gap top low : usable_top top -> finite low -> 0 <= low <= top ->
-  operand 1 (top - low)%double (top - low)
+    operand 1 (top - low)%double (top - low)
 | Same n x y exact : operand n x exact -> finite y -> value y = value x -> operand n y exact.
 
 Definition stores (c : double) (exact : R) :=
@@ -35,7 +35,7 @@ Inductive summed : Z -> double -> R -> Prop :=
     summed (n + 1) (x + y)%double (exact_x + exact_y)
 | Fused n a exact_a c exact_c y exact_y : operand n a exact_a -> stores c exact_c ->
     forall m, summed m y exact_y -> (n < m)%Z ->
-      summed (m + 1) (fma a c y) (exact_a * exact_c + exact_y)
+    summed (m + 1) (fma a c y) (exact_a * exact_c + exact_y)
 | AtMost n m x exact : summed n x exact -> (n <= m)%Z -> summed m x exact.
 
 (* The relative error of n roundings. *)
@@ -111,7 +111,7 @@ induction 1 as [x n fx -> small | i j a b ? ? _ (? & fa & near_a & ? & p & ->) _
     rewrite <- power_of_two; eapply Rle_trans; [exact size | apply bpow_le; lia]. }
   repeat split; auto; try lia; [|exists (p * q)%Z; now rewrite mult_IZR].
   apply one_more_rounding; [easy | lia |].
-    rewrite <- mult_IZR; destruct (whole_is_apart (p * q)); lra.
+  rewrite <- mult_IZR; destruct (whole_is_apart (p * q)); lra.
 Qed.
 
 (* Two different doubles are not closer than their precision, so a width cannot underflow. *)
@@ -129,8 +129,8 @@ Proof.
 induction 1 as [n x exact (? & ? & ? & _ & whole & ->)%factors_error ? | top [? ?]
   | top low [ft ?] fl order
                | n x y exact _ IH fy ->]; [| | | tauto].
-- repeat split; auto; try lia. destruct (whole_is_apart whole); rewrite ?Rabs_pos_eq in *
-    by easy; lra.
+- repeat split; auto; try lia.
+  destruct (whole_is_apart whole); rewrite ?Rabs_pos_eq in * by easy; lra.
 - repeat split; auto using near_exactly; lia || lra.
 - destruct (difference_fits top low ft fl order) as [? ->]; pose proof (gap_is_apart top low).
   repeat split; auto; try lia; [|lra].

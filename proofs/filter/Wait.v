@@ -17,11 +17,6 @@ Qed.
 Lemma product_at_most a b x y : 0 <= a <= b -> x <= y -> 0 <= y -> a * x <= b * y.
 Proof. nra. Qed.
 
-(* [wait] and [bias] stand for the true wait, within [relative] * wait + [weight] * bias. *)
-Definition stands_for (relative weight limit : R) (wait bias : double) (exact : R) : Prop :=
-  finite wait /\ finite bias /\ 0 <= wait <= limit /\ 0 <= bias <= limit /\
-  Rabs (exact - wait) <= relative * wait + weight * bias.
-
 Lemma inverse_is_near (total : double) : / 2 ^ 400 <= total <= 2 ^ 800 ->
   let inverse := true_divide (double_of 1 0) total in
   finite inverse /\ near u inverse (/ total) /\ / 2 ^ 800 <= / total <= 2 ^ 400.
@@ -91,8 +86,8 @@ assert (share_size : 0 <= share <= / 1024)
   by (split; [apply Rdiv_le_0_compat | apply Rle_div_l]; lra).
 match goal with |- context [(?c * width)%double] => set (two := c) end; evaluate two.
 destruct (bias_is_enough two wait width inverse share) as (f_bias & bias_size & enough);
-  auto; try split; auto; try lra; try
-    (unfold share; rewrite Rmult_assoc; apply Rmult_le_compat_l; lra).
+  auto; try split; auto; try lra;
+  try (unfold share; rewrite Rmult_assoc; apply Rmult_le_compat_l; lra).
 repeat split; auto; try lra.
 assert (0 <= ideal /\ 0 < total) as [? positive] by lra; clear ideal_size inverse_size range.
 (* The true wait differs from the ideal one by the relative error of the total. *)
@@ -102,15 +97,15 @@ assert (true_wait : ideal * (1 - off) <= - ln v / lambda <= ideal * (1 + 1.0015 
     by (replace (value width) with (share * total) in close
       by (unfold share; field; lra); unfold off; lra).
   assert (off_size : 0 <= off <= 0.0014) by (unfold off; lra).
-  assert (0 < lambda) by (apply Rlt_le_trans with (total * (1 - off)); [apply Rmult_lt_0_compat|];
-    lra).
+  assert (0 < lambda)
+    by (apply Rlt_le_trans with (total * (1 - off)); [apply Rmult_lt_0_compat|]; lra).
   replace (- ln v) with (ideal * total) by (unfold ideal; field; lra).
   unfold Rdiv; rewrite !Rmult_assoc; clearbody off.
   assert (0 <= off * off * total <= 0.0014 * off * total)
     by (clear - off_size positive; split; [|apply Rmult_le_compat_r]; nra).
   split; (apply Rmult_le_compat_l; [lra|]); [apply Rle_div_r | apply Rle_div_l]; auto;
-    [apply Rle_trans with ((1 - off) * (total * (1 + off))) | apply Rle_trans
-      with ((1 + 1.0015 * off) * (total * (1 - off)))];
+    [apply Rle_trans with ((1 - off) * (total * (1 + off)))
+    | apply Rle_trans with ((1 + 1.0015 * off) * (total * (1 - off)))];
     try (apply Rmult_le_compat_l; lra); lra. }
 assert (0 <= ideal * off <= 1.0001 * wait * off)
   by (unfold off; split; [apply Rmult_le_pos | apply Rmult_le_compat_r]; lra).
@@ -122,7 +117,7 @@ Qed.
 Lemma waits_added relative weight limit wait bias exact wait' bias' exact' :
   0 <= relative <= / 1024 -> 0 <= weight <= 1 -> limit <= 2 ^ 1000 ->
   stands_for relative weight limit wait bias exact ->
-    stands_for relative weight limit wait' bias' exact' ->
+  stands_for relative weight limit wait' bias' exact' ->
   stands_for (relative + 1.01 * u) (weight + 0.001) (4 * limit)
              (wait + wait')%double (bias + bias')%double (exact + exact').
 Proof.
@@ -184,8 +179,8 @@ Lemma waited_is_visible gamma depth wait bias exact :
 Proof.
 intros small shallow tree; destruct (waited_error _ _ _ _ _ small shallow tree) as (fw & fb & _).
 assert (grows : forall x y : double, finite (x + y)%double -> 0 <= y -> x <= (x + y)%double).
-{ intros x y [_ ->]%plus_finite ?; rewrite <- (rounded_double x) at 1; apply rounded_monotone; lra.
-    }
+{ intros x y [_ ->]%plus_finite ?; rewrite <- (rounded_double x) at 1.
+  apply rounded_monotone; lra. }
 induction tree as [v total width lambda fv inside estimate
   | | ? wait bias ? wait' bias' ? _ IH other _].
 - generalize (wait_error gamma v total width lambda fv inside small estimate).

@@ -2,6 +2,7 @@
 
 import inspect
 
+from ssaref.analysis import structure
 from ssaref.fast.kernel import (
     decisions,
     elementary,
@@ -26,8 +27,10 @@ Local Open Scope double_scope.
 
 def generate(read=inspect.getsource):
     coq = Translation(read)
+    coq.open(structure)
+    coq.constants("MAX_FACTORS")
     coq.open(margins)
-    coq.constants("FUNCTION_ERROR")
+    coq.constants("FUNCTION_ERROR", "MAX_SCALE", "MAX_WHOLE", "UNDERFLOW")
     coq.functions("relative_error")
     coq.open(streams)
     coq.functions("_uniform")

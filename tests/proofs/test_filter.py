@@ -85,6 +85,10 @@ def test_the_translation_gives_the_compiled_kernels_bits(build_folder):
     assert coq.evaluate(terms, build_folder, "filter.Doubles filter.ShippedKernel") == expected
 
 
+def test_the_lanes_add_their_waits_in_at_most_the_four_levels_that_the_clock_allows():
+    assert LANES <= 2**4
+
+
 def network(channels, species, hubs, absent):
     """Mass action of up to order 4, and some formulas. Every channel reads one of the hubs."""
     rng, names = random.Random(channels), [f"X{index}" for index in range(species)]

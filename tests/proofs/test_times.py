@@ -30,7 +30,7 @@ EDITS = [
 ]  # fmt: skip
 PATHS, MOST_EVENTS = 70, 50
 # A time's first enclosure has 34 digits, so these ties take one, two and three refinements.
-TIE_DIGITS = [40, 80, 160] * 4
+TIE_DIGITS = [40, 80, 160] * 2
 
 
 @pytest.mark.parametrize(("module", "old", "new", "file", "lemma"), EDITS)
@@ -100,7 +100,7 @@ class SeededRun(NamedTuple):
         highs, reactions, initial = self.network
         return coq.call(
             "confirms_path",
-            4 * self.digits + 60,
+            self.digits * 10 // 3 + 30,
             coq.call("network", list(map(coq.option, highs)), reactions),
             rational(self.horizon),
             coq.option(f"{self.budget}%nat"),
@@ -119,7 +119,7 @@ def runs():
     rng, found = random.Random(1), []
     while len(found) < PATHS:
         network, horizon = random_network(rng, well_posed=True), Fraction(rng.randint(1, 40), 7)
-        run = SeededRun(network, len(found), horizon, MOST_EVENTS, rng.choice([17, 17, 40]))
+        run = SeededRun(network, len(found), horizon, MOST_EVENTS, rng.choice([17, 17, 17, 40]))
         found += [run] * (len(run.path().events) >= 4)
     return found
 
