@@ -200,5 +200,5 @@ def test_stochpy_is_given_another_home_on_windows_too(monkeypatch):
     monkeypatch.setattr(os, "environ", {"HOMEDRIVE": "C:"})
     monkeypatch.setitem(sys.modules, "stochpy", None)  # This stops it at the import.
     with pytest.raises(ImportError):
-        stochpy.load({}, [], 1)
+        stochpy.load({}, [], [], 1)
     assert os.environ["HOMEDRIVE"] == stochpy.scratch().name
