@@ -39,10 +39,12 @@ class ObservedRates:
     bunches: Floats  # the change in each step that fits no single event
 
 
-def observed_rates(case: Case, retester: Retester, zoom: int = 1) -> ObservedRates | None:
+def observed_rates(
+    case: Case, retester: Retester, size: int, zoom: int = 1
+) -> ObservedRates | None:
     """Measure them from event logs, or from a fine grid that is `zoom` times finer still.
 
-    None if there are no usable replies.
+    `size` multiplies the runs. None if there are no usable replies.
     """
     assert isinstance(case.task, Experiment)
     model, task = case.model, case.task
@@ -52,8 +54,8 @@ def observed_rates(case: Case, retester: Retester, zoom: int = 1) -> ObservedRat
         step = Fraction(rounded_text(Fraction(EVENTS_PER_STEP / fastest / zoom), 1))
         points = max(2, min(round(task.horizon / step), _MOST_POINTS)) + 1
         task, runs = replace(task, horizon=step * (points - 1), points=points), _ROWS // points
-    task = replace(task, runs=min(runs, _MORE_RUNS * task.runs))
-    replies = retester.replies(replace(case, task=task, events=_EVENTS))
+    task = replace(task, runs=size * min(runs, _MORE_RUNS * task.runs))
+    replies = retester.replies(replace(case, task=task, events=size * _EVENTS))
     try:
         waits = [_waits(case, task, reply) for reply in replies]
         return _tabulate(case, *map(np.concatenate, zip(*waits, strict=True))) if waits else None

@@ -70,11 +70,16 @@ def measure(case: Case, retester: Retester, needs: Collection[str]) -> Pattern |
     is_steady = case.mode == "samples" and not is_coupled(model)
     if is_steady and (pattern := _steady_pattern(model, case, retester)):
         return pattern
-    table = observed_rates(case, retester)
-    finer = observed_rates(case, retester, _ZOOM) if _bunched_share(table) > _BUNCHED else table
-    if finer and _bunched_share(finer) > _BUNCHED:
-        return _bunch_pattern(model, case.model, finer)
-    return _rate_pattern(model, finer) if finer else None
+    for size in (1, 4) if is_coupled(model) else (1,):  # A faint error needs more events.
+        table = observed_rates(case, retester, size)
+        if _bunched_share(table) > _BUNCHED:
+            table = observed_rates(case, retester, size, _ZOOM)
+        if table and _bunched_share(table) > _BUNCHED:
+            return _bunch_pattern(model, case.model, table)
+        pattern = _rate_pattern(model, table) if table else None
+        if pattern or not table or retester.is_out_of_time:
+            return pattern
+    return None
 
 
 def _name(model: Model, number: int) -> str:

@@ -155,6 +155,7 @@ def _plain_sizes(trials: Trials) -> None:
 
 
 def _tidy(trials: Trials) -> None:
+    trials.forget_clearer_forms()
     trials.accepts(trials.specimen._replace(model=moves.with_plain_names(trials.specimen.model)))
     count, width = len(trials.specimen.model.channels), len(trials.specimen.model.species)
     for index in range(count if max(count, width) <= moves.FEW else 0):

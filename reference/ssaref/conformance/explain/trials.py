@@ -108,6 +108,10 @@ class Trials:
         free = self.least_work / _MARGIN if fading >= 1 else 0  # So much costs nothing more.
         return fading == inf or _needed_work(attempt) <= max(fading * self.needed_work, free)
 
+    def forget_clearer_forms(self) -> None:
+        """Judge later changes by the present form, and not by one that has been given up."""
+        self.needed_work = _needed_work(self.best)
+
     def fit_work(self) -> None:
         """Give later trials the work that the fault now needs. Any saving is tried first."""
         while self.is_statistical and (wanted := self._wanted_work()) < self.work / 2:
