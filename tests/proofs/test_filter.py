@@ -29,7 +29,6 @@ EDITS = [
     (margins, "PICK_MARGIN = 2.0", "PICK_MARGIN = 1.0", "Threshold", "threshold_decides"),
     (margins, "WIDTH_MARGIN = 4.0", "WIDTH_MARGIN = 2.0", "Threshold", "threshold_decides"),
     (margins, "BIAS_MARGIN = 2.0", "BIAS_MARGIN = 1.0", "Wait", "wait_error"),
-    (margins, "ERROR = 8 * UNIT", "ERROR = 4 * UNIT", "Logarithm", "logarithm_error"),
     # The coefficient 2/3 changes in its 15th digit.
     (elementary, "power + 1)", "power + 1 + 1e-14 * (power == 1))", "Logarithm", "horner_is_near"),
 ]

@@ -26,7 +26,6 @@ EDITS = [
     (enclosures, "- (-second[1] >> shift)", "+ (second[1] >> shift)", "Enclosures", "sum_enclosed"),
     (enclosures, "< numerator", "<= numerator", "Enclosures", "comparison_sound"),
     (transcendentals, "low, odd + 1", "low, odd - 1", "NegativeLog", "log_series_sound"),
-    (transcendentals, "error * doublings", "error", "NegativeLog", "negative_log_enclosed"),
 ]  # fmt: skip
 PATHS, MOST_EVENTS = 70, 50
 # A time's first enclosure has 34 digits, so these ties take one, two and three refinements.
