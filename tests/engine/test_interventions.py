@@ -313,6 +313,8 @@ def test_a_model_survives_being_written_and_pickled():
         ("at = 1", "intervention 1: needs a table of new values"),
         ("set = {X = 1}", "needs either a time"),
         ('at = 1; when = "X"; set = {}', "needs either a time"),
+        ("when = 2; set = {}", "for a time, write at = 2"),
+        ('at = "X > 4"; set = {}', "for a test, write when"),
         ("at = -1; set = {}", "at: is negative"),
         ("at = 1; set = {x = 1}", "did you mean 'X'"),
         ("at = 1; sets = {X = 1}", "did you mean 'set'"),

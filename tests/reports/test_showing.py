@@ -12,6 +12,7 @@ from ssaref.report.pages import report_page
 from ssaref.report.verdict_text import verdict_text
 from tests.conformance.simulators import on_grid
 from tests.reports.samples import FAILING, PASSING, hostile_report
+from tests.support import model_of
 
 
 def test_a_report_prints_as_its_text():
@@ -42,3 +43,13 @@ def test_the_simulators_options_are_in_every_form():
     report = replace(PASSING, simulator=Simulator("mine", options=["type = stochastic"]))
     for text in (str(report), report_page(report), junit_xml(report), msgspec.json.encode(report)):
         assert "type = stochastic" in str(text)
+
+
+def test_a_finding_shows_the_parameters_and_interventions_of_its_model(tmp_path):
+    model = model_of(
+        'when = "X > 1"; persistent = false; set = {k = 0}', channels=[("-> X", "k")], k=2
+    )
+    (log := tmp_path / "log.csv").write_text("time,X\n0,0\n0.25,7\n")
+    text = str(ssaref.audit(model, events=log, horizon=1))
+    assert "X = 0, k = 2\n" in text
+    assert "intervention 1: when X > 1, persistent false: set k = 0\n" in text

@@ -187,7 +187,7 @@ class Search:
 
     def _limit_reached(self) -> str | None:
         if len(self._seen) >= self._limits.states:
-            return f"the limit of {len(self.states)} states"
+            return f"the limit of {self._limits.states} states"
         if self.operations >= self._limits.operations and self._seen:
             return "the default limit on effort"
         if self._bytes >= self._limits.megabytes * 10**6:

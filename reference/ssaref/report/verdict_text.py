@@ -97,17 +97,32 @@ def finding_text(finding: Finding) -> str:
 
 
 def _model_summary(toml: str) -> str:
-    """A line for the initial state and one for each channel. The other reports have the file."""
+    """A line for the start, each channel and each intervention. Other reports have the file."""
     document = tomllib.loads(toml)
-    counts = ", ".join(f"{name} = {count}" for name, count in document["species"].items())
-    lines = [shorten(counts, _WIDTH - 16, placeholder=" ...")]
+    start = _assignments(document["species"] | document.get("parameters", {}))
+    lines = [shorten(start, _WIDTH - 16, placeholder=" ...")]
     for channel in document.get("channels", []):
         kind = "constant" if "constant" in channel else "propensity"
         rate = _LONG_FRACTION.sub(lambda long: rounded_text(Fraction(long[0])), str(channel[kind]))
         lines.append(f"{channel['reaction']}   {kind} {rate}")
     if len(lines) > _MOST_MODEL_LINES:
         lines[_MOST_MODEL_LINES - 1 :] = [f"... {len(lines) - 1} channels in all"]
+    interventions = document.get("interventions", [])
+    for number, entry in enumerate(interventions[:_MOST_MODEL_LINES], start=1):
+        new = _assignments(entry.pop("set")) or "nothing"
+        keys = (
+            f"{key} {str(value).lower() if isinstance(value, bool) else value}"
+            for key, value in entry.items()
+            if key != "name"
+        )
+        lines.append(f"intervention {number}: {', '.join(keys)}: set {new}")
+    if len(interventions) > _MOST_MODEL_LINES:
+        lines.append(f"... {len(interventions)} interventions in all")
     return "\n".join(lines)
+
+
+def _assignments(values: dict[str, object]) -> str:
+    return ", ".join(f"{name} = {value}" for name, value in values.items())
 
 
 def _rules_out(entry: Sensitivity) -> str:

@@ -1,12 +1,14 @@
 """Reading the `[[interventions]]` of a TOML model. [implements INT-1]"""
 
+from decimal import Decimal
 from typing import Any
 
 from ssaref.core.errors import InputError, located
 from ssaref.core.exact.rationals import Rational
 from ssaref.core.model import Assignment, Intervention
-from ssaref.core.model.expressions import TIME, Count, Expression, Symbol, apply
+from ssaref.core.model.expressions import TIME, Apply, Count, Expression, Symbol, apply
 from ssaref.core.model.timing import as_condition
+from ssaref.formats.models.formula_parser import COMPARISONS
 from ssaref.formats.models.toml_values import Names, fields_of, formula_of, listed, name_of
 from ssaref.formats.wording import unknown
 
@@ -52,6 +54,10 @@ def _intervention(fields: dict[str, Any], names: Names, targets: Names) -> Inter
             formulas[key] = formula_of(fields[key], names)
             if key in ("at", "delay") and _is_negative(formulas[key]):
                 raise InputError("is negative")
+    if isinstance(fields.get("when", ""), int | Decimal):
+        raise InputError(f"when takes a test; for a time, write at = {fields['when']}")
+    if isinstance(at := formulas.get("at"), Apply) and at.operator in (*COMPARISONS, "and", "or"):
+        raise InputError("at takes a time; for a test, write when in its place")
     assignments = []
     for name, value in fields["set"].items():
         if not isinstance(target := targets.get(name), Count | Symbol):
