@@ -265,3 +265,38 @@ def test_a_net_rate_that_reads_a_conserved_remainder(convert, remainder):
 def test_a_negligible_negative_amount_is_0_at_any_scale(convert):
     text = model_text({"A": 1, "B": -1e-20}, ("A -> B", 1))
     assert convert(text, scale=10**30).model.initial == (10**30, 0)
+
+
+def test_a_chosen_scale_of_one_is_stated(convert, caplog):
+    sbml = Draft(3, 2)
+    fill(sbml.x, InitialAmount=5000, SubstanceUnits="mole")
+    sbml.reaction("X", [("X", 1)], [])
+    with caplog.at_level("INFO"):
+        [change] = convert(sbml).changes
+    assert change.text.startswith("one unit of amount is 1 molecule: chosen, since the unit, mole,")
+    assert caplog.text == ""
+
+
+def test_a_parameter_whose_value_was_written_in_cannot_be_set(convert):
+    sbml = Draft(3, 2)
+    sbml.parameter("factor", Value=2)
+    sbml.model.setConversionFactor("factor")
+    sbml.reaction("1")
+    result = convert(sbml, scale=1)
+    assert moves(result.model, (0,)) == {(2,): 1}
+    with pytest.raises(ssaref.InputError, match="unknown parameter or species 'factor'"):
+        ssaref.load(result.out, set={"factor": 3})
+
+
+def test_a_constant_dose_into_a_compartment_that_another_event_resizes(convert):
+    """The dose is triggered at 1 and executed at 3, when the size has gone from 4 to 8."""
+    sbml = Draft(3, 2)
+    fill(sbml.x, HasOnlySubstanceUnits=False)
+    sbml.model.getCompartment("cell").setConstant(False)
+    sbml.reaction("0")
+    for time, target, value, delay in ((1, "X", "5", "2"), (2, "cell", "8", "0")):
+        event = fill(sbml.model.createEvent(), UseValuesFromTriggerTime=True)
+        fill(event.createTrigger(), f"time >= {time}", Persistent=True, InitialValue=True)
+        fill(event.createDelay(), delay)
+        fill(event.createEventAssignment(), value, Variable=target)
+    assert ssaref.simulate(convert(sbml, scale=10).model, 4, seed=1).final_state == (400,)

@@ -118,3 +118,18 @@ def test_a_plot_shades_both_modes_and_not_the_gap():
     low, gap, high = (shades[np.searchsorted(edges, count) - 1] for count in (100, 300, 570))
     assert low > high > 0.15
     assert gap == 0
+
+
+def test_a_plot_is_blank_where_a_variable_is_undefined():
+    job = Job(build({"X": 1}), list(map(Fraction, range(3))), 1)
+    block, places = RunBlock.empty(job, 0, 1), [(point, 0) for point in range(3)]
+    block.known[:], block.counts = 3, np.array([[[0.1], [math.nan], [0.5]]])
+    summary, figure = EnsembleSummary(places, 3), Figure()
+    summary.add(excerpt(block, places))
+    draw(figure, job, summary, [0])
+    assert np.isnan(figure.axes[0].lines[-1].get_ydata()).tolist() == [False, True, False]
+    assert figure.axes[0].collections[0].get_array().mask.all(axis=0).tolist() == [
+        False,
+        True,
+        False,
+    ]

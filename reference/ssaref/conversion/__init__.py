@@ -1,5 +1,6 @@
 """`ssaref convert`: a model that was written for ODEs, as a well-posed stochastic one."""
 
+import logging
 import os
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -19,6 +20,7 @@ from ssaref.formats.files import FilePath, write_text
 from ssaref.formats.models import loading
 from ssaref.formats.models.loading import ModelSource, Settings
 from ssaref.formats.models.toml_writer import number_text
+from ssaref.formats.wording import NOTES
 from ssaref.inspection import inspect
 
 _WRITERS = {".xml": "sbml_file", ".sbml": "sbml_file", ".toml": "toml_file"}
@@ -59,14 +61,16 @@ def convert(
         scheme: Scheme = reader.read_scheme(text, changes)
         scheme.source = os.path.basename(source)
         for name, value in changes.items():
-            scheme.record("set", name, f"is set to {number_text(value)}")
+            what = "its amount is" if name in scheme.species() else "is"
+            scheme.record("set", name, f"{what} set to {number_text(value)}")
         channels.fix_placeholders(scheme)
         if molecules is None:
             molecules, reason = scaling.choose_scale(scheme)
         else:
             reason = "as given"
-        if molecules != 1:
-            text_of_scale = f"one unit of amount is {number_text(molecules)} molecules: {reason}"
+        if molecules != 1 or (scale is None and reason != scaling.COUNTS_ALREADY):
+            size = "1 molecule" if molecules == 1 else f"{number_text(molecules)} molecules"
+            text_of_scale = f"one unit of amount is {size}: {reason}"
             scheme.alterations.insert(0, Alteration("scale", "", text_of_scale))
         is_sound = scale is None and molecules == 1 and _is_well_posed(text, source, changes)
         _make_stochastic(scheme, molecules, is_sound)
@@ -96,12 +100,16 @@ def _writer_for(out: FilePath | None, source: str) -> str:
 
 def _is_well_posed(text: str, source: str, changes: Settings) -> bool:
     """Whether the model is proved to run as it is."""
+    silence = logging.Filter("nothing")  # A note on units would advise this very command.
+    NOTES.addFilter(silence)
     try:
         model = loading.loads(text, source, set=changes)
         is_small = len(model.channels) <= MAX_CHANNELS
         return is_small and bool(inspect(model, max_states=MAX_STATES).well_posed)
     except SsarefError:
         return False
+    finally:
+        NOTES.removeFilter(silence)
 
 
 def _make_stochastic(scheme: Scheme, molecules: Rational, is_sound: bool) -> None:

@@ -78,7 +78,7 @@ def _whole(reaction: Reaction, scheme: Scheme, taken: set[str]) -> Iterator[Reac
     channels = [variant(1, low, high - low) for low, high in pairwise(offsets)]
     channels = [each for each in channels if scheme.change(each)] or channels[:1]
     names = [reaction.name, *(claim(reaction.name, taken) for _ in channels[1:])]
-    text = f"its fractional stoichiometries are right on average, over {abridged(names)}"
+    text = f"its stoichiometries are rounded at random, keeping their means: see {abridged(names)}"
     scheme.record("stoichiometry", reaction.name, text)
     yield from (replace(each, name=name) for each, name in zip(channels, names, strict=True))
 

@@ -17,6 +17,7 @@ from ssaref.formats.models.rewriting import rewritten
 
 # A scale that is chosen aims at these counts. Past MOST_RUNNABLE, a path takes too many events.
 LEAST_SMALLEST, LEAST_LARGEST, MOST_LARGEST, MOST_RUNNABLE = 10, 1000, 10**7, 10**9
+COUNTS_ALREADY = "the amounts are counts already"
 HALF = Fraction(1, 2)
 # A solver may leave an amount this far below 0, as a share of the largest. It is taken as 0.
 NEGLIGIBLE = Fraction(1, 10**9)
@@ -37,7 +38,7 @@ def choose_scale(scheme: Scheme) -> Scale:
     is_unstated = not any(each.unit.is_stated or each.is_concentration for each in species)
     is_in_items = all(unit.molecules == 1 for unit in units)
     if (is_unstated or is_in_items) and all(amount >= LEAST_SMALLEST for amount in fractional):
-        return Scale(1, "the amounts are counts already")
+        return Scale(1, COUNTS_ALREADY)
     smallest, largest = min(sizes, default=1), max(sizes, default=1)
     if len({unit.molecules for unit in units}) > 1:
         why = "the species have different units"

@@ -190,6 +190,21 @@ class Scheme:
                 self.record("dropped", name, f"needs {min(lacking)}")
                 del self.quantities[name]
 
+    def drop_unused(self, names: Collection[str]) -> None:
+        """Drop those of these parameters that nothing reads, where `--set` would do nothing."""
+        kept = self.quantities.keys() - {
+            name
+            for name in names
+            if name in self.quantities
+            and self.quantities[name].kind == "parameter"
+            and not self.quantities[name].has_rule
+        }
+        others = replace(self, quantities={name: self.quantities[name] for name in kept})
+        kept |= names_needed(others.formulas(), self.quantities)
+        for name in [name for name in self.quantities if name not in kept]:
+            self.record("dropped", name, "no formula reads it")
+            del self.quantities[name]
+
     def taken_names(self) -> set[str]:
         others = [each.name for each in self.reactions] + [each.name for each in self.interventions]
         return {*self.quantities, *others}

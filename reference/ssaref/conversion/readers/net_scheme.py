@@ -51,6 +51,7 @@ class _Reader(Network):
             [*self.species_names, *self.names_of("group")],
         )
         scheme.drop(unread, [*map(Symbol, amounts), *(each.law for each in reactions)])
+        scheme.drop_unused(quantities)  # BioNetGen writes the value of a volume into the rates.
         return scheme
 
     def _reaction(self, position: int, text: str) -> Reaction:

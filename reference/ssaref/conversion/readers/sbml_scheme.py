@@ -49,7 +49,9 @@ class _Reader(Symbols):
         uncounted = {species.getId() for species in model.getListOfSpecies()}
         super().__init__(model, stand_ins, changes, uncounted)
         self.model = model
+        self.changing = {*self.assigned, *(self.species.keys() - self.inert), TIME.name}
         self.scheme = Scheme({}, [], [], model.getId(), model.getName(), units=_units(model))
+        self.written_in: set[str] = set()  # The names whose values have become stoichiometries.
         self.global_names = self._global_names()
 
     def read(self) -> Scheme:
@@ -67,8 +69,8 @@ class _Reader(Symbols):
         used = {*self.assigned, *(each.getSpecies() for each in sides)}
         scheme.drop(unusable, [*needed, *map(Symbol, used)])
         scheme.interventions = [self._in_amounts(each, interventions) for each in interventions]
-        changing = {*self.assigned, *(self.species.keys() - self.inert), TIME.name}
-        scheme.reactions = [self._reaction(name, law, changing) for name, law in laws.items()]
+        scheme.reactions = [self._reaction(name, law) for name, law in laws.items()]
+        scheme.drop_unused(self.written_in)
         return scheme
 
     def _global_names(self) -> dict[tuple[str, str], str]:
@@ -142,13 +144,19 @@ class _Reader(Symbols):
             target_of(x) for each in events if each is not event for x in each.assignments
         }
         if event.delay != 0:
-            set_by_others = {*self.assigned, *(self.species.keys() - self.inert), TIME.name}
+            set_by_others = self.changing
         sizes = names_needed((each.scale for each in event.assignments), self.scheme.quantities)
         if event.uses_trigger_values and not sizes.isdisjoint(set_by_others):
-            raise InputError(
-                f"the event {event.name} sets a concentration from the trigger's time in a "
-                "compartment whose size changes, which cannot be written with amounts"
+            read = names_needed(
+                (each.formula for each in event.assignments), self.scheme.quantities
             )
+            if not read.isdisjoint(self.changing):
+                raise InputError(
+                    f"the event {event.name} sets a concentration from the trigger's time in a "
+                    "compartment whose size changes, which cannot be written with amounts; if "
+                    'values from its execution will do, give it useValuesFromTriggerTime="false"'
+                )
+            event = replace(event, uses_trigger_values=False)  # Its values are constants.
         amounts = (
             replace(x, formula=apply("multiply", x.formula, x.scale), scale=1)
             if x.scale != 1
@@ -157,30 +165,31 @@ class _Reader(Symbols):
         )
         return replace(event, assignments=tuple(amounts))
 
-    def _reaction(self, name: str, law: Expression, changing: set[str]) -> Reaction:
+    def _reaction(self, name: str, law: Expression) -> Reaction:
         element = self.reactions[name]
         with located(f"line {element.getLine()}: the reaction {name}"):
-            reactants, products = (self._side(name, side, changing) for side in self.sides[name])
+            reactants, products = (self._side(name, side) for side in self.sides[name])
         return Reaction(name, reactants, products, law, element.getName(), element.getReversible())
 
-    def _side(self, reaction: str, references: Iterable[Any], changing: set[str]) -> Side:
+    def _side(self, reaction: str, references: Iterable[Any]) -> Side:
         amounts: dict[str, Rational] = defaultdict(int)
         changed = {each.getSpecies() for each in changed_references(references, self)}
         for reference in references:
             name = reference.getSpecies()
             with located(f"the stoichiometry of {name}"):
                 try:
-                    amounts[name] += self._constant(reaction, reference, changing)
+                    amounts[name] += self._constant(reaction, reference)
                 except InputError:
                     if name in changed:
                         raise
                     amounts[name] += 1  # That of a fixed species has no effect.
         return dict(amounts)
 
-    def _constant(self, reaction: str, reference: Any, changing: set[str]) -> Rational:
+    def _constant(self, reaction: str, reference: Any) -> Rational:
         """A stoichiometry as a number."""
         formula, quantities = stoichiometry_of(reference, self), self.scheme.quantities
-        if varying := names_needed([formula], quantities) & changing:
+        self.written_in |= (needed := names_needed([formula], quantities))
+        if varying := needed & self.changing:
             raise InputError(f"must be a constant, but depends on {min(varying)}")
         amount = snapped(constant_value(self.scheme.expansion(lambda _: True)(formula)))
         if symbols_in(formula):

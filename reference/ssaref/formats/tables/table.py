@@ -204,9 +204,12 @@ def _require_same_quantities(chunk: Chunk, first: Chunk, names: list[str]) -> No
         own, wanted = described(chunk.columns), described(first.columns)
         for name in sorted(set(own) ^ set(wanted))[:1]:
             holder, other = (chunk, first) if name in own else (first, chunk)
+            lacking, having = names[other.source[0]], names[holder.source[0]]
+            ending = os.path.splitext(lacking)[1]
+            advice = f", so name only one kind, like *{ending}" * (not having.endswith(ending))
             raise InputError(
-                f"{names[other.source[0]]}: has no column for {name}, but "
-                f"{names[holder.source[0]]} has one; all the tables need the same species"
+                f"{lacking}: has no column for {name}, but {having} has one; "
+                f"all the tables need the same species{advice}"
             )
 
 
