@@ -179,6 +179,7 @@ def bionetgen():
             subprocess.run(list(map(str, line)), check=True, capture_output=True)
         for ending in ("cdat", "gdat"):
             yield mode, ending, sorted(files.glob(f"*.{ending}"))
+        yield mode, "folder", files
 
 
 def main(name):

@@ -13,6 +13,7 @@ from ssaref.core.errors import InputError
 from ssaref.protocol.export import model_message
 from ssaref.protocol.function_adapter import PlainModel
 from tests.catalogue.intervening import Intervening
+from tests.catalogue.running import MissedError, check
 
 BIRTH_DEATH = """
 [species]
@@ -38,12 +39,32 @@ MODELS = {
     "open": "[[interventions]]\nat = 1.5\nset = { X = 0 }\n"
     "[[interventions]]\nat = 1.5\nset = { X = 7 }",
 }
+# Each with the place where doubles and exact numbers part.
+CLOSE_CALLS = {
+    "product": (
+        'when = "0.1 * X > 0.3"\nset = { X = 0 }',
+        "the trigger of intervention 1 at (X=3)",
+    ),
+    "sum": (
+        'when = "and(X > 2, N < 3)"\nset = { X = 2, N = "N + 1", k = "k + 0.1" }\n'
+        '[[interventions]]\nwhen = "k > 2.3"\nset = { N = 9 }',
+        "the trigger of intervention 2 at (k=23/10)",
+    ),
+    "floor": (
+        'at = 0.5\nset = { N = "floor(0.7 * X * 10)" }',
+        "assignment 1 of intervention 1",
+    ),
+}
+OTHERS = {name: text for name, (text, _) in CLOSE_CALLS.items()} | {
+    "apart": 'when = "0.1 * X > 0.35"\nset = { X = 0 }',
+    "tenths": 'at = "k - 1.9"\nset = { N = "N + 1", k = "k + 0.1" }',
+}
 GRID = [0, 1, 2, 3, 4]
 
 
 @cache
 def model(name):
-    return ssaref.loads(BIRTH_DEATH + MODELS[name])
+    return ssaref.loads(BIRTH_DEATH + (MODELS.get(name) or f"[[interventions]]\n{OTHERS[name]}"))
 
 
 def log(name, runs=150, digits=17, **design):
@@ -98,12 +119,34 @@ def test_an_impossible_row_is_given_with_its_line(write):
     assert "(X=9, N=0), which intervention 1 left at t = 2" in finding.expected
 
 
-def test_a_trigger_that_rounding_decides_gives_no_verdict(write):
-    """[KIT-3]"""
-    edge = ssaref.loads(BIRTH_DEATH + '[[interventions]]\nwhen = "0.1 * X > 0.3"\nset = { X = 0 }')
-    report = ssaref.audit(edge, events=write("time,X,N\n0,2,0\n1.2345,0,0\n4,0,0"), horizon=4)
+@pytest.mark.parametrize("mode", ["events", pytest.param("samples", marks=pytest.mark.thorough)])
+@pytest.mark.parametrize("name", CLOSE_CALLS)
+def test_a_formula_that_rounding_decides_gives_no_verdict(name, mode, write):
+    """The simulator is right, but works in doubles. [KIT-3]"""
+    table = write(log(name)) if mode == "events" else samples(name)
+    report = ssaref.audit(model(name), horizon=4, **{mode: table})
     assert report.verdict == "inconclusive"
-    assert "rounding decides the trigger of intervention 1 at (X=3" in report.problems[0]
+    assert f"it decides {CLOSE_CALLS[name][1]}" in report.problems[0]
+
+
+@pytest.mark.parametrize("mode", ["events", pytest.param("samples", marks=pytest.mark.thorough)])
+def test_a_check_gives_no_verdict_there_either(mode):
+    """[KIT-3]"""
+    report = check(Intervening(), [mode], model=model("product"), effort="quick", cases="short")
+    assert (report.verdict, report.findings) == ("inconclusive", [])
+    assert "it decides the trigger of intervention 1 at (X=3)" in report.problems[0]
+
+
+def test_a_threshold_between_two_counts_excuses_nothing(write):
+    table = write(log("apart", 20, mistake="ignored"))
+    assert ssaref.audit(model("apart"), events=table, horizon=4).verdict == "fails"
+
+
+def test_samples_that_all_meet_a_rounded_instant_give_no_verdict():
+    """Ten steps of 0.1 end just before 1, and twenty just after 2. [KIT-3]"""
+    report = ssaref.audit(model("tenths"), samples=samples("tenths", 30))
+    assert report.verdict == "inconclusive"
+    assert "Sample at other times too" in report.problems[0]
 
 
 def test_channels_that_look_alike_get_no_figure(write):
@@ -174,8 +217,28 @@ def test_further_rows_at_executions_are_left_out(write):
     [("dose", "late", causes.LATE), ("delay", "ignored", causes.MISSED)],
 )
 def test_wrong_samples_fail_by_name(name, mistake, cause):
-    [finding] = ssaref.audit(model(name), samples=samples(name, 1000, mistake=mistake)).findings
+    """The dose is at a grid time, where a late one looks like a convention."""
+    [finding] = ssaref.audit(model(name), samples=samples(name, mistake=mistake)).findings
     assert finding.summary.startswith(cause.title)
+
+
+@pytest.mark.thorough
+@pytest.mark.xfail(raises=MissedError, strict=True, reason="300 runs on this grid miss it")
+def test_few_samples_show_an_ignored_delay():
+    """A known miss, which docs/judging-interventions.md states. [KIT-1]"""
+    report = ssaref.audit(model("delay"), samples=samples("delay", mistake="no-delay"))
+    if report.verdict == "conforms":
+        assert any("early or late between two grid times" in note for note in report.not_tested)
+        raise MissedError
+    assert report.verdict == "fails"
+
+
+def test_a_model_without_species_is_refused(write):
+    empty = ssaref.loads("[parameters]\nk = 1\n[[interventions]]\nat = 1\nset = { k = 2 }")
+    with pytest.raises(InputError, match="has no species, so there are no counts to judge"):
+        ssaref.audit(empty, samples=write("time,k\n0,1\n2,2"))
+    with pytest.raises(InputError, match="has no species"):
+        check(Intervening(), ["samples"], model=empty)
 
 
 DECAY = """

@@ -18,7 +18,7 @@ SIMULATORS = {
     "gillespy2": ("gillespy2", 2),
     "rebop": ("rebop", 5),
     "stochpy": ("stochpy", 4),
-    "bionetgen": ("bionetgen", 4),
+    "bionetgen": ("bionetgen", 6),
 }
 
 

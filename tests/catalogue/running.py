@@ -17,6 +17,10 @@ MOST_EVENTS = 6 * 10**6
 _HANG_SECONDS = 3
 
 
+class MissedError(AssertionError):
+    """The kit says that a faulty simulator conforms."""
+
+
 def check(design, modes, shrinks=True, **options):
     """The kit's report. The kit forks the simulator, which is far quicker than starting Python."""
     if isinstance(design, Intervening):

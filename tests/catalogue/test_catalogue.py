@@ -6,7 +6,7 @@ from tests.catalogue.aims import AIMS
 from tests.catalogue.correct import CORRECT
 from tests.catalogue.faults import FAULTS
 from tests.catalogue.interpreted import Direct
-from tests.catalogue.running import check
+from tests.catalogue.running import MissedError, check
 from tests.replay.harness import answer, cases_for, first_fault
 
 # Cases that depend on how randomness is used: between runs, channels, steps and grid times.
@@ -19,10 +19,6 @@ SELECTION = {
 # A fault in each of the waits, the choice, the updating, the rates and the grid.
 NAMED = ["mean-wait", "equal-chances", "rate-before", "lost-half", "next-state"]
 LARGE = ["*", "long-path", "long-waits", "precision", "rare-channels"]
-
-
-class MissedError(AssertionError):
-    """The kit says that a faulty simulator conforms."""
 
 
 def with_known_failure(aim):

@@ -23,7 +23,7 @@ SCHEMAS = ROOT / "spec" / "schemas"
 
 
 def cases(effort, *modes):
-    hello = HelloReply(modes=list(modes), budget=True)
+    hello = HelloReply(modes=list(modes), budget=True, interventions=True)
     return list(suite_cases(hello, effort))
 
 

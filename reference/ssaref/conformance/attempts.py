@@ -75,7 +75,8 @@ def attempt_case(client: Answerer, case: Case, share: Share) -> Attempt:
         with tuned_for_judging():
             requests = case.task.requests(case.model, case.seeds)
             exchanges = ask(client, requests, case.events, transcript)
-            return Attempt(case, judge_case(case, exchanges, share), transcript)
+            judgement = judge_case(case, exchanges, share)
+            return Attempt(case, judgement, transcript, declined=judgement.doubt or None)
     except RelaunchedError:
         return attempt_case(client, case, share)
     except BrokenError as error:

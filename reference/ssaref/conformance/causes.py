@@ -306,7 +306,8 @@ UNCHANGED_RATES = Cause(
 BEFORE_INSTANT = _convention(
     "INT-7",
     "A sample at the very time of an intervention shows the state before it",
-    "The state is recorded before the executions that are due at that time.",
+    "The state is recorded before the executions that are due at that time. Executions that come "
+    "late look the same in few runs: an event log, or a sample soon after, tells them apart.",
 )
 
 # Statuses and the budget.

@@ -27,6 +27,7 @@ from ssaref.conformance.explain.retesting import Retester
 from ssaref.conformance.explain.scripts import confirming_script
 from ssaref.conformance.explain.untested import untested
 from ssaref.conformance.judges.alpha import Share, case_share, open_ended_shares, whole_run
+from ssaref.conformance.judges.states import require_species
 from ssaref.conformance.results import Finding, Report, Simulator, Verdict, current_versions
 from ssaref.conformance.scheduling import Schedule, TimeLimit
 from ssaref.conformance.sensitivity import rules_out
@@ -65,6 +66,7 @@ class Check:
         self.model = None if options.model is None else as_model(options.model, options.set)
         horizon = None if options.horizon is None else positive_number("horizon", options.horizon)
         if self.model:
+            require_species(self.model)
             model_message(self.model)  # Refuses a model that the protocol cannot carry.
         self.horizons = choose_horizons(self.model, horizon) if self.model else {}
         self.cleanup = ExitStack()

@@ -10,11 +10,13 @@ NOTHING_RULED_OUT = "too few events were tested to rule out even a doubling of t
 
 
 def decide(attempts: list[Attempt], problems: list[str], strict: bool) -> tuple[Verdict, list[str]]:
-    """The verdict, and the problems that prevent a pass: broken cases, then the run's `problems`.
+    """The verdict, and the problems that prevent a pass: those of cases, then of the run.
 
     [implements KIT-1, KIT-2, KIT-5]
     """
-    problems = [_failure_text(each) for each in attempts if each.outcome == "broken"] + problems
+    broken = [_failure_text(each) for each in attempts if each.outcome == "broken"]
+    doubts = [f"{each.case.id}: {each.declined}" for each in attempts if each.judgement.doubt]
+    problems = [*broken, *doubts[:1], *problems]
     failing = ("failed", "convention") if strict else ("failed",)
     if any(attempt.outcome in failing for attempt in attempts):
         return "fails", problems

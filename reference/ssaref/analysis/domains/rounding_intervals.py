@@ -56,6 +56,11 @@ def span_of(formula: Expression, state: State) -> Span:
             raise OverflowError
         return constant(state[index])
 
+    return span_given(formula, count)
+
+
+def span_given(formula: Expression, count: Callable[[int], Span]) -> Span:
+    """The same, where each count is known only to lie in a span."""
     return interpret(formula, _DOMAIN, count)
 
 

@@ -13,10 +13,11 @@ from ssaref.conformance.audit.intervened_logs import judge_intervened_log
 from ssaref.conformance.audit.table_judgement import TableJudgement
 from ssaref.conformance.cases.case import INTERVENTION_CLAUSES, Case
 from ssaref.conformance.explain.findings import explain
+from ssaref.conformance.explain.untested import INTERVENTION_TIMING
 from ssaref.conformance.judges.alpha import DEFAULT_ALPHA, whole_run
 from ssaref.conformance.judges.judgement import Judgement
 from ssaref.conformance.judges.process_tuning import tuned_for_judging
-from ssaref.conformance.judges.states import require_moderate_rate
+from ssaref.conformance.judges.states import require_moderate_rate, require_species
 from ssaref.conformance.randomness import DEFAULT_SEED
 from ssaref.conformance.results import Report, Simulator, current_versions
 from ssaref.conformance.verdict import decide
@@ -62,6 +63,7 @@ def audit(
     if events is not None and times is not None:
         raise InputError("the times are only for samples: events need a time column")
     model, share = as_model(model, set), whole_run(alpha)
+    require_species(model)
     seed, runs = stream_index("seed", seed), None if runs is None else whole_number("runs", runs, 1)
     end = None if horizon is None else positive_number("horizon", horizon)
     if end and not _LEAST_HORIZON <= end <= _MOST_HORIZON:
@@ -97,6 +99,7 @@ def audit(
     verdict, problems = decide([attempt], problems, strict)
     is_rest_right = not problems and not Judgement(judged.symptoms).faults
     more = f" and {len(table.names) - 1:,} more" * (len(table.names) > 1)
+    timing = [f"{INTERVENTION_TIMING[0].upper()}{INTERVENTION_TIMING[1:]}."] * (not model.is_plain)
     return Report(
         verdict=verdict,
         findings=findings,
@@ -107,7 +110,7 @@ def audit(
         strict=strict,
         cases=[attempt.result()],
         rules_out=judged.rules_out if is_rest_right else [],
-        not_tested=[*table.unread, *judged.not_tested],
+        not_tested=[*table.unread, *judged.not_tested, *timing],
         problems=problems,
     )
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
-from itertools import islice
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -13,7 +12,8 @@ from ssaref.analysis.rate_tables import estimate_rates
 from ssaref.array_types import Flags
 from ssaref.conformance.audit.event_logs import EventLog
 from ssaref.conformance.judges.events.logged_steps import LoggedSteps
-from ssaref.core.model import Model, State
+from ssaref.conformance.judges.interventions.close_calls import EVENTS_IN_DOUBT, SHARE_IN_DOUBT
+from ssaref.core.model import State
 from ssaref.core.model.expressions import species_in
 from ssaref.formats.models.toml_writer import without_choose
 from ssaref.formats.tables.printed_times import rounding_errors
@@ -22,8 +22,6 @@ _MOST_TIMES = 2**20
 _EVEN_GAPS = 8  # So many equal gaps in a row, between times that recur, are no accident.
 _FEWEST_REPEATS = 3
 _MOST_STATES = 2**14
-# A rate is in doubt if rounding can move it by this share, and add this many events to a run.
-_SHARE_IN_DOUBT, _EVENTS_IN_DOUBT = 1e-6, 1e-12
 
 
 def time_step(log: EventLog) -> float:
@@ -53,31 +51,6 @@ def time_step(log: EventLog) -> float:
         np.count_nonzero(gaps - errors[1:] <= gaps[least] + errors[least + 1]) >= _FEWEST_REPEATS
     )
     return float(gaps[least]) if recurs and gaps[least] > 1.2 * errors[least + 1] else 0
-
-
-def formula_in_doubt(model: Model, states: Iterable[State]) -> str:
-    """A trigger or a rate that binary64 may get far wrong at one of some states, or else "".
-
-    It is for a model that is not plain, and takes the parameters and the time as they start.
-    """
-    formulas = {
-        f"the trigger of {model.intervention_text(n)}": each.trigger
-        for n, each in enumerate(model.interventions, start=1)
-    }
-    formulas |= {
-        f"the rate of {model.channel_text(n)}": each.propensity
-        for n, each in enumerate(model.channels, start=1)
-    }
-    listed = list(islice(states, _MOST_STATES))
-    for name, formula in formulas.items():
-        fixed = without_choose(model.fixed(formula, model.initial_values, 0))
-        read = sorted(species_in(fixed))
-        for state in {tuple(each[i] for i in read): each for each in listed}.values():
-            with suppress(ArithmeticError):
-                span = span_of(fixed, state)
-                if span.high - span.low > max(_SHARE_IN_DOUBT * span.size, _EVENTS_IN_DOUBT):
-                    return f"{name} at {model.state_text(state, read)}"
-    return ""
 
 
 class RatesInDoubt:
@@ -117,7 +90,7 @@ class RatesInDoubt:
             self._known[key] = False
             with suppress(ArithmeticError):
                 span = span_of(self._formula(channel), state)
-                least = max(_SHARE_IN_DOUBT * span.size, _EVENTS_IN_DOUBT / self._log.horizon)
+                least = max(SHARE_IN_DOUBT * span.size, EVENTS_IN_DOUBT / self._log.horizon)
                 self._known[key] = span.high - span.low > least
             if self._known[key] and not self.example:
                 where = model.state_text(state, species_in(model.channels[channel].propensity))

@@ -7,18 +7,15 @@ from itertools import chain, pairwise
 import numpy as np
 
 from ssaref.conformance.audit.event_models import visible_model
-from ssaref.conformance.audit.hidden_rounding import formula_in_doubt
 from ssaref.conformance.audit.missing_runs import MAX_MISSING_RUNS
 from ssaref.conformance.audit.table_judgement import TableJudgement, at_place
 from ssaref.conformance.judges.alpha import Share
 from ssaref.conformance.judges.interventions.following import LoggedRun
 from ssaref.conformance.judges.interventions.log_judge import FollowingJudge
-from ssaref.conformance.judges.interventions.readings import moved
 from ssaref.conformance.judges.statistics.event_counts import events_needed
 from ssaref.conformance.randomness import kit_generator
 from ssaref.conformance.symptoms import Symptom
 from ssaref.core.errors import InputError, LimitError
-from ssaref.core.model import State
 from ssaref.formats.tables.cells import NO_LABEL
 from ssaref.formats.tables.rows import Rows
 from ssaref.formats.tables.table import Table
@@ -26,7 +23,6 @@ from ssaref.formats.wording import counted
 from ssaref.protocol.marker_rows import is_marker_time
 
 _NOT_TESTED = "Statuses, budgets and ties, and any other model: `ssaref check` tests those."
-_MOST_DOUBTED = 2000
 _NEGLIGIBLE_WAITS = 70  # A wait passes so many of its means with a chance below 1e-30.
 
 
@@ -36,7 +32,8 @@ def judge_intervened_log(
     """Every row and wait of a log."""
     model = visible_model(table)
     judge = FollowingJudge(model, horizon, seed)
-    is_missing = np.arange(_all_runs(table, judge, runs)) >= sum(1 for _ in _runs(table))
+    with_rows, in_all = _run_counts(table, judge, runs)
+    is_missing = np.arange(in_all) >= with_rows
     kit_generator(seed, 1).shuffle(is_missing)
     logged, blank = _runs(table), Rows.blank(0, len(model.species))
     for number, has_no_rows in enumerate(is_missing):
@@ -57,9 +54,8 @@ def judge_intervened_log(
     judged = events - judge.follower.unjudged
     wanted = max(events_needed(share.level), 2 * judged)
     advice = f"about {wanted:,} events that can be judged would do, where it has {judged:,}"
-    if symptoms and (doubt := formula_in_doubt(model, _states_to_doubt(table, judge))):
-        problem = f"rounding decides {doubt} (write it so that no threshold hangs on rounding), "
-        problem += "which could explain why the log does not fit"
+    if symptoms and (excuse := judge.excuse()):
+        problem = f"the log does not fit the model, but {excuse}"
         return TableJudgement([], f"runs to T = {horizon:g}", 1, [], [_NOT_TESTED], [problem])
     return TableJudgement(
         symptoms,
@@ -69,16 +65,6 @@ def judge_intervened_log(
         [_NOT_TESTED, *judge.not_tested()],
         advice=advice + "".join(f"; {reason}" for reason in judge.follower.doubts),
     )
-
-
-def _states_to_doubt(table: Table, judge: FollowingJudge) -> Iterator[State]:
-    """Those around an impossible row, or else the first of those that the log has."""
-    if stray := judge.stray:
-        for state in (stray.shown, stray.reading.now.state):
-            yield from (moved(state, change) for change in [(), *judge.follower.reader.by_change])
-    elif not judge.illegal:
-        states = np.unique(next(iter(table.batches)).state, axis=0)[:_MOST_DOUBTED]
-        yield from map(tuple, states.astype(np.int64).tolist())
 
 
 def _logged_run(number: int, rows: Rows, is_exact: bool) -> LoggedRun:
@@ -134,8 +120,8 @@ def _refuse_channel_zero(table: Table, rows: Rows, is_new: np.ndarray) -> None:
         raise table.refusal(rows, row + 1, problem)
 
 
-def _all_runs(table: Table, judge: FollowingJudge, stated: int | None) -> int:
-    """The number of runs, with those that have no rows. It is refused if it cannot be known."""
+def _run_counts(table: Table, judge: FollowingJudge, stated: int | None) -> tuple[int, int]:
+    """The runs that have rows, and all the runs. It is refused if that cannot be known."""
     shown = has_markers = 0
     for rows in _runs(table):
         shown += 1
@@ -146,13 +132,13 @@ def _all_runs(table: Table, judge: FollowingJudge, stated: int | None) -> int:
             raise InputError(f"the tables hold {shown:,} runs, but runs is {stated:,}")
         if stated - shown > MAX_MISSING_RUNS:
             raise LimitError(f"the runs without rows pass the limit of {MAX_MISSING_RUNS:,}")
-        return stated
+        return shown, stated
     if table.empty or not (has_markers == shown or _surely_has_events(judge)):
         raise InputError(
             f"{next(chain(table.empty, table.names))}: a run without events may have no rows, and "
             "with interventions their number cannot be worked out; give the number of runs (--runs)"
         )
-    return shown
+    return shown, shown
 
 
 def _surely_has_events(judge: FollowingJudge) -> bool:

@@ -135,8 +135,9 @@ def _judge_on_grid(
     if illegal:
         is_near_zero = grid.slack.times[1] * _NEAR_ZERO > grid.times[1]
         excuse = _ROUNDED_TIMES * bool(illegal.cause == causes.START and is_near_zero)
+        excuse = excuse or judge.excuse()
     elif symptoms and (firm := judge.symptoms(share, grid.slack)):
-        symptoms, excuse = firm, judge.excuse or _other_unit(judge)
+        symptoms, excuse = firm, judge.excuse() or _other_unit(judge)
     elif symptoms:
         excuse = (
             _ROUNDED_TIMES if judge.symptoms(share, _no_slack(len(grid.times))) else _ROUNDED_RATES

@@ -27,6 +27,7 @@ class EffortSizes:
     rare_channels: int
     long_path: int
     long_waits: int = 0  # The events mode needs no such probe: every log shows its long waits.
+    intervention_factor: float | None = None  # where `factor` would pass the cap on events
 
 
 # Each long path is longer than a round number or power of two at which simulators tend to stop.
@@ -34,7 +35,9 @@ SIZES = {
     ("quick", "samples"): EffortSizes(1, 1, 100_000, 200_000, 2_120_000, 50_000),
     ("quick", "events"): EffortSizes(1, 0.5, 50_000, 150_000, 2_120_000),
     ("standard", "samples"): EffortSizes(10, 10, 1_600_000, 2_500_000, 5_200_000, 1_300_000),
-    ("standard", "events"): EffortSizes(2.5, 0.5, 500_000, 520_000, 2_120_000),
+    ("standard", "events"): EffortSizes(
+        2.5, 0.5, 500_000, 520_000, 2_120_000, intervention_factor=1
+    ),
     ("deep", "samples"): EffortSizes(50, 10, 25_000_000, 20_000_000, 21_000_000, 10_000_000),
     ("deep", "events"): EffortSizes(25, 3, 50_000_000, 20_000_000, 4_400_000),
 }
@@ -70,9 +73,10 @@ def probe_cases(
 def intervention_cases(hello: HelloReply, effort: str) -> Iterator[Case]:
     """They are only for a simulator that asks for them."""
     for mode in filter(hello.modes.__contains__, STATISTICAL_MODES if hello.interventions else ()):
+        sizes = SIZES[effort, mode]
         for probe in INTERVENTIONS:
             if mode in probe.modes:
-                yield probe_case(probe, mode, SIZES[effort, mode].factor)
+                yield probe_case(probe, mode, sizes.intervention_factor or sizes.factor)
 
 
 def probe_case(probe: Probe, mode: str, factor: float) -> Case:

@@ -12,6 +12,11 @@ _WITHOUT_MODE = {
     "events": "single waits and jumps under its own generator, which need the events mode",
     "samples": "states on a grid, which need the samples mode",
 }
+INTERVENTION_TIMING = (
+    "any stated size of error in an intervention: the figures are for rates, and take the "
+    "interventions to be right. One that seldom fires may be wrong, and in samples one that comes "
+    "early or late between two grid times may pass"
+)
 
 
 def untested(
@@ -28,6 +33,8 @@ def untested(
         notes.append("what it does when its own generator gives exactly 0 or 1")
     if not (model or hello.interventions):
         notes.append("interventions (SBML events), which the simulator does not ask for")
+    elif not (model and model.is_plain):
+        notes.append(INTERVENTION_TIMING)
     if model:
         notes.append(f"any model but {model.source}")
         if model.is_plain and not any(model.propensities(model.initial)):

@@ -15,6 +15,7 @@ class Judgement:
     pooled_counts: Floats | None = None  # for the pooled case, from EventCounts.by_position
     rules_out: Sensitivity | None = None
     not_tested: Sequence[str] = ()  # what a limit left out of a case that states what it rules out
+    doubt: str = ""  # why a misfit that is not among the deviations gives no verdict
 
     @property
     def faults(self) -> list[Symptom | Divergence]:

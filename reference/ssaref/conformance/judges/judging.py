@@ -28,7 +28,7 @@ from ssaref.conformance.judges.samples.sample_judge import SampleJudge
 from ssaref.conformance.symptoms import Cause, Symptom
 from ssaref.conformance.transport.failures import NonsenseError
 from ssaref.core.model import Model
-from ssaref.protocol.messages import EventsRequest, SamplesReply, SamplesRequest, UnsupportedError
+from ssaref.protocol.messages import EventsRequest, SamplesReply, SamplesRequest
 
 # Each request with its reply. They come one at a time, since together they may not fit in memory.
 Exchanges = Iterator[tuple[Any, Any]]
@@ -79,12 +79,8 @@ def _samples(case: Case, experiment: Experiment, exchanges: Exchanges, share: Sh
     for request, reply in exchanges:
         judge.add(_sample_array(reply, (request.runs, len(times), len(case.model.species))))
         if judge.illegal:
-            return Judgement([judge.illegal])
-    symptoms = judge.symptoms(share)
-    if judge.excuse:
-        raise UnsupportedError(f"its samples do not fit the model, but {judge.excuse}")
-    judgement = _judgement(judge, symptoms, request, experiment, share)
-    return replace(judgement, not_tested=judge.not_tested()) if judgement.rules_out else judgement
+            break
+    return _excused(judge, request, experiment, share)
 
 
 def _sample_array(reply: SamplesReply, shape: tuple[int, int, int]) -> Floats:
@@ -130,9 +126,24 @@ def _intervened_events(
                 break
         judge.finish()
         if judge.illegal:
-            return Judgement([judge.illegal])
+            break
         judge.first_run += request.runs
-    judgement = _judgement(judge, judge.symptoms(share), request, experiment, share)
+    return _excused(judge, request, experiment, share)
+
+
+def _excused(
+    judge: SampleJudge | FollowingJudge,
+    last: SamplesRequest | EventsRequest,
+    experiment: Experiment,
+    share: Share,
+) -> Judgement:
+    """The judgement, without any faults that the judge has an excuse for."""
+    if judge.illegal:
+        judgement = Judgement([judge.illegal])
+    else:
+        judgement = _judgement(judge, judge.symptoms(share), last, experiment, share)
+    if judgement.faults and (excuse := judge.excuse()):
+        return Judgement(doubt=f"its runs do not fit the model, but {excuse}")
     return replace(judgement, not_tested=judge.not_tested()) if judgement.rules_out else judgement
 
 

@@ -9,7 +9,7 @@ from ssaref.array_types import Floats, Integers
 from ssaref.conformance import causes
 from ssaref.conformance.judges.statistics.independence import fingerprints
 from ssaref.conformance.symptoms import Cause, Symptom
-from ssaref.core.errors import LimitError
+from ssaref.core.errors import InputError, LimitError
 from ssaref.core.exact.rationals import Rational
 from ssaref.core.model import Model
 
@@ -53,6 +53,14 @@ def state_text(model: Model, state: Floats, hidden: Collection[int] = ()) -> str
         shown = [i for i in shown if state[i] != model.initial[i]][:_MOST_SPECIES_SHOWN] or [0]
     parts = [f"{model.names[i]}={float(state[i]) + 0.0}".removesuffix(".0") for i in shown]
     return "(" + ", ".join(parts + ["..."] * (len(shown) < len(state))) + ")"
+
+
+def require_species(model: Model) -> None:
+    if not model.species:
+        raise InputError(
+            f"{model.source}: has no species, so there are no counts to judge; compare the "
+            "simulator's values with those of `ssaref run`"
+        )
 
 
 def require_moderate_rate(model: Model, total: Rational | float, horizon: float) -> None:

@@ -266,6 +266,9 @@ def _files(path: str) -> list[str]:
         names = [each.name for each in os.scandir(path) if each.is_file() and each.name[0] != "."]
         if not names:
             raise InputError("is a folder without files")
+    # BioNetGen writes each run twice: its species, and its groups, which are sums of those.
+    groups = {name.removesuffix(".cdat") + ".gdat" for name in names if name.endswith(".cdat")}
+    names = [name for name in names if name not in groups]
     return [os.path.join(path, name) for name in sorted(names, key=natural_order)]
 
 

@@ -55,9 +55,8 @@ class LoggedRun:
         """A log may give an execution any number that is not among the `named` channels."""
         for start in range(0, len(self.times), _ROWS_AT_ONCE):
             part = slice(start, start + _ROWS_AT_ONCE)
-            channels = np.where(np.isin(self.channels[part], named), self.channels[part], 0).astype(
-                int
-            )
+            channels = self.channels[part]
+            channels = np.where(np.isin(channels, named), channels, 0).astype(int)
             states = map(tuple, self.states[part].astype(np.int64).tolist())
             times, errors = self.times[part].tolist(), self.errors[part].tolist()
             yield from map(Row, times, errors, channels.tolist(), states)

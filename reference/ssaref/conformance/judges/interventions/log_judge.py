@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
-from math import prod
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from ssaref.analysis.structure import any_in_row
 from ssaref.conformance import causes
 from ssaref.conformance.judges.alpha import Share
 from ssaref.conformance.judges.events.event_judge import EventJudge
+from ssaref.conformance.judges.interventions.close_calls import close_call
 from ssaref.conformance.judges.interventions.following import Follower, LoggedRun, StrayError
 from ssaref.conformance.judges.interventions.readings import change_between, moved
 from ssaref.conformance.judges.interventions.snapshots import Snapshot
@@ -39,6 +39,7 @@ class FollowingJudge(EventJudge):
         self.first_run = 0  # If runs are numbered from 0 again, this is how many came before.
         self.stray: StrayError | None = None
         self._kept: list[LoggedRun] = []
+        self._states = np.zeros((0, len(model.species)))  # of the last steps that were judged
 
     def add_run(self, run: LoggedRun) -> bool:
         """Return whether more runs are wanted. A few more help to name an impossible row."""
@@ -78,6 +79,16 @@ class FollowingJudge(EventJudge):
             found[0] = replace(found[0], cause=causes.REPEATED, observed=found[0].observed + rows)
         return found
 
+    def excuse(self) -> str:
+        """Why its faults give no verdict, or else ""."""
+        if self.illegal and self.illegal.cause in (causes.TIME_ORDER, causes.PAST_HORIZON):
+            return ""
+        tables, moments = [self._states], []
+        if stray := self.stray:
+            tables = [stray.run.states[: stray.index], np.array([stray.reading.now.state], float)]
+            moments = [(stray.reading.now.values, min(stray.row.time, self.horizon))]
+        return close_call(self.model, self.horizon, tables, moments)
+
     def not_tested(self) -> list[str]:
         follower = self.follower
         notes = [
@@ -93,7 +104,9 @@ class FollowingJudge(EventJudge):
 
     def _flush(self) -> None:
         if self.follower.steps:
-            self.add(self.follower.take_steps(), self.first_run)
+            steps = self.follower.take_steps()
+            self._states = steps.before
+            self.add(steps, self.first_run)
 
     def _legal_part(self, run: LoggedRun) -> LoggedRun:
         """The rows up to the horizon. Raises IllegalError unless they are whole and in order."""
@@ -209,10 +222,7 @@ def _executed(model: Model, number: int, now: Snapshot, state: State, time: floa
     with suppress(ArithmeticError, SsarefError):
         for each in model.interventions[number - 1].assignments:
             if isinstance(each.target, Count):
-                parts = (
-                    model.value(f, state, now.values, Fraction(time))
-                    for f in (each.formula, each.scale)
-                )
-                counts[each.target.index] = int(prod(parts))
+                value = model.value(each.value, state, now.values, Fraction(time))
+                counts[each.target.index] = int(value)
         return tuple(counts)
     return None

@@ -261,5 +261,5 @@ def _clock_readers(model: Model) -> set[int]:
         number
         for number, each in enumerate(model.interventions, start=1)
         if TIME in read_by(each.delay, each.priority or 0)
-        or any(matters(a.target) and TIME in read_by(a.formula, a.scale) for a in each.assignments)
+        or any(matters(a.target) and TIME in read_by(a.value) for a in each.assignments)
     }

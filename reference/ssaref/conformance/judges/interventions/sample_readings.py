@@ -9,8 +9,9 @@ import weakref
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from fractions import Fraction
 from functools import cached_property, partial
-from itertools import combinations, islice
+from itertools import chain, combinations
 from tempfile import SpooledTemporaryFile
 from typing import Any, NamedTuple
 
@@ -19,7 +20,10 @@ import numpy as np
 from ssaref.array_types import Flags, Floats
 from ssaref.conformance import causes
 from ssaref.conformance.judges.alpha import Share
-from ssaref.conformance.judges.interventions.lookalikes import name_samples
+from ssaref.conformance.judges.interventions.close_calls import close_call
+from ssaref.conformance.judges.interventions.lateness import LatenessJudge
+from ssaref.conformance.judges.interventions.pilots import pilot_steps
+from ssaref.conformance.judges.interventions.sample_naming import name_samples
 from ssaref.conformance.judges.interventions.snapshots import ABOVE_ALL, Settler, commute, ranked
 from ssaref.conformance.judges.samples.oracle import exact_time, time_text
 from ssaref.conformance.judges.samples.rounding import Slack
@@ -27,9 +31,7 @@ from ssaref.conformance.judges.samples.sample_judge import SampleJudge
 from ssaref.conformance.judges.states import state_text
 from ssaref.conformance.results import Sensitivity
 from ssaref.conformance.symptoms import Position, Symptom
-from ssaref.core.draws import seeded, seeded_lots
 from ssaref.core.errors import LimitError, SsarefError
-from ssaref.core.interventions import exact_method
 from ssaref.core.model import Model
 from ssaref.core.path import Execution
 from ssaref.fast.sampling import sample_block
@@ -41,6 +43,10 @@ _ORDER_RUNS, _ORDER_EVENTS = 1000, 10**5
 _NAMING_NUMBERS = 2**20
 _OPEN_ORDER = (
     "executions that are due at once have no priority, and another order could explain that"
+)
+_ALL_TIES = (
+    "every sample is at the very time of an execution, and rounding may put each on either side. "
+    "Sample at other times too"
 )
 
 
@@ -64,6 +70,7 @@ class IntervenedJudge(SampleJudge):
         super().__init__(model, times * (1 + _NUDGE), seed, **options)
         self._whole, self._grid, self._seed, self._options = model, times, seed, options
         self._unsure = 0 * times if unsure is None else unsure
+        self._end = float(times[-1] * (1 + 2 * _NUDGE) + self._unsure[-1])
         self._batches, self._file = 0, SpooledTemporaryFile(2**26)  # noqa: SIM115
         weakref.finalize(self, self._file.close)
         self._others: dict[tuple[bool, int], _Reading] = {}
@@ -86,11 +93,8 @@ class IntervenedJudge(SampleJudge):
         for run in np.flatnonzero(~(is_known | is_unread).all(axis=1))[:1].tolist():
             hidden = np.flatnonzero(is_unread).tolist()
             expected, seen = (state_text(self.model, x, hidden) for x in (passed[-1], states[run]))
-            is_early = any(
-                each.was_true for each in self.model.interventions
-            ) and self._fires_early(states[run])
             self.illegal = Symptom(
-                causes.INITIAL_VALUE if is_early else causes.START,
+                causes.INITIAL_VALUE if self._fires_early(states[run]) else causes.START,
                 "the state at t = 0",
                 expected,
                 seen,
@@ -146,9 +150,6 @@ class IntervenedJudge(SampleJudge):
                     observed=texts[1],
                 )
             ]
-        if self._other_order:
-            self.excuse = _OPEN_ORDER
-            return found
         if found[0].cause in (causes.STATE_LAW, causes.MEMORY):
             samples = next(self._stored())
             samples = samples[: max(_NAMING_NUMBERS // samples[0].size, 1)].copy()
@@ -157,6 +158,15 @@ class IntervenedJudge(SampleJudge):
                 found[0], naming=partial(name_samples, self.model, self._grid, samples)
             )
         return found
+
+    def excuse(self) -> str:
+        tables = (each.reshape(-1, each.shape[2]) for each in self._stored())
+        if (words := close_call(self.model, self._end, tables)) or self.illegal:
+            return words
+        is_rounded = any(time.denominator.bit_count() > 1 for time in self._execution_times)
+        if is_rounded and not np.isnan(self._instants[1:]).any():
+            return _ALL_TIES
+        return _OPEN_ORDER if self._other_order else ""
 
     def _readings(self) -> Iterator[_Reading]:
         """Every reading but the first. Each is judged once, when it is first needed."""
@@ -178,27 +188,26 @@ class IntervenedJudge(SampleJudge):
                     continue
                 if (key := (model is self._whole, side)) not in self._others:
                     options = {**self._options, "gauges": self.gauges and self.gauges.at(kept)}
-                    judge = SampleJudge(model, times[kept], self._seed, **options)
+                    kind = SampleJudge if tie is None else LatenessJudge
+                    judge = kind(model, times[kept], self._seed, **options)
                     for samples in self._stored():
                         judge.add(samples[:, kept])
                     self._others[key] = _Reading(judge, kept, tie)
                 yield self._others[key]
 
     @cached_property
-    def _instants(self) -> Floats:
-        """For each grid time, the time of an execution that it cannot be told from, or NaN.
+    def _execution_times(self) -> set[Fraction]:
+        """The rational ones on some exact paths, one of which has no events."""
+        paths = [pilot_steps(replace(self.model, channels=()), 0, self._end, 10 * _PILOT_STEPS)]
+        paths += (pilot_steps(self.model, n, self._end, _PILOT_STEPS) for n in range(1, _PILOTS))
+        times = (step.time for step in chain(*paths) if isinstance(step.outcome, Execution))
+        return {time.fraction() for time in times if time.is_rational} - {0}
 
-        Those are the rational times on some exact paths, one of which has no events.
-        """
-        end, times = exact_time(self._grid[-1] * (1 + 2 * _NUDGE) + self._unsure[-1]), {np.inf}
-        for run in range(_PILOTS):
-            model = self.model if run else replace(self.model, channels=())
-            steps = exact_method(model, seeded(0, run), seeded_lots(0, run), end)
-            with suppress(SsarefError):
-                for step in islice(steps, _PILOT_STEPS if run else 10 * _PILOT_STEPS):
-                    if isinstance(step.outcome, Execution) and step.time.is_rational:
-                        times.add(float(step.time))
-        listed, reach = np.array(sorted(times - {0})), self._unsure + _NUDGE * self._grid
+    @cached_property
+    def _instants(self) -> Floats:
+        """For each grid time, the time of an execution that it cannot be told from, or NaN."""
+        listed = np.array([*sorted(map(float, self._execution_times)), np.inf])
+        reach = self._unsure + _NUDGE * self._grid
         nearest = listed[np.searchsorted(listed, self._grid - reach)]
         return np.where(nearest <= self._grid + reach, nearest, np.nan)
 
@@ -227,11 +236,7 @@ class IntervenedJudge(SampleJudge):
         return None
 
     def sensitivity(self, share: Share, blur: float = 0.0) -> Sensitivity:
-        return (
-            self._passed.sensitivity(share, blur)
-            if self._passed
-            else super().sensitivity(share, blur)
-        )
+        return SampleJudge.sensitivity(self._passed or self, share, blur)
 
     def not_tested(self) -> list[str]:
-        return self._passed.not_tested() if self._passed else super().not_tested()
+        return SampleJudge.not_tested(self._passed or self)

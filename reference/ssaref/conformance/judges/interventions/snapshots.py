@@ -82,10 +82,8 @@ def commute(model: Model, numbers: Collection[int]) -> bool:
         return False
 
     def read_at_execution(intervention: Intervention) -> set[Quantity]:
-        parts = [each.scale for each in intervention.assignments]
-        if not intervention.uses_trigger_values:
-            parts += [each.formula for each in intervention.assignments]
-        return read_by(*parts)
+        is_early = intervention.uses_trigger_values
+        return read_by(*(a.scale if is_early else a.value for a in intervention.assignments))
 
     pairs = permutations(group, 2)
     return not any(targets(a) & (targets(b) | read_at_execution(b)) for a, b in pairs)

@@ -38,14 +38,9 @@ class Timetable:
         """None if the counts can change the timetable, or a lot can, or it is too long."""
         settler = Settler(model)
         priorities = [each.priority for each in model.interventions if each.priority is not None]
-        has_lots = len({each for each in priorities if isinstance(each, int | Fraction)}) < len(
-            priorities
-        )
-        if (
-            has_lots
-            or settler.phases.timing_species
-            or not all(map(_is_timed, model.interventions))
-        ):
+        distinct = {each for each in priorities if isinstance(each, int | Fraction)}
+        is_timed = not settler.phases.timing_species and all(map(_is_timed, model.interventions))
+        if len(distinct) < len(priorities) or not is_timed:
             return None
         with suppress(IllPosedError, DoubtError):
             time, end, stretches = Fraction(0), settler.at_start()[0], list[_Stretch]()
@@ -89,5 +84,5 @@ def _is_timed(each: Intervention) -> bool:
     """Whether it reads counts only to set counts, and only when it is executed."""
     is_held = each.delay != 0 and each.uses_trigger_values
     held = (a for a in each.assignments if is_held or not isinstance(a.target, Count))
-    formulas = [each.trigger, each.delay, *(part for a in held for part in (a.formula, a.scale))]
+    formulas = [each.trigger, each.delay, *(a.value for a in held)]
     return not any(map(species_in, formulas))

@@ -1,6 +1,6 @@
 """Models that behave as a simulator would with one of the usual mistakes about interventions.
 
-They name a fault that has already been found, and so have no part in any verdict.
+They name a fault that has already been found, or aim a test. The bound α does not rest on them.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -156,7 +156,7 @@ def _in_order(intervention: Intervention) -> Intervention:
     assignments = []
     for each in intervention.assignments:
         assignments.append(replace(each, formula=_rewritten(each.formula, made)))
-        made[each.target] = apply("multiply", assignments[-1].formula, each.scale)
+        made[each.target] = assignments[-1].value
     return replace(intervention, assignments=tuple(assignments))
 
 

@@ -94,7 +94,6 @@ class SampleJudge:
         self.model, self.hidden = (
             (model, []) if observed is None else visible_part(model, observed, read)
         )
-        self.excuse = ""  # why the symptoms give no verdict
         self.times = None if times is None else np.asarray(times, np.float64)
         self.settled, self.planned_runs, self.random = settled, planned_runs, kit_generator(seed)
         self.live = constant_rate_part(self.model, model.initial)
@@ -225,6 +224,10 @@ class SampleJudge:
         if isinstance(halt, IllPosedError) and not found and slack is None:
             raise halt
         return found
+
+    def excuse(self) -> str:
+        """Why its faults give no verdict, or else "". Only a model that is not plain has one."""
+        return ""
 
     @cached_property
     def _signals(self) -> list[Signal]:
