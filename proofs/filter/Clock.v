@@ -12,7 +12,7 @@ negligible_beside 1; pose proof (rounding_error r) as ?%Rabs_le_inv.
 pose proof (Rabs_le_inv _ _ small); repeat split; auto; lra.
 Qed.
 
-Lemma two_sum_exact a b : finite a -> finite b -> Rabs a <= 2 ^ 500 -> Rabs b <= 2 ^ 500 ->
+Lemma two_sum_exact a b : finite a -> finite b -> Rabs a <= 2 ^ 910 -> Rabs b <= 2 ^ 910 ->
   let (sum, lost) := two_sum a b in
   finite sum /\ finite lost /\ value sum = rounded (a + b) /\ sum + lost = a + b.
 Proof.
@@ -21,12 +21,12 @@ Local Ltac bound operation limit :=
   let fact := fresh in
   eassert (fact : result _ _) by (apply operation; eassumption);
   apply (bounded_result _ _ limit) in fact as (? & ? & ?); [| apply Rabs_le; lra | lra].
-bound (plus_result a b) (2 ^ 501); set (total := (a + b)%double) in *.
-bound (minus_result total a) (2 ^ 503); set (share := (total - a)%double) in *.
-bound (minus_result total share) (2 ^ 505).
-bound (minus_result a (total - share)%double) (2 ^ 507).
-bound (minus_result b share) (2 ^ 507).
-bound (plus_result (a - (total - share))%double (b - share)%double) (2 ^ 509).
+bound (plus_result a b) (2 ^ 911); set (total := (a + b)%double) in *.
+bound (minus_result total a) (2 ^ 913); set (share := (total - a)%double) in *.
+bound (minus_result total share) (2 ^ 915).
+bound (minus_result a (total - share)%double) (2 ^ 917).
+bound (minus_result b share) (2 ^ 917).
+bound (plus_result (a - (total - share))%double (b - share)%double) (2 ^ 919).
 repeat split; auto.
 repeat match goal with known : value _ = rounded _ |- _ => rewrite known end.
 apply (TwoSum_correct (-1074) 53); [lia | lia | | apply has_format ..].
@@ -134,11 +134,10 @@ Qed.
 Theorem clock_error gamma steps time carry bias t :
   0 <= gamma <= / 4096 -> (steps <= 2 ^ 52)%Z -> ran gamma steps (time, carry, bias) t ->
   stands_for (1.003 * gamma + 17 * u) 0.87 (2 ^ 468) time bias t /\
+  Rabs carry <= 1.01 * u * time /\
   ((0 < steps)%Z -> / 2 ^ 1003 <= time + bias).
 Proof.
 intros small few run; set (relative := 1.002 * gamma + 14.2 * u).
-assert (limit : forall n, (0 <= n <= 2 ^ 52)%Z -> 0 <= IZR n <= 2 ^ 52)
-  by (intros n [?%IZR_le ?%IZR_le]; simpl (2 ^ 52)%Z in *; lra).
 assert ((0 <= steps)%Z /\ tracks relative (IZR steps) (time, carry, bias) t) as [counted tracked].
 { generalize dependent (time, carry, bias); clear time carry bias; intros clock run.
   induction run as [time ? ? ? fc zero (? & ? & ? & ? & ?) | steps ? ? ? ? ? ? _ IH shallow tree
@@ -147,14 +146,15 @@ assert ((0 <= steps)%Z /\ tracks relative (IZR steps) (time, carry, bias) t) as 
       auto; try lra.
     assert (0 <= gamma * time) by (apply Rmult_le_pos; lra). lra.
   - destruct IH as [? IH]; [lia|]; split; [lia|]; rewrite plus_IZR.
-    apply clock_advances; [unfold relative; lra | apply limit; lia | easy
+    apply clock_advances; [unfold relative; lra | apply few_events; lia | easy
       | now apply (waited_error _ depth)
       | now apply (waited_is_visible gamma depth _ _ _ small shallow tree)].
-  - destruct IH as [? IH]; [lia|]; split; [lia|]; apply clock_idles; auto; apply limit; lia. }
-specialize (limit steps (conj counted few)).
+  - destruct IH as [? IH]; [lia|]; split; [lia|]; apply clock_idles; auto; apply few_events; lia. }
+pose proof (few_events steps (conj counted few)).
 destruct tracked as (ft & fc & fb & nearest & size & bias_size & error%Rabs_le_inv & visible).
 pose proof (carry_is_small _ _ nearest (proj1 size)) as carry_size.
-split; [clear visible; repeat split; auto; try lra | intros ?%IZR_lt%visible; clear error; lra].
+split; [clear visible; repeat split; auto; try lra
+  | clear error; split; [apply Rabs_le | intros ?%IZR_lt%visible]; lra].
 assert (IZR steps * (time + carry) <= 2 ^ 52 * (time + carry)) by (apply Rmult_le_compat_r; lra).
 assert (IZR steps * bias <= 2 ^ 52 * bias) by (apply Rmult_le_compat_r; lra).
 assert (gamma * (1.002 * (time + carry)) <= gamma * (1.003 * time))

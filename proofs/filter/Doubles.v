@@ -1,7 +1,7 @@
 (* What the kernel's operations mean in one lane, for the translated code in ShippedKernel.v.
    A double is Flocq's binary64, with infinities, NaNs and subnormal numbers. *)
-From Coq Require Import Bool ZArith List.
-From Flocq Require Import BinarySingleNaN Binary Bits.
+From Coq Require Import Bool Reals ZArith List.
+From Flocq Require Import Raux BinarySingleNaN Binary Bits.
 
 Notation double := binary64.
 
@@ -32,6 +32,17 @@ Notation "- x" := (b64_opp x) : double_scope.
 Infix "<?" := below64 : double_scope.
 Infix "<=?" := at_most64 : double_scope.
 
+(* Python's fractions are exact. *)
+Definition Fraction (x : double) : R := B2R 53 1024 x.
+Arguments Fraction x%double.
+Definition abs := Rabs.
+
+Declare Scope fraction_scope.
+Infix "+" := Rplus : fraction_scope.
+Infix "-" := Rminus : fraction_scope.
+Infix "*" := Rmult : fraction_scope.
+Infix "<?" := Rlt_bool : fraction_scope.
+
 (* A word is an integer from 0 to 2^64 - 1. The code only masks words and shifts them right. *)
 Class Bitwise (A : Type) := { bit_and : A -> A -> A; bit_or : A -> A -> A }.
 #[export] Instance on_flags : Bitwise bool := { bit_and := andb; bit_or := orb }.
@@ -41,6 +52,7 @@ Class Bitwise (A : Type) := { bit_and : A -> A -> A; bit_or : A -> A -> A }.
 Notation int := Z (only parsing).
 Notation float := double (only parsing).
 Notation Clock := (double * double * double)%type (only parsing).
+Notation Pair := (double * double)%type (only parsing).
 Notation Floats := (Z -> double) (only parsing).
 Record KernelPlan := { error : double; sums : Z; group_sums : Z }.
 
@@ -53,5 +65,5 @@ Definition item (items : list double) (index : Z) := nth (Z.to_nat index) items 
 Definition len (items : list double) := Z.of_nat (length items).
 Definition range (start stop : Z) :=
   map (fun k => start + Z.of_nat k)%Z (seq 0 (Z.to_nat (stop - start))).
-Definition for_each {State} (indices : list Z) (first : State) (turn : Z -> State -> State) :=
-  fold_left (fun state index => turn index state) indices first.
+Definition for_each {A State} (items : list A) (first : State) (turn : A -> State -> State) :=
+  fold_left (fun state each => turn each state) items first.

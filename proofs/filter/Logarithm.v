@@ -101,6 +101,17 @@ Qed.
 
 End Horner.
 
+Lemma offset_is_exact f : reduced f ->
+  finite (f - double_of 1 0)%double /\ value (f - double_of 1 0)%double = f - 1.
+Proof.
+intros (ff & range & n & multiple); evaluate (double_of 1 0).
+destruct (minus_result f (double_of 1 0)) as [? ->]; auto; [apply Rabs_le; lra | split; [easy|]].
+assert (offset : f - 1 = IZR (n - 2 ^ 53) * u) by (rewrite minus_IZR; simpl; lra).
+replace (value (double_of 1 0)) with 1 by lra; rewrite offset; apply (rounded_exact _ (-53));
+  [|easy].
+apply lt_IZR; rewrite abs_IZR; apply Rabs_def1; simpl (2 ^ 53)%Z in *; lra.
+Qed.
+
 (* s = (f - 1)/(f + 1) takes two roundings. It is 0 or at least 2^-55, so it cannot underflow. *)
 Lemma quotient_is_near f : reduced f ->
   let s := true_divide (f - double_of 1 0)%double (f + double_of 1 0)%double in
@@ -108,7 +119,8 @@ Lemma quotient_is_near f : reduced f ->
   finite s /\ near (2.001 * u) s exact /\ Rabs exact <= 0.171574 /\
     (exact = 0 \/ u / 4 <= Rabs exact).
 Proof.
-intros (ff & range & n & multiple) s exact; evaluate (double_of 1 0).
+intros is_reduced s exact; destruct (offset_is_exact f is_reduced) as [f_top top].
+destruct is_reduced as (ff & range & n & multiple); evaluate (double_of 1 0).
 assert (one : value (double_of 1 0) = 1) by lra.
 assert (product : exact * (f + 1) = f - 1) by (unfold exact; field; lra).
 assert (small : Rabs exact <= 0.171574) by (apply Rabs_le; nra).
@@ -118,16 +130,12 @@ assert (apart : exact = 0 \/ u / 4 <= Rabs exact).
   - apply Z.lt_le_pred, IZR_le in sign; simpl Z.pred in sign; split_Rabs; nra.
   - rewrite sign in offset; nra.
   - apply Z.le_succ_l, IZR_le in sign; simpl Z.succ in sign; split_Rabs; nra. }
-destruct (minus_result f (double_of 1 0)) as [f_top top]; auto; [apply Rabs_le; lra|].
-rewrite one, offset, (rounded_exact _ (-53)) in top;
-  [change (bpow _ _) with u in top | apply lt_IZR; rewrite abs_IZR; apply Rabs_def1;
-    simpl (2 ^ 53)%Z in *; lra | easy].
 destruct (positive_sum f (double_of 1 0)) as [_ bottom]; auto; [lra|].
 enough (finite s /\ near (2.001 * u) s exact) by tauto.
 apply (near_result _ _ _ (1.0001 * u) _
   (divide_result _ (f + double_of 1 0)%double f_top ltac:(lra)));
   [| destruct apart; [now left | right; lra] | lra].
-rewrite top, <- offset, <- product, <- (Rmult_1_r exact) at 1; unfold near.
+rewrite top, <- product, <- (Rmult_1_r exact) at 1; unfold near.
 replace (_ - exact) with (((f + 1) / (f + double_of 1 0)%double - 1) * exact) by (field; lra).
 rewrite Rabs_mult; apply Rmult_le_compat_r; [apply Rabs_pos|].
 apply Rabs_le_between'; split; [apply Rle_div_r | apply Rle_div_l]; lra.
@@ -164,7 +172,8 @@ Theorem logarithm_error x : finite x -> / 2 ^ 1022 <= x ->
   finite (log x) /\ Rabs (log x - ln x) <= FUNCTION_ERROR * Rabs (ln x).
 Proof.
 intros fx normal.
-destruct (log_reduces x fx normal) as (k & n & f & -> & is_reduced & [fk k_is] & range & ->).
+destruct (log_reduces x fx normal) as (k & n & f & parts & is_reduced & [fk k_is] & range & ->).
+replace (log x) with (fma k LN2 (log_of_fraction f)) by (unfold log; now rewrite parts).
 destruct (fraction_is_near f is_reduced) as (fy & y_near & small & apart).
 destruct stored_ln2 as [stored size].
 destruct is_reduced as (_ & f_range & _); evaluate LN2; evaluate FUNCTION_ERROR.

@@ -21,6 +21,55 @@ destruct (positive_result _ _ (times_result _ HIGHER_ORDER f_scaled ltac:(easy))
   fill_in HIGHER_ORDER; [lra | split; [easy | lra]].
 Qed.
 
+(* The fine clock's relative error, which FineClock.v derives, is within its margin. *)
+
+Definition squared (n : Z) := (IZR n + 24) * (IZR n + 24).
+
+Lemma depth_is_small n m : (0 <= n <= 2 ^ 40)%Z -> 0 <= m ->
+  0 <= IZR n * m <= 2 ^ 40 * m /\ 576 * m <= squared n * m <= 2 ^ 81 * m.
+Proof.
+intros [?%IZR_le ?%IZR_le] ?; simpl (2 ^ 40)%Z in *.
+assert (576 <= squared n <= 2 ^ 81) by (unfold squared; nra).
+repeat split; try apply Rmult_le_pos; try apply Rmult_le_compat_r; lra.
+Qed.
+
+Definition fine_bound depth events := u * u * (1.9 * squared depth + 4.1 * IZR events).
+
+Lemma fine_error_covers depth events : (0 <= depth <= 2 ^ 40)%Z -> (0 <= events <= 2 ^ 52)%Z ->
+  0 <= fine_bound depth events <= / 4096 /\
+  1.001 * fine_bound depth events <= fine_error (relative_error depth) events <= 1.
+Proof.
+intros few short; pose proof (depth_is_small depth 1 few ltac:(lra)).
+destruct (relative_error_covers (Build_KernelPlan (relative_error depth) 0 0) depth few eq_refl)
+  as (fe & _ & wide); unfold gamma_of, error in fe, wide; set (e := relative_error depth) in *.
+assert (square : 0.69 * u * u * squared depth <= e * e <= 0.000001).
+{ assert (5 / 6 * u * (IZR depth + 24) * (5 / 6 * u * (IZR depth + 24)) <= e * e <= / 1024 * / 1024)
+    by (split; apply Rmult_le_compat; lra).
+  unfold squared in *; lra. }
+destruct (integer_value events) as [fn count]; [lia|]; apply few_events in short.
+evaluate UNIT; evaluate FINE_MARGIN; negligible_beside (u * u); unfold fine_error, fine_bound.
+destruct (positive_result _ _ (times_result _ _ fe fe)) as (f_square & ? & ?); [lra|].
+destruct (positive_result _ _ (times_result _ UNIT fn ltac:(easy))) as (f_once & ? & ?);
+  fill_in UNIT; [lra|].
+destruct (positive_result _ _ (times_result _ UNIT f_once ltac:(easy))) as (f_twice & ? & ?);
+  fill_in UNIT; [lra|].
+destruct (positive_sum _ _ f_square f_twice) as [f_sum ?]; [lra|].
+destruct (positive_result _ _ (times_result FINE_MARGIN _ ltac:(easy) f_sum)) as (_ & _ & ?);
+  fill_in FINE_MARGIN; lra.
+Qed.
+
+(* Where Python takes a step, it cuts the exact engine's wait to 128 bits, adds that to a clock, and
+   compares the sum with a grid time, in fractions. *)
+Definition is_cut (cut wait : R) := 0 <= wait /\ Rabs (cut - wait) <= u * u * wait.
+
+Lemma clear_by_margin arrival (bias share : double) mark :
+  is_clear arrival bias mark share = true -> finite bias -> 0 <= bias <= 2 ^ 468 ->
+  arrival * share + 0.99 * (bias + UNDERFLOW) < Rabs (arrival - mark).
+Proof.
+unfold is_clear, abs; change Fraction with value; case Rlt_bool_spec; [intros ? _ ? ? | easy].
+evaluate UNDERFLOW; destruct (positive_sum bias UNDERFLOW); auto; lra.
+Qed.
+
 Section GridTimes.
 Variables (plan : KernelPlan) (gamma t due : R) (time bias stored : double).
 Hypotheses (enough : covers plan gamma).

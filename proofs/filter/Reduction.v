@@ -68,11 +68,11 @@ rewrite <- abs_IZR; apply IZR_le in small; lra.
 Qed.
 
 Lemma log_reduces x : finite x -> (/ 2 ^ 1022 <= x)%R ->
-  exists k n f, log x = fma k LN2 (log_of_fraction f) /\ reduced f /\
+  exists k n f, split_power x = (k, f) /\ reduced f /\
     (finite k /\ value k = IZR n) /\ Z.abs n <= 1024 /\ value x = (bpow radix2 n * f)%R.
 Proof.
 intros fx normal; destruct (word_of_normal x fx normal) as (e & m & field & small & bits & x_is).
-unfold log, split_power; rewrite bits; cbn [bit_or bit_and on_words].
+unfold split_power; rewrite bits; cbn [bit_or bit_and on_words].
 replace (Z.shiftr (word e m) 52) with e
   by (rewrite Z.shiftr_div_pow2 by easy; unfold word; Z.div_mod_to_equations; lia).
 replace (Z.land (word e m) FRACTION_BITS) with m

@@ -236,6 +236,9 @@ Proof.
 destruct (Z.eq_dec n 0) as [-> | ?]; [now left | right; rewrite <- abs_IZR; apply IZR_le; lia].
 Qed.
 
+Lemma few_events n : (0 <= n <= 2 ^ 52)%Z -> 0 <= IZR n <= 2 ^ 52.
+Proof. intros [?%IZR_le ?%IZR_le]; simpl (2 ^ 52)%Z in *; lra. Qed.
+
 (* Constants. [evaluate c] adds the facts that c is finite and is a certain fraction. *)
 
 Definition as_fraction (x : double) : option (Z * Z) :=

@@ -14,12 +14,13 @@ from ssaref.fast.blocks import Job
 from ssaref.fast.compiler.kernel_tables import CompiledJob
 from ssaref.fast.compiler.planner import Planner
 from ssaref.fast.compiler.programs import doubles_around
-from ssaref.fast.kernel import decisions, elementary, margins
+from ssaref.fast.kernel import decisions, elementary, fine_clock, margins
 from ssaref.fast.kernel.jit import OPTIONS
 from ssaref.fast.kernel.packs import LANES, load, store
 from tests.proofs import coq
 from tests.proofs.mutants import generated_after_edit
 from tests.proofs.shipped_kernel import generate
+from tests.proofs.traced_pairs import fine_total
 from tests.proofs.traced_sums import Summed, Trace
 from tests.support import build
 
@@ -29,6 +30,7 @@ EDITS = [
     (margins, "PICK_MARGIN = 2.0", "PICK_MARGIN = 1.0", "Threshold", "threshold_decides"),
     (margins, "WIDTH_MARGIN = 4.0", "WIDTH_MARGIN = 2.0", "Threshold", "threshold_decides"),
     (margins, "BIAS_MARGIN = 2.0", "BIAS_MARGIN = 1.0", "Wait", "wait_error"),
+    (margins, "FINE_MARGIN = 8.0", "FINE_MARGIN = 4.0", "Margins", "fine_error_covers"),
     # The coefficient 2/3 changes in its 15th digit.
     (elementary, "power + 1)", "power + 1 + 1e-14 * (power == 1))", "Logarithm", "horner_is_near"),
 ]
@@ -84,6 +86,36 @@ def test_the_translation_gives_the_compiled_kernels_bits(build_folder):
     assert coq.evaluate(terms, build_folder, "filter.Doubles filter.ShippedKernel") == expected
 
 
+@numba.njit(**OPTIONS)
+def compiled_fine_step(memory):
+    """Rows 0 to 3 hold two pairs, a clock and a total, and row 4 holds V."""
+    wait = fine_clock._fine_wait(load(memory, 4), (load(memory, 2), load(memory, 3)))
+    high, low = fine_clock.add_pairs((load(memory, 0), load(memory, 1)), wait)
+    store(memory, 0, high)
+    store(memory, 1, low)
+
+
+TRANSLATED_FINE_STEP = """
+  let row index := as_floats (nth index {words} 0) in
+  let wait := fine_wait (row 4%nat) (row 2%nat, row 3%nat) in
+  let '(high, low) := add_pairs (row 0%nat, row 1%nat) wait in
+  map as_words [high; low]
+"""
+
+
+@pytest.mark.thorough
+def test_the_translation_gives_the_compiled_fine_clocks_bits(build_folder):
+    """[ENS-2]"""
+    rng = np.random.default_rng(1)
+    memory, size = rng.random((5, LANES)), 2.0 ** rng.integers(-400, 800, LANES)
+    memory[:4] *= np.array([1 / size, UNIT / size, size, UNIT * size])
+    columns = memory.view(np.uint64).T.tolist()
+    terms = [TRANSLATED_FINE_STEP.format(words=coq.literal(words)) for words in columns]
+    compiled_fine_step(memory)
+    expected = memory[:2].view(np.uint64).T.tolist()
+    assert coq.evaluate(terms, build_folder, "filter.Doubles filter.ShippedKernel") == expected
+
+
 def test_the_lanes_add_their_waits_in_at_most_the_four_levels_that_the_clock_allows():
     assert LANES <= 2**4
 
@@ -120,7 +152,8 @@ def test_the_kernels_sums_meet_the_theorems_hypotheses(kind, monkeypatch):
     compiled = CompiledJob(Job(model, [Fraction(0), Fraction(1)], seed=1))
     layout = Planner(compiled).layout(compiled.initial, lanes, 0)
     assert is_of_kind(layout.plan)
-    tops, intervals, gaps = list(model.propensities(model.initial)), {}, 0
+    rates = model.propensities(model.initial)
+    tops, intervals, gaps = list(rates), {}, 0
     for channel, unit in compiled.units.items():
         low, high = intervals[channel] = doubles_around(tops[channel] / unit)
         tops[channel], gaps = Fraction(high) * unit, gaps + Fraction(high - low) * unit
@@ -140,3 +173,8 @@ def test_the_kernels_sums_meet_the_theorems_hypotheses(kind, monkeypatch):
     assert margins.relative_error(roundings) <= layout.plan.error
     # The count is nearly reached, so a plan that halved it would fail.
     assert margins.relative_error(2 * roundings) > layout.plan.error
+
+    fine = fine_total(trace, {each: rates[each] / unit for each, unit in compiled.units.items()})
+    assert fine.kind == "tidy sum"
+    assert abs(fine.exact - sum(rates)) <= Fraction(UNIT) ** 2 * sum(rates)
+    assert margins.relative_error(fine.depth) <= layout.plan.error

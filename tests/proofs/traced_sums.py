@@ -10,7 +10,7 @@ from types import FunctionType, SimpleNamespace
 
 import numpy as np
 
-from ssaref.fast.kernel import decisions, firing, propensities
+from ssaref.fast.kernel import decisions, fine_clock, firing, propensities
 from ssaref.fast.kernel.margins import MAX_SCALE, MAX_WHOLE
 from ssaref.fast.kernel.plan import COUNTS, LOW
 
@@ -94,7 +94,7 @@ ONE_LANE = {
 
 def python_kernel(**replacements):
     """The kernel's functions, with their shipped bodies, as they were before Numba took them."""
-    names = vars(decisions) | vars(propensities) | vars(firing)
+    names = vars(decisions) | vars(propensities) | vars(firing) | vars(fine_clock)
     for name, value in names.items():
         if isinstance(function := getattr(value, "py_func", value), FunctionType):
             names[name] = FunctionType(function.__code__, names)

@@ -1,10 +1,11 @@
 """Translate shipped Python functions into Coq, statement by statement, for proofs about them.
 
 Only a small subset of Python is known, and anything else is an error. Operators keep their
-symbols, and the Coq file's scope says whether they act on integers or on doubles.
+symbols, and the Coq file's scope says whether they act on integers, doubles or fractions.
 """
 
 import ast
+import builtins
 import inspect
 import textwrap
 
@@ -26,7 +27,9 @@ OPERATORS = {
     ast.GtE: "({1} <=? {0})",
     ast.Eq: "(equal {} {})",
 }
-TRIPLES = ("Enclosure", "Clock")
+# The functions that take the parts of each kind of tuple.
+TRIPLE = ("item0", "item1", "item2")
+PARTS = {"Enclosure": TRIPLE, "Clock": TRIPLE, "Pair": ("fst", "snd")}
 CHOICE = "(if {} then {} else {})"
 
 
@@ -44,7 +47,9 @@ def constant(value):
             zeros = (numerator & -numerator).bit_length() - 1 if numerator else 0
             exponent = zeros + 1 - denominator.bit_length()
             return f"(double_of {constant(numerator >> zeros)} {constant(exponent)})"
-        case (float(), *_):
+        case (float(), float()):
+            pass  # A pair of doubles is a tuple, and any other series of them is a list.
+        case (float() | (float(), float()), *_):
             return "[\n  " + ";\n  ".join(map(constant, value)) + "]"
     return f"({', '.join(map(constant, value))})"
 
@@ -58,6 +63,10 @@ def typed(parameter):
     """Coq infers a type that has no plain name, and whether a pack holds doubles or words."""
     is_named = isinstance(parameter.annotation, ast.Name) and parameter.annotation.id != "Pack"
     return f"({parameter.arg} : {parameter.annotation.id})" if is_named else parameter.arg
+
+
+def pattern(target):
+    return "'" * isinstance(target, ast.Tuple) + ast.unparse(target)
 
 
 def indented(text):
@@ -105,12 +114,25 @@ class Translation:
         """What a function assigns to a variable, as a function of the packs that this reads."""
         assignments = (node for node in ast.walk(self.find(function)) if type(node) is ast.Assign)
         [value] = (node.value for node in assignments if variable in names_in(node.targets))
-        read = sorted(each for each in names_in([value]) if each not in self.globals)
+        self.expression(value, name)
+
+    def test(self, function, variable, name):
+        """The test of the one `if` in a function that reads a variable, in the same way."""
+        tests = (node.test for node in ast.walk(self.find(function)) if type(node) is ast.If)
+        [value] = (node for node in tests if variable in names_in([node]))
+        self.expression(value, name)
+
+    def scope(self, name):
+        """Give the operators of later definitions their meaning in this scope."""
+        self.definitions[name] = f"Local Open Scope {name}."
+
+    def expression(self, value, name):
+        read = sorted(set(names_in([value])) - self.globals.keys() - vars(builtins).keys())
         self.define(name, [ast.arg(each, ast.Name("Pack")) for each in read], [ast.Return(value)])
 
     def define(self, name, parameters, body):
         known = {each.arg for each in parameters}
-        self.triples = {each.arg for each in parameters if ast.unparse(each.annotation) in TRIPLES}
+        self.parts = {each.arg: PARTS.get(ast.unparse(each.annotation)) for each in parameters}
         self.locals = known | set(names_in(body, ast.Store))
         if any(map(self.needs_fuel, body)):
             self.fuelled.add(name)
@@ -135,10 +157,8 @@ class Translation:
         first, *rest = statements
 
         def assign(target, value, bind="let {} := {} in"):
-            pattern = ast.unparse(target)
-            pattern = f"'{pattern}" if isinstance(target, ast.Tuple) else pattern
             later = self.block(rest, known | set(names_in([target])), result)
-            return f"{bind.format(pattern, value)}\n{later}"
+            return f"{bind.format(pattern(target), value)}\n{later}"
 
         match first:
             case ast.Return(value):
@@ -158,11 +178,11 @@ class Translation:
                 goes_on = f"(fun '{start} => {self.condition(test)})"
                 loop = f"while fuel {goes_on} (fun '{start} =>\n{indented(step)}) {start}"
                 return assign(state, loop, "let? {} := {} in")
-            case ast.For(ast.Name(index), sequence, body, []):
+            case ast.For(target, sequence, body, []):
                 state, step = self.loop_body(body, known, self.term)
                 start, items = self.term(state), self.term(sequence)
-                loop = f"for_each {items} {start} (fun {index} '{start} =>\n{indented(step)})"
-                return assign(state, loop)
+                turn = f"(fun {pattern(target)} '{start} =>\n{indented(step)})"
+                return assign(state, f"for_each {items} {start} {turn}")
         raise UntranslatableError(first)
 
     def loop_body(self, body, known, result):
@@ -218,10 +238,8 @@ class Translation:
                 return self.call(self.callee(function), arguments)
             case ast.Call(ast.Attribute(owner, method), [], []) | ast.Attribute(owner, method):
                 return self.call(method, [owner])
-            case ast.Subscript(ast.Name(name) as owner, ast.Constant(place)) if (
-                name in self.triples
-            ):
-                return self.call(f"item{place}", [owner])
+            case ast.Subscript(ast.Name(name), ast.Constant(place)) if self.parts.get(name):
+                return f"({self.parts[name][place]} {name})"
             case ast.Subscript(owner, index):
                 return self.call("item", [owner, index])
         raise UntranslatableError(node)

@@ -28,9 +28,16 @@ FINE_SERIES = tuple(as_pair(Fraction(2, 2 * power + 1)) for power in range(19, -
 
 
 @inlined
-def add_pairs(a: Pair, b: Pair) -> Pair:
+def _add_loosely(a: Pair, b: Pair) -> Pair:
+    """Quicker than `add_pairs`, but the low part grows with each term of a long sum."""
     high, lost = two_sum(a[0], b[0])
-    return two_sum(high, lost + (a[1] + b[1]))
+    return high, a[1] + (lost + b[1])
+
+
+@inlined
+def add_pairs(a: Pair, b: Pair) -> Pair:
+    high, low = _add_loosely(a, b)
+    return two_sum(high, low)
 
 
 @inlined
@@ -46,7 +53,7 @@ def _divide(a: Pair, b: Pair) -> Pair:
 
 
 @inlined
-def _pair(high: float, low: float) -> Pair:
+def _constant(high: float, low: float) -> Pair:
     return everywhere(high), everywhere(low)
 
 
@@ -58,15 +65,21 @@ def fine_log(x: Pack) -> Pair:
     s = _divide((f - 1.0, zero), two_sum(f, everywhere(1.0)))
     square, series = _multiply(s, s), (zero, zero)
     for high, low in FINE_SERIES:
-        series = add_pairs(_multiply(series, square), _pair(high, low))
-    return add_pairs(_multiply((k, zero), _pair(LN2, LN2_REST)), _multiply(s, series))
+        series = add_pairs(_multiply(series, square), _constant(high, low))
+    return add_pairs(_multiply((k, zero), _constant(LN2, LN2_REST)), _multiply(s, series))
+
+
+@inlined
+def _fine_wait(v: Pack, total: Pair) -> Pair:
+    high, low = _divide(fine_log(v), total)
+    return -high, -low
 
 
 @inlined
 def _fine_group(plan: KernelPlan, memory: Floats, rests: Floats, group: Any) -> Pair:
     """A group's total. Each row of `rests` is what rounding took from that row of the memory."""
     start, end = plan.groups[group], plan.groups[group + 1]
-    total = rest = zero = everywhere(0.0)
+    total, zero = _constant(0.0, 0.0), everywhere(0.0)
     for index in range(start.formulas, end.formulas):
         top = plan.formulas[index].result + 1
         store(rests, top, load(memory, top + 1))
@@ -78,10 +91,8 @@ def _fine_group(plan: KernelPlan, memory: Floats, rests: Floats, group: Any) -> 
     for index in range(start.terms, end.terms):
         term = plan.terms[index]
         ways = _multiply((load(memory, term.a), load(rests, term.a)), (load(memory, term.b), zero))
-        high, low = _multiply(ways, _pair(term.scale, plan.scale_rests[index]))
-        total, lost = two_sum(total, high)
-        rest = rest + (lost + low)
-    return total, rest
+        total = _add_loosely(total, _multiply(ways, _constant(term.scale, plan.scale_rests[index])))
+    return total
 
 
 @compiled
@@ -95,12 +106,12 @@ def add_fine_waits(
         store(rests, plan.group_totals + group, high)
         store(rests, plan.widths + group, low)
         stale &= stale - 1
-    total = _pair(0.0, 0.0)
+    total = _constant(0.0, 0.0)
     for group in range(len(plan.groups) - 1):
         part = load(rests, plan.group_totals + group), load(rests, plan.widths + group)
         total = add_pairs(total, part)
-    high, low = _divide(fine_log(v), total)
-    wait = where(flags_of(lanes), -high, 0.0), where(flags_of(lanes), -low, 0.0)
+    high, low = _fine_wait(v, total)
+    wait = where(flags_of(lanes), high, 0.0), where(flags_of(lanes), low, 0.0)
     high, low = add_pairs((load(rests, TIME), load(rests, CARRY)), wait)
     store(rests, TIME, high)
     store(rests, CARRY, low)

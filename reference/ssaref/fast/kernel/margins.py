@@ -7,6 +7,7 @@ STEP_ROUNDINGS = 24  # What a step adds to the roundings in its total rate.
 PICK_MARGIN = 2.0  # Times ε, in the margin of a pick.
 WIDTH_MARGIN = 4.0  # Times the summed widths w, in the margin of a pick.
 BIAS_MARGIN = 2.0  # Times w, in the bias of a wait.
+FINE_MARGIN = 8.0  # Times ε² + Nu², in the error of the fine clock after N events.
 
 # An interval serves as a rate if it is not negative and is narrow, relatively or absolutely.
 RELATIVE_WIDTH = 2.0**-36
@@ -24,4 +25,4 @@ def relative_error(roundings: int) -> float:
 
 def fine_error(error: float, events: int) -> float:
     """The relative error of the fine clock, where ε is `error`."""
-    return 16 * (error**2 + events * UNIT**2)
+    return FINE_MARGIN * (error * error + events * UNIT * UNIT)
