@@ -75,7 +75,17 @@ def test_spare_time_goes_to_fresh_networks_which_can_be_asked_for_by_name(monkey
 
 
 def test_list_and_skip():
-    result = command("check", "ssaref", "--list", "--case", "samples/*-rate", "--skip", "*rising*")
+    result = command(
+        "check",
+        "ssaref",
+        "--list",
+        "--case",
+        "samples/*-rate",
+        "--skip",
+        "*rising*",
+        "--skip",
+        "intervention-*",
+    )
     names = [line.split()[0] for line in result.stdout.splitlines()]
     assert (result.returncode, names) == (0, ["samples/falling-rate", "samples/creeping-rate"])
     report = ssaref.check(on_grid, effort="quick", cases=["decay", "race"], skip="race")

@@ -182,16 +182,18 @@ def test_no_result_depends_on_the_order_of_the_cases():
         with Check(partial(on_grid, speed=1.1), options) as checking:
             checking.plan()
             for case in arrange(checking.cases):
-                checking.attempt(case)
+                checking.decide_case(case)
             return checking.report()
 
     assert report(list).verdict == "fails"
     assert report(list) == report(reversed)
 
 
-def test_the_pooled_case_is_not_judged_once_the_run_has_ended():
+def test_the_pooled_case_is_not_judged_once_the_run_has_ended(tmp_path):
     def tires(model, times, seed):
-        if len(times) != 2001:  # Only one-run is answered.
+        if len(times) != 2001:  # Only one-run is answered, and only until the first crash.
+            (tmp_path / "tired").touch()
+        if (tmp_path / "tired").exists():
             raise ZeroDivisionError
         return on_grid(model, times, seed)
 

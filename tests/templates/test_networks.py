@@ -10,7 +10,7 @@ from ssaref.adapters.bionetgen_programs import bionetgen_file
 from ssaref.formats.models.net_writer import net_text
 from tests.adapters.talking import adapter
 from tests.conformance.simulators import outcomes
-from tests.support import ROOT, build
+from tests.support import ROOT, build, no_shrinking
 
 
 def test_a_constant_holds_the_statistical_factor():
@@ -46,9 +46,9 @@ def test_run_network_is_checked_with_the_line_in_the_readme():
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
     template = program + re.search("--template 'run_network(.*)'", readme)[1]
     sound = ["high-orders", "literal-products", "powers", "min-max"]
-    report = ssaref.check(
-        template=template, effort="quick", cases=[*sound, "large-rates", "huge-counts"]
-    )
+    with no_shrinking():
+        cases = [*sound, "large-rates", "huge-counts"]
+        report = ssaref.check(template=template, effort="quick", cases=cases)
     assert report.verdict == "fails"
     assert outcomes(report) == {f"samples/{name}": "passed" for name in sound} | {
         "samples/large-rates": "failed",

@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import nullcontext
 from pathlib import Path
 
 import psutil
@@ -18,7 +19,7 @@ from ssaref.adapters.parallel import run_seed
 from ssaref.adapters.template.command import Template, filled
 from tests.adapters.talking import ask, message, samples
 from tests.conformance.simulators import outcomes
-from tests.support import command, require
+from tests.support import command, no_shrinking, require
 
 EACH = "{net} {horizon} {points} {seed} 1"
 ALL = "{net} {horizon} {points} {seed} {runs}"
@@ -111,7 +112,9 @@ def test_calls_that_share_a_file_do_not_run_at_once(program):
 )
 def test_a_crash_or_a_short_table_is_a_finding(program, words, case, observed):
     """[KIT-1]"""
-    report = check(f"{program} {words}", ["one-run", case])
+    # Shrinking would start the program thousands of times, and tests give it no limit of time.
+    with nullcontext() if "{runs}" in words else no_shrinking():
+        report = check(f"{program} {words}", ["one-run", case])
     assert (report.verdict, outcomes(report)[f"samples/{case}"]) == ("fails", "failed")
     assert observed in report.cases[-1].detail
     assert ssaref.loads(report.findings[0].model).channels

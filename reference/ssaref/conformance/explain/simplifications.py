@@ -104,7 +104,10 @@ def fewer_species(model: Model) -> Iterator[Model]:
         yield with_species(model, sorted(used))
     for index in range(count) if 1 < count <= FEW else ():
         smaller = with_species(model, [other for other in range(count) if other != index])
-        yield replace(smaller, channels=tuple(each for each in smaller.channels if each.change))
+        channels = tuple(each for each in smaller.channels if each.change)
+        # A simulator may refuse a model with nothing in it, which is no part of the fault.
+        if channels or smaller.interventions:
+            yield replace(smaller, channels=channels)
 
 
 def simpler_channels(model: Model) -> Iterator[Model]:
