@@ -1,1 +1,1 @@
-"""The trusted core: the two procedures, and all that they use. It does no input or output."""
+"""The trusted core: the procedures, and all that they use. It does no input or output."""
