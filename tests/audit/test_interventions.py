@@ -3,6 +3,7 @@
 import math
 import random
 from functools import cache
+from itertools import accumulate
 
 import numpy as np
 import pytest
@@ -57,6 +58,12 @@ CLOSE_CALLS = {
 }
 OTHERS = {name: text for name, (text, _) in CLOSE_CALLS.items()} | {
     "apart": 'when = "0.1 * X > 0.35"\nset = { X = 0 }',
+    "ranked": 'at = 1\npriority = 1\nset = { N = "2 * N" }\nvalues_from_trigger_time = false\n'
+    '[[interventions]]\nat = 1\npriority = "X - 2.5"\nset = { N = 3 }',
+    "queue": 'when = "X > 2"\ndelay = 1\nset = { N = "N + 5" }\nvalues_from_trigger_time = false',
+    "last": "at = 3.5\nset = { N = 6 }\n[[interventions]]\nat = 9\nset = { N = 1 }",
+    "thermostat": 'when = "X > 2"\nset = { k = 0 }\n'
+    '[[interventions]]\nwhen = "X < 2"\nset = { k = 2 }',
     "tenths": 'at = "k - 1.9"\nset = { N = "N + 1", k = "k + 0.1" }',
 }
 GRID = [0, 1, 2, 3, 4]
@@ -112,6 +119,50 @@ def test_a_wrong_log_fails_by_name(name, mistake, cause, write):
     assert finding.summary.startswith(cause.title)
 
 
+@pytest.mark.parametrize(
+    ("name", "mistake", "words"),
+    [
+        ("ranked", "lowest-first", "the lowest priority goes first"),
+        ("queue", "once", "each is triggered only once"),
+        ("queue", "restarts", "starts it afresh"),
+        ("queue", "long-delay", "but 0.05 after its time"),
+    ],
+)
+def test_other_mistakes_are_not_called_late(name, mistake, words, write):
+    table = write(log(name, 40, mistake=mistake))
+    [finding] = ssaref.audit(model(name), events=table, horizon=4).findings
+    assert words in finding.observed
+    assert (finding.title == causes.INTERVENED_LAW.title) == (mistake == "long-delay")
+
+
+def test_a_pass_names_the_executions_that_no_row_shows(write):
+    def notes(lines):
+        report = ssaref.audit(model("last"), events=write("\n".join(lines)), horizon=4)
+        return [note for note in report.not_tested if note.startswith("The executions of")]
+
+    header, *rows = log("last", 40).splitlines()
+    [never] = notes([header, *rows])
+    assert "intervention 2, since no run has one" in never
+    unshown, _ = notes([header, *(row for row in rows if row.endswith(",0"))])
+    assert "intervention 1, which no row shows. Add a closing row" in unshown
+
+
+@pytest.mark.thorough
+def test_samples_that_end_before_an_execution_say_so():
+    report = ssaref.audit(model("last"), samples=samples("last"))
+    assert any("of intervention 2, since none changes" in note for note in report.not_tested)
+
+
+@pytest.mark.thorough
+def test_a_finding_gives_a_parameters_own_values():
+    """It should be 0 for much of each run, but the table has 2 throughout."""
+    table = samples("thermostat") | {"k": [2] * 1500}
+    [finding] = ssaref.audit(model("thermostat"), samples=table).findings
+    assert "value of k" in finding.summary
+    assert float(finding.observed.split(";")[0]) == pytest.approx(2, abs=0.05)
+    assert ssaref.loads(finding.model).names == model("thermostat").names
+
+
 def test_an_impossible_row_is_given_with_its_line(write):
     table = write("time,X,N\n0,2,0\n1.25,3,0\n2.53125,4,0\n4,4,0")
     [finding] = ssaref.audit(model("dose"), events=table, horizon=4, exact_times=True).findings
@@ -142,11 +193,64 @@ def test_a_threshold_between_two_counts_excuses_nothing(write):
     assert ssaref.audit(model("apart"), events=table, horizon=4).verdict == "fails"
 
 
-def test_samples_that_all_meet_a_rounded_instant_give_no_verdict():
-    """Ten steps of 0.1 end just before 1, and twenty just after 2. [KIT-3]"""
-    report = ssaref.audit(model("tenths"), samples=samples("tenths", 30))
+@pytest.mark.thorough
+def test_samples_that_all_meet_a_rounded_instant_are_a_convention():
+    """The simulator is right, but adds 0.1 in doubles. [KIT-2]"""
+    report = ssaref.audit(model("tenths"), samples=samples("tenths", 60))
+    assert (report.verdict, [each.clause for each in report.findings]) == ("conforms", ["INT-7"])
+    assert list(accumulate([2] + [0.1] * 9))[-1] - 1.9 > 1  # the time of the tenth execution
+    assert report.findings[0].summary.endswith("t = 1")
+
+
+def dosed(runs, is_before, dose=9, rate=4, stride=1, hidden=""):
+    """The audit of samples at tenths, from a model with a dose of 9 at every `stride`-th."""
+    text = f"""
+        species = {{ X = 0{", Y = 1" * bool(hidden)} }}
+        parameters = {{ next = 0.1 }}
+        channels = [{{ reaction = "X ->", constant = 4 }}{hidden}]
+        interventions = [{{ at = "next", set = {{ X = "X + 9", next = "next + {stride}/10" }} }}]"""
+    generator, counts = np.random.default_rng(1), np.zeros(runs, int)
+    columns = [counts]
+    for index, flags in enumerate(is_before):
+        left = generator.binomial(counts, math.exp(-rate / 10))
+        counts = left + dose * (index % stride == 0)
+        columns.append(np.where(flags, left, counts))
+    times = np.tile(np.arange(len(columns)) / 10, runs)
+    return ssaref.audit(ssaref.loads(text), samples={"time": times, "X": np.ravel(columns, "F")})
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize(
+    ("runs", "times", "hidden"),
+    [(200, 10, ""), (3, 70, ""), (200, 5, ', { reaction = "Y ->", propensity = "X * Y" }')],
+)
+def test_any_mix_of_sides_is_a_convention(runs, times, hidden):
+    """[KIT-2] [INT-7]"""
+    report = dosed(runs, np.random.default_rng(2).random(times) < 0.5, hidden=hidden)
+    assert (report.verdict, [each.clause for each in report.findings]) == ("conforms", ["INT-7"])
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("mistake", [{"dose": 10}, {"rate": 8}])
+def test_a_fault_shows_although_every_sample_meets_an_execution(mistake):
+    """[KIT-1]"""
+    assert dosed(200, [False, True] * 2, **mistake).verdict == "fails"
+
+
+@pytest.mark.thorough
+def test_sides_that_differ_between_runs_give_no_verdict():
+    """[KIT-4]"""
+    report = dosed(200, np.random.default_rng(2).random((6, 200)) < 0.5)
     assert report.verdict == "inconclusive"
-    assert "Sample at other times too" in report.problems[0]
+    assert "Sample at other times" in report.problems[0]
+
+
+@pytest.mark.thorough
+def test_a_wrong_dose_in_one_run_is_no_convention():
+    """[KIT-1]"""
+    report = dosed(1, [False] * 200, dose=12, stride=3)
+    assert report.verdict == "fails"
+    assert "INT-7" not in [each.clause for each in report.findings]
 
 
 def test_channels_that_look_alike_get_no_figure(write):

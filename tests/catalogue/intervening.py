@@ -163,6 +163,8 @@ class _Run:
             if is_true and not was_true and not is_barred:
                 self.fired.add(number)
                 delay = 0 if self.mistake == "no-delay" else self.value(each.delay)
+                delay *= 1.05 if self.mistake == "long-delay" else 1
+                self.pending = list(others) if self.mistake == "restarts" else self.pending
                 is_early = {"early-values": True, "late-values": False}.get(
                     self.mistake, each.values_from_trigger_time
                 )
@@ -186,7 +188,8 @@ class _Run:
         if not any(formulas) or self.mistake == "no-priorities":
             return due[-1 if self.design.is_reversed else 0]
         priorities = [self.value(formula) if formula else -math.inf for formula in formulas]
-        tied = [each for each, p in zip(due, priorities, strict=True) if p == max(priorities)]
+        best = (min if self.mistake == "lowest-first" else max)(priorities)
+        tied = [each for each, p in zip(due, priorities, strict=True) if p == best]
         return tied[0] if self.mistake == "first-of-ties" else self.generator.choice(tied)
 
     def execute(self, number, results):

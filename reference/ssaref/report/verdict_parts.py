@@ -133,8 +133,8 @@ _QUANTITIES = {
     "horizon": "a horizon of {}",
 }
 _RANGES = {
-    "rate": "total rates from {least} to {greatest}",
-    "count": "counts up to {greatest}",
+    "rate": "initial total rates from {least} to {greatest}",
+    "count": "initial counts up to {greatest}",
     "amount": "changes up to {greatest}",
     "order": "orders up to {greatest}",
     "species": "up to {greatest} species",

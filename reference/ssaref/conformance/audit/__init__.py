@@ -1,6 +1,7 @@
 """`ssaref.audit`: the verdict on event logs or samples that a user already has."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
@@ -89,7 +90,9 @@ def audit(
 
     # From here on, an audit is a check with one case.
     clauses = (*_CLAUSES[mode], "RAND-6", *INTERVENTION_CLAUSES * (not model.is_plain))
-    case = Case(mode, "table", judged.setting, clauses, table.model, judged.events, task=None)
+    # The columns of gauges are no species, and their counts of 0 mean nothing to a reader.
+    shown = replace(table.model, species=table.model.species[: -len(table.gauged) or None])
+    case = Case(mode, "table", judged.setting, clauses, shown, judged.events, task=None)
     problems = judged.problems or ([] if judged.faults else _too_little(judged))
     # Each fault that was set aside is a finding beside any in the rest.
     parts = [*([symptom] for symptom in judged.set_aside), judged.symptoms]

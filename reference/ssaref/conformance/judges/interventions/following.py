@@ -94,6 +94,8 @@ class Follower:
         self.doubts: Counter[str] = Counter()  # the runs that were left for each reason
         self.events = self.unjudged = 0
         self.idle_rows = 0  # that change nothing, outside any window, while a trigger is true
+        self.unshown = set(range(1, len(model.interventions) + 1))  # by any row after an execution
+        self.executed: set[int] = set()  # with some effect, by the end of a run
         changed = [{Count(index) for index, _ in each.change} for each in self.model.channels]
         self._erasing = [  # the interventions that could hide an event, if they were repeated
             index
@@ -156,6 +158,7 @@ class Follower:
                 else:
                     break
             if row.time == inf:
+                self.executed.update(*(each.effective for each in readings))
                 return
 
             channel = self._plain_jump(reading, row) if is_judged and not triggering else 0
@@ -181,6 +184,8 @@ class Follower:
                 passed, self.events = index + 1 - has_opening, self.events + bool(channel)
                 self.unjudged += bool(channel) and not is_judged
             shown = row.state
+            if self.unshown and all(each.now.state == shown for each in readings):
+                self.unshown -= frozenset.intersection(*(each.effective for each in readings))
             if not index % _ROWS_AT_ONCE:
                 yield
 

@@ -1,9 +1,7 @@
 """The judge of event logs, for a model that is not plain. [checks INT-3, INT-4, INT-5, INT-6]"""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
-from fractions import Fraction
 
 import numpy as np
 
@@ -13,16 +11,15 @@ from ssaref.conformance.judges.alpha import Share
 from ssaref.conformance.judges.events.event_judge import EventJudge
 from ssaref.conformance.judges.interventions.close_calls import close_call
 from ssaref.conformance.judges.interventions.following import Follower, LoggedRun, StrayError
-from ssaref.conformance.judges.interventions.readings import change_between, moved
-from ssaref.conformance.judges.interventions.snapshots import Snapshot
+from ssaref.conformance.judges.interventions.snapshots import executions_text
+from ssaref.conformance.judges.interventions.strays import suggested_cause
 from ssaref.conformance.judges.interventions.variants import best_fit, in_words, variants
 from ssaref.conformance.judges.states import IllegalError, require_whole, state_text
 from ssaref.conformance.judges.statistics.evidence import Signal
 from ssaref.conformance.randomness import kit_generator
 from ssaref.conformance.symptoms import Cause, Position, Symptom
 from ssaref.core.errors import SsarefError
-from ssaref.core.model import Model, State
-from ssaref.core.model.expressions import Count
+from ssaref.core.model import Model
 from ssaref.formats.wording import counted
 
 _NUMBERS_AT_ONCE = 2**18
@@ -95,6 +92,16 @@ class FollowingJudge(EventJudge):
             f"The rest of {counted(count, 'run')}, in which {reason}."
             for reason, count in follower.doubts.items()
         ]
+        if numbers := follower.unshown & follower.executed:
+            notes.append(
+                f"{executions_text(self.model, numbers)}, which no row shows. Add a closing row "
+                f"to each run, with its state at T = {self.horizon:g} after any execution then."
+            )
+        if numbers := follower.unshown - follower.executed:
+            notes.append(
+                f"{executions_text(self.model, numbers)}, since no run has one that changes "
+                "anything. Add runs or species, or use a later horizon."
+            )
         if follower.unjudged:
             events = counted(follower.unjudged, "event")
             notes.append(f"The waits of {events} that an intervention or a rounded time obscures.")
@@ -146,17 +153,16 @@ class FollowingJudge(EventJudge):
         return _at_row(stray.run, stray.index, symptom)
 
     def _naming(self, likely: Sequence[Cause]) -> tuple[Cause, str]:
-        """By a variant that all the kept runs fit, or else by their impossible rows."""
+        """By a variant that all the kept runs fit, or else by what their impossible rows share."""
         follower = Follower(self.model, self.horizon, self.follower.random)
-        found = [_likely_cause(follower, stray) for stray in self._strays(follower)]
+        cause, words = suggested_cause(follower, list(self._strays(follower)))
         fitting = best_fit(variants(self.model), likely, lambda each: self._fits(each.model))
-        if set(found) == {causes.MISSED_WHEN_IDLE}:  # No variant can tell that from other misses.
-            order = [*likely, *(e.cause for e in fitting if e.cause is not causes.MISSED), found[0]]
-            fitting = [each for each in fitting if each.cause in order[: order.index(found[0])]]
+        if cause is causes.MISSED_WHEN_IDLE:  # No variant can tell that from other misses.
+            order = [*likely, *(e.cause for e in fitting if e.cause is not causes.MISSED), cause]
+            fitting = [each for each in fitting if each.cause in order[: order.index(cause)]]
         if fitting:
             return fitting[0].cause, f"; the log fits the model if {in_words(fitting)}"
-        # An execution that is late looks missed in a run that has no later event.
-        return causes.LATE if causes.LATE in found else found[0], ""
+        return cause, words
 
     def _strays(self, follower: Follower) -> Iterator[StrayError]:
         """Of the run that failed, and then of the kept ones."""
@@ -179,50 +185,3 @@ def _at_row(run: LoggedRun, index: int, symptom: Symptom) -> Symptom:
     position = Position(run.number, index + int(run.times[0] > 0))
     measure = f'reply["paths"][{run.number}]["events"][{max(index - 1, 0)}:{index + 1}]'
     return replace(symptom, position=position, measure=measure)
-
-
-def _likely_cause(follower: Follower, stray: StrayError) -> Cause:
-    """Judged from the impossible row and its neighbours alone."""
-    model, reader, row, now = follower.model, follower.reader, stray.row, stray.reading.now
-
-    def neighbours(state: State) -> list[State]:
-        return [state, *(moved(state, change) for change in reader.by_change)]
-
-    def is_made_by(number: int, state: State) -> bool:
-        made = [_executed(model, number, now, each, row.time) for each in neighbours(state)]
-        return row.state != state and row.state in made
-
-    if stray.reading.last and now.state != stray.shown:  # No row has shown that execution.
-        if row.state == now.state or is_made_by(stray.reading.last[0], stray.shown):
-            return causes.LATE
-        if row.state in neighbours(stray.shown):
-            later = np.diff(stray.run.states[stray.index :], axis=0)[:_KEPT_ROWS].tolist()
-            changes = (change_between((0,) * len(each), tuple(each)) for each in later)
-            if any(change and change not in reader.by_change for change in changes):
-                return causes.LATE
-            is_idle = row.state == stray.shown and not any(
-                stray.reading.rates.propensities(stray.shown)
-            )
-            return causes.MISSED_WHEN_IDLE if is_idle else causes.MISSED
-        return causes.NEW_VALUES
-    if not row.time and not stray.index:
-        return causes.START
-    for number, is_true in enumerate(now.truths, start=1):
-        if is_made_by(number, now.state):
-            is_pending = any(each.number == number for each in now.pending)
-            if is_pending or (model.interventions[number - 1].delay != 0 and not is_true):
-                return causes.IGNORED_DELAY
-            return causes.REPEATED if is_true else causes.UNTRIGGERED
-    return causes.NEW_VALUES if reader.triggering(stray.reading) else causes.ILLEGAL_JUMP
-
-
-def _executed(model: Model, number: int, now: Snapshot, state: State, time: float) -> State | None:
-    """The counts that an intervention would leave, or None if it is undefined there."""
-    counts = list(state)
-    with suppress(ArithmeticError, SsarefError):
-        for each in model.interventions[number - 1].assignments:
-            if isinstance(each.target, Count):
-                value = model.value(each.value, state, now.values, Fraction(time))
-                counts[each.target.index] = int(value)
-        return tuple(counts)
-    return None

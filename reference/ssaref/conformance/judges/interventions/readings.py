@@ -50,6 +50,7 @@ class Reading(NamedTuple):
     trail: tuple[State, ...] = ()  # the states that a row in the present window may show
     last: tuple[int, float] | None = None  # the number and time of the last execution
     channel: int = 0  # that fired at the last row, if any did
+    effective: frozenset[int] = frozenset()  # the interventions that have changed something so far
 
 
 def moved(state: State, change: Amounts) -> State:
@@ -207,7 +208,8 @@ class Reader:
             last = end.executed[-1], float(clock) if time is None else time
         if end.executed or time is None:
             trail = (*trail, *end.trail)
-        return Reading(end.now, end.phase.model, end.phase.inside, clock, trail, last)
+        effective = end.effective | before.effective if before else end.effective
+        return Reading(end.now, end.phase.model, end.phase.inside, clock, trail, last, 0, effective)
 
     def _note(self, end: Settled, before: Snapshot, origin: Origin, time: float) -> None:
         """Record where the new pending executions are counted from."""

@@ -6,11 +6,11 @@ trying several adds no false alarm. [implements KIT-2, KIT-4]
 """
 
 import weakref
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from itertools import chain, combinations
 from tempfile import SpooledTemporaryFile
 from typing import Any, NamedTuple
@@ -19,40 +19,50 @@ import numpy as np
 
 from ssaref.array_types import Flags, Floats
 from ssaref.conformance import causes
-from ssaref.conformance.judges.alpha import Share
+from ssaref.conformance.judges.alpha import Share, significant, weakened
 from ssaref.conformance.judges.interventions.close_calls import close_call
 from ssaref.conformance.judges.interventions.lateness import LatenessJudge
-from ssaref.conformance.judges.interventions.pilots import pilot_steps
+from ssaref.conformance.judges.interventions.pilots import pilot_steps, unexecuted
 from ssaref.conformance.judges.interventions.sample_naming import name_samples
-from ssaref.conformance.judges.interventions.snapshots import ABOVE_ALL, Settler, commute, ranked
+from ssaref.conformance.judges.interventions.sides import fitted_sides, neither_side
+from ssaref.conformance.judges.interventions.snapshots import (
+    ABOVE_ALL,
+    Settler,
+    commute,
+    executions_text,
+    ranked,
+)
+from ssaref.conformance.judges.samples.master_oracle import MasterOracle
 from ssaref.conformance.judges.samples.oracle import exact_time, time_text
 from ssaref.conformance.judges.samples.rounding import Slack
-from ssaref.conformance.judges.samples.sample_judge import SampleJudge
+from ssaref.conformance.judges.samples.sample_judge import SampleJudge, may_be_solvable
 from ssaref.conformance.judges.states import state_text
+from ssaref.conformance.judges.statistics.evidence import Signal
 from ssaref.conformance.results import Sensitivity
 from ssaref.conformance.symptoms import Position, Symptom
 from ssaref.core.errors import LimitError, SsarefError
 from ssaref.core.model import Model
 from ssaref.core.path import Execution
 from ssaref.fast.sampling import sample_block
+from ssaref.formats.wording import counted
 
 # A grid time is moved by this share, to one side of any instant that only rounding parts it from.
 _NUDGE = 1e-9
 _PILOTS, _PILOT_STEPS = 8, 3000
 _ORDER_RUNS, _ORDER_EVENTS = 1000, 10**5
 _NAMING_NUMBERS = 2**20
+_FIRST_TIES = 3
 _OPEN_ORDER = (
     "executions that are due at once have no priority, and another order could explain that"
 )
-_ALL_TIES = (
-    "every sample is at the very time of an execution, and rounding may put each on either side. "
-    "Sample at other times too"
+_TIES = (
+    "rounding may put each sample at the very time of an execution on either side of it, and no "
+    "other sample shows a fault. Sample at other times, and leave those out"
 )
 
 
 class _Reading(NamedTuple):
     judge: SampleJudge
-    kept: Flags  # of the times
     tie: float | None  # a time at which the state before the executions is taken to be shown
 
 
@@ -73,7 +83,9 @@ class IntervenedJudge(SampleJudge):
         self._end = float(times[-1] * (1 + 2 * _NUDGE) + self._unsure[-1])
         self._batches, self._file = 0, SpooledTemporaryFile(2**26)  # noqa: SIM115
         weakref.finalize(self, self._file.close)
-        self._others: dict[tuple[bool, int], _Reading] = {}
+        self._others: dict[tuple[bool, bytes], SampleJudge] = {}
+        self._fitted: dict[bool, Flags] = {}
+        self._may_be_ties = False  # whether they could explain the last symptoms
         self._passed: SampleJudge | None = None
 
     def add(self, samples: Floats) -> None:
@@ -126,11 +138,9 @@ class IntervenedJudge(SampleJudge):
         found = super().symptoms(share, slack)
         if not found or self.illegal:
             return found
-        for judge, kept, tie in self._readings():
-            part = slack and Slack(
-                slack.times[kept], slack.times[kept][1:] + slack.times[kept][:-1]
-            )
-            if judge.symptoms(share, part):
+        is_rest_right = cache(partial(self._is_rest_right, share, slack))
+        for judge, tie in self._readings(is_rest_right):
+            if judge.symptoms(share, slack):
                 continue
             if slack:
                 return []
@@ -150,6 +160,12 @@ class IntervenedJudge(SampleJudge):
                     observed=texts[1],
                 )
             ]
+        self._may_be_ties = is_rest_right(self._whole)
+        if self._may_be_ties and (signal := self._neither_side):
+            # It takes the share of α that the master equation's test of steps has in a plain model.
+            signal = weakened(signal, partial(self._despite, slack)) if slack else signal
+            if firm := significant([signal], "samples", share.split(1 + bool(self.gauges))):
+                found, self._may_be_ties = firm, False
         if found[0].cause in (causes.STATE_LAW, causes.MEMORY):
             samples = next(self._stored())
             samples = samples[: max(_NAMING_NUMBERS // samples[0].size, 1)].copy()
@@ -163,53 +179,112 @@ class IntervenedJudge(SampleJudge):
         tables = (each.reshape(-1, each.shape[2]) for each in self._stored())
         if (words := close_call(self.model, self._end, tables)) or self.illegal:
             return words
-        is_rounded = any(time.denominator.bit_count() > 1 for time in self._execution_times)
-        if is_rounded and not np.isnan(self._instants[1:]).any():
-            return _ALL_TIES
+        if self._may_be_ties and (self._is_rounded or not self._is_tie[1:].all()):
+            return _TIES
         return _OPEN_ORDER if self._other_order else ""
 
-    def _readings(self) -> Iterator[_Reading]:
-        """Every reading but the first. Each is judged once, when it is first needed."""
-        grid, instants = self._grid, self._instants
-        is_tie = ~np.isnan(instants)
-        after = np.fmax(grid, instants) * (1 + _NUDGE)
-        before = np.fmin(grid, instants) * (1 - _NUDGE)
-        first = float(instants[is_tie][0]) if is_tie.any() else None
-        everything = np.ones(len(grid), bool)
-        sides: list[tuple[Floats, Flags, float | None]] = [(after, everything, None)]
-        if is_tie.any():
-            sides += [(before, everything, first), (after, ~is_tie, first)]
+    def _readings(self, is_rest_right: Callable[[Model], bool]) -> Iterator[_Reading]:
+        """Every reading but the first. A mix of sides is fitted only if it may help."""
+        is_tie = self._is_tie
+
+        def choices(model: Model) -> Iterator[Flags]:
+            if model is not self._whole or (self._sides[0] != self.times).any():
+                yield np.zeros_like(is_tie)
+            if is_tie.any():
+                yield is_tie
+            if is_tie.sum() > 1 and self._is_ordered and is_rest_right(model):
+                with suppress(SsarefError):  # Exact runs may take too long.
+                    yield self._fitted_sides(model)
+
         for model in filter(None, (self._whole, self._other_order)):
-            for side, (times, kept, tie) in enumerate(sides):
-                is_first = (
-                    model is self._whole and np.array_equal(times, grid * (1 + _NUDGE)) and not side
-                )
-                if is_first or kept.sum() < 2 or (np.diff(times[kept]) <= 0).any():
-                    continue
-                if (key := (model is self._whole, side)) not in self._others:
-                    options = {**self._options, "gauges": self.gauges and self.gauges.at(kept)}
-                    kind = SampleJudge if tie is None else LatenessJudge
-                    judge = kind(model, times[kept], self._seed, **options)
-                    for samples in self._stored():
-                        judge.add(samples[:, kept])
-                    self._others[key] = _Reading(judge, kept, tie)
-                yield self._others[key]
+            for is_before in choices(model):
+                times = np.where(is_before, self._sides[1], self._sides[0])
+                if (np.diff(times) > 0).all():
+                    tie = next(iter(self._instants[is_before].tolist()), None)
+                    yield _Reading(self._judge(model, times, tie is not None), tie)
+
+    def _fitted_sides(self, model: Model) -> Flags:
+        if (key := model is self._whole) not in self._fitted:
+            self._fitted[key] = fitted_sides(model, self._sides, next(self._stored()), self._unread)
+        return self._fitted[key]
+
+    def _judge(self, model: Model, times: Floats, may_be_late: bool) -> SampleJudge:
+        """Of the times that are not NaN. Each is made once, when it is first needed."""
+        if (key := (model is self._whole, times.tobytes())) not in self._others:
+            kept, kind = ~np.isnan(times), LatenessJudge if may_be_late else SampleJudge
+            options = {**self._options, "gauges": self.gauges and self.gauges.at(kept)}
+            self._others[key] = kind(model, times[kept], self._seed, **options)
+            for samples in self._stored():
+                self._others[key].add(samples[:, kept])
+        return self._others[key]
+
+    def _is_rest_right(self, share: Share, slack: Slack | None, model: Model) -> bool:
+        """Whether some samples meet an execution, and any others show no fault."""
+        kept = ~self._is_tie
+        if kept.all() or kept.sum() < 2:
+            return not kept.all()
+        part = slack and Slack(slack.times[kept], slack.times[kept][1:] + slack.times[kept][:-1])
+        judge = self._judge(model, np.where(kept, self._sides[0], np.nan), True)
+        return not judge.symptoms(share, part)
 
     @cached_property
-    def _execution_times(self) -> set[Fraction]:
-        """The rational ones on some exact paths, one of which has no events."""
+    def _neither_side(self) -> Signal | None:
+        """Among several executions at one time, a sample may show a state on neither side."""
+        kept = self._is_tie.copy()
+        for times in self._execution_times:
+            listed = np.array(times, np.float64)
+            first = np.searchsorted(listed, self._sides[1] - self._reach)
+            last = np.searchsorted(listed, self._sides[0] + self._reach)
+            kept &= last - first < 2
+        if not (kept.any() and self._is_ordered and may_be_solvable(self.model)):
+            return None
+        if not isinstance(self.oracle, MasterOracle):  # The law at the first few may be in reach.
+            kept[np.flatnonzero(kept)[_FIRST_TIES:]] = False
+        kept[0] = True
+        with suppress(LimitError):
+            batches = (each[:, kept] for each in self._stored())
+            return neither_side(self.model, self._sides[:, kept], self.hidden, batches)
+        return None
+
+    @cached_property
+    def _execution_times(self) -> list[list[Fraction]]:
+        """The rational ones after 0, on each of some exact paths. The first path has no events."""
         paths = [pilot_steps(replace(self.model, channels=()), 0, self._end, 10 * _PILOT_STEPS)]
         paths += (pilot_steps(self.model, n, self._end, _PILOT_STEPS) for n in range(1, _PILOTS))
-        times = (step.time for step in chain(*paths) if isinstance(step.outcome, Execution))
-        return {time.fraction() for time in times if time.is_rational} - {0}
+        times = ((step.time for step in p if isinstance(step.outcome, Execution)) for p in paths)
+        return [[t.fraction() for t in each if t.is_rational and t.fraction()] for each in times]
+
+    @property
+    def _is_rounded(self) -> bool:
+        return any(time.denominator.bit_count() > 1 for time in chain(*self._execution_times))
+
+    @property
+    def _reach(self) -> Floats:
+        return self._unsure + _NUDGE * self._grid
 
     @cached_property
     def _instants(self) -> Floats:
         """For each grid time, the time of an execution that it cannot be told from, or NaN."""
-        listed = np.array([*sorted(map(float, self._execution_times)), np.inf])
-        reach = self._unsure + _NUDGE * self._grid
-        nearest = listed[np.searchsorted(listed, self._grid - reach)]
-        return np.where(nearest <= self._grid + reach, nearest, np.nan)
+        listed = np.array([*sorted(map(float, set(chain(*self._execution_times)))), np.inf])
+        nearest = listed[np.searchsorted(listed, self._grid - self._reach)]
+        is_near = (nearest <= self._grid + self._reach) & (self._grid > 0)
+        return np.where(is_near, nearest, np.nan)
+
+    @property
+    def _is_tie(self) -> Flags:
+        return ~np.isnan(self._instants)
+
+    @cached_property
+    def _sides(self) -> Floats:
+        """The grid just after its executions, and just before them. Other times stay put."""
+        after = np.fmax(self._grid, self._instants) * (1 + _NUDGE)
+        before = np.fmin(self._grid, self._instants) * (1 - _NUDGE)
+        return np.array([after, np.where(self._is_tie, before, after)])
+
+    @property
+    def _is_ordered(self) -> bool:
+        """Whether the times rise, whichever side each is on."""
+        return bool((self._sides[1, 1:] > self._sides[0, :-1]).all())
 
     @cached_property
     def _other_order(self) -> Model | None:
@@ -239,4 +314,11 @@ class IntervenedJudge(SampleJudge):
         return SampleJudge.sensitivity(self._passed or self, share, blur)
 
     def not_tested(self) -> list[str]:
-        return SampleJudge.not_tested(self._passed or self)
+        notes = SampleJudge.not_tested(self._passed or self)
+        numbers, paths = unexecuted(self.model, self.runs, self._end)
+        if numbers and paths:
+            notes.append(
+                f"{executions_text(self.model, numbers)}, since none changes anything on "
+                f"{counted(paths, 'exact path')} up to the last time. Sample at later times too."
+            )
+        return notes

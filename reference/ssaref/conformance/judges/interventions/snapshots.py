@@ -1,6 +1,6 @@
 """What interventions may do at one time, in every order that SBML allows. [checks INT-3, INT-5]"""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property, lru_cache
@@ -13,11 +13,12 @@ from ssaref.core.exact.times import Time
 from ssaref.core.model import Intervention, Model, State, Values
 from ssaref.core.model.expressions import TIME, Count, Expression, Symbol, species_in, symbols_in
 from ssaref.core.model.phases import Phase, Phases
-from ssaref.core.path import Execution, Triggered
+from ssaref.core.path import Execution, Step, Triggered
 from ssaref.core.settling import Pending, Situation
 
 ABOVE_ALL = 2**1024  # a priority that no double reaches
 _MOST_ORDERS = 400
+_MOST_NAMED = 20
 _REMEMBERED = 2**14
 
 Quantity = Count | Symbol
@@ -56,6 +57,7 @@ class Settled(NamedTuple):
     trail: tuple[State, ...]  # before the first execution, and after each
     executed: tuple[int, ...]
     triggered: tuple[int, ...]
+    effective: frozenset[int]  # those whose execution changed a count or a parameter
 
 
 class DoubtError(Exception):
@@ -70,6 +72,22 @@ def read_by(*formulas: Expression) -> set[Quantity]:
 
 def targets(intervention: Intervention) -> set[Quantity]:
     return {assignment.target for assignment in intervention.assignments}
+
+
+def effective(steps: Iterable[Step], values: Values) -> Iterator[int]:
+    """The interventions whose executions change something, given the parameters at the start."""
+    for step in steps:
+        if isinstance(made := step.outcome, Execution):
+            if (made.state, made.values) != (step.state, values):
+                yield made.intervention
+            values = made.values
+
+
+def executions_text(model: Model, numbers: Collection[int]) -> str:
+    """The start of a sentence about some interventions."""
+    names = [model.intervention_text(number) for number in sorted(numbers)]
+    more = f" and {len(names) - _MOST_NAMED:,} more" * (len(names) > _MOST_NAMED)
+    return f"The executions of {', '.join(names[:_MOST_NAMED])}{more}"
 
 
 def commute(model: Model, numbers: Collection[int]) -> bool:
@@ -170,4 +188,5 @@ class Settler:
             (start.state, *(each.state for each in executions)),
             tuple(each.intervention for each in executions),
             tuple(each.intervention for each in steps if isinstance(each, Triggered)),
+            frozenset(effective(order.steps, start.values)),
         )

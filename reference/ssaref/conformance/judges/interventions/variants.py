@@ -59,9 +59,19 @@ def variants(model: Model) -> Iterator[Variant]:
     for cause, flag, if_true, if_false in flags:
         edits += [(cause, if_true, _setting(flag, True)), (cause, if_false, _setting(flag, False))]
     edits += [(causes.ONE_PENDING, "no trigger counts during a delay", _one_pending)]
+    edits += [(causes.ONE_PENDING, "a trigger during a delay starts it afresh", _restarting)]
     candidates = [Variant(cause, words, _edited(model, edit)) for cause, words, edit in edits]
 
     if any(each.priority is not None for each in model.interventions):
+        opposite = (
+            each
+            if each.priority is None
+            else replace(each, priority=apply("negate", each.priority))
+            for each in model.interventions
+        )
+        candidates += [
+            Variant(causes.PRIORITY, "the lowest priority goes first", _with(model, *opposite))
+        ]
         for sign, end in ((-1, "first"), (1, "last")):
             ranked = (replace(e, priority=sign * n) for n, e in enumerate(model.interventions))
             words = f"the {end} in the model goes first"
@@ -71,6 +81,9 @@ def variants(model: Model) -> Iterator[Variant]:
     frozen = replace(model, channels=tuple(channels))
     candidates += [Variant(causes.UNCHANGED_RATES, "the rates keep their first parameters", frozen)]
     candidates += [Variant(causes.ONLY_ONCE, "each fires only once", _edited(model, _once))]
+    if any(map(_waits, model.interventions)):
+        once = _edited(model, _triggered_once)
+        candidates += [Variant(causes.ONLY_ONCE, "each is triggered only once", once)]
     for number in range(1, min(len(model.interventions), _MOST_SINGLED_OUT) + 1):
         others = (each for n, each in enumerate(model.interventions, 1) if n != number)
         words = f"{model.intervention_text(number)} is left out"
@@ -171,9 +184,31 @@ def _once(each: Intervention, mark: Symbol) -> list[Intervention]:
     return [replace(each, trigger=trigger, assignments=(*each.assignments, Assignment(mark, 1)))]
 
 
+def _waits(each: Intervention) -> bool:
+    """Whether it may have several executions pending."""
+    return each.delay != 0 and each.is_persistent
+
+
+def _triggered_once(each: Intervention, mark: Symbol) -> list[Intervention]:
+    """The mark is 1 from the first trigger on."""
+    if not _waits(each):
+        return _once(each, mark)
+    note = replace(each, assignments=(Assignment(mark, 1),), delay=0)
+    return [note, replace(each, trigger=apply(">", mark, 0))]
+
+
+def _restarting(each: Intervention, mark: Symbol) -> list[Intervention]:
+    """A trigger takes the mark to 1, which cancels what is pending, and then to 2."""
+    if not _waits(each):
+        return [each]
+    note = replace(each, assignments=(Assignment(mark, 1),), delay=0)
+    restart = Intervention("", apply("==", mark, 1), (Assignment(mark, 2),))
+    return [note, restart, replace(each, trigger=apply("==", mark, 2), is_persistent=False)]
+
+
 def _one_pending(each: Intervention, mark: Symbol) -> list[Intervention]:
     """The mark is 1 during the delay."""
-    if each.delay == 0 or not each.is_persistent:
+    if not _waits(each):
         return [each]
     note = replace(each, assignments=(Assignment(mark, 1),), delay=0)
     made = (*each.assignments, Assignment(mark, 0))

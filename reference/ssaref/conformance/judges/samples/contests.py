@@ -154,12 +154,20 @@ class RunContest:
         self.times, self.points = times[self.kept], len(self.kept)
         self.tested = np.searchsorted(self.kept, tested)
         self.gauges, self.random = gauges and gauges.at(self.kept), random
-        places = [f"{name} {at(times[point])}" for point in tested for name in quantities.names]
-        self.measures = [f"the change since the start in {place}" for place in places]
-        self.measures += [f"the distance from its mean of {place}" for place in places]
-        for kind in ("the sum of the squared changes", "the mean change since the start"):
-            self.measures += [f"{kind} in {name}" for name in quantities.names]
-        self.measures += [f"the variance over time of {name}" for name in quantities.names]
+        # A gauge is not read at time 0, so it is measured by its values at the later times.
+        self.is_gauged = np.isin(quantities.first, gauges.columns if gauges else [])
+        names = [
+            (f"{name} (blurred for its rounding)", "value of")
+            if is_gauged
+            else (name, "change since the start in")
+            for name, is_gauged in zip(quantities.names, self.is_gauged, strict=True)
+        ]
+        places = [(f"{name} {at(times[point])}", kind) for point in tested for name, kind in names]
+        self.measures = [f"the {kind} {place}" for place, kind in places]
+        self.measures += [f"the distance from its mean of {place}" for place, _ in places]
+        self.measures += [f"the sum of the squared changes in {name}" for name, _ in names]
+        self.measures += [f"the mean {kind} {name}" for name, kind in names]
+        self.measures += [f"the variance over time of {name}" for name, _ in names]
 
     def entries(self, runs: Runs) -> Entries:
         states = runs.states.reshape(-1, self.length, runs.states.shape[1])[:, self.kept]
@@ -188,4 +196,9 @@ class RunContest:
         tested = paths[:, :, self.tested].reshape(*paths.shape[:2], -1)
         squares = (np.diff(paths, axis=2) ** 2).sum(axis=2)
         kinds = [tested, np.abs(centred(tested)), squares, paths.mean(axis=2), paths.var(axis=2)]
+        if self.gauges:
+            later = paths[:, :, 1:, self.is_gauged]
+            sums = (np.diff(later, axis=2) ** 2).sum(axis=2), later.mean(axis=2), later.var(axis=2)
+            for kind, values in zip(kinds[2:], sums, strict=True):
+                kind[..., self.is_gauged] = values
         return np.concatenate(kinds, axis=2)

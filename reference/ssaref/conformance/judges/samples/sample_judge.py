@@ -59,7 +59,7 @@ _PEAK = 4  # allows for a rate above its mean in a step, and for the executions 
 _MOVES_NEEDED = 300  # steps with a change, to rule out a doubling
 
 
-def _may_be_solvable(model: Model) -> bool:
+def may_be_solvable(model: Model) -> bool:
     """Trying the master equation takes seconds, so do not where it is clearly too large."""
     counts = [abs(model.initial[index]) for index in moving_species(model)]
     arrangements = comb(len(counts) + min(sum(counts), 100), len(counts))
@@ -116,7 +116,7 @@ class SampleJudge:
         is_steady = self.live and not self.hidden and find_counters(model, model.initial)[1]
         if self.settled or is_steady:
             return PoissonOracle(model, times, self.settled or model.initial)
-        if _may_be_solvable(model):
+        if may_be_solvable(model):
             work = min(MAX_LAW_WORK, runs * _LAW_WORK_PER_RUN) if runs else MAX_LAW_WORK
             spared = _SPARED_VISITS / (runs * len(times) if runs else 1)
             with suppress(LimitError):
