@@ -64,6 +64,7 @@ OTHERS = {name: text for name, (text, _) in CLOSE_CALLS.items()} | {
     "last": "at = 3.5\nset = { N = 6 }\n[[interventions]]\nat = 9\nset = { N = 1 }",
     "thermostat": 'when = "X > 2"\nset = { k = 0 }\n'
     '[[interventions]]\nwhen = "X < 2"\nset = { k = 2 }',
+    "overwrite": "at = 1\ndelay = 1\nset = { X = 30 }",
     "tenths": 'at = "k - 1.9"\nset = { N = "N + 1", k = "k + 0.1" }',
 }
 GRID = [0, 1, 2, 3, 4]
@@ -126,6 +127,7 @@ def test_a_wrong_log_fails_by_name(name, mistake, cause, write):
         ("queue", "once", "each is triggered only once"),
         ("queue", "restarts", "starts it afresh"),
         ("queue", "long-delay", "but 0.05 after its time"),
+        ("overwrite", "long-delay", "but 0.05 after its time"),
     ],
 )
 def test_other_mistakes_are_not_called_late(name, mistake, words, write):

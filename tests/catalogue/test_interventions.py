@@ -3,6 +3,7 @@
 import pytest
 
 import ssaref
+from ssaref.conformance import causes
 from ssaref.conformance.cases.planning import seed_stream, suite_cases, with_seeds
 from ssaref.conformance.cases.probes.interventions import INTERVENTIONS
 from ssaref.core.errors import InputError
@@ -90,6 +91,14 @@ def test_the_reference_passes_its_own_cases():
 def test_one_mistake_is_one_finding():
     report = check(Intervening("late"), ["events"], cases="intervention-*", effort="quick")
     assert [finding.clause for finding in report.findings] == ["INT-6"]
+
+
+@pytest.mark.thorough
+def test_a_delay_that_is_too_long_is_given_no_other_mistakes_name():
+    report = check(
+        Intervening("long-delay"), ["events"], cases="intervention-delay", effort="quick"
+    )
+    assert [finding.title for finding in report.findings] == [causes.INTERVENED_LAW.title]
 
 
 def test_asking_for_interventions_only_adds_cases():

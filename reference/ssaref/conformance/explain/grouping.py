@@ -87,6 +87,13 @@ def _account_for_intervened(
     is_still_intervened = not (first.symptom.model or attempt.case.model).is_plain
     if first.source is attempt and is_named(symptom) and is_still_intervened:
         first.kind, first.symptom = symptom.cause, replace(first.symptom, cause=symptom.cause)
+    elif (
+        first.source is attempt
+        and is_still_intervened
+        and first.symptom.cause is causes.ILLEGAL_JUMP
+    ):
+        # Any mistake with interventions makes an impossible row, so that alone names no cause.
+        first.symptom = replace(first.symptom, cause=symptom.cause)
     return bug
 
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from contextlib import suppress
 from fractions import Fraction
+from math import expm1
 
 import numpy as np
 
@@ -16,21 +17,39 @@ from ssaref.core.model import Model, State
 from ssaref.core.model.expressions import Count
 
 _LATER_ROWS = 5000
+_FEWEST_WAITS, _MOST_DISTANCE = 8, 0.35
 _AGREEMENT = 2 / 3  # Not all, since a row can look like another mistake by chance.
 
 
 def suggested_cause(follower: Follower, strays: list[StrayError]) -> tuple[Cause, str]:
     """The mistake that most of them show, and words to add to what the first one shows."""
     found = [_likely_cause(follower, stray) for stray in strays]
+    # An execution that overwrites the event leaves a row like that of one which is merely delayed.
+    pairs = zip(found, strays, strict=True)
+    bare = [s for c, s in pairs if c is causes.LATE and s.row.state == s.reading.now.state]
+    if 2 * len(bare) > found.count(causes.LATE) and not _are_waits(bare, follower.horizon):
+        found = [causes.INTERVENED_LAW if each is causes.LATE else each for each in found]
     if causes.LATE in found:  # A late execution looks missed in a run that has no later event.
         found = [c for c, s in zip(found, strays, strict=True) if c is causes.LATE or _moves(s)]
     [(cause, count)] = Counter(found).most_common(1)
     if count <= _AGREEMENT * len(found):
         cause = causes.INTERVENED_LAW
     first = strays[0]
-    if first.row.state == first.reading.now.state and _moves(first) and (late := _lateness(first)):
+    is_bare = cause is not causes.LATE and first.row.state == first.reading.now.state
+    if is_bare and _moves(first) and (late := _lateness(first)):
         return cause, f"; that is what the execution leaves, but {late:.3g} after its time"
     return cause, ""
+
+
+def _are_waits(strays: list[StrayError], horizon: float) -> bool:
+    """Whether the rows are about as late as the next event is, by Kolmogorov's distance."""
+    quantiles = []
+    for each in strays:
+        rate, late = float(sum(each.reading.rates.propensities(each.shown))), _lateness(each)
+        left = horizon - each.row.time + late
+        quantiles.append(expm1(-rate * late) / expm1(-rate * left) if rate * left > 0 else 0.0)
+    gaps = np.sort(quantiles) - (np.arange(len(strays)) + 0.5) / len(strays)
+    return len(strays) >= _FEWEST_WAITS and bool(np.abs(gaps).max() < _MOST_DISTANCE)
 
 
 def _moves(stray: StrayError) -> bool:
