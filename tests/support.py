@@ -61,6 +61,11 @@ def require(available, reason):
         (pytest.fail if os.environ.get("SSAREF_REQUIRE_ALL") == "1" else pytest.skip)(reason)
 
 
+def thorough_if(is_slow, value):
+    """A test's parameter, which is left to CI if it is slow."""
+    return pytest.param(value, marks=[pytest.mark.thorough] if is_slow else [])
+
+
 def command(*arguments, **options):
     """Run the command line in a process of its own."""
     line = [sys.executable, "-m", "ssaref", *map(str, arguments)]

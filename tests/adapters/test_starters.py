@@ -83,6 +83,7 @@ def test_an_unknown_language_is_refused():
     assert "python, javascript, cpp, r" in result.stderr
 
 
+@pytest.mark.thorough
 def test_our_own_adapter_gives_the_same_paths_in_both_modes():
     own = ssaref.adapters.command("ssaref")
     grid, logs = ask(own, samples(INFECTION, [0, 2], 50), events(INFECTION, 2, 50))

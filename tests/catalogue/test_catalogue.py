@@ -77,6 +77,7 @@ def test_the_first_fault_in_replay_has_the_exact_cause(name):
 @pytest.mark.parametrize(
     ("name", "mode"), [(name, mode) for name, entry in CORRECT.items() for mode in entry.modes]
 )
+@pytest.mark.thorough
 def test_a_correct_simulator_conforms(name, mode):
     """[KIT-2] [KIT-3] [KIT-4]"""
     entry = CORRECT[name]

@@ -46,6 +46,7 @@ def save(report, path):
 @pytest.mark.parametrize(
     "seed", [2, *(pytest.param(n, marks=pytest.mark.thorough) for n in (3, 4))]
 )
+@pytest.mark.thorough
 def test_a_known_fault_passes_under_another_seed(seed):
     report = check(LOST_HALF, seed=seed, baseline=earlier(LOST_HALF))
     assert (report.verdict, report.exit_status, report.gone) == ("fails", 0, [])
@@ -89,6 +90,7 @@ def test_a_fault_is_gone_only_if_its_cases_ran_and_passed():
     assert "Not tested again" in repr(unseen)
 
 
+@pytest.mark.thorough
 def test_a_released_result_is_matched_through_its_cases():
     design = FAULTS["guessed-mass-action"].design
     report = check(design, cases=["literal-products", "absorbed"], seed=2, baseline=RELEASED)

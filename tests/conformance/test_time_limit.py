@@ -48,6 +48,7 @@ def timed(client, **options):
 
 
 @pytest.mark.parametrize("prices", [(0.01, 1e-7), (0, 1e-4)], ids=["slow runs", "slow events"])
+@pytest.mark.thorough
 def test_a_slow_simulator_gets_a_useful_verdict_in_a_minute(monkeypatch, prices):
     """[KIT-5]"""
     client = SlowClient(monkeypatch, Design(), *prices)
@@ -64,6 +65,7 @@ def test_cases_without_events_are_cut_to_fit_too(monkeypatch):
     assert outcomes(report)["samples/absorbed"] == "passed"
 
 
+@pytest.mark.thorough
 def test_spare_time_goes_to_fresh_networks_which_can_be_asked_for_by_name(monkeypatch):
     report = timed(SlowClient(monkeypatch, Design(), 0, 2e-5), time=6, cases="generated-*")
     assert outcomes(report)["samples/generated-30"] == "passed"

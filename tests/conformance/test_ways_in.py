@@ -27,6 +27,7 @@ def flags(*patterns):
     return ["--effort", "quick", *(word for pattern in patterns for word in ("--case", pattern))]
 
 
+@pytest.mark.thorough
 def test_one_bug_is_one_finding_whose_command_repeats_it(tmp_path):
     """[KIT-1] [KIT-7]"""
     adapter = altered(tmp_path, "", FAST_CLOCK)

@@ -12,7 +12,7 @@ import pytest
 import ssaref
 from ssaref.core.model.expressions import Count, apply
 from ssaref.master import solve, transitions
-from tests.support import DSMTS_CASES, build, model_of, outside
+from tests.support import DSMTS_CASES, build, model_of, outside, thorough_if
 
 PAIR = build({"A": 2, "B": 0}, ("A -> B", 1))
 
@@ -95,7 +95,7 @@ def test_a_reset_to_the_start_repeats_the_published_table():
         assert getattr(law, kind)[name] == pytest.approx(published, rel=1e-5, abs=1e-5)
 
 
-@pytest.mark.parametrize("case", DSMTS_CASES)
+@pytest.mark.parametrize("case", [thorough_if(case == "00007", case) for case in DSMTS_CASES])
 def test_published_means_and_deviations(case):
     folder = outside("dsmts") / case
     with open(folder / f"{case}-results.csv") as file:

@@ -100,6 +100,7 @@ def test_every_kind_of_tie_and_ending_is_common(paths):
     assert sum(counts[ENDINGS[status]] for status in Status) >= 1000
 
 
+@pytest.mark.thorough
 def test_whole_paths_equal_those_of_coq(paths, from_coq):
     """[STEP-0] [STEP-5] [STOP-1] [STOP-2] [PICK-1] [PICK-3] [PATH-2] [IN-3] [IN-4] [IN-9]"""
     for case, expected in zip(paths, from_coq["paths"], strict=True):
@@ -107,12 +108,14 @@ def test_whole_paths_equal_those_of_coq(paths, from_coq):
 
 
 @pytest.mark.parametrize("fault", EDITS)
+@pytest.mark.thorough
 def test_coq_catches_the_mutant(fault, paths, from_coq):
     engine = edited_engine(EDITS[fault])
     pairs = zip(paths, from_coq["paths"], strict=True)
     assert any(python_path(engine, case) != expected for case, expected in pairs)
 
 
+@pytest.mark.thorough
 def test_trials_equal_those_of_coq(trials, from_coq):
     """[SEQ-3] [SEQ-4] [SEQ-5]"""
     for case, expected in zip(trials, from_coq["trials"], strict=True):
