@@ -66,14 +66,10 @@ def ensemble(
         from ssaref.fast.workers import make_job
         from ssaref.report.ensemble_text import summary_document, summary_text
 
-        job = make_job(model, horizon, points, runs, seed, jobs, budget, scheduler, variables)
+        written = make_job(model, horizon, points, runs, seed, jobs, budget, scheduler, variables)
         # A variable that is shown is computed even if the file has no column for it.
-        written, job = (
-            job,
-            replace(
-                job, has_variables=not {*(show or job.names)} <= {*model.names} or job.has_variables
-            ),
-        )
+        shows_variable = any(name not in model.names for name in show or ())
+        job = replace(written, has_variables=written.has_variables or shows_variable)
         species = [index for index, name in enumerate(job.names) if not show or name in show]
         summary = _simulate(job, written, species, out, plot)
     except KeyboardInterrupt:
