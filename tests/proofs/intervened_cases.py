@@ -8,8 +8,8 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import NamedTuple
 
+from ssaref.core.model import Assignment, Intervention
 from ssaref.core.model.expressions import TIME, Count, Symbol, apply
-from ssaref.core.model.system import Assignment, Intervention
 from tests.proofs import coq
 from tests.proofs.cases import Network, Reaction
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from ssaref.core.errors import IllPosedError, InputError, LimitError
 from ssaref.core.exact.rationals import Rational, brief_text, exact_text
+from ssaref.core.model.assignments import Intervention
 from ssaref.core.model.expressions import (
     TIME,
     Count,
@@ -89,43 +90,6 @@ def mass_action(name: str, reactants: Amounts, products: Amounts, constant: Rati
     """A channel whose propensity is a constant times its ways. [implements IN-9]"""
     propensity = apply("multiply", constant, ways(reactants))
     return Channel(name, reactants, products, propensity, constant)
-
-
-@dataclass(frozen=True)
-class Assignment:
-    """A new value for a count or a parameter: `formula` times `scale`."""
-
-    target: Count | Symbol
-    formula: Expression
-    scale: Expression = 1  # It is always read at the execution, as a compartment's size is.
-
-    @property
-    def value(self) -> Expression:
-        return self.formula if self.scale == 1 else apply("multiply", self.formula, self.scale)
-
-
-@dataclass(frozen=True)
-class Intervention:
-    """What SBML calls an event. [implements INT-1]"""
-
-    name: str
-    trigger: Expression
-    assignments: tuple[Assignment, ...]
-    delay: Expression = 0
-    priority: Expression | None = None
-    is_persistent: bool = True
-    was_true: bool = True  # The trigger's value before the time 0.
-    uses_trigger_values: bool = True
-
-    @property
-    def formulas(self) -> list[Expression]:
-        assigned = [part for each in self.assignments for part in (each.formula, each.scale)]
-        return [self.trigger, self.delay, self.priority or 0, *assigned]
-
-    @property
-    def reads_time(self) -> bool:
-        """Whether a formula other than its trigger reads the time."""
-        return any(TIME in symbols_in(formula) for formula in self.formulas[1:])
 
 
 @dataclass(frozen=True, repr=False)
