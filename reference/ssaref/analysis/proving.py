@@ -23,10 +23,11 @@ from ssaref.analysis.domains.box_intervals import (
     with_ranges,
 )
 from ssaref.analysis.domains.intervals import decide
-from ssaref.analysis.structure import index_by_species, is_whole
+from ssaref.analysis.structure import index_by_species
 from ssaref.core.model import Amounts, Assignment, Channel, Model, State
 from ssaref.core.model.expressions import TIME, Count, Expression, Symbol, species_in
 from ssaref.core.model.polynomials import mass_action_constant
+from ssaref.formats.models.counts import is_whole
 
 # At each end of a range, up to this many counts are tested one by one for a rate of 0.
 MAX_TRIMMED = 16

@@ -17,8 +17,6 @@ from ssaref.core.model import Channel, Model, State
 from ssaref.core.model.expressions import Apply, Count, Expression, species_in, split_product
 
 MAX_FACTORS = 8
-_WHOLE = ("floor", "ceil", "quotient", "factorial", "choose", "<", "<=", ">", ">=", "==", "!=")
-_KEEP_WHOLE = ("add", "subtract", "multiply", "negate", "abs", "min", "max", "remainder")
 
 # Each (species, offset) stands for the factor: count of the species − offset.
 Factors = list[tuple[int, int]]
@@ -38,18 +36,12 @@ def species_read(model: Model) -> set[int]:
     return set().union(*(species_in(channel.propensity) for channel in model.channels))
 
 
-def assigned_species(model: Model) -> set[int]:
-    """The indices of the species that any intervention sets."""
-    targets = (each.target for one in model.interventions for each in one.assignments)
-    return {target.index for target in targets if isinstance(target, Count)}
-
-
 def possible_changes(model: Model) -> Model:
     """The model with idle channels in place of its interventions, which can make the same changes.
 
     So what its channels cannot change, nothing can. Its rates mean nothing.
     """
-    if not (assigned := sorted(assigned_species(model))):
+    if not (assigned := sorted(model.assigned)):
         return model
     idle = [Channel("", (), ((index, 1),), 0) for index in assigned]
     idle += [Channel("", ((index, 1),), (), 0) for index in assigned]
@@ -109,18 +101,6 @@ def as_product(model: Model, formula: Expression) -> tuple[Fraction, Factors] | 
         if len(factors) > MAX_FACTORS:
             return None
     return Fraction(constant, divisor), factors
-
-
-def is_whole(formula: Expression) -> bool:
-    """Whether a formula's form shows that its value is whole wherever it is defined."""
-    match formula:
-        case Apply("piecewise", operands):
-            return all(map(is_whole, operands[::2]))
-        case Apply("power", (base, int() as degree)):
-            return degree >= 0 and is_whole(base)
-        case Apply(operator, operands):
-            return operator in _WHOLE or (operator in _KEEP_WHOLE and all(map(is_whole, operands)))
-    return isinstance(formula, Count | int)
 
 
 def rational_gcd(numbers: Sequence[Fraction]) -> Fraction:

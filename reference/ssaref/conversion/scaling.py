@@ -6,13 +6,13 @@ from math import ceil, floor
 from typing import NamedTuple
 
 from ssaref.conversion.products import tidy, times
-from ssaref.conversion.scheme import Scheme, is_whole, names_needed, target_of
+from ssaref.conversion.scheme import Scheme, names_needed, target_of
 from ssaref.conversion.signs import Signs
 from ssaref.core.errors import InputError
 from ssaref.core.exact.rationals import Rational, rounded_text, simplest
 from ssaref.core.model import Assignment
 from ssaref.core.model.expressions import Count, Expression, Symbol, apply
-from ssaref.formats.models.counts import snapped
+from ssaref.formats.models.counts import is_whole, snapped
 from ssaref.formats.models.rewriting import rewritten
 
 # A scale that is chosen aims at these counts. Past MOST_RUNNABLE, a path takes too many events.

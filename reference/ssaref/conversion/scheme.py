@@ -13,7 +13,6 @@ from ssaref.core.exact.rationals import Rational
 from ssaref.core.model import Assignment, Intervention
 from ssaref.core.model.expressions import (
     TIME,
-    Apply,
     Count,
     Expression,
     Symbol,
@@ -237,16 +236,6 @@ def names_needed(formulas: Iterable[Expression], quantities: Mapping[str, Quanti
             found.add(name)
             waiting += [quantities[name].formula] if name in quantities else []
     return found
-
-
-def is_whole(formula: Expression, counts: Collection[str]) -> bool:
-    """Whether a formula's form makes it a whole number, given that these names are."""
-    match formula:
-        case Apply("add" | "subtract" | "multiply" | "negate" | "min" | "max", operands):
-            return all(is_whole(operand, counts) for operand in operands)
-        case Apply(operator):
-            return operator in ("floor", "ceil", "quotient")
-    return formula.name in counts if isinstance(formula, Symbol) else isinstance(formula, int)
 
 
 def claim(stem: str, taken: set[str]) -> str:

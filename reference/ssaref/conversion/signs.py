@@ -9,8 +9,8 @@ from ssaref.conversion.scheme import Scheme, names_read
 from ssaref.core.errors import LimitError
 from ssaref.core.exact.rationals import Rational
 from ssaref.core.model.expressions import TIME, Apply, Count, Expression, Symbol, apply
+from ssaref.core.model.operators import COMPARISONS
 from ssaref.core.model.polynomials import linear_form
-from ssaref.formats.models.formula_parser import COMPARISONS
 from ssaref.formats.models.rewriting import rewritten
 
 SignSet = frozenset[int]

@@ -21,16 +21,17 @@ from ssaref.core.model.expressions import (
     substitute,
     symbols_in,
 )
+from ssaref.core.model.operators import COMPARISONS
 from ssaref.core.model.phases import Phases
+from ssaref.formats.models.doses import in_amounts
 from ssaref.formats.models.sbml_writer import sbml_text
-from ssaref.formats.models.toml_writer import formula_text, scaled
+from ssaref.formats.models.toml_writer import formula_text
 from ssaref.protocol.messages import ChannelMessage, InterventionMessage, ModelMessage
 
 # The operators that the protocol's formulas can express.
 _PLAIN = {"add", "subtract", "negate", "multiply", "divide", "power", "min", "max", "choose"}
 # A model that is not plain may use these too.
-_COMPARISONS = {"<", "<=", ">", ">=", "==", "!="}
-_SWITCHING = {*_COMPARISONS, "floor", "piecewise"}
+_SWITCHING = {*COMPARISONS, "floor", "piecewise"}
 _MOST_SWITCHES = 200
 _LEAST, _GREATEST = Fraction(sys.float_info.min), Fraction(sys.float_info.max)
 
@@ -59,7 +60,8 @@ def model_message(model: Model) -> ModelMessage:
     if not model.is_plain:
         values = map(float, model.initial_values)
         message.parameters = dict(zip(writer.names[len(names) : -1], values, strict=True))
-        written = [writer.intervention(*each) for each in enumerate(model.interventions, start=1)]
+        numbered = enumerate(in_amounts(model.interventions), start=1)
+        written = [writer.intervention(*each) for each in numbered]
         message.interventions = list(filter(None, written)) if all(written) else None
         message.switches = _switches(model)
     return message
@@ -95,7 +97,7 @@ class _FormulaWriter:
         return formula_text(formula, self.names, _double_text) if is_allowed else None
 
     def intervention(self, number: int, each: Intervention) -> InterventionMessage | None:
-        values, at = scaled(self.model, each), _time_of(each)
+        values, at = [one.formula for one in each.assignments], _time_of(each)
         formulas = [each.trigger, at or 0, each.delay, each.priority or 0, *values]
         texts = list(filter(None, map(self.text, formulas)))
         if len(texts) < len(formulas):
@@ -145,7 +147,7 @@ def _without_logic(formula: Expression) -> Expression:
     if operator == "not":
         return apply("==", operands[0], 0)
     if operator in ("and", "or"):
-        is_truth = (isinstance(each, Apply) and each.operator in _COMPARISONS for each in operands)
+        is_truth = (isinstance(each, Apply) and each.operator in COMPARISONS for each in operands)
         operands = [each if next(is_truth) else apply("!=", each, 0) for each in operands]
     return apply({"and": "min", "or": "max"}.get(operator, operator), *operands)
 

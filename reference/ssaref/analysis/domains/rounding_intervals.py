@@ -15,7 +15,7 @@ from ssaref.analysis.interpreter import Domain, interpret
 from ssaref.core.exact.rationals import Rational
 from ssaref.core.model import State
 from ssaref.core.model.expressions import Apply, Expression
-from ssaref.core.model.operators import BINARY, UNARY
+from ssaref.core.model.operators import BINARY, COMPARISONS, UNARY
 
 # The relative error allowed for one operation: four unit roundoffs, one of them for our own.
 SLACK = 2.0**-51
@@ -208,6 +208,6 @@ _OPERATORS: dict[str, Callable[..., intervals.Ends]] = {
     "remainder": _on_whole_numbers(BINARY["remainder"]),
     "xor": _exclusive_or,
     "not": lambda value: _subtract(ONE, Span(*map(float, intervals.truth(value)))),
-    **{sign: _comparison(BINARY[sign]) for sign in ("<", "<=", ">", ">=", "==", "!=")},
+    **{sign: _comparison(BINARY[sign]) for sign in COMPARISONS},
 }
 _DOMAIN = Domain[Span](constant, _apply, intervals.decide)

@@ -15,21 +15,20 @@ from ssaref.conversion.scheme import (
     UnitParts,
     claim,
     names_needed,
-    target_of,
 )
 from ssaref.core.errors import InputError, located
 from ssaref.core.exact.rationals import Rational, brief_text
-from ssaref.core.model import Intervention
 from ssaref.core.model.expressions import (
     TIME,
+    Count,
     Expression,
     Symbol,
-    apply,
     constant_value,
     symbols_in,
 )
 from ssaref.formats.models.changes import Changes
 from ssaref.formats.models.counts import snapped
+from ssaref.formats.models.doses import in_amounts
 from ssaref.formats.models.sbml_documents import parse_document
 from ssaref.formats.models.sbml_events import interventions_of
 from ssaref.formats.models.sbml_reader import changed_references, stoichiometry_of
@@ -68,7 +67,7 @@ class _Reader(Symbols):
         sides = [each for both in self.sides.values() for side in both for each in side]
         used = {*self.assigned, *(each.getSpecies() for each in sides)}
         scheme.drop(unusable, [*needed, *map(Symbol, used)])
-        scheme.interventions = [self._in_amounts(each, interventions) for each in interventions]
+        scheme.interventions = in_amounts(interventions, self._changing_in)
         scheme.reactions = [self._reaction(name, law) for name, law in laws.items()]
         scheme.drop_unused(self.written_in)
         return scheme
@@ -138,32 +137,8 @@ class _Reader(Symbols):
             is_concentration=self._is_concentration(name),
         )
 
-    def _in_amounts(self, event: Intervention, events: list[Intervention]) -> Intervention:
-        """An event that assigns amounts, and reads any compartment's size with its other values."""
-        set_by_others = {
-            target_of(x) for each in events if each is not event for x in each.assignments
-        }
-        if event.delay != 0:
-            set_by_others = self.changing
-        sizes = names_needed((each.scale for each in event.assignments), self.scheme.quantities)
-        if event.uses_trigger_values and not sizes.isdisjoint(set_by_others):
-            read = names_needed(
-                (each.formula for each in event.assignments), self.scheme.quantities
-            )
-            if not read.isdisjoint(self.changing):
-                raise InputError(
-                    f"the event {event.name} sets a concentration from the trigger's time in a "
-                    "compartment whose size changes, which cannot be written with amounts; if "
-                    'values from its execution will do, give it useValuesFromTriggerTime="false"'
-                )
-            event = replace(event, uses_trigger_values=False)  # Its values are constants.
-        amounts = (
-            replace(x, formula=apply("multiply", x.formula, x.scale), scale=1)
-            if x.scale != 1
-            else x
-            for x in event.assignments
-        )
-        return replace(event, assignments=tuple(amounts))
+    def _changing_in(self, *formulas: Expression) -> set[Count | Symbol]:
+        return set(map(Symbol, names_needed(formulas, self.scheme.quantities) & self.changing))
 
     def _reaction(self, name: str, law: Expression) -> Reaction:
         element = self.reactions[name]

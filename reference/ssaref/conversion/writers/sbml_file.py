@@ -11,12 +11,11 @@ from ssaref.conversion.scheme import Quantity, Reaction, Scheme, claim, names_re
 from ssaref.core.errors import InputError, LimitError
 from ssaref.core.exact.rationals import Rational, bit_size, brief_text
 from ssaref.core.model.expressions import Apply, Expression
-from ssaref.formats.models.formula_parser import COMPARISONS
+from ssaref.core.model.operators import COMPARISONS, LOGICAL
 from ssaref.formats.models.sbml_math import from_double
-from ssaref.formats.models.sbml_writer import SbmlWriter, sbml_root, xml_node
+from ssaref.formats.models.sbml_writer import SbmlWriter, list_species, sbml_root, xml_node
 
 _ID = re.compile("[A-Za-z_][A-Za-z0-9_]*")
-_LOGICAL = ("and", "or", "xor", "not")
 
 
 def scheme_text(scheme: Scheme) -> str:
@@ -42,7 +41,7 @@ def scheme_text(scheme: Scheme) -> str:
     for reaction in scheme.reactions:
         identify(writer.reaction(reaction), reaction.name, reaction.label, "reaction")
     for intervention in scheme.interventions:
-        event = writer.event(intervention, [x.formula for x in intervention.assignments])
+        event = writer.event(intervention)
         identify(event, intervention.name, "", "event")
         writer.lists["Events"].append(event)
 
@@ -129,25 +128,12 @@ class _Writer(SbmlWriter):
 
     def reaction(self, reaction: Reaction) -> Element:
         element = SubElement(self.lists["Reactions"], "reaction", id="", reversible="false")
-        sides = [
-            {name: amount for name, amount in side.items() if amount}
+        reactants, products = (
+            {name: _double_text(amount) for name, amount in side.items() if amount}
             for side in (reaction.reactants, reaction.products)
-        ]
-        for tag, side in zip(("listOfReactants", "listOfProducts"), sides, strict=True):
-            references = (
-                xml_node(
-                    "speciesReference", species=n, stoichiometry=_double_text(x), constant="true"
-                )
-                for n, x in side.items()
-            )
-            element.extend([xml_node(tag, *references)] if side else [])
-        read = [
-            n
-            for n in names_read(reaction.law)
-            if n in self.species and n not in sides[0] | sides[1]
-        ]
-        modifiers = (xml_node("modifierSpeciesReference", species=name) for name in read)
-        element.extend([xml_node("listOfModifiers", *modifiers)] if read else [])
+        )
+        read = [name for name in names_read(reaction.law) if name in self.species]
+        list_species(element, reactants, products, read)
         self.math(SubElement(element, "kineticLaw"), reaction.law)
         return element
 
@@ -169,10 +155,10 @@ def _typed(formula: Expression, is_condition: bool) -> Expression:
     if isinstance(formula, Apply):
         operator = formula.operator
         operands = (
-            _typed(operand, operator in _LOGICAL or (operator == "piecewise" and k % 2 == 1))
+            _typed(operand, operator in LOGICAL or (operator == "piecewise" and k % 2 == 1))
             for k, operand in enumerate(formula.operands)
         )
-        formula, is_test = _unevaluated(operator, *operands), operator in (*_LOGICAL, *COMPARISONS)
+        formula, is_test = _unevaluated(operator, *operands), operator in (*LOGICAL, *COMPARISONS)
     if is_test == is_condition:
         return formula
     return _unevaluated("piecewise", 1, formula, 0) if is_test else _unevaluated("!=", formula, 0)

@@ -3,9 +3,10 @@
 from math import factorial
 
 from ssaref.conversion.products import Product, tidy
-from ssaref.conversion.scheme import Quantity, Reaction, Scheme, Side, claim, is_whole
+from ssaref.conversion.scheme import Quantity, Reaction, Scheme, Side, claim
 from ssaref.core.exact.rationals import Rational
 from ssaref.core.model.expressions import TIME, Expression, Symbol, apply, symbols_in
+from ssaref.formats.models.counts import is_whole
 from ssaref.formats.models.toml_writer import (
     formula_text,
     intervention_lines,
@@ -41,8 +42,7 @@ def scheme_text(scheme: Scheme) -> str:
     for reaction in scheme.reactions:
         lines += ["", "[[channels]]", *_channel_lines(reaction, scheme, counted)]
     for intervention in scheme.interventions:
-        values = [each.formula for each in intervention.assignments]
-        lines += ["", "[[interventions]]", *intervention_lines(intervention, values, _text)]
+        lines += ["", "[[interventions]]", *intervention_lines(intervention, _text)]
     bounds = [
         f"{key_text(name)} = {_bounds(each)}"
         for name, each in scheme.species().items()

@@ -37,6 +37,10 @@ class Intervention:
         return [self.trigger, self.delay, self.priority or 0, *assigned]
 
     @property
+    def targets(self) -> set[Count | Symbol]:
+        return {each.target for each in self.assignments}
+
+    @property
     def reads_time(self) -> bool:
         """Whether a formula other than its trigger reads the time."""
         return any(TIME in symbols_in(formula) for formula in self.formulas[1:])

@@ -92,6 +92,12 @@ def symbols_in(formula: Expression) -> frozenset[Symbol]:
     return frozenset([formula]) if isinstance(formula, Symbol) else _NO_SYMBOLS
 
 
+def read_by(*formulas: Expression) -> set[Count | Symbol]:
+    """The counts, parameters and time that some formulas read."""
+    read: set[Count | Symbol] = {Count(index) for each in formulas for index in species_in(each)}
+    return read.union(*map(symbols_in, formulas))
+
+
 def substitute(formula: Expression, meanings: Mapping[Symbol, Expression]) -> Expression:
     """The formula with each symbol replaced by its meaning."""
     if isinstance(formula, Apply) and formula.symbols:

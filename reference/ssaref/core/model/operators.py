@@ -89,3 +89,7 @@ BINARY: dict[str, Callable[[Rational, Rational], Rational]] = {
 # These evaluate their operands from the left, and only as far as needed. The operands of
 # "piecewise" are value, condition, value, condition, ... and perhaps a final default value.
 LAZY = ("piecewise", "and", "or")
+
+# Those whose value is a truth value.
+COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
+LOGICAL = ("not", "and", "or", "xor")

@@ -177,7 +177,7 @@ class Model:
     @cached_property
     def assigned(self) -> frozenset[int]:
         """The indices of the species that interventions set."""
-        targets = (one.target for each in self.interventions for one in each.assignments)
+        targets = (target for each in self.interventions for target in each.targets)
         return frozenset(target.index for target in targets if isinstance(target, Count))
 
     @cached_property

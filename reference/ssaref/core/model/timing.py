@@ -5,12 +5,10 @@ from itertools import combinations
 from typing import NamedTuple
 
 from ssaref.core.model.expressions import TIME, Apply, Expression, apply, symbols_in
+from ssaref.core.model.operators import COMPARISONS, LOGICAL
 
 # As a function of the time, a formula is piecewise constant, piecewise linear, or neither.
 CONSTANT, LINEAR, CURVED = 0, 1, 2
-
-_COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
-_LOGICAL = ("not", "and", "or", "xor")
 
 
 class Threshold(NamedTuple):
@@ -29,7 +27,7 @@ def time_degree(formula: Expression) -> int:
     operator, degrees = formula.operator, [time_degree(part) for part in formula.operands]
     if max(degrees) != LINEAR:
         return max(degrees)
-    if operator in (*_COMPARISONS, *_LOGICAL, "floor", "ceil"):
+    if operator in (*COMPARISONS, *LOGICAL, "floor", "ceil"):
         return CONSTANT
     if operator in ("add", "subtract", "negate", "abs", "min", "max"):
         return LINEAR
@@ -57,9 +55,9 @@ def thresholds(formula: Expression) -> Iterator[Threshold]:
 
 def _switches(formula: Apply) -> list[Threshold]:
     operator, operands = formula.operator, formula.operands
-    if operator in (*_COMPARISONS, "min", "max"):
+    if operator in (*COMPARISONS, "min", "max"):
         return [Threshold(apply("subtract", *pair)) for pair in combinations(operands, 2)]
-    if operator in (*_LOGICAL, "abs", "piecewise"):
+    if operator in (*LOGICAL, "abs", "piecewise"):
         return list(map(Threshold, operands[1::2] if operator == "piecewise" else operands))
     if operator in ("floor", "ceil"):
         return [Threshold(operands[0], is_repeated=True)]

@@ -14,12 +14,12 @@ from ssaref.core.errors import InputError, LimitError
 from ssaref.core.exact.rationals import parse_rational, simplest
 from ssaref.core.exact.trigonometry import TRIGONOMETRIC
 from ssaref.core.model.expressions import MAX_DEPTH, MAX_TERMS, Expression, apply
+from ssaref.core.model.operators import COMPARISONS
 from ssaref.formats.wording import unknown
 
 NAME = r"[^\W\d]\w*"
 _NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 _TOKEN = re.compile(rf"(?P<number>{_NUMBER})|(?P<name>{NAME})|\*\*|[<>=!]=|\S")
-COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 _CHAINED = {"+": "add", "-": "subtract", "*": "multiply", "/": "divide"}
 _MOST_NESTED_SUBTRACTIONS = 16
 # The signs that text pasted from a paper or a word processor may contain.

@@ -7,7 +7,8 @@ from functools import partial
 from ssaref.core.errors import InputError
 from ssaref.core.exact import irrationals
 from ssaref.core.model.expressions import MAX_TERMS, Apply, Count, Expression, apply
-from ssaref.formats.models.formula_parser import COMPARISONS, FUNCTIONS, FormulaParser
+from ssaref.core.model.operators import COMPARISONS
+from ssaref.formats.models.formula_parser import FUNCTIONS, FormulaParser
 
 _add, _multiply, _divide = (partial(apply, name) for name in ("add", "multiply", "divide"))
 _HALF = Fraction(1, 2)

@@ -4,8 +4,9 @@ from typing import Any
 
 from ssaref.core.errors import InputError, located
 from ssaref.core.model import Assignment, Intervention
-from ssaref.core.model.expressions import Apply, Count, Expression, Symbol, apply
+from ssaref.core.model.expressions import Count, Expression, Symbol, apply
 from ssaref.core.model.timing import as_condition
+from ssaref.formats.models.counts import is_whole
 from ssaref.formats.models.sbml_symbols import Symbols
 
 
@@ -56,15 +57,5 @@ def may_be_no_counts(interventions: tuple[Intervention, ...], symbols: Symbols) 
         for intervention in interventions
         for each in intervention.assignments
         if isinstance(each.target, Count)
-        and not _is_count(apply("multiply", each.formula, each.scale))
+        and not is_whole(apply("multiply", each.formula, each.scale), is_signed=False)
     }
-
-
-def _is_count(formula: Expression) -> bool:
-    if isinstance(formula, Apply):
-        operands = formula.operands[:: 2 if formula.operator == "piecewise" else 1]
-        is_closed = formula.operator in ("add", "multiply", "min", "max", "piecewise")
-        if formula.operator == "divide" and formula.operands[1] == 1:  # A volume of 1.
-            return _is_count(formula.operands[0])
-        return is_closed and all(map(_is_count, operands))
-    return isinstance(formula, Count) or (isinstance(formula, int) and formula >= 0)

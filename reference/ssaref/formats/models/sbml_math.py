@@ -12,8 +12,7 @@ from ssaref.core.errors import InputError, LimitError
 from ssaref.core.exact import irrationals
 from ssaref.core.exact.rationals import Rational, parse_rational, simplest
 from ssaref.core.model.expressions import MAX_DEPTH, TIME, Expression, apply
-from ssaref.core.model.operators import BINARY, FOLDED, LAZY, UNARY
-from ssaref.formats.models.formula_parser import COMPARISONS
+from ssaref.core.model.operators import BINARY, COMPARISONS, FOLDED, LAZY, UNARY
 from ssaref.formats.models.mathml_names import MATHML_NAMES
 
 # The most MathML nodes in a model. Nested function calls can double their number at each level.

@@ -8,11 +8,13 @@ from collections.abc import Sequence
 from itertools import count
 from xml.etree.ElementTree import Element, SubElement, tostring
 
+from ssaref.core.errors import located
 from ssaref.core.exact.rationals import Rational
-from ssaref.core.model import Amounts, Intervention, Model
+from ssaref.core.model import Intervention, Model
 from ssaref.core.model.expressions import TIME, Apply, Count, Expression, Symbol, species_in
+from ssaref.formats.models.doses import in_amounts
 from ssaref.formats.models.mathml_names import MATHML_NAMES
-from ssaref.formats.models.toml_writer import scaled, without_choose
+from ssaref.formats.models.toml_writer import without_choose
 
 _TIME_URL = "http://www.sbml.org/sbml/symbols/time"
 
@@ -42,17 +44,15 @@ def sbml_text(model: Model, names: Sequence[str]) -> str:
         reaction = SubElement(
             reactions, "reaction", id=writer.fresh("reaction"), reversible="false"
         )
-        writer.side(reaction, "listOfReactants", channel.reactants)
-        writer.side(reaction, "listOfProducts", channel.products)
-        involved = {index for index, _ in channel.reactants + channel.products}
-        if modifiers := sorted(species_in(channel.propensity) - involved):
-            listing = SubElement(reaction, "listOfModifiers")
-            for index in modifiers:
-                SubElement(listing, "modifierSpeciesReference", species=names[index])
+        reactants, products = (
+            {names[index]: str(amount) for index, amount in side}
+            for side in (channel.reactants, channel.products)
+        )
+        read = [names[index] for index in sorted(species_in(channel.propensity))]
+        list_species(reaction, reactants, products, read)
         writer.math(SubElement(reaction, "kineticLaw"), channel.propensity, is_coefficient=True)
-    events = xml_node(
-        "listOfEvents", *(writer.event(each, scaled(model, each)) for each in model.interventions)
-    )
+    with located(model.source):
+        events = xml_node("listOfEvents", *map(writer.event, in_amounts(model.interventions)))
     body.extend(listing for listing in (writer.parameters, reactions, events) if len(listing))
     return '<?xml version="1.0" encoding="UTF-8"?>\n' + tostring(root, encoding="unicode")
 
@@ -60,6 +60,22 @@ def sbml_text(model: Model, names: Sequence[str]) -> str:
 def sbml_root() -> Element:
     space = "http://www.sbml.org/sbml/level3/version2/core"
     return Element("sbml", xmlns=space, level="3", version="2")
+
+
+def list_species(
+    reaction: Element, reactants: dict[str, str], products: dict[str, str], read: list[str]
+) -> None:
+    """Give a reaction its sides, and as modifiers any other species that its law reads."""
+    for tag, side in (("listOfReactants", reactants), ("listOfProducts", products)):
+        if side:
+            listing = SubElement(reaction, tag)
+            for name, amount in side.items():
+                fields = {"species": name, "stoichiometry": amount, "constant": "true"}
+                SubElement(listing, "speciesReference", fields)
+    if modifiers := [name for name in read if name not in reactants and name not in products]:
+        listing = SubElement(reaction, "listOfModifiers")
+        for name in modifiers:
+            SubElement(listing, "modifierSpeciesReference", species=name)
 
 
 class SbmlWriter:
@@ -73,15 +89,8 @@ class SbmlWriter:
         candidates = (f"{stem}{number}" for number in self.numbers.setdefault(stem, count(1)))
         return next(name for name in candidates if name not in self.taken)
 
-    def side(self, reaction: Element, tag: str, amounts: Amounts) -> None:
-        if amounts:
-            listing = SubElement(reaction, tag)
-            for index, amount in amounts:
-                fields = {"species": self.names[index], "stoichiometry": str(amount)}
-                SubElement(listing, "speciesReference", fields, constant="true")
-
-    def event(self, intervention: Intervention, formulas: list[Expression]) -> Element:
-        """`formulas` are the values that it assigns, each with its scale."""
+    def event(self, intervention: Intervention) -> Element:
+        """An intervention that assigns amounts."""
         uses_trigger_values = json.dumps(intervention.uses_trigger_values)
         event = xml_node(
             "event", id=self.fresh("event"), useValuesFromTriggerTime=uses_trigger_values
@@ -96,9 +105,9 @@ class SbmlWriter:
         if intervention.delay != 0:
             self.math(SubElement(event, "delay"), intervention.delay)
         listing = SubElement(event, "listOfEventAssignments")
-        for each, formula in zip(intervention.assignments, formulas, strict=True):
+        for each in intervention.assignments:
             target = self.mathml(each.target).text or ""
-            self.math(SubElement(listing, "eventAssignment", variable=target), formula)
+            self.math(SubElement(listing, "eventAssignment", variable=target), each.formula)
         return event
 
     def math(self, parent: Element, formula: Expression, is_coefficient: bool = False) -> None:

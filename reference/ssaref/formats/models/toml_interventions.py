@@ -7,8 +7,8 @@ from ssaref.core.errors import InputError, located
 from ssaref.core.exact.rationals import Rational
 from ssaref.core.model import Assignment, Intervention
 from ssaref.core.model.expressions import TIME, Apply, Count, Expression, Symbol, apply
+from ssaref.core.model.operators import COMPARISONS
 from ssaref.core.model.timing import as_condition
-from ssaref.formats.models.formula_parser import COMPARISONS
 from ssaref.formats.models.toml_values import Names, fields_of, formula_of, listed, name_of
 from ssaref.formats.wording import unknown
 

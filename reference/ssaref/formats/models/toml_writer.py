@@ -6,10 +6,12 @@ from fractions import Fraction
 from functools import partial
 from math import factorial
 
-from ssaref.core.errors import LimitError
+from ssaref.core.errors import LimitError, located
 from ssaref.core.exact.rationals import Rational, exact_text, rounded_text
 from ssaref.core.model import Amounts, Intervention, Model
 from ssaref.core.model.expressions import TIME, Apply, Count, Expression, Symbol, apply, symbols_in
+from ssaref.core.model.operators import COMPARISONS
+from ssaref.formats.models.doses import in_amounts
 
 MAX_SPELT_OUT = 1000
 
@@ -20,7 +22,7 @@ _INFIX = {
     "subtract": ("-", _SUM),
     "multiply": ("*", _PRODUCT),
     "divide": ("/", _PRODUCT),
-    **{sign: (sign, 0) for sign in ("<", "<=", ">", ">=", "==", "!=")},
+    **{sign: (sign, 0) for sign in COMPARISONS},
 }
 
 
@@ -132,13 +134,10 @@ def toml_text(model: Model) -> str:
             lines.append(f"propensity = {quoted(_text(model, channel.propensity))}")
         else:
             lines.append(f"constant = {quoted(number_text(channel.constant))}")
-    for intervention in model.interventions:
-        values = scaled(model, intervention)
-        lines += [
-            "",
-            "[[interventions]]",
-            *intervention_lines(intervention, values, partial(_text, model)),
-        ]
+    with located(model.source):
+        interventions = in_amounts(model.interventions)
+    for each in interventions:
+        lines += ["", "[[interventions]]", *intervention_lines(each, partial(_text, model))]
     bounds = [
         f"{key} = {species.bounds_text()}"
         for key, species in zip(keys, model.species, strict=True)
@@ -147,10 +146,8 @@ def toml_text(model: Model) -> str:
     return "\n".join([*lines, *(["", "[bounds]", *bounds] if bounds else []), ""])
 
 
-def intervention_lines(
-    intervention: Intervention, formulas: list[Expression], write: Callable[[Expression], str]
-) -> list[str]:
-    """`formulas` are the values that it assigns, each with its scale."""
+def intervention_lines(intervention: Intervention, write: Callable[[Expression], str]) -> list[str]:
+    """Those of an intervention that assigns amounts."""
     texts = {"name": intervention.name}
     match intervention.trigger:
         case Apply(">=", (first, second)) if (
@@ -165,8 +162,8 @@ def intervention_lines(
         texts["priority"] = write(intervention.priority)
     lines = [f"{key} = {quoted(text)}" for key, text in texts.items() if text]
     values = [
-        f"{key_text(write(each.target))} = {quoted(write(formula))}"
-        for each, formula in zip(intervention.assignments, formulas, strict=True)
+        f"{key_text(write(each.target))} = {quoted(write(each.formula))}"
+        for each in intervention.assignments
     ]
     flags = {  # Each with its default.
         "persistent": (intervention.is_persistent, True),
@@ -177,25 +174,6 @@ def intervention_lines(
         f"{key} = {json.dumps(flag)}" for key, (flag, usual) in flags.items() if flag != usual
     ]
     return [*lines, f"set = {{ {', '.join(values)} }}"]
-
-
-def scaled(model: Model, intervention: Intervention) -> list[Expression]:
-    """Each assignment as one formula, for a file in which it has no scale of its own."""
-    assignments = intervention.assignments
-    is_alone = len(model.interventions) == 1 and intervention.delay == 0
-    if (
-        intervention.uses_trigger_values
-        and not is_alone
-        and any(not isinstance(each.scale, Rational) for each in assignments)
-    ):
-        raise LimitError(
-            f"{model.source}: {intervention.name} sets a concentration from the trigger's time in "
-            "a compartment whose size changes, which cannot be written with amounts"
-        )
-    return [
-        each.formula if each.scale == 1 else apply("multiply", each.formula, each.scale)
-        for each in assignments
-    ]
 
 
 def _text(model: Model, formula: Expression) -> str:

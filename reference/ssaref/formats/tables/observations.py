@@ -10,7 +10,7 @@ from math import gcd
 import numpy as np
 
 from ssaref.analysis.conservation import Weights, determined_species
-from ssaref.analysis.structure import assigned_species, possible_changes, rational_gcd
+from ssaref.analysis.structure import possible_changes, rational_gcd
 from ssaref.array_types import Floats
 from ssaref.core.errors import LimitError
 from ssaref.core.model import Assignment, Channel, Intervention, Model, Species
@@ -125,7 +125,7 @@ def _with_sum(model: Model, variable: int) -> Model | None:
         if len(unset) == len(weights):
             return one
         others = replace(model, interventions=tuple(e for e in model.interventions if e is not one))
-        is_stale = unset and (one.delay != 0 or unset & assigned_species(others))
+        is_stale = unset and (one.delay != 0 or unset & others.assigned)
         is_scaled = any(symbols_in(each.scale) or species_in(each.scale) for each in new.values())
         if one.uses_trigger_values and (is_stale or is_scaled):
             return None

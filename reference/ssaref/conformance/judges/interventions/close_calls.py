@@ -15,7 +15,7 @@ from ssaref.analysis.domains.rounding_intervals import SLACK, Span, constant, sp
 from ssaref.analysis.structure import change_matrix
 from ssaref.array_types import Floats
 from ssaref.conformance.judges.interventions.pilots import pilot_steps
-from ssaref.conformance.judges.interventions.snapshots import Quantity, read_by
+from ssaref.conformance.judges.interventions.snapshots import Quantity
 from ssaref.conformance.judges.states import EXACT_COUNTS
 from ssaref.core.exact.rationals import Rational, brief_text
 from ssaref.core.model import Model, State, Values
@@ -25,6 +25,7 @@ from ssaref.core.model.expressions import (
     Count,
     Expression,
     Symbol,
+    read_by,
     species_in,
     substitute,
     symbols_in,

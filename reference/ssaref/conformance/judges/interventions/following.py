@@ -29,7 +29,7 @@ from ssaref.conformance.judges.interventions.readings import (
     Row,
     change_between,
 )
-from ssaref.conformance.judges.interventions.snapshots import DoubtError, targets
+from ssaref.conformance.judges.interventions.snapshots import DoubtError
 from ssaref.core.model import Channel, Model, State
 from ssaref.core.model.expressions import Count
 from ssaref.protocol.marker_rows import is_marker_time
@@ -100,7 +100,7 @@ class Follower:
         self._erasing = [  # the interventions that could hide an event, if they were repeated
             index
             for index, each in enumerate(model.interventions)
-            if any(counts and counts <= targets(each) for counts in changed)
+            if any(counts and counts <= each.targets for counts in changed)
         ]
         self._states: list[State] = []
         self._phases: dict[int, tuple[int, Model]] = {}

@@ -16,10 +16,9 @@ from ssaref.conformance.judges.interventions.snapshots import (
     Settled,
     Settler,
     Snapshot,
-    read_by,
 )
 from ssaref.core.model import Amounts, Model, State
-from ssaref.core.model.expressions import TIME, Count, Symbol, species_in
+from ssaref.core.model.expressions import TIME, Count, Symbol, read_by, species_in
 
 # A simulator may place an execution this far off, as a share of its time, as by finding a root.
 TOLERANCE = 1e-6

@@ -11,7 +11,7 @@ from ssaref.analysis.orderings import Ordering, orderings
 from ssaref.core.exact.rationals import Rational
 from ssaref.core.exact.times import Time
 from ssaref.core.model import Intervention, Model, State, Values
-from ssaref.core.model.expressions import TIME, Count, Expression, Symbol, species_in, symbols_in
+from ssaref.core.model.expressions import TIME, Count, Expression, Symbol, read_by
 from ssaref.core.model.phases import Phase, Phases
 from ssaref.core.path import Execution, Step, Triggered
 from ssaref.core.settling import Pending, Situation
@@ -64,16 +64,6 @@ class DoubtError(Exception):
     """What came next in a run cannot be worked out. The message says why."""
 
 
-def read_by(*formulas: Expression) -> set[Quantity]:
-    """The counts, parameters and time that some formulas read."""
-    read: set[Quantity] = {Count(index) for each in formulas for index in species_in(each)}
-    return read.union(*map(symbols_in, formulas))
-
-
-def targets(intervention: Intervention) -> set[Quantity]:
-    return {assignment.target for assignment in intervention.assignments}
-
-
 def effective(steps: Iterable[Step], values: Values) -> Iterator[int]:
     """The interventions whose executions change something, given the parameters at the start."""
     for step in steps:
@@ -96,7 +86,7 @@ def commute(model: Model, numbers: Collection[int]) -> bool:
     watched = read_by(
         *(f for each in model.interventions for f in (each.trigger, each.priority or 0))
     )
-    if any(targets(each) & watched for each in group):
+    if any(each.targets & watched for each in group):
         return False
 
     def read_at_execution(intervention: Intervention) -> set[Quantity]:
@@ -104,7 +94,7 @@ def commute(model: Model, numbers: Collection[int]) -> bool:
         return read_by(*(a.scale if is_early else a.value for a in intervention.assignments))
 
     pairs = permutations(group, 2)
-    return not any(targets(a) & (targets(b) | read_at_execution(b)) for a, b in pairs)
+    return not any(a.targets & (b.targets | read_at_execution(b)) for a, b in pairs)
 
 
 def ranked(model: Model, priorities: Iterable[Expression]) -> Model:

@@ -10,10 +10,10 @@ from itertools import islice
 from typing import NamedTuple
 
 from ssaref.conformance import causes
-from ssaref.conformance.judges.interventions.snapshots import Quantity, read_by, targets
+from ssaref.conformance.judges.interventions.snapshots import Quantity
 from ssaref.conformance.symptoms import Cause
 from ssaref.core.model import Assignment, Intervention, Model, Species
-from ssaref.core.model.expressions import TIME, Apply, Count, Expression, Symbol, apply
+from ssaref.core.model.expressions import TIME, Apply, Count, Expression, Symbol, apply, read_by
 
 _MOST_SINGLED_OUT = 6
 # Of an intervention and a name for a new parameter, the interventions that stand in for it.
@@ -155,7 +155,7 @@ def _edited(model: Model, edit: Edit) -> Model:
     """Each new parameter that the edit uses starts at 0."""
     marks = [Symbol(f"mark {n}") for n in range(len(model.interventions))]
     edited = [new for pair in zip(model.interventions, marks, strict=True) for new in edit(*pair)]
-    used = set[Quantity]().union(*map(targets, edited))
+    used = set[Quantity]().union(*(each.targets for each in edited))
     parameters = (*model.parameters, *((mark.name, 0) for mark in marks if mark in used))
     return replace(model, parameters=parameters, interventions=tuple(edited))
 

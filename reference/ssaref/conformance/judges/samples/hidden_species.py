@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from ssaref.analysis.structure import assigned_species, index_by_species
+from ssaref.analysis.structure import index_by_species
 from ssaref.core.model import Assignment, Channel, Model
 from ssaref.core.model.expressions import Count, species_in
 
@@ -36,7 +36,7 @@ def visible_part(
         part = Channel(channel.name, reactants, products, channel.propensity)
         return part if part.change else Channel(channel.name, (), (), 0)
 
-    hidden = sorted(needed.difference(observed) & {*movers, *assigned_species(model)})
+    hidden = sorted(needed.difference(observed) & {*movers, *model.assigned})
     part = replace(model, channels=tuple(map(reduced, model.channels)))
     return setting_only(part, needed), hidden
 
@@ -47,7 +47,7 @@ def setting_only(model: Model, species: Collection[int]) -> Model:
     def is_kept(each: Assignment) -> bool:
         return not isinstance(each.target, Count) or each.target.index in species
 
-    if assigned_species(model) <= set(species):
+    if model.assigned <= set(species):
         return model
     interventions = (
         replace(each, assignments=tuple(filter(is_kept, each.assignments)))

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ssaref.analysis.structure import assigned_species
 from ssaref.array_types import Floats, Integers
 from ssaref.core.exact.rationals import rounded_text
 from ssaref.core.model import Model
@@ -55,7 +54,7 @@ class Observable:
 
 def moving_species(model: Model) -> list[int]:
     changed = {index for channel in model.channels for index, _ in channel.change}
-    return sorted(changed | assigned_species(model))
+    return sorted(changed | model.assigned)
 
 
 def observables(model: Model, hidden: Sequence[int]) -> list[Observable]:
