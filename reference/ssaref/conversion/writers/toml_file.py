@@ -64,7 +64,8 @@ def _counted(scheme: Scheme) -> set[str]:
     while doubtful := {
         name
         for name, formula in scheme.assignments()
-        if name in others - counted and not is_whole(formula, counted | others)
+        if name in others - counted
+        and not is_whole(formula, counted | others, is_signed=species[name].low != 0)
     }:
         others -= doubtful
     return counted | others
