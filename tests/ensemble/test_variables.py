@@ -15,6 +15,7 @@ import ssaref
 from ssaref.fast.blocks import Job, RunBlock
 from ssaref.fast.output.summaries import EnsembleSummary, excerpt
 from ssaref.report.ensemble_plots import draw
+from tests.engine.test_net import network
 from tests.ensemble.test_results import run  # noqa: F401
 from tests.support import build
 
@@ -133,3 +134,14 @@ def test_a_plot_is_blank_where_a_variable_is_undefined():
         True,
         False,
     ]
+
+
+@pytest.mark.parametrize(("flags", "header"), [((), "S1,S2,S3"), (("--variables",), "S1,S2,S3,G")])
+def test_a_networks_function_can_be_shown(run, monkeypatch, flags, header):  # noqa: F811
+    """Nothing fires, so G stays at 5 + 2 × 3. A function that cannot be read does no harm."""
+    text = network("3 1 k", functions=["f() G*time()/K", "odd() mratio(1,2,3)"])
+    monkeypatch.setattr("tests.ensemble.test_results.model_text", lambda *_, **__: text)
+    printed = run("--horizon", 3, "--show", "f", "--set", "K=4", "--json", "--out", "a.csv", *flags)
+    assert json.loads(printed)["final"]["f"]["mean"] == 11 * 3 / 4
+    with open("a.csv") as file:
+        assert file.readline() == f"run,time,{header}\n"

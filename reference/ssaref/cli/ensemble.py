@@ -13,7 +13,7 @@ from typer import Option
 from ssaref.cli import options
 from ssaref.cli.failures import INTERRUPTED
 from ssaref.cli.progress import progress_bar
-from ssaref.formats.models.loading import load
+from ssaref.formats.models.loading import load, with_functions
 from ssaref.formats.wording import unknown
 from ssaref.report.figures import figure_file
 from ssaref.report.text import printable
@@ -54,7 +54,8 @@ def ensemble(
 ) -> None:
     """Simulate many paths on a grid of times, each identical to the exact engine's."""
     model = load(model_file, set=options.settings(changes))
-    names = [*model.names, *dict(model.variables)]
+    shown = with_functions(model, show or ())
+    names = [*shown.names, *dict(shown.variables)]
     for name in show or ():
         if name not in names:
             raise unknown("species or variable" if model.variables else "species", name, names)
@@ -69,7 +70,7 @@ def ensemble(
         written = make_job(model, horizon, points, runs, seed, jobs, budget, scheduler, variables)
         # A variable that is shown is computed even if the file has no column for it.
         shows_variable = any(name not in model.names for name in show or ())
-        job = replace(written, has_variables=written.has_variables or shows_variable)
+        job = replace(written, model=shown, has_variables=True) if shows_variable else written
         species = [index for index, name in enumerate(job.names) if not show or name in show]
         summary = _simulate(job, written, species, out, plot)
     except KeyboardInterrupt:
@@ -107,7 +108,8 @@ def _simulate(
 
             def finish(block: "RunBlock") -> tuple[object, "RunBlock"]:
                 full = with_variables(job, block)
-                return prepare(full if written.has_variables else block), excerpt(full, places)
+                kept = full if job is written else with_variables(written, block)
+                return prepare(kept), excerpt(full, places)
 
             results = blocks(
                 job,

@@ -3,8 +3,9 @@
 import os
 import re
 import weakref
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
@@ -91,6 +92,18 @@ def as_model(model: ModelSource, settings: Settings = None) -> Model:
         return model
     text, source, changes = origin_of(model, settings, "set")
     return loads(text, source, set=changes)
+
+
+def with_functions(model: Model, names: Iterable[str]) -> Model:
+    """A loaded model, with any of these names that is a function of its .net file as a variable."""
+    if others := [name for name in names if name not in (*model.names, *dict(model.variables))]:
+        text, changes = _origins[id(model)]
+        with parsing(model.source, text) as form:
+            if form == "net":
+                reader = import_module("ssaref.formats.models.net_reader")
+                functions = reader.functions_of(text, changes, others)
+                return replace(model, variables=(*model.variables, *functions.items()))
+    return model
 
 
 def origin_of(model: ModelSource, settings: Settings, user: str) -> tuple[str, str, Changes]:

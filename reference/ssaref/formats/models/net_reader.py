@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from math import factorial, prod
 
@@ -39,6 +39,12 @@ def parse_net_model(text: str, source: str, changes: Changes) -> Model:
     species, channels = tuple(network.species()), tuple(network.channels())
     variables = tuple((name, network.meaning(name)) for name in network.names_of("group"))
     return Model(species, channels, variables, source)
+
+
+def functions_of(text: str, changes: Changes, names: Iterable[str]) -> dict[str, Expression]:
+    """The formulas of those of these names that are the network's functions."""
+    network = Network(read_blocks(text), changes)
+    return {name: network.meaning(name) for name in names if name in network.names_of("function")}
 
 
 class Network:
