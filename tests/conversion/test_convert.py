@@ -8,7 +8,11 @@ import libsbml
 import pytest
 
 import ssaref
+from ssaref.cli.advice import with_sound_advice
+from ssaref.cli.run import run
 from ssaref.formats.models.loading import example_names, example_text
+from ssaref.formats.models.sbml_writer import sbml_text
+from ssaref.formats.models.toml_writer import toml_text
 from tests.engine.sbml_drafts import Draft, fill
 from tests.support import command, model_text
 
@@ -244,8 +248,9 @@ def test_a_refusal_writes_nothing(tmp_path, law, out, options, cause):
     (tmp_path / "link.xml").symlink_to(file)
     (tmp_path / "old.xml").write_text("earlier")
     before = {path: path.read_text() for path in tmp_path.iterdir()}
-    with pytest.raises(ssaref.SsarefError, match=cause):
+    with pytest.raises(ssaref.SsarefError, match=cause) as raised:
         ssaref.convert(file, tmp_path / out, **options)
+    assert "`ssaref convert`" not in str(raised.value)
     assert {path: path.read_text() for path in tmp_path.iterdir()} == before
 
 
@@ -300,3 +305,67 @@ def test_a_constant_dose_into_a_compartment_that_another_event_resizes(convert):
         fill(event.createDelay(), delay)
         fill(event.createEventAssignment(), value, Variable=target)
     assert ssaref.simulate(convert(sbml, scale=10).model, 4, seed=1).final_state == (400,)
+    for text in (toml_text(sbml.load()), sbml_text(sbml.load(), ["X"])):
+        assert ssaref.simulate(ssaref.loads(text), 4, seed=1).final_state == (40,)
+
+
+def with_events(sbml, *events):
+    """Each event is a trigger, a priority and its assignments."""
+    sbml.model.getCompartment("cell").setConstant(False)
+    for trigger, priority, assignments in events:
+        event = fill(sbml.model.createEvent(), UseValuesFromTriggerTime=True)
+        fill(event.createTrigger(), trigger, Persistent=True, InitialValue=True)
+        fill(event.createPriority(), priority)
+        for target, value in assignments.items():
+            fill(event.createEventAssignment(), value, Variable=target)
+    return sbml
+
+
+@pytest.mark.parametrize(
+    ("others", "count"),
+    [
+        ([("time > 1", "1", {"p": "1"})], None),  # It may trigger the division twice.
+        ([("time > 1", "1", {"cell": "1"})], None),
+        ([("time > 1", "1", {"X": "5"})], 10),
+        ([], 10),
+    ],
+)
+def test_a_varying_dose_needs_a_size_that_lasts_until_its_execution(convert, others, count):
+    sbml = Draft(3, 2)
+    fill(sbml.x, HasOnlySubstanceUnits=False)
+    sbml.parameter("p", Value=0)
+    sbml.reaction("0")
+    with_events(sbml, ("time + p > 1", "0", {"X": "X", "cell": "cell / 2"}), *others)
+    for write in (lambda: convert(sbml, scale=1).text, lambda: toml_text(sbml.load())):
+        if count is None:
+            with pytest.raises(ssaref.LimitError, match="cannot be written with amounts"):
+                write()
+        else:
+            assert ssaref.simulate(ssaref.loads(write()), 2, seed=1).final_state == (count,)
+
+
+def test_an_amount_that_no_reaction_changes_may_be_set_below_0(convert):
+    sbml = Draft(3, 2)
+    sbml.species("debt", InitialAmount=1)
+    sbml.reaction("0")
+    model = convert(with_events(sbml, ("time > 1", "0", {"debt": "debt - 3"})), scale=1).model
+    assert ssaref.simulate(model, 2, seed=1).variables_at(2)["debt"] == -2
+
+
+@pytest.mark.parametrize(
+    ("amount", "law", "obstacle"),
+    [
+        (0.5, "X", None),
+        (0.5, "X * time", "smoothly time-dependent"),
+        (-0.7, "X", "is negative"),
+        (1, "X / 0", "division by zero"),
+    ],
+)
+def test_a_command_advises_a_conversion_only_if_that_works(tmp_path, amount, law, obstacle):
+    (file := tmp_path / "m.toml").write_text(model_text({"X": amount}, ("X ->", law)))
+    with pytest.raises(ssaref.SsarefError) as raised:
+        with_sound_advice(run)(model_file=str(file), horizon="1", seed=1)
+    cause, _, reason = str(raised.value).partition("\nA conversion would fail too: ")
+    assert ("undefined" if amount == 1 else "fractional counts are not supported") in cause
+    assert ("`ssaref convert`" in str(raised.value)) == (obstacle is None)
+    assert obstacle in reason if obstacle else not reason

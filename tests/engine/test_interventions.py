@@ -374,3 +374,24 @@ def test_variables_read_the_time_and_the_parameters_so_far():
     text = text_of("at = 2; set = {k = 5}", k=1) + '\n[variables]\nfixed = 7\nline = "k * time"'
     path = ssaref.simulate(ssaref.loads(text), 3, draws=[])
     assert [path.variables_at(time)["line"] for time in (0, "3/2", 3)] == [0, F(3, 2), 15]
+
+
+@pytest.mark.parametrize(
+    ("channel", "entries", "setters"),
+    [
+        (("-> X", "k"), ["Y = 1", "k = -1, X = 1"], "; intervention 2 (dose) sets k"),
+        (("-> X", "piecewise(-1, Y, 0)"), ["Y = 1, k = 1"], "; intervention 1 (dose) sets Y"),
+        (("X ->", "time > 1"), ["X = 0"], "; intervention 1 (dose) sets X"),
+        (("-> X", "-(time > 1)"), ["X = 1"], ""),
+        (("-> X", "k"), ["k = -1"] * 3, "intervention 3 (dose) sets k"),
+        (("-> X", "k"), ["k = -1"] * 5, "intervention 3 (dose) sets k, ..."),
+    ],
+)
+def test_an_illegal_rate_names_the_interventions_that_may_be_the_cause(channel, entries, setters):
+    entries = [f'name = "dose"; at = 1; set = {{{entry}}}' for entry in entries]
+    model = model_of(*entries, channels=[channel], species={"X": 1, "Y": 0}, k=0)
+    with pytest.raises(ssaref.IllPosedError) as raised:
+        changes(model)
+    message = str(raised.value).partition("; if the model")[0]
+    assert message.endswith(setters or "(X=1, Y=0)")
+    assert ("intervention 1" in message) == (len(entries) != 2 and setters != "")

@@ -19,8 +19,8 @@ from ssaref.array_types import Floats, Integers
 from ssaref.core.errors import LimitError
 from ssaref.core.exact.rationals import rounded_text
 from ssaref.core.model import Model, State
+from ssaref.core.model.channel_problems import ChannelProblem
 from ssaref.core.model.expressions import Expression, species_in, terms_in
-from ssaref.core.model.system import ChannelProblem
 
 BLOCK = 2**16  # Rates worked out at a time, so that the temporary arrays stay in the cache.
 MAX_TEMPORARIES = 2**22  # The most entries that such arrays may have together.

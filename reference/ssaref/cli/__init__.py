@@ -12,6 +12,7 @@ from typing import Annotated
 import typer
 
 from ssaref import __version__
+from ssaref.cli.advice import with_sound_advice
 from ssaref.cli.failures import guarded, prepare_process
 from ssaref.core.errors import SsarefError
 from ssaref.formats.wording import NOTES
@@ -73,7 +74,7 @@ def main() -> None:
     for name in [name for name in COMMANDS if name in sys.argv[1:2]] or COMMANDS:
         command = getattr(import_module(f"ssaref.cli.{name}"), name)
         # Guarded here too, since Typer would turn a closed pipe into status 1.
-        app.command(name)(guarded()(_noting()(command)))
+        app.command(name)(guarded()(_noting()(with_sound_advice(command))))
     if sys.argv[1:2] != ["check"]:  # The simulator under test would inherit this setting.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Idle BLAS threads waste CPU time.
     sys.set_int_max_str_digits(0)  # Our own limit on numbers is in bits, and is higher.

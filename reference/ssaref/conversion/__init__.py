@@ -20,7 +20,7 @@ from ssaref.formats.files import FilePath, write_text
 from ssaref.formats.models import loading
 from ssaref.formats.models.loading import ModelSource, Settings
 from ssaref.formats.models.toml_writer import number_text
-from ssaref.formats.wording import NOTES
+from ssaref.formats.wording import NOTES, without_conversion_advice
 from ssaref.inspection import inspect
 
 _WRITERS = {".xml": "sbml_file", ".sbml": "sbml_file", ".toml": "toml_file"}
@@ -75,14 +75,22 @@ def convert(
         is_sound = scale is None and molecules == 1 and _is_well_posed(text, source, changes)
         _make_stochastic(scheme, molecules, is_sound)
         written: str = writer.scheme_text(scheme)
-    # Whatever is written can be loaded, and has legal rates at its start.
-    result = loading.loads(written, f"{source}, once converted")
-    if result.is_plain:
-        result.propensities(result.initial)
+    result = _checked(written, f"{source}, once converted")
     place = None if out is None else os.fspath(out)
     if place:
         write_text(place, written)
     return Conversion(source, place, molecules, reason, scheme.alterations, result, written)
+
+
+def _checked(text: str, source: str) -> Model:
+    """Whatever is written can be loaded, and has legal rates at its start."""
+    try:
+        model = loading.loads(text, source)
+        if model.is_plain:
+            model.propensities(model.initial)
+    except SsarefError as error:
+        raise type(error)(without_conversion_advice(str(error))) from None
+    return model
 
 
 def _writer_for(out: FilePath | None, source: str) -> str:

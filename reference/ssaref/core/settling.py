@@ -12,9 +12,9 @@ from ssaref.core.exact.irrationals import ROUNDING_BITS
 from ssaref.core.exact.rationals import Rational, brief_text, simplest, sized
 from ssaref.core.exact.times import Time
 from ssaref.core.model import Model, State, Values
+from ssaref.core.model.channel_problems import CONVERSION_ADVICE
 from ssaref.core.model.expressions import TIME, Count, Expression, species_in, symbols_in
 from ssaref.core.model.phases import Phases
-from ssaref.core.model.system import CONVERSION_ADVICE
 from ssaref.core.path import Cancelled, Execution, Step, Triggered
 
 MAX_EXECUTIONS_AT_ONCE = 10_000

@@ -31,3 +31,8 @@ def unknown(kind: str, name: str, known: Collection[str]) -> InputError:
     if not close and 0 < len(known) <= MOST_LISTED:
         hint = f"; the choices are {', '.join(known)}"
     return InputError(f"unknown {kind} {name!r}{hint}")
+
+
+def without_conversion_advice(message: str) -> str:
+    """An error's message, less any clause that recommends `convert`."""
+    return "; ".join(part for part in message.split("; ") if "`ssaref convert`" not in part)

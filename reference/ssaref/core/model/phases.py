@@ -81,4 +81,6 @@ class Phases:
         channels = list(self.model.channels)
         for index, rate in zip(self._changing, rates, strict=True):
             channels[index] = replace(channels[index], propensity=rate)
-        return Model(self.model.species, tuple(channels), source=self.model.source)
+        return Model(
+            self.model.species, tuple(channels), source=self.model.source, origin=self.model
+        )

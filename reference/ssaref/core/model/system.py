@@ -11,6 +11,7 @@ from typing import Any
 from ssaref.core.errors import IllPosedError, InputError, LimitError
 from ssaref.core.exact.rationals import Rational, brief_text, exact_text
 from ssaref.core.model.assignments import Intervention
+from ssaref.core.model.channel_problems import ChannelProblem
 from ssaref.core.model.expressions import (
     TIME,
     Count,
@@ -29,7 +30,6 @@ from ssaref.core.model.timing import CONSTANT, time_degree
 MAX_MODEL_TERMS = 2_000_000
 MAX_TERMS_A_CHANNEL = 20  # Each channel adds this to the limit, so that mass action never meets it.
 MAX_SPECIES_IN_MESSAGE = 8
-CONVERSION_ADVICE = "; if the model was written for ODEs, use `ssaref convert`"
 _REMEMBERED_WAYS = 2**14  # The channels of a large network share a few of these formulas.
 
 State = tuple[int, ...]
@@ -93,27 +93,6 @@ def mass_action(name: str, reactants: Amounts, products: Amounts, constant: Rati
 
 
 @dataclass(frozen=True, repr=False)
-class ChannelProblem:
-    """What is wrong with a channel at a state. It is the argument of the error that reports it."""
-
-    model: Model
-    state: State
-    number: int
-    kind: str
-    text: str  # The words after the channel's name.
-
-    def __str__(self) -> str:
-        model, channel = self.model, self.model.channels[self.number - 1]
-        relevant = species_in(channel.propensity).union(dict(channel.change))
-        cause = f"{model.source}: {model.channel_text(self.number)} {self.text}"
-        advice = "" if self.kind == "too-large" else CONVERSION_ADVICE
-        return f"{cause}; the state is {model.state_text(self.state, relevant)}{advice}"
-
-    def __repr__(self) -> str:
-        return repr(str(self))
-
-
-@dataclass(frozen=True, repr=False)
 class Model:
     """Species and channels. `variables` are named formulas that are reported but not counted.
 
@@ -127,6 +106,7 @@ class Model:
     source: str = "the model"  # How messages name it: usually its file.
     parameters: tuple[tuple[str, Rational], ...] = ()
     interventions: tuple[Intervention, ...] = ()
+    origin: Model | None = field(default=None, compare=False)  # The one of which this is a phase.
 
     def __post_init__(self) -> None:
         """Refuse a model that is too large or starts out of bounds. [implements IN-5, EXACT-5]"""

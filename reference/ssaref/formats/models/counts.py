@@ -29,8 +29,8 @@ def whole_amount(formula: Expression) -> int:
     amount = constant_value(formula)
     if amount.denominator > 1:
         raise InputError(
-            f"is {rounded_text(amount)}; fractional counts are not supported, "
-            "but `ssaref convert` turns them into whole molecules"
+            f"is {rounded_text(amount)}; fractional counts are not supported; "
+            "`ssaref convert` turns them into whole molecules"
         )
     return int(amount)
 

@@ -73,7 +73,7 @@ def _refuse_net_rates(model: Model, symbols: Symbols) -> None:
                 raise InputError(
                     f"line {reaction.getLine()}: the reaction {channel.name} is reversible, and "
                     "its law is a net rate, which can be negative; `ssaref convert` splits it into "
-                    'two channels. If it goes only one way, give it reversible="false"'
+                    'two channels; if it goes only one way, give it reversible="false"'
                 )
 
 
