@@ -7,6 +7,8 @@ import subprocess
 import sys
 import time
 from dataclasses import replace
+from fractions import Fraction
+from types import SimpleNamespace
 
 import psutil
 import pytest
@@ -14,8 +16,12 @@ import pytest
 import ssaref
 from ssaref.conformance.asking import Transcript
 from ssaref.conformance.attempts import Attempt
+from ssaref.conformance.cases.experiments import Experiment
+from ssaref.conformance.cases.statistical_cases import experiment_case
 from ssaref.conformance.containment import reason_to_end
+from ssaref.conformance.pacing import with_affordable_runs
 from ssaref.conformance.transport.failures import HangError
+from ssaref.protocol.messages import SamplesReply
 from tests.conformance.simulators import altered, outcomes
 from tests.support import build, command
 
@@ -198,3 +204,35 @@ def test_time_spent_on_starting_each_run_is_no_hang(tmp_path):
     slow = altered(tmp_path, f"{ALWAYS} time.sleep(0.05 * request['runs'])")
     report = check(slow, cases=["samples/one-run", "samples/short-runs"])
     assert (report.verdict, outcomes(report)["samples/short-runs"]) == ("inconclusive", "broken")
+
+
+@pytest.mark.parametrize(
+    ("loading", "each_run", "timeout", "runs"),
+    [(3, 2, None, 15), (3, 2, 4000, 570), (0.1, 0.001, None, 570), (40, 0.001, None, 570)],
+)
+def test_a_case_is_cut_only_if_its_many_channels_make_each_run_slow(
+    loading, each_run, timeout, runs, monkeypatch
+):
+    """At 2 s a run, 15 runs take the 30 s that are allowed. Fewer runs would save no loading."""
+    client = SimpleNamespace(timeout=timeout, warnings=[], now=0)
+
+    def answer(request, *_):
+        client.now += loading + each_run * request.runs
+        return SamplesReply([[[1]] * 2] * request.runs)
+
+    client.ask = answer
+    monkeypatch.setattr(
+        "ssaref.conformance.asking.time", SimpleNamespace(monotonic=lambda: client.now)
+    )
+    model = build({"X": 1}, *[("X ->", 1)] * 300)
+    case = experiment_case("wide", "", model, Experiment("samples", Fraction(1), 570, 1))
+    assert with_affordable_runs(client, case).task.runs == runs
+
+
+@pytest.mark.thorough
+def test_a_report_names_a_case_that_was_cut_for_its_slow_runs(tmp_path):
+    wide = 'if op != "hello" and len(request["model"]["channels"]) > 500:'
+    slow = altered(tmp_path, f"{wide} time.sleep(0.3 * request['runs'])")
+    report = check(slow, cases=["samples/one-run", "samples/generated-26"], timeout=12)
+    assert report.verdict == "conforms"
+    assert any("cut to fit the time: samples/generated-26" in note for note in report.not_tested)

@@ -28,6 +28,7 @@ from ssaref.conformance.explain.scripts import confirming_script
 from ssaref.conformance.explain.untested import untested
 from ssaref.conformance.judges.alpha import Share, case_share, open_ended_shares, whole_run
 from ssaref.conformance.judges.states import require_species
+from ssaref.conformance.pacing import may_start_slowly, with_affordable_runs
 from ssaref.conformance.results import Finding, Report, Simulator, Verdict, current_versions
 from ssaref.conformance.scheduling import Schedule, TimeLimit
 from ssaref.conformance.sensitivity import rules_out
@@ -178,8 +179,11 @@ class Check:
         problems = problems or [NOTHING_RULED_OUT] * (is_clean and not (sizes or options.patterns))
         verdict, problems = decide(attempts, problems, options.strict)
         results = [attempt.result() for attempt in attempts]
+        timed = {
+            case.id for case in self.cases if self.schedule.is_limited or may_start_slowly(case)
+        }
         for result in results:
-            if result.events < planned.get(result.id, 0) and self.schedule.is_limited:
+            if result.id in timed and result.events < planned[result.id]:
                 result.planned_events = planned[result.id]
         for first in results[:1]:  # A report keeps warnings by case, and hello is no case.
             first.warnings = merged_warnings(self.hello.warnings, first.warnings)
@@ -239,7 +243,7 @@ class Check:
         share = self._share(case)
         if case.task is None:
             return attempt_pool(case, list(map(self._attempt_so_far, self._members(case))), share)
-        return attempt_in_any_form(self.client, case, share)
+        return attempt_in_any_form(self.client, with_affordable_runs(self.client, case), share)
 
     def _members(self, case: Case) -> list[Case]:
         """The cases that a pooled case adds up."""

@@ -1,30 +1,37 @@
 """Fitting a check into a limit of time, from the pace that the simulator has shown so far.
 
-A case's size depends only on the timing of earlier cases, never on its own data. So every test
+A case's size depends only on the timing of earlier requests, never on its own data. So every test
 keeps its level, whatever the sizes turn out to be.
 """
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from math import inf
 from statistics import median
+from typing import cast
 
 import numpy as np
 
 from ssaref.analysis.structure import constant_rate_part
 from ssaref.array_types import Floats
+from ssaref.conformance.asking import Answerer, Transcript, ask
 from ssaref.conformance.cases.case import Case, is_slow_to_load
 from ssaref.conformance.cases.experiments import Experiment
 from ssaref.conformance.cases.probes.probe import text_model
 from ssaref.conformance.cases.statistical_cases import experiment_case
+from ssaref.conformance.transport.client import BASE_SECONDS
+from ssaref.conformance.transport.failures import BrokenError
 from ssaref.core.exact.rationals import rounded_text
+from ssaref.protocol.messages import UnsupportedError
 
 # A case with this many events gives the sensitivity, so it gets this many times the others' time.
 _BULK_EVENTS, _BULK_WEIGHT = 500_000, 10
 _LEAST_EVENTS = 100  # to which one long path may be cut
 _REMEMBERED = 200
+_MOST_PAIRS = 3 * 10**7  # of channels, over all the runs of a case that is asked for untimed
 _JUDGING_PER_EVENT = {"events": 2e-6, "replay": 5e-5, "witness": 5e-5}  # seconds, roughly
 
 
@@ -68,12 +75,13 @@ def _work(case: Case) -> Floats:
 
 def warm_up_cases(mode: str) -> list[Case]:
     """Tiny cases that show the cost of a request, of a run and of an event. None is judged."""
-    model = text_model("warm-up", {"A": 5, "B": 5}, [("A -> B", 0.1), ("B -> A", 0.1)])
     sizes = [(1, 1), (1, 1), (1, 8), (2000, 1)]  # The first request may be slow for other reasons.
-    return [
-        experiment_case("warm-up", "", model, Experiment(mode, Fraction(events), runs, events))
-        for events, runs in sizes
-    ]
+    return [warm_up_case(mode, events, runs) for events, runs in sizes]
+
+
+def warm_up_case(mode: str, events: int, runs: int) -> Case:
+    model = text_model("warm-up", {"A": 5, "B": 5}, [("A -> B", 0.1), ("B -> A", 0.1)])
+    return experiment_case("warm-up", "", model, Experiment(mode, Fraction(events), runs, events))
 
 
 def varied_order(cases: Sequence[Case]) -> list[Case]:
@@ -119,6 +127,36 @@ def fitted(case: Case, pace: Pace, seconds: float) -> Case:
     points = max(2, round(task.points * share))
     events = share * task.events_per_run
     return _with(case, replace(task, runs=1, horizon=horizon, events_per_run=events, points=points))
+
+
+def may_start_slowly(case: Case) -> bool:
+    """Whether a case has many runs of so many channels that setting them up may take minutes.
+
+    A simulator may work out which channels depend on which for each run, as COPASI does.
+    """
+    runs = case.task.runs if isinstance(case.task, Experiment) else 0
+    return runs * len(case.model.channels) ** 2 > _MOST_PAIRS
+
+
+def with_affordable_runs(client: Answerer, case: Case) -> Case:
+    """The case, with fewer runs if a few that are not judged show that all would take too long."""
+    if not may_start_slowly(case):
+        return case
+    task, allowed = cast(Experiment, case.task), (client.timeout or 2 * BASE_SECONDS) / 2
+
+    def seconds_taken(runs: int) -> float:
+        requests = replace(task, runs=runs, first_horizon=None).requests(case.model, [runs])
+        list(ask(client, requests, case.events, transcript := Transcript()))
+        return transcript.seconds
+
+    with suppress(BrokenError, UnsupportedError):  # The case itself will show that.
+        runs, seconds = 1, (loading := seconds_taken(1))
+        while seconds * task.runs / runs > allowed and 8 * runs < task.runs:
+            seconds = seconds_taken(runs := 4 * runs)
+            if seconds - loading > max(loading, allowed / 16):  # That is more than jitter.
+                affordable = max(1, int(allowed * (runs - 1) / (seconds - loading)))
+                return _with(case, replace(task, runs=min(task.runs, affordable)))
+    return case
 
 
 def _with(case: Case, task: Experiment) -> Case:
