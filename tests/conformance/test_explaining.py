@@ -158,6 +158,31 @@ def test_an_impossible_state_is_called_that():
     assert finding.clause != "IN-9"
 
 
+def runs_asked_for(folder, case, code, *replacements):
+    """The one finding on an altered starter, and the runs of each request in order of size."""
+    log = folder / "runs"
+    logging = f"with open({str(log)!r}, 'a') as log: print(request.get('runs', 0), file=log)"
+    program = altered(folder, f"{logging}\n{code}", *replacements)
+    [finding] = findings(program, ["samples/one-run", f"samples/{case}"])
+    return finding, sorted(map(int, log.read_text().split()))
+
+
+@pytest.mark.thorough
+def test_a_crash_that_comes_at_once_is_shrunk_with_few_runs(tmp_path):
+    finding, runs = runs_asked_for(tmp_path, "absorbed", "", ("total == 0", "1 / total == 0"))
+    assert "absorbing state" in words(finding)
+    assert runs[-2] <= 100  # One request of 1,000 runs finds what a run costs.
+
+
+@pytest.mark.thorough
+def test_a_simulator_whose_runs_are_costly_is_not_asked_for_thousands(tmp_path):
+    """The case has one run, so it does not show what a run costs."""
+    costly, fast = "time.sleep(0.002 * request.get('runs', 0))", ("/ total", "/ total / 2")
+    finding, runs = runs_asked_for(tmp_path, "one-run", costly, fast)
+    assert "twice" in words(finding)
+    assert runs[-1] <= 2048  # A quick simulator gets 4,444.
+
+
 def test_with_no_time_to_shrink_the_verdict_stands_and_no_cause_is_given():
     with no_shrinking():
         report = ssaref.check(simulator(speed=2), effort="quick", cases="chain")

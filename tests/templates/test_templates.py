@@ -8,7 +8,6 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import nullcontext
 from pathlib import Path
 
 import psutil
@@ -19,10 +18,11 @@ from ssaref.adapters.parallel import run_seed
 from ssaref.adapters.template.command import Template, filled
 from tests.adapters.talking import ask, message, samples
 from tests.conformance.simulators import outcomes
-from tests.support import command, no_shrinking, require
+from tests.support import command, require
 
 EACH = "{net} {horizon} {points} {seed} 1"
 ALL = "{net} {horizon} {points} {seed} {runs}"
+THOROUGH = pytest.mark.thorough
 SOUND = ["two-channels", "absorbed", "run-dry", "tiny-rates", "huge-rates"]
 
 
@@ -104,17 +104,15 @@ def test_calls_that_share_a_file_do_not_run_at_once(program):
 @pytest.mark.parametrize(
     ("words", "case", "observed"),
     [
-        (f"stops {EACH}", "absorbed", "a run has 0 rows, and not 3"),
-        (f"stops {ALL}", "run-dry", "and not 3"),
         (f"loses-a-run {ALL}", "absorbed", "it gave 4 runs, and not 5"),
-        (f"crashes {EACH}", "absorbed", "killed by signal 6"),
+        (f"stops {ALL}", "run-dry", "and not 3"),
+        pytest.param(f"stops {EACH}", "absorbed", "a run has 0 rows, and not 3", marks=THOROUGH),
+        pytest.param(f"crashes {EACH}", "absorbed", "killed by signal 6", marks=THOROUGH),
     ],
 )
 def test_a_crash_or_a_short_table_is_a_finding(program, words, case, observed):
     """[KIT-1]"""
-    # Shrinking would start the program thousands of times, and tests give it no limit of time.
-    with nullcontext() if "{runs}" in words else no_shrinking():
-        report = check(f"{program} {words}", ["one-run", case])
+    report = check(f"{program} {words}", ["one-run", case])
     assert (report.verdict, outcomes(report)[f"samples/{case}"]) == ("fails", "failed")
     assert observed in report.cases[-1].detail
     assert ssaref.loads(report.findings[0].model).channels

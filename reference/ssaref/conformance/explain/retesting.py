@@ -18,6 +18,7 @@ from ssaref.conformance.cases.case import Case
 from ssaref.conformance.cases.planning import seed_stream, with_seeds
 from ssaref.conformance.explain.corrections import Correction
 from ssaref.conformance.judges.alpha import Share
+from ssaref.conformance.pacing import warm_up_case
 from ssaref.conformance.transport.client import Client
 from ssaref.conformance.transport.failures import BrokenError, OutOfTimeError
 from ssaref.core.errors import SsarefError
@@ -26,6 +27,7 @@ from ssaref.protocol.messages import SamplesRequest, UnsupportedError
 # These tests come after the verdict, so they spend none of its α. A false alarm could only mislead.
 LEVEL = 1e-6
 RUNS_TOGETHER = 4  # in each request, where only one of its runs is picked
+_CHEAP_RUNS, _CHEAP_SECONDS = 1000, 0.5  # Runs are cheap if so many short ones take no longer.
 
 
 class Retester:
@@ -52,6 +54,7 @@ class Retester:
         self.picked_run: int | None = None
         self.exchange: tuple[Any, Any] = None, None
         self.seeds: Iterator[int] = iter(())
+        self.has_cheap_runs: bool | None = None  # not yet known
 
     def begin(self, case: Case, corrections: list[Correction]) -> None:
         """Start on a failed case, with seeds of its own."""
@@ -103,6 +106,33 @@ class Retester:
             return [reply for _, reply in ask(self, requests, case.events, Transcript())]
         return []
 
+    def are_runs_cheap(self, mode: str) -> bool:
+        """Whether thousands of short runs are affordable. They are not if each starts a program.
+
+        A case that crashed, or that had one long path, does not show that.
+        """
+        if self.has_cheap_runs is None:
+            self.has_cheap_runs = any(
+                each.transcript.seconds * _CHEAP_RUNS
+                < _CHEAP_SECONDS * getattr(each.case.task, "runs", 0)
+                for each in self.answered
+            ) or self._answers_many_runs_quickly(mode)
+        return self.has_cheap_runs
+
+    def _answers_many_runs_quickly(self, mode: str) -> bool:
+        """Ask for ten times as many each time, so that finding out costs little."""
+        with suppress(BrokenError, UnsupportedError):
+            for runs in (1, 10, 100, _CHEAP_RUNS):
+                case, before = warm_up_case(mode, 1, runs), self.simulator_seconds
+                assert case.task
+                with self._charged():
+                    list(ask(self, case.task.requests(case.model, [runs]), runs, Transcript()))
+                # The first request may have to start the process, or compile the model.
+                if runs > 1 and self.simulator_seconds - before > _CHEAP_SECONDS:
+                    return False
+            return True
+        return False
+
     def restart(self, earlier: Sequence[Attempt] = ()) -> None:
         """Go on in a fresh process, once it has answered a short form of each earlier case."""
         self.stop()
@@ -146,7 +176,8 @@ class Retester:
         for correction in reversed(self.corrections):
             sent = correction.request(sent)
         self.exchange = sent, None
-        self.client.deadline = time.monotonic() + self.end - self._clock()
+        # A request may outlast its job, but must leave time for the other findings.
+        self.client.deadline = time.monotonic() + max(self.left, (self.end - self._clock()) / 2)
         reply = self.client.ask(sent, min(seconds, self.longest_wait), most_bytes)
         self.exchange = sent, reply
         for correction in self.corrections:

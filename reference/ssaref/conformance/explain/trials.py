@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from math import inf, log
 from typing import Any
 
@@ -26,6 +27,8 @@ _LEAST_WORK, _LEAST_SLOW_WORK, _MOST_WORK = 40_000, 800, 8_000_000
 # A simulator is slow if it takes so long over the least work, or over a trial this much smaller.
 _SLOW_SECONDS, _SLOW_SHARE = 1, 0.25
 _MARGIN = 4  # A trial gets this many times the work at which the fault would only just show.
+# A crash or a hang that shows twice in so few runs gets this many times their work in a trial.
+_FEW_RUNS, _CRASH_MARGIN = 2, 8
 _CONTROL_POWER = 3  # A pass counts as evidence only after this many times a trial's work.
 
 
@@ -45,14 +48,31 @@ class Trials:
 
     def reproduce(self) -> bool:
         """Whether the case fails again. That also shows if larger trials are affordable."""
-        before = self.retester.simulator_seconds
-        if not self.accepts(self.specimen):
-            return False
-        del self.history[0]
-        seconds = self.retester.simulator_seconds - before
-        if seconds < _SLOW_SECONDS * max(_SLOW_SHARE, self.work / _LEAST_WORK):
+        retester, is_prompt = self.retester, self._breaks_at_once()
+        before = retester.simulator_seconds
+        if not is_prompt:
+            if not self.accepts(self.specimen):
+                return False
+            del self.history[0]
+        seconds = retester.simulator_seconds - before
+        is_quick = seconds < _SLOW_SECONDS * max(_SLOW_SHARE, self.work / _LEAST_WORK)
+        if is_quick and (not self.is_statistical or retester.are_runs_cheap(self.task.mode)):
             self.least_work = _LEAST_WORK
+        if is_prompt:
+            enough = _CRASH_MARGIN * _work(self.best.case)
+            self.work, self.least_work = min(self.work, enough), min(self.least_work, enough)
         return True
+
+    def _breaks_at_once(self) -> bool:
+        """Whether a few runs are enough for a crash or a hang. If so, shrinking starts there."""
+        if not (self.source.failure and self.is_statistical):
+            return False
+        runs = min(_FEW_RUNS, self.task.runs)
+        few = partial(self.attempt, self.specimen, is_fresh=True, runs=runs, fewest_requests=1)
+        if (first := few()) and self.fails(first) and self.fails(few()):
+            self.history = [first]
+            return True
+        return False
 
     @property
     def best(self) -> Attempt:
