@@ -2,12 +2,13 @@
 
 import argparse
 import sys
-from types import SimpleNamespace
 
 import msgspec
 
+from ssaref.protocol.messages import ModelMessage
 from tests.catalogue.correct import CORRECT
 from tests.catalogue.faults import FAULTS
+from tests.catalogue.intervening import Intervening
 from tests.catalogue.simulator import MODES
 
 _FIELDS = {
@@ -23,10 +24,11 @@ def answer(request, simulator, name, modes):
         return {"name": name, "modes": modes, "budget": True}
     if mode not in modes:
         return {"unsupported": f"it does not offer {mode}"}
-    model = SimpleNamespace(**request["model"])
-    model.channels = [SimpleNamespace(**channel) for channel in model.channels]
+    model, fields = msgspec.convert(request["model"], ModelMessage), _FIELDS[mode]
+    if not model.is_plain:  # Only `check --interventions` sends one.
+        simulator, fields = Intervening(), [field for field in fields if field != "budget"]
     try:
-        result = getattr(simulator, mode)(model, *(request[field] for field in _FIELDS[mode]))
+        result = getattr(simulator, mode)(model, *(request[field] for field in fields))
     except NotImplementedError as reason:
         return {"unsupported": str(reason)}
     except RuntimeError as error:
