@@ -144,7 +144,8 @@ def poisson_paths(runs, horizon, rate=3.0):
 
 def judged_paths(model, paths, horizon, alter=lambda steps: steps):
     judge = EventJudge(model, horizon)
-    judge.add(alter(path_steps(model, paths, horizon, None)))
+    for steps in path_steps(model, paths, horizon, None):
+        judge.add(alter(steps))
     return judge.symptoms(Share(1e-6))
 
 

@@ -21,6 +21,7 @@ _Real = TypeVar("_Real", float, Floats)
 # The relative error allowed in adding a wait to the time of the previous event.
 CLOCK_SLACK = 2 * SLACK
 UNDERFLOW = 2.0**-1020  # an absolute error that covers results near 0
+_RECENT_STATES = 64
 
 
 @dataclass(frozen=True)
@@ -83,8 +84,11 @@ class Allowances:
         self._inputs = [sorted(species_in(formula)) for formula in self._formulas]
         self._spans: dict[tuple[int, ...], Span] = {}
         self._allowances: dict[tuple[Span, ...], Allowance] = {}
+        # A walk's states are asked about as it is planned, and again as it is judged.
+        self.at = lru_cache(_RECENT_STATES)(self._at)
+        self.exact_rates = lru_cache(_RECENT_STATES)(model.propensities)
 
-    def at(self, state: State) -> Allowance | None:
+    def _at(self, state: State) -> Allowance | None:
         """None if binary64 may go out of range, or cannot tell whether the total is 0."""
         try:
             rates = tuple(self._rate(index, state) for index in range(len(self._formulas)))

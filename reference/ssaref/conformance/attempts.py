@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from ssaref.conformance.asking import Answerer, Transcript, ask
 from ssaref.conformance.cases.case import Case, is_slow_to_load
@@ -30,7 +31,7 @@ class Attempt:
     # The id of a case that was still answered when the failure repeated. That makes it a fault.
     control: str = ""
 
-    @property
+    @cached_property
     def outcome(self) -> Outcome:
         if self.judgement.faults or self.control:
             return "failed"

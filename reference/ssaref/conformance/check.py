@@ -133,10 +133,10 @@ class Check:
         self.plan()
         if options.list:
             self.problems.append("the cases were only listed")
+        failed = 0
         for case, done in () if self.problems else self.schedule.cases(self.cases, self._extras):
-            failed = sum(each.went_wrong for each in self.attempts.values())
             advance(done, f"{case.id}; {len(self.attempts):,} done, {failed:,} failed")
-            self.attempt(case)
+            failed += self.attempt(case).went_wrong
             if self.problems:
                 break
         self.confirm_failures()

@@ -1,8 +1,11 @@
 """False alarms, power, events and cost. Seeds always run from 1."""
 
+import os
 import subprocess
 import sys
+from tempfile import TemporaryDirectory
 
+import ssaref
 from tests.benchmarks.conformance import unpiped
 from tests.benchmarks.conformance.records import print_table
 from tests.catalogue.correct import CORRECT
@@ -22,7 +25,9 @@ _CAPS = {
 }
 _TIMED_CHECK = """
 import sys, time, ssaref
-report = ssaref.check([sys.executable, "-m", "tests.catalogue", "direct", *sys.argv[1:]])
+modes = [each for each in sys.argv[1:] if each != "interventions"]
+command = [sys.executable, "-m", "tests.catalogue", "direct", *modes]
+report = ssaref.check(command, interventions="interventions" in sys.argv)
 assert report.verdict == "conforms"
 print(time.process_time())
 """
@@ -111,16 +116,23 @@ def events(records, options):
     print_table(["Effort", "Mode", "Verdict", "Events executed", "Cap"], rows)
 
 
-def _cost(modes):
+def _cost(modes, **variables):
     """In a new process, so that imports count and nothing is remembered from another check."""
-    arguments = [sys.executable, "-c", _TIMED_CHECK, *modes]
-    return float(subprocess.run(arguments, capture_output=True, check=True, cwd=ROOT).stdout)
+    arguments, environment = [sys.executable, "-c", _TIMED_CHECK, *modes], os.environ | variables
+    return float(subprocess.check_output(arguments, cwd=ROOT, env=environment))
+
+
+def _first_cost():
+    with TemporaryDirectory() as empty:
+        return _cost(MODES, NUMBA_CACHE_DIR=empty)
 
 
 def cost(records, options):
     """The kit's own CPU time at the default effort, over pipes, without the simulator's."""
+    ssaref.ensemble("example:infection", 1, points=2, runs=1, seed=1)  # compiles the kernel
     rows = [
-        [", ".join(modes), f"{records.get(f'cost {modes}', _cost, modes):.1f}"]
-        for modes in [*([mode] for mode in options.modes), list(MODES)]
+        [", ".join(modes), records.get(f"cost {modes}", _cost, modes)]
+        for modes in [*([mode] for mode in options.modes), [*MODES], [*MODES, "interventions"]]
     ]
-    print_table(["Modes", "CPU seconds"], rows)
+    rows.append(["all three, compiling the kernel first", records.get("first cost", _first_cost)])
+    print_table(["Modes", "CPU seconds"], [[name, f"{seconds:.1f}"] for name, seconds in rows])

@@ -4,13 +4,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
+from weakref import WeakKeyDictionary
 
 from ssaref.conformance.cases.restatements import Restriction, is_within
 from ssaref.conformance.symptoms import Cause
 from ssaref.core.model import Model
-from ssaref.protocol.messages import SimulationRequest
+from ssaref.protocol.export import model_message
+from ssaref.protocol.messages import ModelMessage, SimulationRequest
 
 INTERVENTION_CLAUSES = ("INT-3", "INT-4", "INT-6")  # that any model which is not plain tests
+_messages = WeakKeyDictionary[Model, ModelMessage]()
 
 
 class Task(Protocol):
@@ -44,6 +47,11 @@ class Case:
     @property
     def id(self) -> str:
         return f"{self.mode}/{self.name}"
+
+
+def shared_message(model: Model) -> ModelMessage:
+    """A model is sent many times, and in each mode, but its message is costly to write."""
+    return _messages.get(model) or _messages.setdefault(model, model_message(model))
 
 
 def is_slow_to_load(model: Model) -> bool:

@@ -6,8 +6,8 @@ from fractions import Fraction
 from math import ceil
 
 from ssaref.arguments import time_grid
+from ssaref.conformance.cases.case import shared_message
 from ssaref.core.model import Model, State
-from ssaref.protocol.export import model_message
 from ssaref.protocol.messages import EventsRequest, SamplesRequest
 
 # An experiment is split into requests of about this size, so that no reply is too slow or large.
@@ -44,7 +44,7 @@ class Experiment:
     def requests(
         self, model: Model, seeds: Sequence[int]
     ) -> Iterator[SamplesRequest | EventsRequest]:
-        message = model_message(model)
+        message = shared_message(model)
         times = list(map(float, time_grid(self.horizon, self.points)))
         if self.first_horizon:
             first = replace(self, horizon=self.first_horizon, runs=1, first_horizon=None)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from ssaref.conformance.attempts import Attempt
 from ssaref.conformance.explain.grouping import Bug, find_bugs
@@ -71,8 +72,12 @@ def _finding(bug: Bug, command: str, script: str) -> Finding:
 
 def _saved(message: Any) -> str:
     """A message as JSON, unless it is too large to keep in a report."""
-    line = b"" if message is None else msgspec.json.encode(message, enc_hook=list)
+    line = b"" if message is None else msgspec.json.encode(message, enc_hook=_as_lists)
     return line.decode() if len(line) <= _MOST_SAVED_BYTES else ""
+
+
+def _as_lists(table: Any) -> Any:
+    return table.tolist() if isinstance(table, np.ndarray) else list(table)
 
 
 def _setting(request: SimulationRequest) -> str:

@@ -57,24 +57,24 @@ def observed_rates(
     task = replace(task, runs=size * min(runs, _MORE_RUNS * task.runs))
     replies = retester.replies(replace(case, task=task, events=size * _EVENTS))
     try:
-        waits = [_waits(case, task, reply) for reply in replies]
+        waits = [batch for reply in replies for batch in _waits(case, task, reply)]
         return _tabulate(case, *map(np.concatenate, zip(*waits, strict=True))) if waits else None
     except (ValueError, IndexError):  # The replies have the wrong shape.
         return None
 
 
-def _waits(case: Case, task: Experiment, reply: Any) -> tuple[Floats, Floats, Floats, Floats]:
-    """For each wait or grid step: its two states, its length, and whether it opens a run."""
+def _waits(case: Case, task: Experiment, reply: Any) -> list[tuple[Floats, ...]]:
+    """Batches of waits or grid steps: the two states, the length, and whether it opens a run."""
     if task.mode == "events":
-        steps = path_steps(case.model, reply.paths, float(task.horizon), None)
-        return steps.before, steps.after, steps.end - steps.start, 1.0 * (steps.index == 0)
+        batches = path_steps(case.model, reply.paths, float(task.horizon), None)
+        return [(b.before, b.after, b.end - b.start, 1.0 * (b.index == 0)) for b in batches]
     samples = np.array(reply.samples, np.float64)
     before, after = (
         part.reshape(-1, samples.shape[2]) for part in (samples[:, :-1], samples[:, 1:])
     )
     # An event ends the wait halfway through its step, on average.
     lengths = float(task.horizon) / (task.points - 1) * (1 - (before != after).any(axis=1) / 2)
-    return before, after, lengths, 1.0 * (np.arange(len(before)) % (task.points - 1) == 0)
+    return [(before, after, lengths, 1.0 * (np.arange(len(before)) % (task.points - 1) == 0))]
 
 
 def _tabulate(

@@ -162,13 +162,13 @@ class Retester:
     def ask(self, request: Any, seconds: float, most_bytes: int) -> Any:
         if self.picked_run is None:
             return self._corrected(request, seconds, most_bytes)
-        field, runs = "samples" if isinstance(request, SamplesRequest) else "paths", []
+        field, runs = "samples" if isinstance(request, SamplesRequest) else "paths", list[Any]()
         for _ in range(request.runs):
             if self.is_out_of_time:
                 raise OutOfTimeError("the time ran out")
             own = structs.replace(request, runs=RUNS_TOGETHER, seed=next(self.seeds))
             reply = self._corrected(own, seconds, most_bytes)
-            runs += getattr(reply, field)[self.picked_run :][:1]
+            runs.extend(getattr(reply, field)[self.picked_run :][:1])
         return structs.replace(reply, **{field: runs})
 
     def _corrected(self, request: Any, seconds: float, most_bytes: int) -> Any:

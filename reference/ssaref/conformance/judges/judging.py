@@ -85,6 +85,8 @@ def _samples(case: Case, experiment: Experiment, exchanges: Exchanges, share: Sh
 
 def _sample_array(reply: SamplesReply, shape: tuple[int, int, int]) -> Floats:
     level: list[Any] = [reply.samples]
+    if getattr(reply.samples, "shape", None) == shape:  # A long reply is an array already.
+        return np.asarray(reply.samples)
     for size, what in zip(shape, ("runs", "times in a run", "counts in a state"), strict=True):
         for wrong in set(map(len, level)) - {size}:
             raise NonsenseError(f"the reply has {wrong} {what}, and not {size}")
@@ -99,7 +101,8 @@ def _events(model: Model, experiment: Experiment, exchanges: Exchanges, share: S
     for request, reply in exchanges:
         if len(reply.paths) != request.runs:
             raise NonsenseError(f"the reply has {len(reply.paths)} paths, and not {request.runs}")
-        judge.add(path_steps(model, reply.paths, horizon, budget), first_run=runs)
+        for steps in path_steps(model, reply.paths, horizon, budget):
+            judge.add(steps, first_run=runs)
         if judge.illegal:
             return Judgement([judge.illegal])
         for symptom in filter(None, [*statuses.add(reply.paths), judge.tie]):

@@ -7,7 +7,6 @@ from typing import Any, cast
 
 import msgspec
 
-from ssaref.conformance.transport.event_tables import long_log
 from ssaref.conformance.transport.failures import (
     BrokenError,
     CrashError,
@@ -16,6 +15,7 @@ from ssaref.conformance.transport.failures import (
     OutOfTimeError,
     RelaunchedError,
 )
+from ssaref.conformance.transport.long_replies import long_reply
 from ssaref.conformance.transport.processes import Launch, Process
 from ssaref.core.errors import InputError
 from ssaref.protocol.messages import (
@@ -96,6 +96,9 @@ class Client:
         return RelaunchedError(str(error))
 
     def _decode(self, line: bytes, reply_type: type[Reply]) -> Reply:
+        if reply := long_reply(line, reply_type):
+            self.warnings = reply.warnings
+            return reply
         try:
             line, envelope = _opened(line)
             self.warnings = envelope.warnings
@@ -103,7 +106,7 @@ class Client:
                 raise CrashError(f"it reported an error: {envelope.error[:_LONGEST_MESSAGE]}")
             if envelope.unsupported is not None:
                 raise UnsupportedError(envelope.unsupported[:_LONGEST_MESSAGE])
-            return long_log(line, reply_type) or msgspec.json.decode(line, type=reply_type)
+            return msgspec.json.decode(line, type=reply_type)
         except msgspec.ValidationError as error:
             raise NonsenseError(f"its reply does not fit the protocol: {error}") from None
         except (ValueError, RecursionError) as error:

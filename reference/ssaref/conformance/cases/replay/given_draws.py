@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import lru_cache
 
+from ssaref.conformance.cases.case import shared_message
 from ssaref.conformance.symptoms import Cause
 from ssaref.core.exact.rationals import Rational
 from ssaref.core.model import Model
-from ssaref.protocol.export import model_message
 from ssaref.protocol.messages import ReplayRequest
 
 DoubleDraw = tuple[float, float]  # (E, U)
@@ -16,9 +15,6 @@ DoubleDraw = tuple[float, float]  # (E, U)
 # These follow the draws that a path needs. A correct simulator may read one ahead. They soon carry
 # a faulty one past the horizon, so it returns a path to explain and does not run out of draws.
 SPARE_DRAWS: list[DoubleDraw] = [(e, 0.5) for e in (1.125, 1e2, 1e4, 1e8, 1e15, 2.0**80, 2.0**120)]
-
-# A case sends one model many times, and its message is costly to write.
-_message = lru_cache(maxsize=1)(model_message)
 
 
 @dataclass(frozen=True)
@@ -31,7 +27,9 @@ class Replay:
     budget: int | None = None
 
     def request(self) -> ReplayRequest:
-        return ReplayRequest(_message(self.model), self.horizon, self.budget, list(self.draws))
+        return ReplayRequest(
+            shared_message(self.model), self.horizon, self.budget, list(self.draws)
+        )
 
 
 @dataclass(frozen=True)

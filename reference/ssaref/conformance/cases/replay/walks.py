@@ -65,7 +65,7 @@ def walk(
 def initial_allowance(allowances: Allowances) -> Allowance:
     """The allowance at the start, without which no path of the model can be judged."""
     model = allowances.model
-    model.propensities(model.initial)  # Raises IllPosedError, which is the user's error.
+    allowances.exact_rates(model.initial)  # Raises IllPosedError, which is the user's error.
     allowance = allowances.at(model.initial)
     if allowance is None:
         raise UnsupportedError(
@@ -109,7 +109,7 @@ def _moves(
         low, high = _sure_interval(allowance, channel)
         after = allowances.model.jump(state, channel)
         try:
-            allowances.model.propensities(after)
+            allowances.exact_rates(after)
         except IllPosedError:
             if is_steered:  # The model's real paths may never come near this state.
                 continue

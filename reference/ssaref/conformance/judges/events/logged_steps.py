@@ -1,6 +1,6 @@
 """Event logs in the form that the judge reads: a table with a row for each step."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from operator import itemgetter
@@ -8,13 +8,14 @@ from operator import itemgetter
 import numpy as np
 
 from ssaref.array_types import Flags, Floats, Integers
-from ssaref.conformance.transport.event_tables import EventTable
 from ssaref.conformance.transport.failures import NonsenseError
+from ssaref.conformance.transport.long_replies import EventTable
 from ssaref.core.model import Model
 from ssaref.protocol.messages import EventRow, PathReply
 
 # How a step lies to the executions and the scheduled instants of its run.
 BEFORE_ANY, STRAIGHT_AFTER, LATER = range(3)
+_COUNTS_AT_ONCE = 2**18
 
 
 @dataclass(frozen=True)
@@ -82,28 +83,35 @@ def event_columns(model: Model, events: Sequence[EventRow]) -> tuple[Floats, Flo
 
 def path_steps(
     model: Model, paths: list[PathReply], horizon: float, budget: int | None
-) -> LoggedSteps:
-    """A row for each event, and one for the wait up to the horizon unless the budget ran out."""
+) -> Iterator[LoggedSteps]:
+    """A row for each event, and one for the wait up to the horizon unless the budget ran out.
+
+    They come in batches, since fresh memory for a long path would cost more than judging it.
+    """
     logs: list[Sequence[EventRow]] = [path.events for path in paths]
     if not isinstance(logs[0], EventTable):
         logs = [list(chain.from_iterable(logs))]
     for events in logs:
         require_width(model, events)
+    # Row 0 of these columns is the start of every run, and the events follow.
+    logs.insert(0, [(0.0, None, list(model.initial))])
     columns = zip(*(event_columns(model, events) for events in logs), strict=True)
+    times, channels, states = map(np.concatenate, columns)
     lengths = np.array([len(path.events) for path in paths])
     is_cut = np.array([path.status == "budget-exhausted" for path in paths])
     sizes = lengths + ~(is_cut | (lengths >= (np.inf if budget is None else budget)))
-    index = np.arange(sizes.sum()) - np.repeat(sizes.cumsum() - sizes, sizes)
-    is_event = index < np.repeat(lengths, sizes)
+    first_steps, first_rows = sizes.cumsum() - sizes, 1 + lengths.cumsum() - lengths
 
-    end, channel = np.full(len(index), horizon), np.full(len(index), np.nan)
-    after = np.zeros((len(index), len(model.species)))
-    end[is_event], channel[is_event], after[is_event] = map(np.concatenate, columns)
-    start, before = np.roll(end, 1), np.roll(after, 1, axis=0)
-    start[index == 0], before[index == 0] = 0, model.initial
-    after[~is_event] = before[~is_event]
-    # After an event past the horizon, the last wait must not be reported as negative too.
-    end[~is_event] = np.maximum(horizon, start[~is_event])
-
-    run, exact = np.repeat(np.arange(len(paths)), sizes), np.zeros(len(index))
-    return LoggedSteps(run, index, start, end, before, after, is_event, channel, exact, exact)
+    count, batch = int(sizes.sum()), 1 + _COUNTS_AT_ONCE // len(model.species)
+    for first in range(0, max(count, 1), batch):
+        step = np.arange(first, min(first + batch, count))
+        run = np.searchsorted(first_steps, step, "right") - 1
+        index = step - first_steps[run]
+        is_event, row = index < lengths[run], first_rows[run] + index
+        earlier = np.where(index > 0, row - 1, 0)
+        later, start, exact = np.where(is_event, row, earlier), times[earlier], np.zeros(len(step))
+        # After an event past the horizon, the last wait must not be reported as negative too.
+        end = np.where(is_event, times[later], np.maximum(horizon, start))
+        before, after = states.take(earlier, axis=0), states.take(later, axis=0)
+        channel = np.where(is_event, channels[later], np.nan)
+        yield LoggedSteps(run, index, start, end, before, after, is_event, channel, exact, exact)

@@ -51,15 +51,14 @@ class LoggedRun:
     error_at: Callable[[float], float] = lambda time: 0.0
     is_whole: bool = True  # whether it went on to the horizon
 
-    def rows(self, named: list[int]) -> Iterator[Row]:
+    def rows(self, named: set[int]) -> Iterator[Row]:
         """A log may give an execution any number that is not among the `named` channels."""
         for start in range(0, len(self.times), _ROWS_AT_ONCE):
             part = slice(start, start + _ROWS_AT_ONCE)
-            channels = self.channels[part]
-            channels = np.where(np.isin(channels, named), channels, 0).astype(int)
+            channels = (int(each) if each in named else 0 for each in self.channels[part].tolist())
             states = map(tuple, self.states[part].astype(np.int64).tolist())
             times, errors = self.times[part].tolist(), self.errors[part].tolist()
-            yield from map(Row, times, errors, channels.tolist(), states)
+            yield from map(Row, times, errors, channels, states)
 
 
 class StrayError(Exception):
@@ -88,7 +87,7 @@ class Follower:
         )
         self.model = replace(model, channels=tuple(channels))
         self.horizon, self.random, self.reader = horizon, random, Reader(self.model)
-        self._named = [n for n, each in enumerate(model.channels, start=1) if each.change]
+        self._named = {n for n, each in enumerate(model.channels, start=1) if each.change}
         self.steps: list[tuple[float, ...]] = []
         self.blurred: set[int] = set()  # the channels whose events were told apart by lot
         self.doubts: Counter[str] = Counter()  # the runs that were left for each reason

@@ -123,7 +123,9 @@ class FollowingJudge(EventJudge):
 
         require_whole(self.model, run.states, symptom)
         times, errors = run.times, run.errors
-        is_back = ~(np.diff(times, prepend=0) + np.maximum(errors, np.roll(errors, 1)) >= 0)
+        before = np.arange(len(times)) - 1
+        waits = times - np.where(before < 0, 0, times[before])
+        is_back = ~(waits + np.maximum(errors, errors[before]) >= 0)
         for row in np.flatnonzero(is_back)[:1]:
             texts = "the time of", "no earlier than the last", repr(float(times[row]))
             raise IllegalError(symptom(row, causes.TIME_ORDER, *texts))

@@ -125,22 +125,20 @@ def divergences(path: ReplayedPath, indices: Iterable[int] | None = None) -> Ite
         if allowance is None or index >= len(path.replay.draws) or not isfinite(time):
             return
         try:
-            step = path.exact_step(index)
+            path.allowances.exact_rates(state)
         except IllPosedError:  # Only rounding leads to such a state.
             return
         if index == len(path.events):
             kinds = _judge_stop(path, allowance)
         else:
-            kinds = _judge_event(path, index, allowance, step)
+            kinds = _judge_event(path, index, allowance)
         for kind in kinds:
-            yield Divergence(path, kind, index, step, allowance)
+            yield Divergence(path, kind, index, path.exact_step(index), allowance)
             if kind in (Difference.WRONG_JUMP, Difference.EMPTY_CHANNEL):
                 return
 
 
-def _judge_event(
-    path: ReplayedPath, index: int, allowance: Allowance, step: Step
-) -> Iterator[Difference]:
+def _judge_event(path: ReplayedPath, index: int, allowance: Allowance) -> Iterator[Difference]:
     time, horizon, u = path.events[index][0], path.replay.horizon, path.replay.draws[index][1]
     channels = path.channels_of(index)
     if not channels:
@@ -156,13 +154,14 @@ def _judge_event(
             yield Difference.PAST_HORIZON  # [checks PATH-2]
         elif time == horizon and all(_is_time_exact(path, n) for n in range(index + 1)):
             yield Difference.EVENT_AT_HORIZON  # [checks STOP-2]
-        if isinstance(step.outcome, Event) and step.outcome.channel in channels:
-            return
         picked = [channel for channel in channels if allowance.may_pick(channel, u)]
-        if not picked:
-            yield Difference.WRONG_CHANNEL  # [checks STEP-4]
-        elif allowance.is_exact and all(allowance.boundary(j).high == u < 1 for j in picked):
-            yield Difference.EARLIER_CHANNEL  # [checks PICK-1]
+        is_tie = allowance.is_exact and all(allowance.boundary(j).high == u < 1 for j in picked)
+        if picked and not is_tie:
+            return
+        outcome = path.exact_step(index).outcome  # This is slow, so it comes last.
+        if not (isinstance(outcome, Event) and outcome.channel in channels):
+            # [checks STEP-4, PICK-1]
+            yield Difference.EARLIER_CHANNEL if picked else Difference.WRONG_CHANNEL
 
 
 def _judge_stop(path: ReplayedPath, allowance: Allowance) -> Iterator[Difference]:

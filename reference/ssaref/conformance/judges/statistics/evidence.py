@@ -47,8 +47,8 @@ class Tally:
     observed_slack: ArrayLike = 0.0
 
     def columns(self) -> list[Floats]:
-        arrays = np.broadcast_arrays(*vars(self).values())
-        return [np.ravel(array).astype(np.float64) for array in arrays]
+        shape = np.broadcast(*vars(self).values()).shape
+        return [np.full(shape, array, np.float64).ravel() for array in vars(self).values()]
 
 
 def at_most(observed: float, bound: float) -> Tally:

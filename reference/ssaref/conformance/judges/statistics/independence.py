@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import lru_cache
 from math import inf
 
 import numpy as np
@@ -31,9 +32,10 @@ def lag_signal(tosses: Floats, describe: Callable[[int], Symptom], bias: float =
     size = len(tosses)
     if size < 2:
         return Signal(-inf, 1, lambda: describe(0))
-    # The FFT gives the autocorrelation at all lags at once. Only the most extreme is tested.
+    # The FFT gives the autocorrelation at all lags at once. Only the most extreme is tested,
+    # by an exact count, so single precision will do.
     length = 1 << (2 * size - 1).bit_length()
-    spectrum = np.fft.rfft(tosses, length)
+    spectrum = np.fft.rfft(tosses.astype(np.float32), length)
     products = np.fft.irfft(spectrum * spectrum.conj(), length)[1:size]
     lag = 1 + int(np.argmax(products**2 / np.arange(size - 1, 0, -1)))
     paired = tosses[lag:] * tosses[:-lag]
@@ -51,9 +53,13 @@ def lag_signal(tosses: Floats, describe: Callable[[int], Symptom], bias: float =
 def fingerprints(rows: Floats) -> Fingerprints:
     """A 64-bit hash of each row. Chance collisions are far rarer than the repeats allowed."""
     words = np.ascontiguousarray(rows + 0.0).view(np.uint64)  # Adding 0 turns −0.0 into 0.0.
-    salts = np.random.default_rng(0).integers(2**64, size=words.shape[1], dtype=np.uint64)
     # The sum is mixed too, so that a sum of several rows' hashes is also a good hash.
-    return mixed(mixed(words ^ salts).sum(axis=1, dtype=np.uint64))
+    return mixed(mixed(words ^ _salts(words.shape[1])).sum(axis=1, dtype=np.uint64))
+
+
+@lru_cache(maxsize=16)
+def _salts(count: int) -> Fingerprints:
+    return np.random.default_rng(0).integers(2**64, size=count, dtype=np.uint64)
 
 
 def mixed(words: Fingerprints) -> Fingerprints:
