@@ -8,11 +8,9 @@ from math import ceil, comb
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ssaref.analysis.structure import any_in_row, constant_rate_part
-from ssaref.array_types import Flags, Floats
-from ssaref.conformance import causes
+from ssaref.array_types import Floats
 from ssaref.conformance.cases.case import is_slow_to_load
 from ssaref.conformance.judges.alpha import Share, rejects_any, significant, weakened
 from ssaref.conformance.judges.samples.hidden_species import visible_part
@@ -28,17 +26,11 @@ from ssaref.conformance.judges.samples.rounding import (
     mean_step_events,
     step_events,
 )
+from ssaref.conformance.judges.samples.sample_independence import SampleIndependence
 from ssaref.conformance.judges.samples.sample_legality import SampleLegality
 from ssaref.conformance.judges.states import EXACT_COUNTS, IllegalError
 from ssaref.conformance.judges.statistics.event_counts import EventCounts
 from ssaref.conformance.judges.statistics.evidence import Signal
-from ssaref.conformance.judges.statistics.independence import (
-    MOST_KEPT,
-    Fingerprints,
-    fingerprints,
-    lag_signal,
-    repeat_signal,
-)
 from ssaref.conformance.randomness import kit_generator
 from ssaref.conformance.results import Sensitivity
 from ssaref.conformance.symptoms import Symptom
@@ -100,11 +92,8 @@ class SampleJudge:
         self.legality = SampleLegality(self.live or self.model, self.hidden)
         self.leaps = LeapTest(self.model, bool(self.hidden)) if model.is_plain else None
         self.illegal: Symptom | None = None
-        self.runs = self.steps = self.toss_count = 0
-        self.bias, self.horizon = 0.0, 0.0
-        self.tosses: list[NDArray[np.int8]] = []
-        self.first_tosses: list[Floats] = []
-        self.whole_runs: list[tuple[Fingerprints, Floats, Flags]] = []
+        self.independence = SampleIndependence()
+        self.runs, self.steps, self.horizon = 0, 0, 0.0
         self.first_runs: Runs | None = None
 
     @cached_property
@@ -161,19 +150,12 @@ class SampleJudge:
             logs = traits.log_probability if traits else np.zeros(len(samples))
             traits = RunTraits(tosses, 2.0**-40, logs)
         assert traits
-        tosses, self.bias, logs = traits
-        self._keep_tosses(tosses.ravel())
-        if self.runs - len(samples) < MOST_KEPT and tosses.size:
-            self.first_tosses.append(tosses[:, 0].copy())
-            has_moved = any_in_row((samples != samples[:, :1]).reshape(len(samples), -1))
-            self.whole_runs.append(
-                (fingerprints(samples.reshape(len(samples), -1)), logs, has_moved)
-            )
+        self.independence.add(samples, traits)
 
     def add_runs(self, runs: Runs) -> None:
         """Runs with times of their own, which only the tests of steps can judge."""
         if runs.times.any() and self._admit(runs) and self.rivals:
-            self._keep_tosses(self.rivals.add(runs))
+            self.independence.add_tosses(self.rivals.add(runs))
 
     def _admit(self, runs: Runs) -> bool:
         if self.illegal:
@@ -193,11 +175,6 @@ class SampleJudge:
         elif self.first_runs.states.size + runs.states.size <= _KEPT_NUMBERS:
             self.first_runs = Runs(*map(np.concatenate, zip(self.first_runs, runs, strict=True)))
         return True
-
-    def _keep_tosses(self, tosses: Floats) -> None:
-        if self.toss_count < MOST_KEPT:
-            self.tosses.append(tosses.astype(np.int8))
-        self.toss_count += len(tosses)
 
     def symptoms(self, share: Share, slack: Slack | None = None) -> list[Symptom]:
         """What is wrong, strongest first.
@@ -232,7 +209,8 @@ class SampleJudge:
     @cached_property
     def _signals(self) -> list[Signal]:
         oracles = filter(None, (self.oracle, self.rivals))
-        return [*(signal for each in oracles for signal in each.signals()), *self._independence()]
+        of_the_law = [signal for each in oracles for signal in each.signals()]
+        return [*of_the_law, *self.independence.signals(self.runs)]
 
     def _despite(self, slack: Slack, signal: Signal) -> Signal:
         """Only the spans of time that a signal rests on can explain it."""
@@ -264,31 +242,6 @@ class SampleJudge:
         if times is None:
             return np.array([events.sum()])
         return np.asarray(events.reshape(-1, len(times)).sum(axis=0)[1:])
-
-    def _independence(self) -> list[Signal]:
-        """Test independence between runs, and between the steps of a run. [checks RAND-6, LAW-3]"""
-        if not self.toss_count:
-            return []
-        width = max(self.toss_count // self.runs, 1)
-
-        def describe(lag: int) -> Symptom:
-            runs_apart = round(lag / width)
-            between = f"runs {runs_apart:,} apart" if runs_apart else "two changes in one run"
-            cause = causes.SHARED_RUNS if runs_apart else causes.MEMORY
-            return Symptom(cause, f"how often {between} are both low or both high", "0.5")
-
-        runs = 'runs := [str(run) for run in reply["samples"] if run != run[:1] * len(run)]'
-        measure = f"len({runs}) - len(set(runs))"
-        everything = np.concatenate(self.tosses, dtype=np.float64)[:MOST_KEPT]
-        if not self.whole_runs:
-            return [lag_signal(everything, describe, self.bias)]
-        firsts = np.concatenate(self.first_tosses)[:MOST_KEPT]
-        hashes, logs, has_moved = map(np.concatenate, zip(*self.whole_runs, strict=True))
-        return [
-            lag_signal(everything, describe, self.bias),
-            lag_signal(firsts, lambda lag: describe(lag * width), self.bias),
-            repeat_signal(hashes, logs, has_moved, measure),
-        ]
 
     def event_counts(self) -> EventCounts:
         """Samples reveal the numbers of events only where the rates are constant."""
@@ -336,9 +289,7 @@ class SampleJudge:
             notes.append(
                 f"The law of {steps.left_out:,} of {self.steps:,} steps, from rare states."
             )
-        if self.toss_count > MOST_KEPT:
-            notes.append(f"Independence, past the first {MOST_KEPT:,} observations.")
-        return notes
+        return notes + self.independence.not_tested()
 
     def advice(self) -> str:
         """Roughly what would rule out a doubling, for samples that do not."""
