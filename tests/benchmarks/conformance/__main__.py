@@ -11,6 +11,7 @@ SECTIONS = {
     "faults": faults.faults,
     "correct": faults.correct,
     "methods": methods.methods,
+    "bugs": methods.bugs,
     "false-alarms": figures.false_alarms,
     "clock": figures.clock,
     "channels": figures.channels,

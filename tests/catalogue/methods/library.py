@@ -16,8 +16,8 @@ _FOLDER = Path(__file__).parent
 _FAULT_NUMBERS = {name: number for number, name in enumerate([None, *(f.name for f in FAULTS)])}
 _OPERATIONS = "MULTIPLY", "ADD", "SUBTRACT", "DIVIDE", "CHOOSE", "POWER", "LEAST", "MOST"
 _INTEGERS = (
-    *("method", "fault", "seed", "runs", "budget", "most_work", "species", "channels"),
-    *("register_count", "change_count", "read_count", "time_count"),
+    *("method", "fault", "second_fault", "seed", "runs", "budget", "most_work", "species"),
+    *("channels", "register_count", "change_count", "read_count", "time_count"),
 )
 _ARRAYS = (
     *("registers", "code", "starts", "results", "changes", "reads", "times"),
@@ -62,7 +62,7 @@ def load():
     return answer
 
 
-def run(method, fault, tables, times, runs, **numbers):
+def run(method, fault, second_fault, tables, times, runs, **numbers):
     """Samples if there are times. If not, the log of events and each run's length and status."""
     program, width = tables.program, tables.species
     arrays = program._asdict() | {
@@ -76,6 +76,7 @@ def run(method, fault, tables, times, runs, **numbers):
     request = _Request(
         method=METHODS.index(method),
         fault=_FAULT_NUMBERS[fault],
+        second_fault=_FAULT_NUMBERS[second_fault],
         runs=runs,
         species=width,
         channels=len(program.results),

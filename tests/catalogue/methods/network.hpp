@@ -30,7 +30,7 @@ struct Step { double wait; int channel; };
 constexpr Step NO_STEP{NEVER, -1};
 
 struct Request {  // as in library.py
-    int64_t method, fault, seed, runs, budget, most_work;
+    int64_t method, fault, second_fault, seed, runs, budget, most_work;
     int64_t species, channels, register_count, change_count, read_count, time_count;
     double horizon;
     const double* registers;
@@ -94,7 +94,7 @@ struct Network {
         for (int channel = 0; channel < channels; ++channel) link(channel, last_linked_from);
     }
 
-    bool has(Fault fault) const { return request.fault == fault; }
+    bool has(Fault fault) const { return request.fault == fault || request.second_fault == fault; }
 
     void link(int channel, Array<int>& last_linked_from) {
         for (Change change : changes[channel]) {

@@ -11,10 +11,14 @@ _STATUSES = "horizon", "absorbed", "budget-exhausted"
 
 
 class MethodSimulator:
-    def __init__(self, method, fault=None, most_work=0):
-        """A request raises after `most_work` draws and events. With 0, a hang really hangs."""
+    def __init__(self, method, fault=None, most_work=0, second_fault=None):
+        """A request raises after `most_work` draws and events. With 0, a hang really hangs.
+
+        A `second_fault` must be one that is planted in the C++.
+        """
         library.load()  # here, so that no forked process has to compile
         self.method, self.fault, self.most_work = method, fault, most_work
+        self.second_fault = second_fault
         self._remembered = {}  # by the faults that keep something from an earlier request
 
     def samples(self, model, times, runs, seed):
@@ -42,6 +46,7 @@ class MethodSimulator:
         return library.run(
             self.method,
             self.fault,
+            self.second_fault,
             tables,
             times,
             runs,
