@@ -42,30 +42,39 @@ def network():
     return build(dict.fromkeys(names, 2), *channels)
 
 
-def test_sums_of_factored_rates_are_those_of_the_exact_rates():
+def every_channel(rates, sums):
+    whole = np.zeros((*sums.shape[:-1], len(rates.plan.model.channels)))
+    whole[..., rates.channels] = sums
+    return whole
+
+
+@pytest.mark.parametrize("still", [[], [0, 2, 3, *range(20, 60)], [1, 4, 5], range(SIZE)])
+def test_sums_of_factored_rates_are_those_of_the_exact_rates(still):
     model, generator = network(), np.random.default_rng(1)
     plan = RatePlan(model, 1.0)
     assert len(plan.blocks) == 2
     assert len(plan.columns) == 3
-    states = generator.integers(0, 4, (30, SIZE))
+    states = generator.integers(0, 4, (12, SIZE))
+    states[:, still] = np.arange(len(still)) % 4
     exact = np.array([model.propensities(state) for state in states], float)
-    rates, weights = plan.at(states.astype(float)), generator.random((2, 30))
+    rates, weights = plan.at(states.astype(float)), generator.random((2, 12))
     assert rates.total == pytest.approx(exact.sum(axis=1), rel=1e-13)
     steps, channels = np.indices(exact.shape).reshape(2, -1)
-    assert rates.of(steps, channels) == pytest.approx(exact.ravel(), rel=1e-13, abs=0)
-    strata = generator.choice([1, 4, 5], 30)
-    present, sums = rates.sums_by(strata, weights)
-    assert present.tolist() == [1, 4, 5]
-    for position, stratum in enumerate(present):
-        assert sums[:, position] == pytest.approx(weights * (strata == stratum) @ exact, rel=1e-13)
+    assert np.allclose(rates.of(steps, channels), exact.ravel(), rtol=1e-13, atol=0)
+    assert every_channel(rates, rates.sums(weights)) == pytest.approx(weights @ exact, rel=1e-13)
+    strata = generator.choice([1, 4, 5], 12)
+    sums = every_channel(rates, rates.sums_by(strata, weights))
+    for stratum in range(6):
+        assert sums[:, stratum] == pytest.approx(weights * (strata == stratum) @ exact, rel=1e-13)
     moved = weights[0, 1:] @ np.abs(np.diff(exact, axis=0))
-    assert (rates.variation(weights[0, 1:]) >= moved * (1 - 1e-13)).all()
+    assert (every_channel(rates, rates.variation(weights[0, 1:])) >= moved * (1 - 1e-13)).all()
 
     states[1:] = states[0]
     states[1::2, 0] += 1  # If one count moves at a time, the bound is the variation itself.
     exact = np.array([model.propensities(state) for state in states], float)
     moved = weights[0, 1:] @ np.abs(np.diff(exact, axis=0))
-    assert plan.at(states.astype(float)).variation(weights[0, 1:]) == pytest.approx(moved)
+    rates = plan.at(states.astype(float))
+    assert every_channel(rates, rates.variation(weights[0, 1:])) == pytest.approx(moved)
 
 
 @pytest.mark.parametrize(
@@ -112,7 +121,8 @@ def log():
 def uncompiled(monkeypatch):
     """Every table is taken to be long. In Python, a read past the end of the text is an error."""
     monkeypatch.setattr(text_reader, "_FEWEST_WIDE_BYTES", 0)
-    for name in ("_new_cells", "_fill_down"):
+    monkeypatch.setattr(repeated_cells, "_STRIDE", 3)
+    for name in ("_same_strides", "_new_cells", "_fill_down"):
         monkeypatch.setattr(repeated_cells, name, getattr(repeated_cells, name).py_func)
 
 

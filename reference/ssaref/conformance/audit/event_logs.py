@@ -32,6 +32,7 @@ class MarkedRows:
 
     rows: Rows
     before: Floats  # the state before each row
+    after: Floats  # The rows' own states. Without the other columns, they are far quicker to scan.
     is_first: Flags
     is_last: Flags
     is_event: Flags  # The other rows are markers, which open or close a run.
@@ -103,18 +104,21 @@ class EventLog:
         rows, is_first, is_last = window[1:-1], starts[:-1], starts[1:]
         is_late = self._hold_late_rows(window, is_first)
 
-        before = window.state[:-2].copy() if is_first.any() else window.state[:-2]
+        states = np.ascontiguousarray(window.state)
+        before, after = states[:-2].copy() if is_first.any() else states[:-2], states[1:-1]
         before[is_first] = self.initial
         is_other_start = is_first & (rows.time == 0) & ~is_opening[1:-1] & np.isnan(rows.channel)
         is_other_start[is_other_start] = ~self._may_be_event(rows[is_other_start])
         before[is_other_start] = rows.state[is_other_start]
 
-        is_unchanged = ~any_in_row(rows.state != before) & ~is_null[1:-1]
         # An unchanged last row that names no channel closes its run even before the horizon.
-        may_be_marker = is_marker_time(rows.time, self.horizon, rows.error)
-        may_be_marker |= (is_last & ~(rows.channel >= 1)) | self.drops_null_events
-        is_event = ~(is_unchanged & may_be_marker) & ~is_late
-        return MarkedRows(rows, before, is_first, is_last, is_event, is_late)
+        is_marker = is_marker_time(rows.time, self.horizon, rows.error)
+        is_marker |= (is_last & ~(rows.channel >= 1)) | self.drops_null_events
+        is_marker &= ~is_null[1:-1]
+        chosen = slice(None) if self.drops_null_events else np.flatnonzero(is_marker)
+        is_marker[chosen] &= ~any_in_row(after[chosen] != before[chosen])
+        is_event = ~is_marker & ~is_late
+        return MarkedRows(rows, before, after, is_first, is_last, is_event, is_late)
 
     def _restarts(self, window: Rows, is_opening: Flags, is_new_label: Flags) -> Integers:
         """The rows before a run that has no label of its own, as where files were joined."""
@@ -220,7 +224,7 @@ class EventLog:
             row, closes = np.divmod(np.flatnonzero(np.column_stack([is_event, is_whole])), 2)
             is_step_event = closes == 0
             index = counts[row] - is_step_event
-            previous, before, after = latest[row + closes], marked.before, rows.state
+            previous, before, after = latest[row + closes], marked.before, marked.after
             if len(row) != len(rows) or closes.any():  # Otherwise wide states need no copying.
                 before, after = before.take(row, axis=0), after.take(row, axis=0)
                 before[~is_step_event] = after[~is_step_event]

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from ssaref.array_types import Floats, Integers
 
 _NEWLINE = ord("\n")
+_STRIDE = 32  # So many bytes are compared at once, in a loop that the compiler vectorises.
 
 
 def split_repeating(
@@ -69,6 +70,23 @@ def split_repeating(
 
 
 @numba.njit  # type: ignore[untyped-decorator]
+def _same_strides(text: NDArray[np.uint8], at: int, above: int, separator: int) -> tuple[int, int]:
+    """The bytes and the separators in the whole strides from here that repeat the line above."""
+    length = passed = 0
+    while at + length + _STRIDE <= len(text):
+        same = separators = np.uint8(0)
+        for offset in range(_STRIDE):
+            code = text[np.uint64(at + length + offset)]
+            is_same = (code == text[np.uint64(above + length + offset)]) & (code != _NEWLINE)
+            same = np.uint8(same + is_same)
+            separators = np.uint8(separators + (code == separator))
+        if same < _STRIDE:
+            break
+        length, passed = length + _STRIDE, passed + int(separators)
+    return length, passed
+
+
+@numba.njit  # type: ignore[untyped-decorator]
 def _new_cells(
     text: NDArray[np.uint8],
     lines: int,
@@ -84,6 +102,8 @@ def _new_cells(
         start, column = at, 0
         while column < width:
             if line:
+                length, separators = _same_strides(text, at, above, separator)
+                at, above, column = at + length, above + length, column + separators
                 while text[np.uint64(at)] == text[np.uint64(above)] != _NEWLINE:
                     column += text[np.uint64(at)] == separator
                     at, above = at + 1, above + 1
@@ -106,13 +126,13 @@ def _new_cells(
 @numba.njit  # type: ignore[untyped-decorator]
 def _fill_down(matrix: Floats, rows: Integers, columns: Integers, numbers: Floats) -> None:
     """Make each row a copy of the last, but for these entries. They cover the first row."""
-    entry = 0
+    entry, latest = 0, np.empty(matrix.shape[1])
     for row in range(len(matrix)):
-        for column in range(matrix.shape[1] if row else 0):
-            matrix[row, column] = matrix[row - 1, column]
         while entry < len(rows) and rows[entry] == row:
-            matrix[row, columns[entry]] = numbers[entry]
+            latest[columns[entry]] = numbers[entry]
             entry += 1
+        for column in range(len(latest)):
+            matrix[row, column] = latest[column]
 
 
 with suppress(RuntimeError, AttributeError):  # No folder can be written, or the compiler is off.

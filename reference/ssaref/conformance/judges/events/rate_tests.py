@@ -98,6 +98,11 @@ _SINCE_WORDS = (
 _BY_INSTANT = _Stratification(causes.STATE_LAW, 3, _since, lambda n, _: _SINCE_WORDS[n])
 
 
+def _over_strata(sums: Floats) -> Floats:
+    """Each step is in one stratum. A product is ten times as quick as `sum` on this layout."""
+    return np.ones(sums.shape[1]) @ sums
+
+
 class _StratumSums:
     """Events by stratum and group. By stratum and channel: probabilities, compensator and error."""
 
@@ -105,7 +110,9 @@ class _StratumSums:
         self.stratification, self.groups = stratification, groups
         self.seen = np.zeros((stratification.strata, len(groups.members)))
         kinds = 3 if stratification.is_known_before_wait else 1
-        self.by_channel = np.zeros((kinds, stratification.strata, len(groups.model.channels)))
+        # Each channel's sums are adjacent in memory, since a batch adds to only some channels.
+        shape = len(groups.model.channels), stratification.strata, kinds
+        self.by_channel = np.zeros(shape).T
 
     def add(self, waits: Waits, weights: Floats, overall: Floats | None) -> Floats:
         """Returns the sums over all the strata. If they are given, they may save the work."""
@@ -113,14 +120,14 @@ class _StratumSums:
         cells = (strata * self.seen.shape[1] + waits.group)[waits.steps.is_event]
         np.add.at(self.seen.ravel(), cells, 1.0)
         if overall is not None and len(overall) == len(self.by_channel) and not np.ptp(strata):
-            self.by_channel[:, strata[0]] += overall
+            self.by_channel[:, strata[0], waits.rates.channels] += overall
             return overall
-        present, sums = waits.rates.sums_by(strata, weights[: len(self.by_channel)])
-        self.by_channel[:, present] += sums
-        return np.asarray(sums.sum(axis=1))
+        sums = waits.rates.sums_by(strata, weights[: len(self.by_channel)])
+        self.by_channel[:, : sums.shape[1], waits.rates.channels] += sums
+        return _over_strata(sums)
 
     def tallies(self) -> list[Tally]:
-        chances, *timed = self.groups.merged(self.by_channel)
+        chances, *timed = self.groups.merged(self.by_channel.copy(order="C"))
         trials = self.seen.sum(axis=1, keepdims=True)
         by_choice = Tally(self.seen, chances, trials, RELATIVE_SLACK * chances)
         if not timed:
@@ -147,13 +154,13 @@ class RateTests:
         self.total_slack += float(
             of_rates @ waits.total + of_changes @ np.abs(np.diff(waits.total))
         )
-        self.slack += waits.rates.sums(of_rates[None])[0]
+        self.slack[waits.rates.channels] += waits.rates.sums(of_rates[None])[0]
         if of_changes.any():
-            self.slack += waits.rates.variation(of_changes)
+            self.slack[waits.rates.channels] += waits.rates.variation(of_changes)
 
     def _overall(self) -> Floats:
         """Each channel's sum of probabilities, its compensator, and that one's slack."""
-        chances, compensator, _ = self.sums[-1].by_channel.sum(axis=1)  # Each step is in a stratum.
+        chances, compensator, _ = _over_strata(self.sums[-1].by_channel)
         return np.stack([chances, compensator, self.slack])
 
     def event_counts(self) -> EventCounts:

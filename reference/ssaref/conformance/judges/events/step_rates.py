@@ -4,6 +4,9 @@ A table of steps by channels would be slow for a large network. But most of its 
 constant, times the count of one of a few *hub* species, times the count of a partner. One matrix
 product sums hub × partner over the steps for every such pair, and each channel's sum is read from
 that. No term is negative, so the sums are as accurate as a table's. Other channels are tabulated.
+
+Most counts do not move within a batch of steps. They are taken into the constants for that batch,
+and a channel whose constant is then 0 is left out.
 """
 
 from collections import Counter
@@ -18,7 +21,6 @@ from scipy.sparse import csr_array
 from ssaref.analysis.rate_tables import estimate_rates, fill_rates, rate_table
 from ssaref.analysis.structure import as_product, bound_guards
 from ssaref.array_types import Flags, Floats, Integers
-from ssaref.conformance.judges.events.jumps import Jumps
 from ssaref.conformance.judges.events.logged_steps import LoggedSteps
 from ssaref.core.model import Channel, Model
 
@@ -37,33 +39,87 @@ class _Product(NamedTuple):
     partner: Factor
 
 
+class _Factors:
+    """A factor for each of some channels."""
+
+    def __init__(self, factors: list[Factor]) -> None:
+        distinct, which = np.unique([_ONE, *factors], axis=0, return_inverse=True)
+        (self.species, self.offsets), self.which = distinct.T, which.ravel()[1:]
+
+    def at(self, states: Floats, is_moving: Flags) -> tuple[Floats, Integers, Floats]:
+        """Columns of values, the first all 1. Each channel's factor is a column times a scale."""
+        is_column = is_moving[self.species] | (self.species < 0)
+        values, offsets = states.take(self.species[is_column], axis=1), self.offsets[is_column]
+        values[:, 0] = 1
+        if offsets.any():
+            values = np.maximum(values - offsets, 0.0)  # X(X − 1) is 0 at 0.
+        columns = np.where(is_column, is_column.cumsum() - 1, 0)
+        scales = np.where(is_column, 1, np.maximum(states[0, self.species] - self.offsets, 0))
+        return values, columns[self.which], scales[self.which]
+
+
+@dataclass(frozen=True)
+class _Pairs:
+    """A block during some steps. Each rate is a constant times a cell of hub by partner."""
+
+    hubs: Floats  # hub by step
+    partners: Floats  # step by partner
+    constants: Floats
+    cells: Integers
+    live: Integers  # the positions of the channels whose constants are not 0
+
+    def rows(self, chosen: Flags) -> "_Pairs":
+        return replace(self, hubs=self.hubs[:, chosen], partners=self.partners[chosen])
+
+    def total(self) -> Floats:
+        shape = len(self.hubs), self.partners.shape[1]
+        coefficients = np.bincount(self.cells, self.constants, shape[0] * shape[1]).reshape(shape)
+        return np.asarray(np.einsum("hs,hs->s", self.hubs, coefficients @ self.partners.T))
+
+    def of(self, steps: Integers, positions: Integers) -> Floats:
+        hub, partner = np.divmod(self.cells[positions], self.partners.shape[1])
+        return self.constants[positions] * self.hubs[hub, steps] * self.partners[steps, partner]
+
+    def sums(self, weights: Floats) -> Floats:
+        weighted = (weights[:, None] * self.hubs).reshape(-1, len(self.partners))
+        return self._by_channel((weighted @ self.partners).reshape(len(weights), -1))
+
+    def sums_by(self, strata: Integers, weights: Floats) -> Floats:
+        order, sizes = np.argsort(strata.astype(np.uint8), kind="stable"), np.bincount(strata)
+        weighted = (weights[:, None] * self.hubs).reshape(-1, len(order)).take(order, axis=1)
+        pairs = np.empty((len(sizes), len(weighted), self.partners.shape[1]))
+        for stratum, (start, end) in enumerate(pairwise([0, *sizes.cumsum().tolist()])):
+            partners = self.partners.take(order[start:end], axis=0)
+            np.matmul(weighted[:, start:end], partners, out=pairs[stratum])
+        return self._by_channel(pairs.reshape(len(sizes), len(weights), -1)).swapaxes(0, 1)
+
+    def variation(self, weights: Floats) -> Floats:
+        """|h′p′ − hp| is at most |h′ − h|p′ + h|p′ − p|."""
+        moves = np.diff(self.partners, axis=0)
+        pairs = (weights * np.abs(np.diff(self.hubs))) @ self.partners[1:]
+        pairs += (weights * self.hubs[:, :-1]) @ np.abs(moves, out=moves)
+        return self._by_channel(pairs.ravel())
+
+    def _by_channel(self, pairs: Floats) -> Floats:
+        sums: Floats = pairs[..., self.cells[self.live]]
+        sums *= self.constants[self.live]
+        return sums
+
+
 class _Block:
-    """Some channels, whose rates are read from a matrix that is hub by partner."""
+    """Some channels, whose rates are read from one matrix that is hub by partner."""
 
-    def __init__(self, products: dict[int, _Product], partners: list[Factor] | None, width: int):
-        """Without `partners`, they are all the species, so that no state need be copied."""
-        self.hubs, self.partners = sorted({each.hub for each in products.values()}), partners
-        rows = {hub: row for row, hub in enumerate(self.hubs)}
-        columns = {each: at for at, each in enumerate(partners or [(i, 0) for i in range(width)])}
-        self.channels, self.width = np.array(list(products)), len(columns)
-        self.constants = np.array([each.constant for each in products.values()])
-        cells = [rows[hub] * self.width + columns[other] for _, hub, other in products.values()]
-        self.cells = np.array(cells)
-        totals = np.bincount(self.cells, self.constants, len(rows) * self.width)
-        self.coefficients = totals.reshape(len(rows), self.width)
+    def __init__(self, products: dict[int, _Product]) -> None:
+        constants, hubs, partners = map(list, zip(*products.values(), strict=True))
+        self.channels, self.constants = np.array(list(products)), np.array(constants)
+        self.hubs, self.partners = _Factors(hubs), _Factors(partners)
 
-    def counts(self, states: Floats) -> tuple[Floats, Floats]:
-        """The hubs and the partners, each with a row for a step."""
-        return _values(self.hubs, states), _values(
-            self.partners, states
-        ) if self.partners else states
-
-
-def _values(factors: list[Factor], states: Floats) -> Floats:
-    species, offsets = (np.array(each) for each in zip(*factors, strict=True))
-    values = np.asarray(states.take(species, axis=1))
-    values[:, species < 0] = 1
-    return np.maximum(values - offsets, 0.0) if offsets.any() else values  # X(X − 1) is 0 at 0.
+    def at(self, states: Floats, is_moving: Flags) -> _Pairs:
+        hubs, rows, hub_scales = self.hubs.at(states, is_moving)
+        partners, columns, partner_scales = self.partners.at(states, is_moving)
+        constants = self.constants * hub_scales * partner_scales
+        cells = rows * partners.shape[1] + columns
+        return _Pairs(hubs.T.copy(), partners, constants, cells, np.flatnonzero(constants > 0))
 
 
 class RatePlan:
@@ -82,8 +138,6 @@ class RatePlan:
         self.positions[self.columns] = range(len(self.columns))
         tabulated = tuple(model.channels[index] for index in self.columns)
         self._tabulated = replace(model, channels=tabulated) if self.blocks else model
-        # The place of each channel among those of the table and then of each block.
-        self.order = np.argsort(np.concatenate([self.columns, *(b.channels for b in self.blocks)]))
 
     def during(self, steps: LoggedSteps) -> "StepRates":
         """The rates in each step. If the model is not plain, each phase has a table of its own."""
@@ -103,8 +157,13 @@ class RatePlan:
             counts = states.astype(np.int64)
             table = estimate_rates(self._tabulated, counts)
             table = fill_rates(self.model, counts, table, self.columns)
+        pairs = []
+        if self.blocks:
+            states = np.ascontiguousarray(states)
+            is_moving = np.asarray((states != states[0]).any(axis=0))
+            pairs = [block.at(states, is_moving) for block in self.blocks]
         # Each sparse product would otherwise make its own copy of the table in this order.
-        return StepRates(self, np.ascontiguousarray(table), [b.counts(states) for b in self.blocks])
+        return StepRates(self, np.ascontiguousarray(table), pairs)
 
 
 def _blocks(model: Model) -> list[_Block]:
@@ -122,14 +181,11 @@ def _blocks(model: Model) -> list[_Block]:
     broad, narrow = dict[int, _Product](), dict[int, _Product]()
     for j, each in products.items():
         is_broad = each.hub == _ONE or partners_of[each.hub] * _BROAD_SHARE >= width
-        (broad if is_broad and not each.partner[1] else narrow)[j] = each
-    blocks = [_Block(broad, None, width)] if len(broad) >= FEWEST_FACTORED else []
-    hubs = {each.hub for each in narrow.values()}
-    partners = {each.partner for each in narrow.values()}
-    if (blocks or len(narrow) >= FEWEST_FACTORED) and 0 < len(hubs) * len(
-        partners
-    ) <= _PAIRS_PER_CHANNEL * len(narrow):
-        blocks.append(_Block(narrow, sorted(partners), width))
+        (broad if is_broad else narrow)[j] = each
+    blocks = [_Block(broad)] if len(broad) >= FEWEST_FACTORED else []
+    cells = len({hub for _, hub, _ in narrow.values()}) * len({p for *_, p in narrow.values()})
+    if (blocks or len(narrow) >= FEWEST_FACTORED) and 0 < cells <= _PAIRS_PER_CHANNEL * len(narrow):
+        blocks.append(_Block(narrow))
     return blocks
 
 
@@ -153,73 +209,59 @@ def _safe_factors(model: Model, channel: Channel) -> tuple[float, list[Factor]] 
 
 @dataclass(frozen=True)
 class StepRates:
-    """Weights have a row for each kind of sum, and a column for each step."""
+    """Weights have a row for each kind of sum, and a column for each step.
+
+    The last axis of a sum has the `channels`. Any other channel's rate is 0 at every step.
+    """
 
     plan: RatePlan
     table: Floats  # step by tabulated channel
-    counts: list[tuple[Floats, Floats]]  # of each block's hubs and partners
+    pairs: list[_Pairs]  # for each block
 
-    def rows(self, chosen: Flags | Integers | slice) -> "StepRates":
-        counts = [(hubs[chosen], partners[chosen]) for hubs, partners in self.counts]
-        return StepRates(self.plan, self.table[chosen], counts)
+    def rows(self, chosen: Flags) -> "StepRates":
+        return StepRates(self.plan, self.table[chosen], [each.rows(chosen) for each in self.pairs])
 
-    def _blocks(self) -> list[tuple[_Block, Floats, Floats]]:
-        return [(block, *pair) for block, pair in zip(self.plan.blocks, self.counts, strict=True)]
+    @cached_property
+    def channels(self) -> Integers | slice:
+        blocks = zip(self.plan.blocks, self.pairs, strict=False)
+        live = [block.channels[pairs.live] for block, pairs in blocks]
+        return np.concatenate([self.plan.columns, *live]) if live else slice(None)
 
     @cached_property
     def total(self) -> Floats:
         with np.errstate(over="ignore"):  # The judge refuses such rates.
             total = self.table @ np.ones(self.table.shape[1])
-        for block, hubs, partners in self._blocks():
-            total += np.einsum("sh,sh->s", hubs, partners @ block.coefficients.T)
-        return total
+        return sum((each.total() for each in self.pairs), total)
 
     def of(self, steps: Integers, channels: Integers) -> Floats:
         """The rate of each of these channels, counted from 0, at the step that is given for it."""
-        if not self.counts:
+        if not self.pairs:
             return self.table[steps, channels]
         homes, positions = self.plan.homes[channels], self.plan.positions[channels]
         rates = np.empty(len(steps))
         rates[homes < 0] = self.table[steps[homes < 0], positions[homes < 0]]
-        for number, (block, hubs, partners) in enumerate(self._blocks()):
-            own, at = positions[homes == number], steps[homes == number]
-            hub, partner = np.divmod(block.cells[own], block.width)
-            rates[homes == number] = block.constants[own] * hubs[at, hub] * partners[at, partner]
+        for number, pairs in enumerate(self.pairs):
+            rates[homes == number] = pairs.of(steps[homes == number], positions[homes == number])
         return rates
 
     def sums(self, weights: Floats) -> Floats:
         """The weighted sums of each channel's rate over the steps."""
-        pairs = []
-        for hubs, partners in self.counts:
-            weighted = weights[:, None, :] * np.ascontiguousarray(hubs.T)
-            pairs.append((weighted.reshape(-1, len(hubs)) @ partners).reshape(len(weights), -1))
-        return self._merged(weights @ self.table, pairs)
+        return _joined([weights @ self.table, *(each.sums(weights) for each in self.pairs)])
 
-    def sums_by(self, strata: Integers, weights: Floats) -> tuple[Integers, Floats]:
-        """Strata, and the sums within them, as an array that is kind by stratum by channel."""
-        if not self.counts:
+    def sums_by(self, strata: Integers, weights: Floats) -> Floats:
+        """The sums within strata, from 0 to the highest: kind by stratum by channel."""
+        parts = [each.sums_by(strata, weights) for each in self.pairs]
+        if self.table.size:
             starts, shape = np.arange(len(strata) + 1), (len(strata), strata.max() + 1)
             sums = [csr_array((row, strata, starts), shape).T @ self.table for row in weights]
-            return np.arange(shape[1]), np.array(sums)
-        order = np.argsort(strata, kind="stable")
-        present, starts = np.unique(strata[order], return_index=True)
-        parts = [order[a:b] for a, b in pairwise([*starts, len(order)])]
-        return present, np.stack([self.rows(at).sums(weights[:, at]) for at in parts], axis=1)
+            parts.insert(0, np.array(sums))
+        return _joined(parts)
 
     def variation(self, weights: Floats) -> Floats:
         """At least the weighted sum of how far each rate moves from one step to the next."""
+        tabulated = weights @ np.abs(np.diff(self.table, axis=0))
+        return _joined([tabulated, *(each.variation(weights) for each in self.pairs)])
 
-        def moves(counts: Floats) -> csr_array:
-            jumps = Jumps.between(counts[:-1], counts[1:])
-            sizes = np.abs(jumps.amounts) * weights[jumps.rows]
-            return csr_array((sizes, jumps.species, jumps.starts), counts[1:].shape)
 
-        # |h′p′ − hp| ≤ |h′ − h|p′ + h|p′ − p|
-        pairs = [(moves(h).T @ p[1:] + (moves(p).T @ h[:-1]).T).ravel() for h, p in self.counts]
-        return self._merged(weights @ np.abs(np.diff(self.table, axis=0)), pairs)
-
-    def _merged(self, tabulated: Floats, pairs: list[Floats]) -> Floats:
-        """Sums for every channel, from those of the table and of each block's pairs."""
-        blocks = zip(self.plan.blocks, pairs, strict=True)
-        parts = [each.take(block.cells, axis=-1) * block.constants for block, each in blocks]
-        return np.concatenate([tabulated, *parts], axis=-1).take(self.plan.order, axis=-1)
+def _joined(parts: list[Floats]) -> Floats:
+    return np.concatenate(parts, axis=-1) if len(parts) > 1 else parts[0]
