@@ -114,7 +114,7 @@ Qed.
 Example a_time : 0 + - ln half / sum_of true_rate rates < half.
 Proof.
 evaluate half; evaluate zero; assert (is_zero : value zero = 0) by lra.
-set (start := fun _ : Z => zero); set (wait := wait_of half total width).
+set (start := fun _ : Z => zero); set (wait := wait_of (log half) total width).
 assert (run : ran (gamma_of 4) (0 + 1) (clock_after start (fst wait) (snd wait))
   (0 + - ln half / sum_of true_rate rates)).
 { apply Advanced with O; [| lia | apply OneWait; [easy | lra | apply a_total]].

@@ -98,9 +98,9 @@ Definition in_range total :=
 
 Definition BIAS_MARGIN := (double_of 1 1).
 
-Definition wait_of v total width :=
+Definition wait_of log_v total width :=
   let inverse := (true_divide (double_of 1 0) total) in
-  let wait := ((- (log v)) * inverse) in
+  let wait := ((- log_v) * inverse) in
   (wait, (wait * ((BIAS_MARGIN * width) * inverse))).
 
 Definition TIME := 0.

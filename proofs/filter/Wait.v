@@ -62,7 +62,7 @@ Qed.
 (* [ENS-2] [STEP-3] *)
 Theorem wait_error gamma (v total width : double) lambda :
   finite v -> u <= v <= 1 - u -> 0 <= gamma <= / 4096 -> estimates gamma total width lambda ->
-  let (wait, bias) := wait_of v total width in
+  let (wait, bias) := wait_of (log v) total width in
   stands_for (1.002 * gamma + 10.1 * u) 0.57 (2 ^ 406) wait bias (- ln v / lambda) /\
   / 2 ^ 1000 <= wait.
 Proof.
@@ -138,7 +138,7 @@ Qed.
 Inductive waited (gamma : R) : nat -> double -> double -> R -> Prop :=
 | OneWait (v total width : double) lambda :
     finite v -> u <= v <= 1 - u -> estimates gamma total width lambda ->
-    waited gamma 0 (fst (wait_of v total width)) (snd (wait_of v total width)) (- ln v / lambda)
+    waited gamma 0 (fst (wait_of (log v) total width)) (snd (wait_of (log v) total width)) (- ln v / lambda)
 | GivenWait wait bias exact :
     stands_for (8 * u) (1 / 2) (2 ^ 406) wait bias exact -> / 2 ^ 1000 <= bias ->
     waited gamma 0 wait bias exact

@@ -56,6 +56,8 @@ LONE = (
     ("Hill rates", models.REPRESSILATOR, 20_000),
     ("Fractional power and exp", models.TOGGLE, 40_000),
     ("Cancellation to zero", models.CROWDING, 500_000),
+    ("One ion channel", models.ION_CHANNEL, 2_000_000),
+    ("A gene that switches", models.TELEGRAPH, 500_000),
     ("Random network, 500 channels", models.network(500), 100),
 )
 # For each network: a horizon, and a shorter one that rebop and bngsim reach in a few seconds.

@@ -43,6 +43,24 @@ TOGGLE = (
 # Births cancel to exactly 0 at X = 30, where the path spends much of its time.
 CROWDING = {"X": 5}, ("X -> 2 X", "3 * X - 0.1 * X * X"), ("X ->", 0.1)
 
+# Two models with few states, in which each event changes what can happen next.
+ION_CHANNEL = (
+    {"Shut": 1, "Primed": 0, "Open": 0, "Inactive": 0},
+    ("Shut -> Primed", 2),
+    ("Primed -> Shut", 1),
+    ("Primed -> Open", 3),
+    ("Open -> Primed", 1),
+    ("Open -> Inactive", 0.5),
+    ("Inactive -> Shut", 0.7),
+)
+TELEGRAPH = (
+    {"Off": 1, "On": 0, "M": 0},
+    ("Off -> On", 1),
+    ("On -> Off", 2),
+    ("On -> On + M", 8),
+    ("M ->", 1),
+)
+
 
 def ring(size):
     species = {f"X{index}": 1000 // size for index in range(size)}

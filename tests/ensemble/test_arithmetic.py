@@ -10,12 +10,14 @@ import numpy as np
 import pytest
 
 import ssaref
+from ssaref.analysis.domains.doubles import HIGHER_ORDER
 from ssaref.core.model.expressions import Count, evaluator
 from ssaref.fast.compiler.programs import Program, doubles_around
 from ssaref.fast.kernel import elementary, margins
 from ssaref.fast.kernel.fine_clock import fine_log
+from ssaref.fast.kernel.fine_formulas import refine
 from ssaref.fast.kernel.jit import OPTIONS
-from ssaref.fast.kernel.pack_intervals import execute
+from ssaref.fast.kernel.pack_intervals import TINY, execute
 from ssaref.fast.kernel.packs import LANES, load, store
 from ssaref.fast.kernel.plan import INSTRUCTION
 from ssaref.formats.models.formula_parser import parse_formula
@@ -38,8 +40,9 @@ def apply_fine_log(highs, lows):
 
 
 @numba.njit(**OPTIONS)
-def run_program(instructions, memory):
+def run_program(instructions, memory, rests):
     execute(instructions, 0, len(instructions), memory)
+    refine(instructions, 0, len(instructions), memory, rests)
 
 
 def test_log_and_exp_keep_within_their_bound():
@@ -102,19 +105,19 @@ def test_the_constants_that_the_derivation_uses():
 
 
 def intervals_of(text, states):
-    """Each state's exact value, or None if it has none, with the ends of its interval."""
+    """Each state's exact value, or None if it has none, with its interval and then its ball."""
     expression = parse_formula(text, {"X": Count(0), "Y": Count(1)})
     program = Program(0, [0, 0])
     low, high = program.unscaled(program.compile(expression))
-    memory = np.repeat(program.rows, LANES).reshape(-1, LANES)
+    memory, rests = (np.repeat(x, LANES).reshape(-1, LANES) for x in (program.rows, program.rests))
     memory[:2] = np.resize(states, (LANES, 2)).T
-    run_program(np.array(program.instructions, INSTRUCTION), memory)
+    run_program(np.array(program.instructions, INSTRUCTION), memory, rests)
     for lane, state in enumerate(states):
         try:
             exact = evaluator(expression)(state)
         except (ArithmeticError, ssaref.LimitError):
             exact = None
-        yield exact, float(memory[low, lane]), float(memory[high, lane])
+        yield exact, *memory[[low, high], lane].tolist(), *rests[[low, high], lane].tolist()
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -129,11 +132,14 @@ def test_an_interval_holds_the_exact_value_or_is_unknown(form):
             results = list(intervals_of(text, states))
         except ssaref.LimitError:  # A constant that is too large to read.
             continue
-        for state, (exact, low, high) in zip(states, results, strict=True):
+        for state, (exact, low, high, offset, radius) in zip(states, results, strict=True):
             if not (math.isnan(low) and math.isnan(high)):
                 assert exact is not None, (text, state)
                 assert low <= exact <= high, (text, state)
                 known += 1
+                if radius < (high - low) * HIGHER_ORDER:
+                    error = abs(Fraction(low) + Fraction(offset) - exact)
+                    assert error <= radius + TINY, (text, state)  # As the kernel reads a ball.
     assert known > 60
 
 
@@ -155,7 +161,23 @@ def test_an_interval_holds_the_exact_value_or_is_unknown(form):
     ],
 )
 def test_common_cancellations_are_a_certain_zero(text):
-    assert list(intervals_of(text, [(30, 10)])) == [(0, 0, 0)]
+    assert next(intervals_of(text, [(30, 10)]))[:3] == (0, 0, 0)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "X / (0.37 + X) - Y / 1e9",
+        "1 / (1 + pow(X / 10.3, 2.5))",
+        "exp(-X / 15) + ln(Y + 0.1) + sqrt(X)",
+        "min(X / (Y + 7), 0.3 / Y) + max(1 / X, 1 / Y)",
+        "piecewise(X / (Y + 3), X > 20, -(1 / X - 1.1))",
+    ],
+)
+def test_the_balls_of_usual_formulas_are_fine_enough(text):
+    """[ENS-2]"""
+    for exact, low, _, offset, radius in intervals_of(text, [(7, 11), (30, 10), (991, 10**4)]):
+        assert abs(Fraction(low) + Fraction(offset) - exact) <= radius < margins.FINE_RADIUS * exact
 
 
 def test_numbers_outside_the_doubles_are_enclosed():

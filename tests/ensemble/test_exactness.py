@@ -110,7 +110,7 @@ def test_the_margin_of_a_time_counts_the_widths_of_the_rates(side):
     model = build({"X": 0, "Y": 1}, ("-> X", "exp(Y) - 2.716"))
     event = ssaref.simulate(model, 10**5, seed=1).events[60]
     near = Fraction(event.time.rounded(60)) * (1 + side * Fraction(1, 10**13))
-    assert compare(model, [Fraction(0), near], runs=1) == {"step": 1, "time": 1, "rate": 1}
+    assert compare(model, [Fraction(0), near], runs=1) == {"step": 2, "time": 1}
 
 
 @pytest.mark.parametrize("nudge", [-1, 0, 1])
@@ -246,6 +246,20 @@ def test_speculation_when_every_step_makes_the_largest_change(amount):
     sides = (" + ".join(f"{amount} {name}" for name in names[side::2]) for side in (0, 1))
     model = build(dict.fromkeys(names, 99 * amount), (" -> ".join(sides), "50"))
     assert compare(model, grid(1, 2), runs=1) == {}
+
+
+@pytest.mark.parametrize("definition", [models.ION_CHANNEL, models.TELEGRAPH, models.CROWDING])
+def test_forecasts_change_no_path_even_if_they_are_nonsense(definition):
+    """Sixteen runs together take no guesses, so they show what a lone run must be."""
+    model, times = build(*definition), grid(20_000, 101)
+    expected = sample_block(model, times, 16, 1).counts
+    maker = engine.FastEngine(CompiledJob(Job(model, times, 1)))
+    assert np.array_equal(maker.run(0, 1, ignore).counts[0], expected[0])
+    table = maker.kernel.forecasts
+    learnt = np.flatnonzero(table)
+    assert len(learnt) > 256
+    table[learnt[::9]] = np.random.default_rng(1).integers(2**32, size=len(learnt[::9]))
+    assert np.array_equal(maker.run(1, 2, ignore).counts, expected[1:3])
 
 
 def test_a_long_run_alone_and_among_others_is_the_exact_one():

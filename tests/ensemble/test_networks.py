@@ -1,5 +1,6 @@
 """Large networks, and the hand-overs, against the exact engine. [ENS-1] [ENS-2]"""
 
+import itertools
 import random
 from dataclasses import replace
 from fractions import Fraction
@@ -13,12 +14,12 @@ from ssaref.fast.blocks import Job, RunBlock
 from ssaref.fast.compiler import planner, shapes
 from ssaref.fast.compiler.kernel_tables import CompiledJob
 from ssaref.fast.engine import FastEngine, fill_block
-from ssaref.fast.kernel.margins import fine_error
+from ssaref.fast.kernel.margins import FORMULA_MARGIN, fine_error
 from ssaref.fast.kernel.plan import CARRY, TIME
 from ssaref.fast.sampling import StepSampler
 from tests.benchmarks import ensemble_models as models
 from tests.ensemble.oracle import compare, exact_run, grid, ignore, runs_of
-from tests.support import build, outside
+from tests.support import build, model_of, outside
 
 FORMS = (
     "{hub} + {0} -> {1}",
@@ -71,6 +72,20 @@ def test_absent_species_sleep_and_hubs_are_pooled(monkeypatch):
     engine.run(0, 1, ignore)
     assert len(engine.kernel.plan.rates) == 200
     assert len(engine.kernel.plan.terms) < 50
+
+
+def test_a_rule_between_two_families_of_species_takes_few_terms(monkeypatch):
+    """Its 900 channels have the total rate (Σ A)(Σ B)/10."""
+    monkeypatch.setattr(shapes, "MEAN_SIZES", (256,))
+    pairs = [(f"A{first}", f"B{second}") for first in range(30) for second in range(30)]
+    channels = [(f"{a} + {b} -> A{(n * 7) % 30} + {b}", 0.1) for n, (a, b) in enumerate(pairs)]
+    model = build(dict.fromkeys(itertools.chain(*pairs), 2), *channels)
+    assert compare(model, grid(1, 3), runs=1, budget=200) == {}
+    engine = engine_of(model, grid(1, 2))
+    engine.run(0, 1, ignore)
+    plan = engine.kernel.plan
+    assert (plan.terms["a"] >= plan.pools)[plan.terms["b"] >= plan.pools].any()
+    assert len(plan.terms) < 60
 
 
 def test_steps_may_start_with_species_that_the_model_starts_without(monkeypatch):
@@ -141,12 +156,31 @@ def test_the_fine_clock_keeps_within_its_bound(model):
     path = ssaref.simulate(model, horizon, seed=1, budget=events)
     true = path.events[events - 1].time.rounded_down(200) / horizon
     fine = sum(map(Fraction, kernel.work.rests[[TIME, CARRY]].flat))
-    assert abs(fine - true) <= true * Fraction(fine_error(kernel.plan.error, events))
+    error = kernel.plan.error
+    bound = fine_error(error, events) + FORMULA_MARGIN * error * bool(len(kernel.plan.formulas))
+    assert abs(fine - true) <= true * Fraction(bound)
 
 
-def test_the_fine_clock_gives_way_if_its_rates_never_repeat(monkeypatch):
+@pytest.mark.parametrize("side", [-1, 1])
+def test_a_doubt_is_settled_in_the_kernel_although_no_rate_repeats(side, no_exact_paths):
+    """[ENS-2]"""
+    rates = "90 * X / (0.3 + X + Y)", "50 * exp(-Y / X) + pow(X, 0.3)"
+    model = build({"X": 1, "Y": 1}, ("-> X", rates[0]), ("-> Y", rates[1]))
+    events = ssaref.simulate(model, 900, seed=1, budget=200).events
+    near = Fraction(events[199].time.rounded(60)) * (1 + side * Fraction(1, 10**21))
+    no_exact_paths()
+    engine = engine_of(model, [Fraction(0), near, Fraction(900)])
+    block = engine.run(0, 1, ignore)
+    assert engine.fallbacks.keys() <= {"time", "step"}
+    assert engine.fallbacks["time"] == 1
+    assert block.counts[0, 1].tolist() == list(events[199 - (side < 0)].state)
+
+
+def test_the_fine_clock_gives_way_if_it_needs_a_new_exact_rate_at_each_step(monkeypatch):
+    """The kernel holds a parameter as a plain interval, which is too wide for the fine clock."""
     monkeypatch.setattr(hand_overs, "FREE_RATES", 10)
-    model = build({"X": 1}, ("-> X", "100 * X / (3 + X)"))
+    channels = [("-> X", "X / (k + X) * 100")]
+    model = model_of("at = 2.9; set = {k = 1}", channels=channels, species={"X": 1}, k=0.3)
     near = Fraction(ssaref.simulate(model, 3, seed=1).events[99].time.rounded(20))
     fallbacks = compare(model, [Fraction(0), near, Fraction(3)], runs=1)
     assert fallbacks["exact time"] == 1

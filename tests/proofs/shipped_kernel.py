@@ -49,7 +49,7 @@ def generate(read=inspect.getsource):
     coq.open(firing)
     coq.functions("scan")
     coq.open(fine_clock)
-    coq.functions("_add_loosely", "add_pairs", "_multiply", "_divide", "_constant")
+    coq.functions("_add_loosely", "add_pairs", "multiply", "divide", "_constant")
     coq.functions("fine_log", "_fine_wait")
     coq.open(hand_overs)
     coq.scope("fraction_scope")

@@ -54,7 +54,7 @@ class ErrorOnly(NamedTuple):
 def compiled_step(plan, memory):
     """Rows 0 to 2 hold a clock, and rows 3 to 6 hold V, U, a total and a width."""
     total, width = load(memory, 5), load(memory, 6)
-    wait, bias = decisions.wait_of(load(memory, 3), total, width)
+    wait, bias = decisions.wait_of(elementary.log(load(memory, 3)), total, width)
     low, high = decisions.threshold(plan, load(memory, 4), total, width)
     decisions.set_clock(memory, decisions.clock_after(memory, wait, bias))
     store(memory, 3, low)
@@ -63,7 +63,7 @@ def compiled_step(plan, memory):
 
 TRANSLATED_STEP = """
   let memory row := as_floats (nth (Z.to_nat row) {words} 0) in
-  let '(wait, bias) := wait_of (memory 3) (memory 5) (memory 6) in
+  let '(wait, bias) := wait_of (log (memory 3)) (memory 5) (memory 6) in
   let plan := Build_KernelPlan (relative_error 9) 0 0 in
   let '(low, high) := threshold plan (memory 4) (memory 5) (memory 6) in
   let '(time, carry, bias) := clock_after memory wait bias in

@@ -67,7 +67,7 @@ def fine_total(trace, rates):
         return 0.0, 0.0
 
     kernel = python_kernel(
-        _multiply=multiply,
+        multiply=multiply,
         _add_loosely=partial(add, "sum"),
         add_pairs=partial(add, "tidy sum"),
         _fine_wait=wait,

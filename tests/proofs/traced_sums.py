@@ -122,7 +122,7 @@ class Trace:
         self.kernel = python_kernel(is_picked=lambda before, after, *_: (before, after))
         self.kernel.fill_pools(plan.shares, plan.pools, plan.sums, memory)
         self.total, self.width, _ = self.kernel.update_rates(
-            plan, memory, None, plan.every_group, lanes, False
+            plan, memory, None, plan.every_group, lanes, ()
         )
 
     def search(self, threshold):

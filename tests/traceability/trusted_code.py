@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 
 import grimp
 
+import ssaref
 from tests.support import ROOT
 
 README = ROOT / "proofs" / "README.md"
@@ -26,6 +27,9 @@ def trusted_files():
     for command in COMMANDS:
         start = f"ssaref.cli.{command}"
         graph.add_import(importer=start, imported="ssaref.cli")
+        # `ssaref.NAME` is imported on first use, so the graph misses that too.
+        for name in re.findall(r"\bssaref\.(\w+)\(", (PACKAGE / _file(start)).read_text("utf-8")):
+            graph.add_import(importer=start, imported=getattr(ssaref, name).__module__)
         files[command] = {_file(module) for module in {start, *graph.find_upstream_modules(start)}}
     return files
 

@@ -25,7 +25,7 @@ from ssaref.fast.compiler.programs import doubles_around
 from ssaref.fast.episodes import Episode, NeedsTimeError
 from ssaref.fast.kernel.fine_clock import add_pairs, as_pair
 from ssaref.fast.kernel.lanes import HORIZON, PLACE, Doubt, finish, reach_instant
-from ssaref.fast.kernel.margins import MIN_RATE, UNDERFLOW, fine_error
+from ssaref.fast.kernel.margins import FORMULA_MARGIN, MIN_RATE, UNDERFLOW, fine_error
 from ssaref.fast.kernel.memos import WANTED, remember
 from ssaref.fast.kernel.pack_intervals import two_sum
 from ssaref.fast.kernel.plan import (
@@ -239,7 +239,9 @@ class HandOvers:
         events = int(work.memory[EVENTS, lane])
         clocks = [(work.memory[[TIME, CARRY], lane], error, work.memory[BIAS, lane])]
         if len(work.rests):
-            clocks.append((work.rests[[TIME, CARRY]].ravel(), fine_error(error, events), 0))
+            from_formulas = FORMULA_MARGIN * error if len(self.kernel.plan.formulas) else 0
+            fine = fine_error(error, events) + from_formulas
+            clocks.append((work.rests[[TIME, CARRY]].ravel(), fine, 0))
         for parts, share, bias in clocks:
             arrival = sum(map(Fraction, parts), wait)
             if abs(arrival - mark) > arrival * Fraction(share) + Fraction(bias + UNDERFLOW):

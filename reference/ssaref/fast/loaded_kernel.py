@@ -15,9 +15,10 @@ from ssaref.fast.compiler.layouts import Layout
 from ssaref.fast.compiler.planner import Planner
 from ssaref.fast.episodes import Episodes
 from ssaref.fast.kernel.event_loop import advance
+from ssaref.fast.kernel.forecasts import FORECAST_ROWS, TABLE_SIZE
 from ssaref.fast.kernel.lanes import END_RUN, IDLE, NEXT_RUN, Doubt, Workspace
 from ssaref.fast.kernel.margins import MAX_WHOLE
-from ssaref.fast.kernel.memos import new_memo
+from ssaref.fast.kernel.memos import blank_table, new_memo
 from ssaref.fast.kernel.packs import LANES
 from ssaref.fast.kernel.plan import COUNTS, VALUES
 from ssaref.fast.kernel.streams import STREAM_ROWS
@@ -33,7 +34,7 @@ class LoadedKernel:
 
     def __init__(self, compiled: CompiledJob) -> None:
         self._load(compiled)
-        self.episodes = Episodes(compiled)
+        self.episodes, self.forecasts = Episodes(compiled), blank_table((TABLE_SIZE,), np.uint32)
 
     def _load(self, compiled: CompiledJob) -> None:
         self.compiled, self.planner = compiled, Planner(compiled)
@@ -56,7 +57,8 @@ class LoadedKernel:
             memory=memory,
             streams=_by_lane([], STREAM_ROWS, np.uint64),
             scratch=memory,
-            words=_by_lane([], 2, np.uint64),
+            words=_by_lane([], FORECAST_ROWS, np.uint64),
+            forecasts=self.forecasts,
             rests=memory if is_fine else memory[:0],
             places=_by_lane([], 2, np.int64),
             firings=np.zeros(0, np.int64),
@@ -104,8 +106,10 @@ class LoadedKernel:
         memory = _by_lane(rows, layout.rows, np.float64)
         memory[: self.plan.state_end] = old.memory[: self.plan.state_end]
         scratch = _by_lane(rows, layout.rows, np.float64) if self.plan.is_small else memory[:0]
-        rests = _by_lane([], layout.rows, np.float64) if len(old.rests) else old.rests
-        rests[:COUNTS] = old.rests[:COUNTS]
+        rests = old.rests
+        if len(rests):
+            rests = _by_lane(self.compiled.program.rests, layout.rows, np.float64)
+            rests[:COUNTS] = old.rests[:COUNTS]
         self.work = old._replace(
             memory=memory, scratch=scratch, rests=rests, firings=layout.firings
         )

@@ -82,6 +82,9 @@ class CompiledJob:
             if each.low != 0 or each.high is not None or self.bases[index]
         }
 
+        self.least = np.zeros(len(self.bases))  # No count's row can be below this.
+        self.least[list(self._unusual)] = -math.inf
+
         self._add_interventions()
         size = max(MIN_CHUNK, math.ceil(len(channels) / MAX_GROUPS))
         self.chunk = SMALL_MODEL if len(channels) <= SMALL_MODEL else size

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ssaref.array_types import Flags, Floats, Integers
 from ssaref.fast.compiler.kernel_tables import SMALL_MODEL, CompiledJob, Pairs
-from ssaref.fast.compiler.pools import Terms, Units
+from ssaref.fast.compiler.pools import Pools, Units
 from ssaref.fast.compiler.shapes import Shape, best_shape, small_shape
 from ssaref.fast.kernel import plan
 from ssaref.fast.kernel.margins import MAX_WHOLE, relative_error
@@ -44,24 +44,24 @@ def lay_out(
         shape = small_shape(compiled, channels, units)
     else:
         # A channel that has not fired yet may do so, above all while few have.
-        weights = firings[channels] + (100 + firings.sum() / 16) / len(channels)
+        weights = firings[channels] + (100 + firings.sum() / 256) / len(channels)
         weights /= weights.sum()
         shape = best_shape(compiled, channels, changes, reads, weights, lanes, units)
 
     # The rows after the program's hold the pools, and then each group's 0 and its running sums.
-    groups, pools = len(shape.chunks), len(compiled.program.rows)
+    groups, first_pool = len(shape.chunks), len(compiled.program.rows)
     group = np.repeat(np.arange(groups), np.diff(shape.group_starts))
-    terms = shape.pooling.terms(shape.bundle, pools)
-    sums = pools + terms.pools
+    terms = shape.pooling.terms(shape.bundle, pools := Pools(first_pool))
+    sums, shares = first_pool + len(pools), pools.shares()
     sum_after = sums + shape.bundle + group + 1  # The first row that takes in each channel.
     group_sums = int(sum_after.max(initial=sums)) + 1
     sum_ends = np.searchsorted(sum_after, np.arange(sums, group_sums), "right")
-    group_terms = np.searchsorted(terms.channel, shape.group_starts)
+    group_terms = np.searchsorted(group[terms.channel], np.arange(groups + 1))
     group_rows = np.r_[sums, sum_after[shape.group_starts[1:-1]] - 1, group_sums]
 
     stale = np.zeros(len(awake), np.int64)  # For each species, the groups that read it.
     np.bitwise_or.at(stale, reads.species, 1 << group[reads.channels])
-    shares = np.searchsorted(terms.share_count, COUNTS + np.arange(len(awake) + 1))
+    share_starts = np.searchsorted(shares["count"], COUNTS + np.arange(len(awake) + 1))
     changed, pauses = changes.species, pausing[changes.channels]
     effects = np.where(pauses, 0, amounts), np.where(pauses, PAUSE, stale[changed])
 
@@ -69,10 +69,10 @@ def lay_out(
     additions = int(np.diff(group_terms).max())
     additions += 0 if is_small else groups + 1 + int(np.diff(sum_ends).max())
     moved = changes.among(np.full(len(channels), is_small))  # Only a small plan has moves.
-    moves = _small_tables(moved, amounts[: len(moved.channels)], len(channels), sums)
+    moves = _small_tables(compiled, moved, amounts[: len(moved.channels)], len(channels), sums)
     budget, scales = compiled.job.budget, units.values[compiled.scale[channels], 0]
-    term_scales, term_rests = units.values[terms.unit].T.copy()
-    spans = shares[changed], shares[changed + 1]
+    term_scales, term_rests = units.values[terms.scale].T.copy()
+    spans = share_starts[changed], share_starts[changed + 1]
     kernel_plan = KernelPlan(
         groups=_table(plan.GROUP, *_group_starts(compiled, kept, shape), group_terms, group_rows),
         instructions=compiled.instructions,
@@ -86,7 +86,7 @@ def lay_out(
         rates=_table(plan.RATE, compiled.first[channels], compiled.second[channels], scales),
         change_starts=np.searchsorted(changes.channels, np.arange(len(channels) + 1)).astype("u4"),
         changes=_table(plan.CHANGE, COUNTS + changed, *spans, *effects),
-        shares=_table(plan.SHARE, terms.share_pool, terms.share_count, terms.share_multiple),
+        shares=shares,
         **moves,
         triggers=compiled.triggers,
         settlement_reads=compiled.settlement_reads,
@@ -97,7 +97,7 @@ def lay_out(
         every_group=2**groups - 1,
         stride=2 ** int(np.diff(group_rows).max() - 2).bit_length() // 2,
         state_end=compiled.program.state_end,
-        pools=pools,
+        pools=first_pool,
         sums=sums,
         group_sums=group_sums,
         group_totals=group_sums + groups + 1,
@@ -108,7 +108,8 @@ def lay_out(
         seed=np.uint64(compiled.job.seed),
     )
     rows, tally = kernel_plan.guesses + 2 * len(kernel_plan.words), np.zeros_like(channels)
-    return Layout(kernel_plan, channels, tally, rows, _max_count(terms), shape.step_cost)
+    max_count = MAX_WHOLE // int(np.bincount(shares["pool"], shares["multiple"]).max(initial=1))
+    return Layout(kernel_plan, channels, tally, rows, max_count, shape.step_cost)
 
 
 def _group_starts(compiled: CompiledJob, kept: Flags, shape: Shape) -> list[Any]:
@@ -120,11 +121,9 @@ def _group_starts(compiled: CompiledJob, kept: Flags, shape: Shape) -> list[Any]
     return [[instructions[chunk] for chunk in (*shape.chunks, -1)], *others]
 
 
-def _max_count(terms: Terms) -> int:
-    return MAX_WHOLE // int(np.bincount(terms.share_pool, terms.share_multiple).max(initial=1))
-
-
-def _small_tables(changes: Pairs, amounts: Floats, channels: int, sums: int) -> dict[str, Any]:
+def _small_tables(
+    compiled: CompiledJob, changes: Pairs, amounts: Floats, channels: int, sums: int
+) -> dict[str, Any]:
     """The moves, words, switches and digits. A digit holds LANES − 1 changes, either way."""
     bits = ((LANES - 1) * int(np.abs(amounts).max(initial=1))).bit_length() + 1
     width, order = 52 // bits, np.argsort(changes.species, kind="stable")
@@ -135,11 +134,12 @@ def _small_tables(changes: Pairs, amounts: Floats, channels: int, sums: int) -> 
     words = np.arange(len(values))
     starts = np.searchsorted(word, words), np.minimum(words * width, len(species))
     moves = COUNTS + changes.species, changes.channels, amounts
+    shifts = np.arange(len(species)) % width * bits
     return {
         "moves": _table(plan.MOVE, *moves)[order],
         "words": _table(plan.WORD, *starts, values[:, 0]),
         "switches": _table(plan.SWITCH, sums + 1 + channel, values[word, channel + 1]),
-        "digits": _table(plan.DIGIT, COUNTS + species, np.arange(len(species)) % width * bits),
+        "digits": _table(plan.DIGIT, COUNTS + species, shifts, compiled.least[species]),
         "digit_bits": bits,
         "digit_bias": 2.0**52 + sum(2 ** (bits * place + bits - 1) for place in range(width)),
     }

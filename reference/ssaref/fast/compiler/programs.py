@@ -49,8 +49,10 @@ class Program:
         self._sizes += [(INPUT_BITS, INPUT_BITS)] * inputs
         self.state_end = first_count + len(bases) + 2 * inputs + truths
         self.rows = [0.0] * self.state_end  # What each row holds at the start.
+        # The same for the fine clock's rows. An input's ball is infinite, so it is never used.
+        self.rests = [0.0] * (first_count + len(bases)) + [math.inf] * (2 * inputs + truths)
         self.instructions: list[tuple[int, ...]] = []
-        self._constants: dict[float, int] = {}
+        self._constants: dict[Rational, RowPair] = {}
         self._results: dict[tuple[int, ...], RowPair] = {}
         self._ratios: dict[RowPair, tuple[RowPair, RowPair]] = {}  # The two sides of each division.
         self._whole: set[RowPair] = set()  # The intervals around whole numbers.
@@ -60,6 +62,7 @@ class Program:
     def reserve(self, count: int) -> int:
         """Add so many rows, and return the first."""
         self.rows += [0.0] * count
+        self.rests += [0.0] * count
         return len(self.rows) - count
 
     def forget_results(self) -> None:
@@ -118,15 +121,16 @@ class Program:
         return self._emit(Operation.MULTIPLY, self._constant(value.scale), value.rows)
 
     def _constant(self, number: Rational) -> RowPair:
-        low, high = doubles_around(number)
-        for end in (low, high):
-            if end not in self._constants:
-                self._constants[end] = len(self.rows)
-                self.rows.append(end)
-        rows = self._constants[low], self._constants[high]
-        if low == high and number.denominator == 1:
-            self._whole.add(rows)
-        return rows
+        if number not in self._constants:
+            low, high = doubles_around(number)
+            rows = self._constants[number] = self.reserve(1 + (low != high)), len(self.rows) - 1
+            self.rows[rows[0]], self.rows[rows[1]] = low, high
+            if low != high:
+                rest = float(number - Fraction(low)) if math.isfinite(high - low) else math.inf
+                self.rests[rows[0]], self.rests[rows[1]] = rest, math.ulp(rest)
+            elif number.denominator == 1:
+                self._whole.add(rows)
+        return self._constants[number]
 
     def _number(self, number: Rational) -> Scaled:
         return _times(self.one, number) if number else self.zero

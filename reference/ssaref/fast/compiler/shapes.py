@@ -7,10 +7,10 @@ import numpy as np
 
 from ssaref.array_types import Floats, Integers
 from ssaref.fast.compiler.kernel_tables import MAX_GROUPS, CompiledJob, Pairs
-from ssaref.fast.compiler.pools import Pooling, Units
+from ssaref.fast.compiler.pools import Pooling, Terms, Units
 from ssaref.fast.kernel.plan import COUNTS
 
-MAX_BUNDLE = 256
+MAX_BUNDLE = 2048
 MEAN_SIZES = (4, 8, 16, 32, 64, 128, 256)
 
 # Rough costs in nanoseconds: first those of a step, for all the lanes together.
@@ -32,10 +32,12 @@ class Shape(NamedTuple):
 
 def small_shape(compiled: CompiledJob, channels: Integers, units: Units) -> Shape:
     """One group, with a bundle for each channel."""
-    rates = compiled.first[channels], compiled.second[channels], compiled.scale[channels]
-    size = len(channels)
+    size, rows = len(channels), (compiled.first[channels], compiled.second[channels])
+    pooling = Pooling(
+        Terms(np.arange(size), *rows, compiled.scale[channels]), units, np.zeros(0, bool)
+    )
     cost = STEP_COST + 2 * TERM_COST * size + INSTRUCTION_COST * len(compiled.instructions)
-    return Shape(Pooling(*rates, units), np.arange(size), np.array([0, size]), np.array([0]), cost)
+    return Shape(pooling, np.arange(size), np.array([0, size]), np.array([0]), cost)
 
 
 def best_shape(
@@ -91,4 +93,7 @@ def _pooling(compiled: CompiledJob, channels: Integers, units: Units, upkeep: Fl
     is_swapped = term_share[second] + upkeep[first] < term_share[first] + upkeep[second]
     is_swapped &= first < COUNTS + len(compiled.bases)  # Only a count can join a pool.
     hub, count = np.where(is_swapped, second, first), np.where(is_swapped, first, second)
-    return Pooling(hub, count, compiled.scale[channels], units)
+    pooled_hubs = upkeep < 1
+    pooled_hubs[COUNTS + len(compiled.bases) :] = False
+    rates = Terms(np.arange(len(channels)), hub, count, compiled.scale[channels])
+    return Pooling(rates, units, pooled_hubs)

@@ -1,7 +1,6 @@
 """Steps 3 and 4 in binary64, with the margins that docs/ensemble.md derives. [implements ENS-2]"""
 
 from ssaref.array_types import Floats
-from ssaref.fast.kernel.elementary import log
 from ssaref.fast.kernel.jit import inlined
 from ssaref.fast.kernel.margins import BIAS_MARGIN, MAX_TOTAL, MIN_TOTAL, PICK_MARGIN, WIDTH_MARGIN
 from ssaref.fast.kernel.pack_intervals import two_sum
@@ -17,10 +16,10 @@ def in_range(total: Pack) -> Pack:
 
 
 @inlined
-def wait_of(v: Pack, total: Pack, width: Pack) -> tuple[Pack, Pack]:
+def wait_of(log_v: Pack, total: Pack, width: Pack) -> tuple[Pack, Pack]:
     """The wait, and its bias: the most that the rates' widths shorten it. [implements STEP-3]"""
     inverse = 1.0 / total
-    wait = -log(v) * inverse
+    wait = -log_v * inverse
     return wait, wait * (BIAS_MARGIN * width * inverse)
 
 

@@ -6,6 +6,7 @@ every model. Sets of lanes, and sets of groups of channels, are bit masks.
 """
 
 from ssaref.fast.kernel import decisions, firing, packs
+from ssaref.fast.kernel.elementary import log
 from ssaref.fast.kernel.fine_clock import add_fine_waits
 from ssaref.fast.kernel.jit import cached, inlined, inlined_early
 from ssaref.fast.kernel.lanes import IDLE, Doubt, Workspace, check_lane, start
@@ -87,8 +88,7 @@ def _step(
     plan: KernelPlan, work: Workspace, memo: Memo, active: int, stale: int
 ) -> tuple[int, int]:
     """One step in each active lane. Return the lanes that go on (0 to pause) and stale groups."""
-    memory, is_fine = work.memory, len(work.rests) > 0
-    unsettled = 0
+    memory, unsettled = work.memory, 0
     if len(plan.settlement_rows):
         unsettled = active & unsettled_lanes(plan, memory)
     if unsettled:
@@ -96,11 +96,11 @@ def _step(
             return 0, stale
         fill_pools(plan.shares, plan.pools, plan.sums, memory)
         stale = plan.every_group
-    total, width, suspects = update_rates(plan, memory, memo, stale, active, is_fine)
+    total, width, suspects = update_rates(plan, memory, memo, stale, active, work.rests)
     if suspects and memo.notes[WANTED] >= 0:
         return 0, stale
     v, u = next_pair(work.streams)
-    wait, bias = decisions.wait_of(v, total, width)
+    wait, bias = decisions.wait_of(log(v), total, width)
     clock = decisions.clock_after(memory, wait, bias)
 
     usual = decisions.in_range(total) & (load(memory, EVENTS) < plan.budget)
@@ -121,7 +121,7 @@ def _step(
                 where(stays, load(memory, BIAS), clock[2]),
             )
     decisions.set_clock(memory, clock)
-    if is_fine:
+    if len(work.rests):
         add_fine_waits(plan, memory, work.rests, stale, v, moving)
 
     events = load(memory, EVENTS)

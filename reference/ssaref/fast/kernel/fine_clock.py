@@ -41,13 +41,13 @@ def add_pairs(a: Pair, b: Pair) -> Pair:
 
 
 @inlined
-def _multiply(a: Pair, b: Pair) -> Pair:
+def multiply(a: Pair, b: Pair) -> Pair:
     high = a[0] * b[0]
     return high, fma(a[0], b[1], fma(a[1], b[0], fma(a[0], b[0], -high)))
 
 
 @inlined
-def _divide(a: Pair, b: Pair) -> Pair:
+def divide(a: Pair, b: Pair) -> Pair:
     high = a[0] / b[0]
     return high, fma(-high, b[1], fma(-high, b[0], a[0]) + a[1]) / b[0]
 
@@ -62,16 +62,16 @@ def fine_log(x: Pack) -> Pair:
     """As `elementary.log`."""
     k, f = split_power(x)
     zero = everywhere(0.0)
-    s = _divide((f - 1.0, zero), two_sum(f, everywhere(1.0)))
-    square, series = _multiply(s, s), (zero, zero)
+    s = divide((f - 1.0, zero), two_sum(f, everywhere(1.0)))
+    square, series = multiply(s, s), (zero, zero)
     for high, low in FINE_SERIES:
-        series = add_pairs(_multiply(series, square), _constant(high, low))
-    return add_pairs(_multiply((k, zero), _constant(LN2, LN2_REST)), _multiply(s, series))
+        series = add_pairs(multiply(series, square), _constant(high, low))
+    return add_pairs(multiply((k, zero), _constant(LN2, LN2_REST)), multiply(s, series))
 
 
 @inlined
 def _fine_wait(v: Pack, total: Pair) -> Pair:
-    high, low = _divide(fine_log(v), total)
+    high, low = divide(fine_log(v), total)
     return -high, -low
 
 
@@ -87,11 +87,11 @@ def _fine_group(plan: KernelPlan, memory: Floats, rests: Floats, group: Any) -> 
         product = plan.products[index]
         first = load(memory, product.a), load(rests, product.a)
         factor = load(memory, product.b) - product.offset
-        store(rests, product.result, _multiply(first, (factor, zero))[1])
+        store(rests, product.result, multiply(first, (factor, zero))[1])
     for index in range(start.terms, end.terms):
         term = plan.terms[index]
-        ways = _multiply((load(memory, term.a), load(rests, term.a)), (load(memory, term.b), zero))
-        total = _add_loosely(total, _multiply(ways, _constant(term.scale, plan.scale_rests[index])))
+        ways = multiply((load(memory, term.a), load(rests, term.a)), (load(memory, term.b), zero))
+        total = _add_loosely(total, multiply(ways, _constant(term.scale, plan.scale_rests[index])))
     return total
 
 

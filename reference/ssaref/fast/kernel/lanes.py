@@ -57,8 +57,9 @@ class Workspace(NamedTuple):
 
     memory: Floats
     streams: Streams
-    scratch: Floats  # These two are scratch space for speculation.
+    scratch: Floats  # These three serve speculation.
     words: Streams
+    forecasts: NDArray[np.uint32]
     rests: Floats  # The fine clock's memory, which is empty unless that is in use.
     places: Integers  # Each lane's search: a row of sums and the last it may be, then a channel.
     firings: Integers  # How often each channel of a large plan has fired, to guide the next plan.

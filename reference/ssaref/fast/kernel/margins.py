@@ -8,6 +8,9 @@ PICK_MARGIN = 2.0  # Times ε, in the margin of a pick.
 WIDTH_MARGIN = 4.0  # Times the summed widths w, in the margin of a pick.
 BIAS_MARGIN = 2.0  # Times w, in the bias of a wait.
 FINE_MARGIN = 8.0  # Times ε² + Nu², in the error of the fine clock after N events.
+FINE_ROUNDING = 2.0**-96  # The largest relative error of an operation on pairs, or of `fine_log`.
+FINE_RADIUS = 2.0**-80  # The fine clock takes a formula's value if it is known to this share.
+FORMULA_MARGIN = 2.0**-30  # Times ε: what such values add to the error of the fine clock.
 
 # An interval serves as a rate if it is not negative and is narrow, relatively or absolutely.
 RELATIVE_WIDTH = 2.0**-36

@@ -1,9 +1,12 @@
 """Memos: answers that the exact engine has given, in hash tables that the kernel can read."""
 
+import math
+import mmap
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ssaref.array_types import Floats, Integers
 from ssaref.fast.kernel.jit import compiled
@@ -22,12 +25,18 @@ class Memo(NamedTuple):
     notes: Integers  # Indexed by WANTED (a question, or −1), WANTED_LANE, FREE_SLOT and ENTRIES.
 
 
+def blank_table(shape: tuple[int, ...], kind: type[np.generic]) -> NDArray[Any]:
+    """Zeros that cost nothing until they are used, unlike NumPy's. Few entries ever are."""
+    pages = mmap.mmap(-1, math.prod(shape) * np.dtype(kind).itemsize or 1, access=mmap.ACCESS_COPY)
+    return np.ndarray(shape, kind, pages)
+
+
 def new_memo(questions: int, most_reads: int, answer_length: int) -> Memo:
     """One step's answers must all fit at once, or the step could never be taken."""
     cells = 1 + max(most_reads, answer_length)
     slots = 1 << max(4 * LANES * questions, MEMO_CELLS // cells if questions else 1).bit_length()
-    keys, values = np.zeros((slots, 1 + most_reads), np.int64), np.zeros((slots, answer_length))
-    return Memo(keys, values, np.array([-1, 0, 0, 0]))
+    keys = blank_table((slots, 1 + most_reads), np.int64)
+    return Memo(keys, blank_table((slots, answer_length), np.float64), np.array([-1, 0, 0, 0]))
 
 
 @compiled

@@ -12,6 +12,7 @@ from ssaref.array_types import Floats
 TIME, CARRY, BIAS, DUE, EVENTS = range(5)
 # These hold the step that is being taken, where one lane is handled at a time.
 TOTAL, NEXT_TIME, NEXT_BIAS, DRAW_V, DRAW_U, LOW, HIGH, BEFORE = range(5, 13)
+LOG_V = DRAW_V  # Speculation keeps ln V in this row of its scratch.
 # These describe the episode. STOP is its next instant, which has STOP_POINT grid times before it.
 # VALUES and INPUTS number its parameters and its inputs. Those, and the truths, follow the counts.
 AT_INSTANT, EPISODE, STOP, STOP_REST, STOP_POINT, VALUES, INPUTS, COUNTS = range(13, 21)
@@ -45,7 +46,7 @@ WORD = _record(
     "switches digits", "first"
 )  # Its start in each table, and its first channel's value.
 SWITCH = _record("sum", "value")  # The word's value if the pick comes after this row of sums.
-DIGIT = _record("count shift")
+DIGIT = _record("count shift", "least")  # The least value that the count's row can have.
 
 
 class KernelPlan(NamedTuple):

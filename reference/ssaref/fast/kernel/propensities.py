@@ -3,6 +3,7 @@
 from typing import Any
 
 from ssaref.array_types import Floats
+from ssaref.fast.kernel.fine_formulas import fine_rest, refine
 from ssaref.fast.kernel.jit import compiled, inlined, inlined_early
 from ssaref.fast.kernel.margins import MIN_RATE, RELATIVE_WIDTH
 from ssaref.fast.kernel.memos import Memo, look_up
@@ -24,7 +25,7 @@ from ssaref.fast.kernel.plan import KernelPlan
 
 @inlined_early
 def _narrow(
-    plan: KernelPlan, memory: Floats, memo: Memo, index: int, active: int, is_fine: bool
+    plan: KernelPlan, memory: Floats, memo: Memo, index: int, active: int, rests: Floats
 ) -> int:
     """Store a narrow interval for a formula, and return the lanes that lack one. [implements IN-3]
 
@@ -38,9 +39,10 @@ def _narrow(
     store(memory, formula.result, low)
     store(memory, formula.result + 1, top)
     wide, missed = active & ~lanes_of(narrow), 0
-    if is_fine:
-        store(memory, formula.result + 2, everywhere(0.0))
-        wide |= active & ~lanes_of(low == top)
+    if len(rests):
+        rest, is_close = fine_rest(memory, rests, formula.low, formula.high)
+        store(memory, formula.result + 2, rest)
+        wide |= active & ~lanes_of(is_close)
     while wide:
         lane, reads = lowest_bit(wide), plan.reads[formula.reads : formula.reads_end]
         slot = look_up(memo, formula.channel, reads, memory, lane)
@@ -53,15 +55,17 @@ def _narrow(
 
 @inlined_early
 def _update_group(
-    plan: KernelPlan, memory: Floats, memo: Memo, group: int, active: int, is_fine: bool
+    plan: KernelPlan, memory: Floats, memo: Memo, group: int, active: int, rests: Floats
 ) -> tuple[Pack, Pack, int]:
     """As `update_rates`, for one group."""
     start, end = plan.groups[group], plan.groups[group + 1]
     total, width, suspects = everywhere(0.0), everywhere(0.0), 0
     if start.instructions < end.instructions:
         execute(plan.instructions, start.instructions, end.instructions, memory)
+        if len(rests):
+            refine(plan.instructions, start.instructions, end.instructions, memory, rests)
     for index in range(start.formulas, end.formulas):
-        suspects |= _narrow(plan, memory, memo, index, active, is_fine)
+        suspects |= _narrow(plan, memory, memo, index, active, rests)
         formula = plan.formulas[index]
         gap = load(memory, formula.result + 1) - load(memory, formula.result)
         width = fma(gap, formula.scale, width)
@@ -95,7 +99,7 @@ def _update_group(
 
 @inlined
 def update_rates(
-    plan: KernelPlan, memory: Floats, memo: Memo, stale: int, active: int, is_fine: bool
+    plan: KernelPlan, memory: Floats, memo: Memo, stale: int, active: int, rests: Floats
 ) -> tuple[Pack, Pack, int]:
     """Recompute the stale groups from scratch, so that rounding errors cannot build up.
 
@@ -105,7 +109,7 @@ def update_rates(
     group_count, suspects = len(plan.groups) - 1, 0
     while stale:
         group = lowest_bit(stale)
-        total, width, lanes = _update_group(plan, memory, memo, group, active, is_fine)
+        total, width, lanes = _update_group(plan, memory, memo, group, active, rests)
         if plan.is_small:
             return total, width, lanes
         store(memory, plan.group_totals + group, total)

@@ -6,10 +6,13 @@ first lane's state is right, so its pick is, so the second lane's state is, and 
 kept unless every one of those steps is free of doubt; otherwise ordinary steps take over.
 """
 
+import numpy as np
+
 from ssaref.array_types import Floats
 from ssaref.fast.kernel import decisions, firing, packs
-from ssaref.fast.kernel.elementary import TWO_52_BITS
+from ssaref.fast.kernel.elementary import TWO_52_BITS, log
 from ssaref.fast.kernel.fine_clock import add_fine_waits
+from ssaref.fast.kernel.forecasts import forecast, forecast_channels, learn
 from ssaref.fast.kernel.jit import inlined, inlined_early
 from ssaref.fast.kernel.lanes import Workspace
 from ssaref.fast.kernel.memos import WANTED, Memo
@@ -25,12 +28,14 @@ from ssaref.fast.kernel.packs import (
     store,
     where,
 )
-from ssaref.fast.kernel.plan import AT_INSTANT, EVENTS, KernelPlan
+from ssaref.fast.kernel.plan import AT_INSTANT, EVENTS, LOG_V, KernelPlan
 from ssaref.fast.kernel.propensities import update_rates
 from ssaref.fast.kernel.settlements import unsettled_lanes
 from ssaref.fast.kernel.streams import fill_words, get_stream, pairs_in, set_stream
 
 EVERY_LANE = (1 << LANES) - 1
+# Until forecasts prove right, they learn only early in a run and in the first batches of a series.
+LEARNING_EVENTS, LEARNING_BATCHES = 2**17, 4
 
 
 @inlined
@@ -59,7 +64,9 @@ def _guess_states(plan: KernelPlan, work: Workspace, lane: int) -> None:
             digit = plan.digits[index]
             bits = packs.as_words(earlier) >> digit.shift & mask
             moved = packs.as_floats(bits | TWO_52_BITS) - bias
-            store(work.scratch, digit.count, moved + cell(work.memory, digit.count, lane))
+            count = moved + cell(work.memory, digit.count, lane)
+            # Only a wrong guess goes below the least count, and its rates would mislead the next.
+            store(work.scratch, digit.count, where(count > digit.least, count, digit.least))
 
 
 @inlined
@@ -79,23 +86,24 @@ def _keep_guess(plan: KernelPlan, work: Workspace, lane: int) -> None:
 @inlined_early
 def _take_batch(
     plan: KernelPlan, work: Workspace, memo: Memo, lane: int, v: Pack, u: Pack
-) -> tuple[bool, int]:
-    """Take LANES steps of one run, or none. Return whether it did, and the rounds of guessing."""
-    memory, scratch, is_fine = work.memory, work.scratch, len(work.rests) > 0
-    # Any first guess gives the same result. The sums left by the last batch give a good one.
-    _guess_changes(plan, scratch, u * load(scratch, plan.group_sums - 1))
+) -> tuple[bool, Pack, int]:
+    """Take LANES steps of one run, or none, starting from the guess in the scratch.
+
+    Return whether it did, their channels, and the rounds of guessing.
+    """
+    memory, scratch = work.memory, work.scratch
     rounds = 0
     while True:
         _guess_states(plan, work, lane)
-        total, width, suspects = update_rates(plan, scratch, memo, 1, EVERY_LANE, is_fine)
+        total, width, suspects = update_rates(plan, scratch, memo, 1, EVERY_LANE, work.rests)
         low, high = decisions.threshold(plan, u, total, width)
         rounds += 1
         if not _guess_changes(plan, scratch, low):
             break
-    close = firing.scan(plan, scratch, low, high)[1]
+    channels, close = firing.scan(plan, scratch, low, high)
     memo.notes[WANTED] = -1  # Python is not asked about a state that may never be visited.
 
-    waits, biases = decisions.wait_of(v, total, width)
+    waits, biases = decisions.wait_of(load(scratch, LOG_V), total, width)
     own = flags_of(1 << lane)
     wait = where(own, packs.last_lane(packs.running_sums(waits)), 0.0)
     bias = where(own, packs.last_lane(packs.running_sums(biases)), 0.0)
@@ -104,14 +112,14 @@ def _take_batch(
     if len(plan.settlement_rows):
         doubts |= unsettled_lanes(plan, scratch)
     if doubts or not lanes_of(own & decisions.is_early(plan, memory, clock)):
-        return False, rounds
+        return False, channels, rounds
 
     decisions.set_clock(memory, clock)
-    if is_fine:
+    if len(work.rests):
         add_fine_waits(plan, scratch, work.rests, 1, v, EVERY_LANE)
     set_cell(memory, EVENTS, lane, cell(memory, EVENTS, lane) + LANES)
     _keep_guess(plan, work, lane)
-    return True, rounds
+    return True, channels, rounds
 
 
 @inlined_early
@@ -122,15 +130,34 @@ def speculate(
     for row in range(AT_INSTANT, plan.state_end):  # Only the counts that change have a digit.
         store(work.scratch, row, everywhere(cell(work.memory, row, lane)))
     done, cost, after = 0, 0, fill_words(get_stream(work.streams, lane), work.words)
+    is_forecast, slot = False, np.uint64(0)
     while done < batches and cell(work.memory, EVENTS, lane) + LANES <= plan.budget:
         v, u = pairs_in(work.words)
+        store(work.scratch, LOG_V, log(v))  # It needs no state, so it can overlap with what does.
+        # Any first guess gives the same result. The sums left by the last batch give a good one.
+        guess = u * load(work.scratch, plan.group_sums - 1)
+        if is_forecast:  # With these sums, a channel's number is a threshold that picks it.
+            guess = forecast_channels(work)
+            for channel in range(1, len(plan.rates)):
+                store(work.scratch, plan.sums + channel, everywhere(channel - 0.5))
+        _guess_changes(plan, work.scratch, guess)
         later = fill_words(after, work.words)  # A batch ahead, so that the two jobs overlap.
-        is_taken, rounds = _take_batch(plan, work, memo, lane, v, u)
+        if is_forecast:
+            slot = forecast(work, slot)
+        is_taken, channels, rounds = _take_batch(plan, work, memo, lane, v, u)
         cost += 1 + rounds
         if not is_taken:
             break
         set_stream(work.streams, lane, after)
         done, after = done + 1, later
+        if is_forecast and lanes_of(channels == guess) == EVERY_LANE:
+            continue
+        may_learn = done < LEARNING_BATCHES or cell(work.memory, EVENTS, lane) < LEARNING_EVENTS
+        if is_forecast or (rounds > 3 and may_learn):
+            known, slot = learn(plan, work, lane, channels, u)
+            is_forecast = known >= LANES - LANES // 8
+            if is_forecast:
+                slot = forecast(work, slot)
         if rounds > 2:  # The rates move quickly, so guess from the latest alone.
             for row in range(plan.sums + 1, plan.group_sums):
                 store(work.scratch, row, everywhere(cell(work.scratch, row, LANES - 1)))

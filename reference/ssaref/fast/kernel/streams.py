@@ -14,6 +14,7 @@ from ssaref.fast.kernel.packs import LANES, Pack, as_floats, load, opaque, set_c
 Stream = tuple[Any, Any, Any, Any]  # a, b, c and the counter.
 Streams = NDArray[np.uint64]  # A row for each of those.
 STREAM_ROWS = 4
+V_WORDS, U_WORDS, WORD_ROWS = range(3)
 
 # Numba would turn a mixture of signed and unsigned words into floats.
 _GAMMAS = tuple(np.uint64(multiple * GAMMA % WORD) for multiple in (1, 2, 3))
@@ -99,12 +100,12 @@ def fill_words(state: Stream, words: Streams) -> Stream:
         # If LLVM sees that the counter is a loop variable, it makes the loop twice as long.
         first, state = _next_word((*state[:3], opaque(state[3])))
         second, state = _next_word(state)
-        set_cell(words, 0, step, first)
-        set_cell(words, 1, step, second)
+        set_cell(words, V_WORDS, step, first)
+        set_cell(words, U_WORDS, step, second)
     return state
 
 
 @inlined
 def pairs_in(words: Streams) -> tuple[Pack, Pack]:
     """The values of V and of U that `fill_words` left."""
-    return _uniform(load(words, 0)), _uniform(load(words, 1))
+    return _uniform(load(words, V_WORDS)), _uniform(load(words, U_WORDS))

@@ -61,11 +61,11 @@ def ensemble(
         for block in results:
             whole.insert(block)
     counts = whole.with_gaps() if whole.has_gaps() else whole.counts
-    array = DataArray(counts, dims=("run", "time", "species"), name="count")
-    return array.assign_attrs(seed=job.seed).assign_coords(
-        run=np.arange(job.runs),
-        time=times,
-        species=np.array(job.names, str),
-        status=("run", STATUS_NAMES.take(whole.status)),
-        events=("run", whole.events),
-    )
+    coordinates = {
+        "run": np.arange(job.runs),
+        "time": times,
+        "species": np.array(job.names, str),
+        "status": ("run", STATUS_NAMES.take(whole.status)),
+        "events": ("run", whole.events),
+    }
+    return DataArray(counts, coordinates, ("run", "time", "species"), "count", {"seed": job.seed})
