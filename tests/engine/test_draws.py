@@ -38,6 +38,7 @@ def test_the_seeded_source_is_numpys_sfc64(seed, run):
 def test_the_default_run_is_the_first():
     assert next(draws.seeded(5)) == next(draws.seeded(5, 0))
     assert next(draws.seeded_pairs(5)) == next(draws.seeded_pairs(5, 0))
+    assert next(draws.seeded_lots(5)) == next(draws.seeded_lots(5, 0))
 
 
 def test_the_extreme_words_are_not_0_or_1(monkeypatch):

@@ -160,6 +160,7 @@ def test_arithmetic_on_enclosures_rounds_outwards():
 
 def test_a_ratio_that_fits_is_enclosed_exactly():
     assert enclosures.enclose_ratio(3, 8, 4) == (24, 24, -6)
+    assert enclosures.compare((24, 24, -6), 3, 8) == 0
     assert enclosures.enclose_ratio(0, 7, 4) == (0, 0, 0)
 
 

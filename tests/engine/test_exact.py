@@ -136,14 +136,14 @@ def test_how_a_wait_prints():
 @pytest.fixture
 def terms_read(monkeypatch):
     """The stored terms that are read back, which is the cost of any question about a time."""
-    read, terms = [], times._Ledger.terms
+    read, unpacked = [], times._unpacked
 
-    def counted(*arguments):
-        found = list(terms(*arguments))
+    def counted(packed):
+        found = list(unpacked(packed))
         read.extend(found)
         return found
 
-    monkeypatch.setattr(times._Ledger, "terms", counted)
+    monkeypatch.setattr(times, "_unpacked", counted)
     return read
 
 
@@ -206,11 +206,32 @@ def test_times_that_branch_share_their_terms(terms_read):
     assert path[3] + F(1, 2**300) > path[3] == path[2] + NegativeLog(F(1, 2))
 
 
+def test_a_close_comparison_reads_only_the_terms_that_it_must(terms_read):
+    start = time_of(*[("1/2", 1)] * 20)
+    assert start + F(1, 2**200) > start
+    assert len(terms_read) == 1
+    near = Time() + (20 * minus_log(F(1, 2)) + F(1, 2**200))
+    assert start < near
+    terms_read.clear()
+    assert (start < near, terms_read) == (True, [])
+
+
+def test_a_path_and_its_branches_have_a_limit_of_2_gigabytes():
+    """[EXACT-5] A term takes 5 bytes, and 5 more for each of its small integers."""
+    start = Time()
+    start._ledger.earlier += 2 * 10**9 - 25
+    first = start + NegativeLog(F(1, 2))
+    for last in (first + F(1), first + F(2)):
+        with pytest.raises(ssaref.LimitError, match="limit of 2 GB"):
+            last + F(1)
+
+
 def test_a_time_rounded_down():
     """[INT-8] ln 2 is 0.1011000101110... in binary."""
     assert time_of(("1/2", 1)).rounded_down(8) == F(0b10110001, 2**8)
     assert time_of(("1/2", 1)).rounded_down(9) == F(0b101100010, 2**9)
     assert time_of(("1/2", F(1, 2**200))).rounded_down(4) == 0b1011 << 196
+    assert time_of(1, ("1/2", 2**248)).rounded_down(256) == 1 + F(0b1011000, 2**255)
     assert time_of("1/3").rounded_down(4) == F(1, 3)
 
 

@@ -4,6 +4,7 @@ import json
 import math
 import pickle
 from collections import Counter
+from dataclasses import replace
 from fractions import Fraction as F
 from itertools import islice
 
@@ -13,6 +14,8 @@ import ssaref
 from ssaref.core.direct import direct_method
 from ssaref.core.draws import GAMMA, _mix, seeded, seeded_lots
 from ssaref.core.interventions import intervened_method
+from ssaref.core.model import Assignment, Intervention
+from ssaref.core.model.expressions import TIME, Count, Symbol, apply, constant_value
 from ssaref.core.path import Cancelled, Instant, collect
 from ssaref.formats.models.sbml_writer import sbml_text
 from ssaref.formats.models.toml_writer import toml_text
@@ -238,36 +241,6 @@ def test_a_threshold_just_before_an_irrational_time_is_past():
     assert [each.time for each in path.executions] == [path.events[0].time]
 
 
-@pytest.mark.parametrize(
-    ("entry", "message"),
-    [
-        ('set = {X = "X - 1"}', r"would set X to -1, outside its bounds \[0, inf\]"),
-        ('set = {X = "X + 0.5"}', "would set X to 1/2, which is not a count"),
-        ('set = {X = "1 / X"}', "has an undefined assignment: division by zero"),
-        ('delay = "X - 1"; set = {}', "has the delay -1"),
-        ('priority = "ln(X)"; set = {}', "has an undefined priority"),
-    ],
-)
-def test_ill_posed_interventions(entry, message):
-    """[INT-3, INT-4]"""
-    model = model_of(f'name = "dose"; at = 1; {entry}')
-    with pytest.raises(ssaref.IllPosedError, match=rf"at t = 1, intervention 1 \(dose\) {message}"):
-        changes(model)
-
-
-def test_an_endless_cascade_is_refused(monkeypatch):
-    """[INT-4, EXACT-5]"""
-    monkeypatch.setattr("ssaref.core.settling.MAX_EXECUTIONS_AT_ONCE", 3)
-    three = (
-        "at = 1; set = {X = 1}",
-        'when = "X == 1"; set = {X = 2}',
-        'when = "X == 2"; set = {X = 3}',
-    )
-    assert len(changes(model_of(*three))) == 3
-    with pytest.raises(ssaref.LimitError, match=r"t = 1, .* limit of 3 executions at one time"):
-        changes(model_of(*three, 'when = "X == 3"; set = {}'))
-
-
 @pytest.mark.parametrize("budget", [None, 0, 7])
 @pytest.mark.parametrize("name", ["infection", "birth-death"])
 def test_a_plain_model_gets_the_path_of_the_direct_method(name, budget):
@@ -376,22 +349,43 @@ def test_variables_read_the_time_and_the_parameters_so_far():
     assert [path.variables_at(time)["line"] for time in (0, "3/2", 3)] == [0, F(3, 2), 15]
 
 
-@pytest.mark.parametrize(
-    ("channel", "entries", "setters"),
-    [
-        (("-> X", "k"), ["Y = 1", "k = -1, X = 1"], "; intervention 2 (dose) sets k"),
-        (("-> X", "piecewise(-1, Y, 0)"), ["Y = 1, k = 1"], "; intervention 1 (dose) sets Y"),
-        (("X ->", "time > 1"), ["X = 0"], "; intervention 1 (dose) sets X"),
-        (("-> X", "-(time > 1)"), ["X = 1"], ""),
-        (("-> X", "k"), ["k = -1"] * 3, "intervention 3 (dose) sets k"),
-        (("-> X", "k"), ["k = -1"] * 5, "intervention 3 (dose) sets k, ..."),
-    ],
-)
-def test_an_illegal_rate_names_the_interventions_that_may_be_the_cause(channel, entries, setters):
-    entries = [f'name = "dose"; at = 1; set = {{{entry}}}' for entry in entries]
-    model = model_of(*entries, channels=[channel], species={"X": 1, "Y": 0}, k=0)
-    with pytest.raises(ssaref.IllPosedError) as raised:
-        changes(model)
-    message = str(raised.value).partition("; if the model")[0]
-    assert message.endswith(setters or "(X=1, Y=0)")
-    assert ("intervention 1" in message) == (len(entries) != 2 and setters != "")
+def test_a_scale_is_read_at_the_execution():
+    """[INT-4] The formula is 3 at the trigger, and the scale is 5 at the execution."""
+    model = model_of('at = 1; delay = 2; set = {X = "k"}', "at = 2; set = {k = 5}", k=3)
+    first, second = model.interventions
+    scaled = replace(first, assignments=(replace(first.assignments[0], scale=Symbol("k")),))
+    assert changes(replace(model, interventions=(scaled, second)))[-1] == (3, 15)
+
+
+def test_the_parts_of_an_intervention():
+    """[INT-1] The defaults are those of a file."""
+    model = model_of('when = "X"; set = {k = "Y", Y = 2}', species={"X": 0, "Y": 0}, k=1)
+    x, y, k = Count(0), Count(1), Symbol("k")
+    plain = Intervention("", x, (Assignment(k, y), Assignment(y, 2)))
+    assert (model.interventions, model.assigned, plain.targets) == ((plain,), {1}, {k, y})
+    assert plain.formulas == [x, 0, 0, y, 1, 2, 1]
+    assert [Assignment(k, y, scale).value for scale in (1, 2)] == [y, apply("multiply", y, 2)]
+    timed = [replace(plain, **{part: TIME}) for part in ("trigger", "delay", "priority")]
+    assert [each.reads_time for each in timed] == [False, True, True]
+
+
+def test_a_model_gives_its_rates_and_variables_at_the_start():
+    """[INT-2]"""
+    text = text_of(channels=[("-> X", "ceil(time) + 2")]) + '\n[variables]\nclock = "time + 3"'
+    model = ssaref.loads(text)
+    assert (model.propensities((0,)), model.variable_values((0,))) == ([2], [3])
+    with pytest.raises(ssaref.InputError, match="has rates that change with the time, which it"):
+        model.require_plain("it")
+
+
+def test_the_formulas_of_interventions_count_towards_the_limit_on_terms(monkeypatch):
+    """[EXACT-5] The trigger has 3 terms, and the delay and the priority have 1 each."""
+    monkeypatch.setattr("ssaref.core.model.system.MAX_MODEL_TERMS", 5)
+    model_of("at = 1; set = {}")
+    with pytest.raises(ssaref.LimitError, match="limit of 5 terms"):
+        model_of("at = 1; set = {X = 1}")
+
+
+def test_what_changes_in_a_run_is_no_constant():
+    with pytest.raises(ssaref.InputError, match="depends on a, which changes in a run"):
+        constant_value(apply("add", Symbol("b"), Symbol("a")))

@@ -211,6 +211,7 @@ def law(text):
         ("version = 2\n" + ONE, "its version is not 1"),
         ("species = 3", "must be a table"),
         ("[species]\nX = 1.5", "fractional counts"),
+        (ONE + "[bounds]\nX = [0, 1.5]", "bounds of X: is 1.5; fractional counts"),
         ("[species]\nX = true", "must be a number"),
         ("[species]\nX = nan", "must be finite"),
         ('[species]\nX = "X"', "must be a constant"),

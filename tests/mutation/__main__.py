@@ -15,7 +15,7 @@ PACKAGE = ROOT / "reference" / "ssaref"
 CAUGHT = ROOT / ".pytest_cache" / "caught-mutants.txt"
 ALLOWED = Path(__file__).with_name("allowed.toml")
 ENGINE = ("api", "direct", "draws", "enclosures", "exact", "formulas", "models", "sequential")
-ENGINE += ("interventions", "phases", "whole_rates", "trigonometry")
+ENGINE += ("interventions", "intervention_errors", "phases", "whole_rates", "trigonometry")
 # The sources, their tests, and the seconds that one of those tests may spend on imports.
 TARGETS = [
     ("core/**/*.py", [f"tests/engine/test_{name}.py" for name in ENGINE], 0.7),

@@ -180,6 +180,10 @@ def _value(
     except ArithmeticError as error:
         problem = f"has an undefined {part}: {error}"
         raise _ill_posed(model, now, t, number, "undefined-formula", problem) from None
+    except LimitError as error:  # In words alone, since the model is too large and not ill-posed.
+        problem = f"is refused in its {part}: {error}"
+        report = InterventionProblem(model, now.state, t, number, "too-large", problem)
+        raise LimitError(str(report)) from None
 
 
 def _ill_posed(
