@@ -11,7 +11,7 @@ from tests.catalogue.faults import FAULTS
 from tests.catalogue.intervening import Intervening
 from tests.catalogue.methods import METHOD_FAULTS
 from tests.catalogue.running import check
-from tests.conformance.simulators import altered
+from tests.conformance.simulators import altered, on_grid
 from tests.support import build, command, no_shrinking
 
 PLAIN = ["one-run", "short-runs", "two-channels", "falling-rate", "chain", "revival", "pair"]
@@ -150,6 +150,16 @@ def test_a_model_keeps_only_the_intervention_that_its_fault_needs(mode):
     small = ssaref.loads(finding.model)
     assert [len(each.assignments) for each in small.interventions] == [1]
     assert (len(small.channels) < 2, finding.clause[:3]) == (True, "INT")
+
+
+@pytest.mark.thorough
+def test_runs_that_repeat_for_want_of_events_are_shown_as_a_wrong_rate():
+    def capped(model, times, seed):
+        return on_grid(model, times, seed, min(1, 9.7e288 / sum(model.propensities(model.initial))))
+
+    [finding] = findings(capped, ["one-run", "hugest-rates"])
+    assert finding.boundary.quantity == "rate"
+    assert "repeat" not in finding.summary
 
 
 def test_an_impossible_state_is_called_that():

@@ -99,6 +99,10 @@ def _of_smallest(trials: Trials, shrunk: Shrunk, exchange: tuple[Any, Any]) -> D
     first, others = symptoms_of(attempt, None)[0], symptoms_of(small, None)
     named = next((each for each in others if each.cause == first.cause), others[0])
     is_plain, is_shared = small.case.model.is_plain, are_runs_shared(attempt)
+    if is_shared and shrunk.boundaries.keys() - {"events"}:
+        # Seeds do not depend on a model's sizes, so these runs repeat because their law is wrong.
+        named = next((each for each in others if each.cause is not causes.SHARED_RUNS), named)
+        is_shared = named.cause is causes.SHARED_RUNS
     if not (is_shared or shrunk.boundaries) and (between := contrasts.between_runs(trials)):
         kind = named.cause if named.cause is causes.START else between.cause
         symptom = replace(
