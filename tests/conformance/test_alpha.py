@@ -1,5 +1,6 @@
 """The division of α. Removing any one correction makes a test here fail."""
 
+from dataclasses import replace
 from fractions import Fraction
 from math import exp, log
 
@@ -117,6 +118,19 @@ def test_merged_families_share_one_family_s_level():
 def test_evidence_against_a_perturbed_model_must_pass_the_level_of_one_test():
     assert not alpha.rejects_any([(log(599), 3), (log(199), 1)], 2, Share(0.01))
     assert alpha.rejects_any([(log(599), 3), (log(201), 1)], 2, Share(0.01))
+    assert alpha.rejects_any([(-log(0.25), 1)], 1, Share(0.25))
+
+
+def test_the_best_member_is_chosen_again_once_each_is_weakened():
+    """The best at first loses all but 1/100 of its e-value, and the other keeps 20, of 2 tests."""
+
+    def weaken(member):
+        return replace(member, evidence=member.evidence - log(100) * member.precedence)
+
+    [best] = best_of([signal(50, 1, "fragile", 1), signal(20, 1, "sturdy")])
+    left = alpha.weakened(best, weaken)
+    assert (left.describe().subject, left.evidence, left.tests) == ("sturdy", log(20), 2)
+    assert alpha.weakened(signal(50, 1, "alone", 1), weaken).evidence == pytest.approx(log(0.5))
 
 
 def test_a_family_counts_all_of_its_tests():

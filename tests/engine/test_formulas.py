@@ -11,6 +11,7 @@ import ssaref
 from ssaref.core.model import Channel, Model, Species
 from ssaref.core.model.expressions import Count, apply, evaluator, terms_in
 from ssaref.core.model.operators import BINARY, FOLDED
+from ssaref.core.model.polynomials import linear_form
 from tests.support import build
 
 X, Y = Count(0), Count(1)
@@ -177,7 +178,7 @@ def test_an_error_carries_its_kind(reaction, rate, error, kind):
     with pytest.raises(error) as raised:
         build({"X": 0}, (reaction, rate)).propensities((0,))
     assert raised.value.args[0].kind == kind
-    assert ("ssaref convert" in str(raised.value)) == (kind != "too-large")
+    assert str(raised.value).endswith("(X=0)" if kind == "too-large" else "`ssaref convert`")
 
 
 def test_a_message_is_about_the_channel_at_fault():
@@ -206,3 +207,24 @@ def test_how_bounds_and_states_print():
     eight, nine = (build({f"X{k}": 0 for k in range(size)}) for size in (8, 9))
     assert eight.state_text(eight.initial, [0]).count("=") == 8
     assert nine.state_text(nine.initial).count("=") == 9
+
+
+@pytest.mark.parametrize(
+    ("formula", "terms"),
+    [
+        (
+            apply("subtract", apply("multiply", 2, X), apply("add", Y, 3)),
+            {(0,): 2, (1,): -1, (): -3},
+        ),
+        (apply("add", X, apply("multiply", X, Y)), None),
+        (apply("abs", X), None),
+    ],
+)
+def test_a_weighted_sum_of_counts(formula, terms):
+    assert linear_form(formula) == terms
+
+
+def test_how_a_species_is_shown_is_no_part_of_the_model():
+    bare = Species("X", 1)
+    assert (bare.label, bare.compartment, bare.size) == ("", "", 1)
+    assert bare == Species("X", 1, label="Ex", compartment="cell", size=4)

@@ -97,7 +97,9 @@ def test_a_scale_is_checked_as_a_formula_is(scale, error, text):
 )
 def test_an_illegal_rate_names_the_interventions_that_may_be_the_cause(channel, entries, setters):
     entries = [f'name = "dose"; at = 1; set = {{{entry}}}' for entry in entries]
-    model = model_of(*entries, channels=[channel], species={"X": 1, "Y": 0}, k=0)
+    model = model_of(
+        *entries, channels=[("-> Y", 0), channel, ("-> Y", 0)], species={"X": 1, "Y": 0}, k=0
+    )
     with pytest.raises(ssaref.IllPosedError) as raised:
         changes(model)
     message = str(raised.value).partition("; if the model")[0]

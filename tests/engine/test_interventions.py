@@ -212,7 +212,9 @@ def test_smooth_dependence_on_the_time_is_refused(rate):
     with pytest.raises(ssaref.InputError, match=r"the rate of channel 1 .* time-dependent rates"):
         model_of(channels=[("-> X", rate)])
     if ">" in rate:
-        with pytest.raises(ssaref.InputError, match="trigger of intervention 1 is not piecewise"):
+        with pytest.raises(
+            ssaref.InputError, match="the trigger of intervention 1 is not piecewise"
+        ):
             model_of(f'when = "{rate}"; set = {{}}')
 
 
@@ -371,9 +373,10 @@ def test_the_parts_of_an_intervention():
 
 def test_a_model_gives_its_rates_and_variables_at_the_start():
     """[INT-2]"""
-    text = text_of(channels=[("-> X", "ceil(time) + 2")]) + '\n[variables]\nclock = "time + 3"'
-    model = ssaref.loads(text)
-    assert (model.propensities((0,)), model.variable_values((0,))) == ([2], [3])
+    text = text_of(channels=[("-> X", "ceil(time) + 2"), ("X ->", 1)])
+    model = ssaref.loads(text + '\n[variables]\nclock = "time + 3"')
+    assert (model.propensities((0,)), model.variable_values((0,))) == ([2, 0], [3])
+    assert ssaref.simulate(model, 1, draws=[(9, 0)]).variables_at(1) == {"clock": 4}
     with pytest.raises(ssaref.InputError, match="has rates that change with the time, which it"):
         model.require_plain("it")
 

@@ -113,7 +113,8 @@ def test_a_phase_is_found_at_once_and_remembered():
 
 def test_without_thresholds_there_is_one_phase():
     phases = Phases(build({"X": 0}, ("-> X", 1)))
-    assert phases.at(Time() + F(5), (0,), ())[:2] == (0, None)
+    phase = phases.at(Time() + F(5), (0,), ())
+    assert (phase.start, phase.end, phase.model) == (0, None, phases.model)
 
 
 @pytest.mark.parametrize(
