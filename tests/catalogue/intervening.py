@@ -152,7 +152,10 @@ class _Run:
     def trigger(self):
         after = self.names | {"time": math.nextafter(self.time, math.inf)}
         for number, each in enumerate(self.model.interventions):
-            was_true, is_true = self.truths[number], bool(self.value(each.trigger, after))
+            formula = each.trigger
+            if self.mistake == "weak-comparisons" and "time" not in formula:
+                formula = formula.replace(" > ", " >= ").replace(" < ", " <= ")
+            was_true, is_true = self.truths[number], bool(self.value(formula, after))
             self.truths[number] = is_true
             others = [entry for entry in self.pending if entry[1] != number]
             is_barred = {

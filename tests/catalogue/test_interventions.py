@@ -94,6 +94,15 @@ def test_one_mistake_is_one_finding():
 
 
 @pytest.mark.thorough
+def test_a_mistake_at_a_threshold_is_one_finding_whatever_it_looks_like():
+    """[INT-3]"""
+    design = Intervening("weak-comparisons")
+    [finding] = check(design, ["events"], cases="intervention-*", effort="quick").findings
+    assert finding.title == causes.AT_THRESHOLD.title
+    assert len(finding.other_cases) > 5
+
+
+@pytest.mark.thorough
 def test_a_delay_that_is_too_long_is_given_no_other_mistakes_name():
     report = check(
         Intervening("long-delay"), ["events"], cases="intervention-delay", effort="quick"

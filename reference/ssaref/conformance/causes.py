@@ -251,6 +251,12 @@ UNTRIGGERED = Cause(
     "An intervention is carried out without being triggered",
     "The trigger is read at the wrong time or state, or a comparison in it is wrong.",
 )
+AT_THRESHOLD = Cause(
+    "INT-3",
+    "A trigger goes wrong where a count equals its threshold",
+    "A strict comparison is taken for a weak one or the reverse, or a trigger is followed by the "
+    "changes of sign in the difference of its two sides, and a difference of 0 is mishandled.",
+)
 IGNORED_DELAY = Cause(
     "INT-3",
     "A delay is ignored or cut short",

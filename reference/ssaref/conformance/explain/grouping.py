@@ -9,7 +9,11 @@ from ssaref.conformance.attempts import Attempt
 from ssaref.conformance.cases.replay.replay_tasks import FixedDraws
 from ssaref.conformance.explain.corrections import Correction
 from ssaref.conformance.explain.diagnosis import Diagnosis, diagnose, symptoms_of
-from ssaref.conformance.explain.intervention_names import is_named, named_fault
+from ssaref.conformance.explain.intervention_names import (
+    is_named,
+    named_fault,
+    outcome_between_counts,
+)
 from ssaref.conformance.explain.retesting import Retester
 from ssaref.conformance.explain.simplifications import without_interventions
 from ssaref.conformance.explain.trials import first_cause
@@ -74,6 +78,18 @@ def _account_for_intervened(
     # The bug behind the same case in the other mode is the likeliest.
     likeliest = sorted(bugs, key=lambda bug: f"events/{attempt.case.name}" not in bug.cases)
     known = {bug.diagnoses[0].kind: bug for bug in likeliest if is_named(bug.diagnoses[0].symptom)}
+    # Such a fault can look like any other, so only an experiment tells it.
+    at_threshold = known.pop(causes.AT_THRESHOLD, None)
+    control = outcome_between_counts(attempt, retester) if retester else ""
+    if at_threshold and control not in ("", "failed"):
+        return at_threshold
+    if control == "passed":
+        symptom = replace(symptoms_of(attempt, None)[0], cause=causes.AT_THRESHOLD, naming=None)
+        words = "It is right with each threshold moved by a half, which leaves the law the same"
+        exchange = symptom.request, None
+        shown = Diagnosis(attempt, symptom, symptom.cause, details=[words], exchange=exchange)
+        bugs.append(Bug([shown]))
+        return bugs[-1]
     symptom = named_fault(attempt, list(known))
     if symptom.cause in known:
         return known[symptom.cause]

@@ -2,14 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from fractions import Fraction
 
 from ssaref.conformance import causes
 from ssaref.conformance.attempts import Attempt
+from ssaref.conformance.cases.experiments import Experiment
 from ssaref.conformance.explain.diagnosis import symptoms_of
+from ssaref.conformance.explain.retesting import Retester
 from ssaref.conformance.symptoms import Cause, Symptom
 from ssaref.core.model import Model
+from ssaref.core.model.expressions import Apply, Count, Expression, apply
 from ssaref.core.model.phases import Phases
 
+_CONTROL_POWER = 4  # times a case's runs, so that a fault that only just showed cannot hide
+_HALF = Fraction(1, 2)
+_TO_HALVES = {">": _HALF, "<=": _HALF, "<": -_HALF, ">=": -_HALF}
 _OF_RATES = (causes.OLD_RATES, causes.UNCHANGED_RATES)
 _SKIPPED = (causes.MISSED, causes.MISSED_WHEN_IDLE)
 # What each mistake may look like on another case.
@@ -40,6 +47,36 @@ def named_fault(attempt: Attempt, known: Sequence[Cause]) -> Symptom:
         if not is_named(symptom) or (is_disguise and _may_show(cause, attempt.case.model)):
             return replace(symptom, cause=cause)
     return symptom
+
+
+def outcome_between_counts(attempt: Attempt, retester: Retester) -> str:
+    """The outcome with the same law, but with no threshold that a count can equal.
+
+    It is "" if the model has no such threshold.
+    """
+    case = attempt.case
+    moved = tuple(
+        replace(each, trigger=_between_counts(each.trigger)) for each in case.model.interventions
+    )
+    if moved == case.model.interventions or not isinstance(case.task, Experiment):
+        return ""
+    retester.begin(case, [])
+    task = replace(case.task, runs=_CONTROL_POWER * case.task.runs, reports_sensitivity=False)
+    model, events = replace(case.model, interventions=moved), _CONTROL_POWER * case.events
+    timeout = retester.patience + 10 * _CONTROL_POWER * attempt.transcript.seconds
+    return retester.attempt(replace(case, model=model, task=task, events=events), timeout).outcome
+
+
+def _between_counts(trigger: Expression) -> Expression:
+    """X > 2 becomes X > 2.5, and X < 2 becomes X < 1.5."""
+    match trigger:
+        case Apply(operator, (Count() as count, int(limit))) if operator in _TO_HALVES:
+            return apply(operator, count, limit + _TO_HALVES[operator])
+        case Apply(operator, (int(limit), Count() as count)) if operator in _TO_HALVES:
+            return apply(operator, limit - _TO_HALVES[operator], count)
+        case Apply(operator, operands):
+            return apply(operator, *map(_between_counts, operands))
+    return trigger
 
 
 def _may_show(cause: Cause, model: Model) -> bool:
