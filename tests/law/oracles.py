@@ -90,3 +90,58 @@ def linear_moments(model, time):
     start = (1, *model.initial)
     ends = mp.expm(system * real(time)) * mp.matrix([start[i] * start[j] for i, j in pairs])
     return [(ends[i], ends[pairs.index((i, i))] - ends[i] ** 2) for i in range(1, size)]
+
+
+def in_balance(model, most):
+    """The stationary law of one count that moves by 1, by detailed balance, up to so many."""
+
+    def rate(x, change):
+        pairs = zip(model.channels, model.propensities((x,)), strict=True)
+        return real(sum(rate for channel, rate in pairs if channel.change == ((0, change),)))
+
+    weights = [mp.one]
+    for x in range(most):
+        weights.append(weights[-1] * rate(x, 1) / rate(x + 1, -1))
+    total = sum(weights)
+    return lambda x: weights[x] / total
+
+
+def cycle_channels(length, rate):
+    """X goes round from 0 to `length` − 1 at a rate that is given as text."""
+    last = length - 1
+    return [
+        ("-> X", f"piecewise({rate}, X < {last}, 0)"),
+        (f"{last} X ->", f"piecewise({rate}, X == {last}, 0)"),
+    ]
+
+
+def driven_cycle(length, molecules, speed, time):
+    """The law of (X, A, B), by a discrete Fourier transform, if X goes round at the rate 1 + A.
+
+    Each molecule starts as A, turns into B at this speed, and turns back three times as quickly.
+    """
+    speed, waves = real(speed), []
+    for k in range(length):
+        turn = mp.expjpi(mp.mpf(2 * k) / length)
+        if abs(alone := mp.exp((turn - 1) * time)) > 1e-40:
+            pair = mp.matrix([[turn - 1 - speed, speed], [3 * speed, -3 * speed]])
+            waves.append((turn, alone, *mp.expm(pair * time)[0, :]))
+
+    def chance(x, a, b):
+        total = sum(alone * first**a * second**b / turn**x for turn, alone, first, second in waves)
+        return mp.binomial(molecules, a) * total.real / length
+
+    return chance
+
+
+def multinomial(model, time):
+    """The law of a model whose molecules all start as its first species, and move by themselves."""
+    size = len(model.species)
+    alone = by_matrix_exponential(model, time, (1, *[0] * (size - 1)))
+    shares = [alone(*(int(i == k) for i in range(size))) for k in range(size)]
+    return lambda *counts: (
+        mp.factorial(sum(counts))
+        * mp.fprod(
+            share**count / mp.factorial(count) for share, count in zip(shares, counts, strict=True)
+        )
+    )

@@ -2,14 +2,18 @@
 
 import random
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 import pytest
+from scipy import sparse
 
 import ssaref
-from ssaref.master import solve, transitions
+from ssaref.master import elimination, solve, transitions
 from ssaref.master.dynamics import Dynamics
+from ssaref.master.integer_generator import IntegerGenerator
 from ssaref.master.laguerre import Laguerre
+from ssaref.master.modes import find_modes
 from ssaref.master.projections import project
 from ssaref.master.squaring import Squaring
 from ssaref.master.uniformisation import sum_series
@@ -18,8 +22,12 @@ from tests.law.oracles import (
     binomial,
     birth_death,
     by_matrix_exponential,
+    cycle_channels,
     distance,
+    driven_cycle,
+    in_balance,
     mp,
+    multinomial,
     poisson,
     real,
 )
@@ -192,6 +200,14 @@ def test_a_projection_that_is_far_too_small_reports_what_it_loses(method):
     assert 1e-4 < found <= bound <= 1.1 * found
 
 
+def assert_step_within(step, space, truths, most):
+    for truth, law, leak, rounding in zip(
+        truths, step.laws, step.leaks, step.rounding, strict=True
+    ):
+        computed = dict(zip(map(tuple, space.states.tolist()), law[:, 0].tolist(), strict=True))
+        assert distance(computed, truth) <= leak[0] + rounding <= most
+
+
 @pytest.mark.parametrize("error", [1e-2, 1e-6, 1e-12, 1e-30])
 @pytest.mark.parametrize("speed", [1, 1e6, 1e11])
 def test_a_laguerre_series_is_within_its_bound(speed, error):
@@ -202,23 +218,85 @@ def test_a_laguerre_series_is_within_its_bound(speed, error):
     times = [Fraction(1, 10**9), Fraction(1, 7), Fraction(1), Fraction(10**9)]
     plan = Laguerre(space, times, error)
     step = plan.step(space.states[:, :1].astype(float), np.ones(4), 1e10)
-    for time, law, leak, rounding in zip(times, step.laws, step.leaks, step.rounding, strict=True):
-        computed = dict(zip(map(tuple, space.states.tolist()), law[:, 0].tolist(), strict=True))
-        bound = leak[0] + rounding
-        assert distance(computed, by_matrix_exponential(model, time)) <= bound <= 10 * error + 1e-15
+    truths = [by_matrix_exponential(model, time) for time in times]
+    assert_step_within(step, space, truths, 10 * error + 1e-15)
+
+
+@pytest.mark.parametrize("speed", [10**15, 10**20, 10**26])
+def test_rates_may_be_very_far_apart(speed):
+    """Ordinary elimination would lose the slow rates. [CME-1]"""
+    channels = ("A -> B", speed), ("B -> A", 3 * speed), ("B -> C", 4), ("C -> A", 1)
+    model = build({"A": 4, "B": 0, "C": 0}, *channels)
+    space = project(
+        Dynamics(model), np.array([(a, b, 4 - a - b) for a in range(5) for b in range(5 - a)])
+    )
+    step = Laguerre(space, [Fraction(1)], 1e-12).step(
+        space.states[:, :1] // 4 * 1.0, np.ones(1), 1e10
+    )
+    assert_step_within(step, space, [multinomial(model, 1)], 1e-11)
+
+
+def test_elimination_keeps_every_entry_of_a_stiff_solution(monkeypatch):
+    monkeypatch.setattr(elimination, "FEWEST_APART", 2)
+    generator = np.random.default_rng(1)
+    rates = 10.0 ** generator.integers(-5, 30, (24, 24)) * (generator.random((24, 24)) < 0.08)
+    losses, given = generator.random((2, 24))
+    matrix = -mp.matrix(rates)
+    for state in range(24):
+        matrix[state, state] += losses[state] - sum(matrix[:, state])
+    exact = np.array(list(mp.lu_solve(matrix, mp.matrix(given))), float)
+    found = elimination.chain_solver(sparse.csr_array(rates), losses)[0](given)
+    assert found == pytest.approx(exact, rel=1e-13, abs=0)
+
+
+@pytest.mark.parametrize("error", [1e-5, 1e-25])
+@pytest.mark.parametrize("speed", [1, 10**6])
+def test_a_sum_of_modes_is_within_its_bound(speed, error):
+    """The distance is taken in fixed point, where no rounding to doubles can hide it. [CME-1]"""
+    channels = *cycle_channels(12, "1 + A"), ("A -> B", speed), ("B -> A", 3 * speed)
+    model, one = build({"X": 0, "A": 1, "B": 0}, *channels), 2**200
+    space = project(Dynamics(model), np.array([(x, a, 1 - a) for x in range(12) for a in (0, 1)]))
+    states, start = space.states.tolist(), driven_cycle(12, 1, speed, 1)
+    law = np.array([int(start(*state) * one) for state in states], object)
+    modes = find_modes(IntegerGenerator(space, Fraction(50), 200), law, 1 / 50, error, 1e10)
+    for share in (Fraction(0), Fraction(1, 70), Fraction(1, 3), Fraction(1)):
+        computed = dict(zip(map(tuple, states), modes.at(share) / mp.mpf(one), strict=True))
+        truth = driven_cycle(12, 1, speed, 1 + 50 * real(share))
+        assert distance(computed, truth) <= modes.error <= 1.01 * error
+
+
+def test_a_law_that_is_no_sum_of_modes_gets_none():
+    """Equal rates along a line give terms like t²e^−t."""
+    space = project(Dynamics(build({"X": 0}, ("-> X", 1))), np.arange(30)[:, None])
+    law = np.array([2**100] + [0] * 29, object)
+    assert find_modes(IntegerGenerator(space, Fraction(10), 100), law, 0.1, 1e-12, 1e10) is None
+
+
+@pytest.mark.thorough
+def test_a_stiff_law_that_oscillates_for_hundreds_of_periods():
+    """[CME-1]"""
+    channels = *cycle_channels(300, "1 + A"), ("A -> B", 10**6), ("B -> A", 3 * 10**6)
+    law = solve(build({"X": 0, "A": 1, "B": 0}, *channels), [3000, 50_000, 10**9], max_work=2e10)
+    assert_bound_holds(law, partial(driven_cycle, 300, 1, 10**6))
+
+
+@pytest.mark.thorough
+def test_a_projection_grows_past_fast_channels_to_the_slow_ones():
+    """X is made at the mean rate, to within 10⁻¹⁸. [CME-1]"""
+    channels = ("A -> B", 1e12), ("B -> A", 3e12), ("-> X", "1e-7 * A"), ("X ->", 1e-8)
+    law = ssaref.law(build({"A": 4, "B": 0, "X": 0}, *channels), 10**9)
+    made, on = poisson(-30 * mp.expm1(-10)), binomial(4, mp.mpf(0.75))
+    assert_bound_holds(law, lambda _: lambda a, _, x: on(a) * made(x), indices=[1])
 
 
 def test_schlogl_long_after_its_slowest_switch():
     """The law is then the stationary one, which detailed balance gives. [CME-1]"""
     channels = ("2 X -> 3 X", 0.03), ("3 X -> 2 X", 1e-4), ("-> X", 200), ("X ->", 3.5)
-    model, weights = build({"X": 250}, *channels), [mp.one]
-    for x in range(2000):
-        up, down = model.propensities((x,)), model.propensities((x + 1,))
-        weights.append(weights[-1] * real(up[0] + up[2]) / real(down[1] + down[3]))
-    law, total = ssaref.law(model, "1e7"), sum(weights)
-    assert_bound_holds(law, lambda _: lambda x: weights[x] / total, indices=[1])
+    model = build({"X": 250}, *channels)
+    law, truth = ssaref.law(model, "1e7"), in_balance(model, 2000)
+    assert_bound_holds(law, lambda _: truth, indices=[1])
     assert round(sum(p for x, p in law.marginal("X").items() if x > 250), 4) == 0.7797
-    mean = sum(x * weight for x, weight in enumerate(weights)) / total
+    mean = sum(x * truth(x) for x in range(2000))
     assert abs(law.mean["X"][1] - mean) <= law.mean_error["X"][1]
 
 

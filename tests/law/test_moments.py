@@ -300,3 +300,11 @@ def test_a_formula_is_inside_its_envelope(seed):
             assert low - slack <= value <= high + slack, (tree, state)
             finite += mp.isfinite(high - low)
     assert finite > 300
+
+
+def test_fast_binding_does_not_loosen_the_tail_of_the_free_count():
+    """A + C grows at the rate 1 at most, although A gains 10¹² molecules by the horizon."""
+    channels = ("A + B -> C", 1e6), ("C -> A + B", 1e9), ("-> A", 1), ("A ->", 0.1)
+    model = build({"A": 0, "B": 2, "C": 0}, *channels)
+    extremes = np.array([[0, 0, 0], [40, 2, 2]])
+    assert 10 < bound_tails(model, [Fraction(1000)], extremes, 120)[0][0].norm < 2000

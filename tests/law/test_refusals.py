@@ -19,7 +19,7 @@ RING = [(f"S{k} -> S{(k + 1) % 30}", 1) for k in range(30)]
     [
         (build({"X": 1}, ("-> X", "X^2")), "may explode"),
         (build({"X": 1}, ("-> X", "2^X")), "may explode"),
-        (build({"A": 10**4, "B": 0}, ("A -> B", 1e9), ("B -> A", 1e9)), "too stiff"),
+        (build({"A": 10**6, "B": 0}, ("A -> B", 1e9), ("B -> A", 1e9)), "too stiff"),
         (build({f"S{k}": 20 for k in range(30)}, *RING), "too large"),
         (build({"X": 2**62 - 2}, ("-> X", 1)), r"2\^62"),
         (build({"X": 2**70}, ("-> X", 1)), r"2\^62"),
@@ -91,7 +91,7 @@ def test_a_job_is_refused_before_it_takes_more_than_the_stated_memory(monkeypatc
 def test_a_tolerance_that_rounding_could_break():
     model = build({"X": 10**5}, ("X ->", 1))
     with pytest.raises(LimitError, match="rounding alone"):
-        ssaref.law(model, 1, tolerance=1e-13, max_work=1e10)
+        ssaref.law(model, 1, tolerance=1e-13, max_work=3e9)
 
 
 def test_too_many_states_for_digits():

@@ -12,6 +12,7 @@ from ssaref.analysis.domains.doubles import finite_double
 from ssaref.analysis.work import WorkMeter
 from ssaref.array_types import Floats
 from ssaref.master.expansion import POINT, expand
+from ssaref.master.laguerre import MAX_STATES
 from ssaref.master.projections import Projection
 from ssaref.master.squaring import binary_order
 from ssaref.master.uniformisation import StepResult
@@ -21,6 +22,8 @@ FIRST_REACH = 8.0
 FEW_STATES = 2000  # Below this size, NumPy's overhead matters more than the states do.
 CROWDED = 1.5  # Steps shorten once a projection is this many times the size of its likely part.
 ESCAPED = 0.01  # A leak this large means that the bulk of the law has left, and not just its tail.
+SMALL_LAW = 2200  # A stiff law with fewer likely states is worth another leap.
+MAX_SEARCHES = 100
 MAX_RISE = 300  # The most that the logarithm of a probability is forecast to rise in a step.
 
 
@@ -39,6 +42,7 @@ class StepControl:
         self.crowding = 1.0  # The size of the projection over that of its likely part.
         self.leapt = False  # Whether the last step was a leap, and not by uniformisation.
         self.short_rates: list[float] = []  # The top rate in each such step that stopped short.
+        self.short_size = 0  # The number of states in the last of them.
         self.escaped = False  # Whether those steps leaked more than ESCAPED.
 
     def rounded(self, length: Fraction) -> Fraction:
@@ -53,6 +57,10 @@ class StepControl:
         tries = min((1 + len(self.short_rates)) ** 2, 2 + 2 * finite_double(left / self.length))
         return 2 * tries * (space.top_rate / min([space.top_rate, *self.short_rates]))
 
+    def is_filling_out(self, space: Projection) -> bool:
+        """Whether leaps fall short only because a small law keeps outgrowing its projection."""
+        return len(space) > 1.2 * self.short_size > 0 and len(space) / self.crowding < SMALL_LAW
+
     def learn(
         self, space: Projection, step: StepResult, advance: Fraction, used: float | None
     ) -> None:
@@ -64,6 +72,7 @@ class StepControl:
         self.escaped = short and (self.escaped or step.leaks.max(initial=0) > ESCAPED)
         if short:
             self.short_rates.append(space.top_rate)
+            self.short_size = len(space)
         if used is None:
             self.reach[by_channel >= by_channel.max(initial=0) / 8] *= 1.5
             if crowding > 1 or not advance:
@@ -111,11 +120,26 @@ class StepControl:
     def _grown(self, space: Projection, scores: Floats, left: Fraction) -> Projection:
         # The cost of a leap may be the cube of the size, so it gets less room to grow.
         if self.escaped:
-            reach = np.ones_like(self.reach)
-            return expand(space, scores, reach, None, 32 + len(space), self.meter)
+            return self._searched(space, scores)
         room = 32 + len(space) // 2 if self.leapt else 500 + 2 * len(space)
         reach = self.reach * (3 if self.leapt else 1)  # A rejected leap is costly to redo.
         return expand(space, scores, reach, self._outlook(left), room, self.meter)
+
+    def _searched(self, space: Projection, scores: Floats) -> Projection:
+        """The projection, about doubled by following the likeliest jumps."""
+        reach = np.ones_like(self.reach)
+        # A search may add up to twice its room, and too many states would rule out a leap.
+        wanted = len(space) + 32 + min(len(space), max(MAX_STATES - len(space), 0) // 2)
+        for _ in range(MAX_SEARCHES):
+            before, space = (
+                space,
+                expand(space, scores, reach, None, wanted - len(space), self.meter),
+            )
+            if len(space) >= wanted or space is before:
+                break
+            # A search drops slow jumps for fast ones, so it may end where the fast ones run out.
+            scores = np.zeros(len(space.exits.sources))
+        return space
 
 
 def _shares(step: StepResult) -> Floats:

@@ -181,6 +181,8 @@ class Stepper(Solution):
             )
             cost, closed = plan.work(self.starts), not len(space.exits.sources)
             tries = control.leap_tries(space, self.left)
+            if isinstance(plan, Laguerre) and control.is_filling_out(space):
+                tries = min(tries, 2)
             if isinstance(plan, Laguerre) and self.meter.spent < TRIAL_SHARE * self.meter.limit:
                 tries = min(tries, 8)  # It stops at the first leak, so a miss wastes little.
             outlay = cost * tries

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
-from itertools import chain
+from itertools import chain, product
 from math import inf, nan
 from typing import NamedTuple
 
@@ -98,8 +98,12 @@ def bound_tails(
     if (box := _within_barriers(prover.model, prover.box, extremes)) != prover.box:
         norms = norms_in(box)
     with suppress(LimitError):
-        for target in sorted(loose()):
-            for weights in proposed_weights(norms, target, loose()) if target in loose() else ():
+        # A fast channel that reads only bounded counts gives a bound, but a poor one. So the
+        # second pass seeks weights that cancel the terms of all the counts.
+        for checked, target in product((set(), set(range(len(sizes)))), sorted(loose())):
+            if target not in loose() or (checked and norms.of_order(ORDER)[target] == inf):
+                continue
+            for weights in proposed_weights(norms, target, loose() | checked):
                 if norms.try_weights(norms.pushes.with_feeders(weights, loose())):
                     norms.try_each_alone(sorted(loose()))
                 if target not in loose():
