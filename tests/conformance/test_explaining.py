@@ -110,6 +110,9 @@ def test_a_generated_network_is_shrunk_to_a_few_channels():
         ("idle-channel-shifts-the-changes", "empty-change", "a channel that changes no count"),
         ("stops-when-time-stands-still", "generated-10", "very short wait"),
         ("total-never-added-up-again", "stiff-pair", "total rate drifts"),
+        ("only-rises-leave-a-bracket", "falling-rate", "counts that only fall do not"),
+        ("empty-group-keeps-its-residue", "decay,inhibitor", "an absorbing state"),
+        ("leaves-kept-between-runs", "chain,generated-24", "kept from one run to the next"),
     ],
 )
 @pytest.mark.thorough

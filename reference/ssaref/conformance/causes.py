@@ -416,6 +416,12 @@ UPDATED_RATES = Cause(
     "What the method keeps between steps is not brought up to date correctly after an event: a "
     "dependency graph, a rescaled time, a heap, a tree of sums, a group or a bound on a rate.",
 )
+ONE_DIRECTION = Cause(
+    "STEP-1",
+    "A rate goes wrong when it changes in one direction",
+    "Only one direction of change is handled: a bracket, a bound or a group is tested at one end, "
+    "a heap is sifted one way, or only reactants or only products make a rate be recomputed.",
+)
 CHANGING_FORMULA = Cause(
     "STEP-1",
     "A formula's rate goes wrong as the counts that it reads change",
@@ -449,8 +455,8 @@ SWITCHED_ON = Cause(
 BUNCHED = Cause(
     "LAW-1",
     "Events come together, with no wait between them",
-    "A channel gets no new wait after it fires or when it is switched on again, a heap hands out "
-    "events that are overdue, or a leap takes several at once.",
+    "A channel gets no new wait after it fires or when it is switched on again, a firing time is "
+    "rescaled into the past, a heap hands out overdue events, or a leap takes several at once.",
 )
 SMALL_STEPS = Cause(
     "LAW-4",

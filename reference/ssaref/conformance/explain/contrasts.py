@@ -9,7 +9,7 @@ from itertools import product, takewhile
 from ssaref.conformance import causes
 from ssaref.conformance.attempts import Attempt
 from ssaref.conformance.cases.editing import with_species
-from ssaref.conformance.cases.probes.probe import text_model
+from ssaref.conformance.cases.probes.probe import ChannelText, text_model
 from ssaref.conformance.explain.patterns import Pattern
 from ssaref.conformance.explain.retesting import RUNS_TOGETHER
 from ssaref.conformance.explain.simplifications import FEW, Specimen, frozen_at
@@ -107,6 +107,27 @@ def is_right_when_frozen(trials: Trials) -> bool:
     """Whether the fault goes if every rate stays as it is at the start."""
     model, horizon = trials.specimen
     return trials.control(Specimen(frozen_at(model, model.initial), horizon)) == "passed"
+
+
+def kind_of_change(trials: Trials) -> Pattern | None:
+    """Which ways of changing a rate go wrong on small models that each have only one of them."""
+
+    def outcome(count: int, *changes: ChannelText) -> str:
+        model = text_model("the model", {"X": count, "Y": 1}, [*changes, ("X -> X + Y", 1)])
+        found = trials.control(Specimen(model, Fraction(1)), points=5)
+        return "failed" if found == "broken" else found
+
+    outcomes = {"rise": outcome(5, ("-> X", 20)), "fall": outcome(40, ("X ->", 1))}
+    by_outcome = {found: verb for verb, found in outcomes.items()}
+    if by_outcome.keys() == {"passed", "failed"}:
+        right, wrong = by_outcome["passed"], by_outcome["failed"]
+        words = f"Counts that only {right} give right rates, and counts that only {wrong} do not"
+        return Pattern(causes.ONE_DIRECTION, words)
+    is_large = by_outcome.keys() == {"passed"} and len(trials.specimen.model.channels) > 2
+    if is_large and outcome(1, ("X ->", 3)) == outcome(0, ("-> X", 3)) == "passed":
+        words = "On two channels it is right, with rates that rise, fall, reach 0 or start from 0"
+        return Pattern(causes.JOINT_UPDATES, words)
+    return None
 
 
 def is_right_at_time_zero(trials: Trials) -> bool:

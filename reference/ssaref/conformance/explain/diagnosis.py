@@ -120,6 +120,8 @@ def _of_smallest(trials: Trials, shrunk: Shrunk, exchange: tuple[Any, Any]) -> D
     if not needs and not pattern and first.cause in _OF_THE_WAITS:
         kind = first.cause  # The mean is right on the plainest model, so the waits must be wrong.
     details = [pattern.words] if pattern and kind not in NAMED_BY_PATTERN else []
+    if kind is causes.UPDATED_RATES and (change := contrasts.kind_of_change(trials)):
+        kind, details = change.cause, [*details, change.words]
     if needs:
         details.append(f"It shows only with {', and '.join(TRIGGERS[n].words for n in needs)}")
     if shrunk.obstacle:

@@ -6,6 +6,7 @@ from itertools import chain
 
 from ssaref.conformance import causes
 from ssaref.conformance.attempts import Attempt
+from ssaref.conformance.cases.experiments import Experiment
 from ssaref.conformance.cases.replay.replay_tasks import FixedDraws
 from ssaref.conformance.explain.corrections import Correction
 from ssaref.conformance.explain.diagnosis import Diagnosis, diagnose, symptoms_of
@@ -21,11 +22,12 @@ from ssaref.conformance.explain.triggers import OF_INTERVENTIONS
 from ssaref.conformance.symptoms import Symptom
 
 _MOST_RETESTED_EVENTS = 200_000
+_FIRST_RUNS = 100
 _SMALL_MODEL = 2  # channels; among such cases, the order of the plan decides
 _OF_ONE_MODE = (causes.GRID, causes.FINE_GRID)
 
 
-@dataclass
+@dataclass(eq=False)
 class Bug:
     """Diagnoses that are taken to have one cause. The first is the one that is shown."""
 
@@ -33,6 +35,9 @@ class Bug:
     cases: list[str] = field(default_factory=list)  # all that it accounts for
     # The cases whose bugs had to be undone before this one could be seen.
     after: list[str] = field(default_factory=list)
+
+    def explains(self, attempt: Attempt) -> bool:
+        return any(_explains(diagnosis, attempt) for diagnosis in self.diagnoses)
 
 
 def find_bugs(
@@ -47,6 +52,7 @@ def find_bugs(
     failed = [attempt for attempt in attempts if attempt.outcome == "failed"]
     for attempt in sorted((each for each in failed if each.case.model.is_plain), key=_difficulty):
         _account_for(attempt, bugs, retester, suspects).cases.append(attempt.case.id)
+    _absorb_undiagnosed(bugs, suspects)
     for attempt in (each for each in failed if not each.case.model.is_plain):
         _account_for_intervened(attempt, bugs, retester, suspects).cases.append(attempt.case.id)
 
@@ -71,6 +77,18 @@ def _difficulty(attempt: Attempt) -> tuple[bool, bool, int]:
     return case.task is None, _is_slight(attempt), max(size, _SMALL_MODEL)
 
 
+def _absorb_undiagnosed(bugs: list[Bug], suspects: Collection[str]) -> None:
+    """A failure that could not be shrunk goes to a later bug that would have accounted for it."""
+    for bug in list(bugs):
+        first = bug.diagnoses[0]
+        is_undiagnosed = all(each.needs is None for each in bug.diagnoses)
+        if is_undiagnosed and isinstance(first.source.case.task, Experiment):
+            owners = (b for b in bugs if all(b.explains(each.source) for each in bug.diagnoses))
+            if (owner := next(owners, None)) and not any(name in suspects for name in bug.cases):
+                owner.cases += bug.cases
+                bugs.remove(bug)
+
+
 def _account_for_intervened(
     attempt: Attempt, bugs: list[Bug], retester: Retester | None, suspects: Collection[str]
 ) -> Bug:
@@ -93,7 +111,7 @@ def _account_for_intervened(
     symptom = named_fault(attempt, list(known))
     if symptom.cause in known:
         return known[symptom.cause]
-    is_explained = any(_explains(each, attempt) for bug in bugs for each in bug.diagnoses)
+    is_explained = any(bug.explains(attempt) for bug in bugs)
     if not retester or (attempt.case.aim and is_named(symptom) and not is_explained):
         exchange = symptom.request, None
         bugs.append(Bug([Diagnosis(attempt, symptom, symptom.cause, exchange=exchange)]))
@@ -120,9 +138,8 @@ def _account_for(
     case = attempt.case
     is_suspect = case.id in suspects
     likely = [bug for bug in bugs if not is_suspect or bug.diagnoses[0].source.case.id in suspects]
-    for bug in likely:
-        if any(_explains(diagnosis, attempt) for diagnosis in bug.diagnoses):
-            return bug
+    if bug := next((each for each in likely if each.explains(attempt)), None):
+        return bug
     undone = [
         (bug, each)
         for bug in bugs
@@ -132,6 +149,9 @@ def _account_for(
     corrections: list[Correction] = [each.correction for _, each in undone if each.correction]
     if retester:
         retester.begin(case, corrections)
+        kept = (bug for bug in likely if bug.diagnoses[0].kind is causes.KEPT_BETWEEN_RUNS)
+        if (bug := next(kept, None)) and _is_milder_in_first_runs(attempt, retester):
+            return bug
     is_costly = case.task is None or case.events > _MOST_RETESTED_EVENTS
     if retester and undone and not (is_suspect and is_costly):
         # Does the case still fail with those bugs undone? A measured speed leaves a slight error.
@@ -146,7 +166,7 @@ def _account_for(
 
     diagnosis = diagnose(attempt, retester)
     alike = (b for b in bugs if any(old.kind == diagnosis.kind for old in b.diagnoses))
-    bug = next(chain((b for b in likely if _is_same_bug(diagnosis, b)), alike), None)  # type: ignore[assignment]
+    bug = next(chain((b for b in likely if _is_same_bug(diagnosis, b)), alike), None)
     if bug is None:
         bugs.append(bug := Bug([], after=[each.source.case.id for _, each in undone]))
     is_first_in_mode = all(each.source.case.mode != case.mode for each in bug.diagnoses)
@@ -156,6 +176,18 @@ def _account_for(
         other = _account_for(attempt, bugs, retester, suspects)
         other.cases += [case.id] * (other is not bug)
     return bug
+
+
+def _is_milder_in_first_runs(attempt: Attempt, retester: Retester) -> bool:
+    """Whether a crash, a hang or an impossible path goes once each run has a request to itself."""
+    case = attempt.case
+    if not isinstance(case.task, Experiment):
+        return False
+    runs = min(case.task.runs, _FIRST_RUNS)
+    again = retester.attempt(
+        replace(case, task=replace(case.task, runs=runs, fewest_requests=runs))
+    )
+    return _gravity(again) < _gravity(attempt)
 
 
 def _explains(diagnosis: Diagnosis, attempt: Attempt) -> bool:

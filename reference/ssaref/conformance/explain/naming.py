@@ -37,6 +37,8 @@ def needs_of(trials: Trials, shrunk: Shrunk) -> list[str]:
     first = next((name for name in present if contrasts.is_needed(trials, name)), None)
     if first == "coupled":
         return ["pairs"] * ("pairs" in present) + changing
+    if first in _FORMULAS and changing and contrasts.is_needed(trials, "absorbing"):
+        return [first, "absorbing", *changing]
     if first:
         return [first] + changing * (first in ("names", "catalyst", *_FORMULAS))
     is_gross = trials.is_statistical and not (trials.is_faint or are_runs_shared(trials.source))
@@ -61,6 +63,8 @@ def likely_cause(
         return causes.RARE_CHANNEL
     if first == "fast channel" and contrasts.is_right_at_time_zero(trials):
         return causes.SHORT_WAITS
+    if first in _FORMULAS and "absorbing" in needs:
+        return causes.DRIFT  # Whole rates get back to a total of 0, and rounded ones do not.
     if first in FEATURES and is_changing:
         return _cause_in_updating(first, measured, is_failure)
     if first == "several" and not (trials.is_statistical or is_failure):

@@ -35,7 +35,9 @@ def untested(
         notes.append("interventions (SBML events), which the simulator does not ask for")
     elif not (model and model.is_plain):
         notes.append(INTERVENTION_TIMING)
-    if model:
+    if not model:
+        notes.append("which of two channels wins where both waits are too short to move its clock")
+    else:
         notes.append(f"any model but {model.source}")
         if model.is_plain and not any(model.propensities(model.initial)):
             notes.append("any event at all: the model is absorbed from the start")
