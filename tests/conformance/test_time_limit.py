@@ -66,6 +66,18 @@ def test_cases_without_events_are_cut_to_fit_too(monkeypatch):
 
 
 @pytest.mark.thorough
+def test_a_long_case_that_overruns_does_not_take_the_time_of_the_short_ones(monkeypatch):
+    class Tiring(SlowClient):
+        def ask(self, request, *limits):
+            self.prices = (0.002 if request.runs > 5000 else 0.001, 0)
+            return super().ask(request, *limits)
+
+    cases = ["many-runs", "decay", "dimer", "low-orders", "difference", "inhibitor", "absorbed"]
+    report = timed(Tiring(monkeypatch, Design(), 0, 0), time=30, cases=cases)
+    assert {case.id for case in report.cases if case.outcome != "passed"} <= {"samples/many-runs"}
+
+
+@pytest.mark.thorough
 def test_spare_time_goes_to_fresh_networks_which_can_be_asked_for_by_name(monkeypatch):
     report = timed(SlowClient(monkeypatch, Design(), 0, 2e-5), time=6, cases="generated-*")
     assert outcomes(report)["samples/generated-30"] == "passed"

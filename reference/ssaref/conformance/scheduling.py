@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from ssaref.conformance.asking import Transcript, ask
 from ssaref.conformance.attempts import Attempt
-from ssaref.conformance.cases.case import Case
+from ssaref.conformance.cases.case import Case, is_slow_to_load
 from ssaref.conformance.cases.planning import seed_stream
 from ssaref.conformance.cases.statistical_cases import STATISTICAL_MODES
 from ssaref.conformance.check_options import Options
@@ -21,6 +21,9 @@ from ssaref.protocol.messages import UnsupportedError
 _FOR_EXPLAINING, _MOST_FOR_EXPLAINING = 0.3, 180
 # A reply is awaited this many times as long as it should take, and at least so many seconds.
 _PATIENCE, _LEAST_WAIT = 20, 5
+# A forecast may be too low. So a case that would take over this share of the time that is left goes
+# after the shorter ones, and no case is planned to take it all.
+_LONG_SHARE, _MOST_SHARE = 0.25, 0.8
 _EXPLAINING_SECONDS = {"quick": 30, "standard": 60, "deep": 180}
 _LEAST_EXPLAINING_SECONDS = 2
 _DEFAULT_SECONDS = 60  # for a program that starts once for each run
@@ -98,11 +101,15 @@ class TimeLimit(Schedule):
 
     def _fitting(self, planned: Sequence[Case], more: Iterator[Case]) -> Iterator[Case]:
         """The planned cases that fit, then extra ones while there is time, then the pooled ones."""
-        queue = [case for case in varied_order(planned) if case.task]
+        queue, put_off = [case for case in varied_order(planned) if case.task], set()
         while queue and self.left > 0:
             costs = [self.paces[case.mode].cost(case) for case in queue]
-            seconds = seconds_for(queue, costs, self.left)
+            seconds = min(seconds_for(queue, costs, self.left), _MOST_SHARE * self.left)
             case = queue.pop(0)
+            if min(costs[0], seconds) > _LONG_SHARE * self.left and case.id not in put_off:
+                put_off.add(case.id)
+                queue.insert(sum(not is_slow_to_load(each.model) for each in queue), case)
+                continue
             case = fitted(case, self.paces[case.mode], seconds)
             if self.paces[case.mode].cost(case) < min(self.left, max(3 * seconds, self.left / 10)):
                 yield case
