@@ -217,7 +217,10 @@ REFUSALS = {
     "X, which is not its argument": lambda s: (s.function("f", "lambda(a, X)"), s.reaction("f(1)")),
     "parameter k .* has no value": lambda s: (s.parameter("k"), s.reaction("k")),
     "must be finite": lambda s: s.reaction("INF"),
-    "cycle: r1 -> r2 -> r1": lambda s: (s.reaction("r2"), s.reaction("r1")),
+    "law of r1: definitions form a cycle: r2 -> r1 -> r2": lambda s: (
+        s.reaction("r2"),
+        s.reaction("r1"),
+    ),
     "cycle": lambda s: (s.x.setHasOnlySubstanceUnits(False), s.rule("cell", "X"), s.reaction("X")),
     "which an assignment rule also sets": lambda s: (
         s.species("Y"),

@@ -32,7 +32,7 @@ from ssaref.formats.models.doses import in_amounts
 from ssaref.formats.models.sbml_documents import parse_document
 from ssaref.formats.models.sbml_events import interventions_of
 from ssaref.formats.models.sbml_reader import changed_references, stoichiometry_of
-from ssaref.formats.models.sbml_symbols import Symbols, is_fixed, local_parameters
+from ssaref.formats.models.sbml_symbols import Reference, Symbols, is_fixed, local_parameters
 from ssaref.formats.models.sbml_units import substance_unit
 
 
@@ -65,7 +65,7 @@ class _Reader(Symbols):
         interventions = list(interventions_of(self.model, self))
         needed = [*laws.values(), *(part for each in interventions for part in each.formulas)]
         sides = [each for both in self.sides.values() for side in both for each in side]
-        used = {*self.assigned, *(each.getSpecies() for each in sides)}
+        used = {*self.assigned, *(each.species for each in sides)}
         scheme.drop(unusable, [*needed, *map(Symbol, used)])
         scheme.interventions = in_amounts(interventions, self._changing_in)
         scheme.reactions = [self._reaction(name, law) for name, law in laws.items()]
@@ -146,11 +146,11 @@ class _Reader(Symbols):
             reactants, products = (self._side(name, side) for side in self.sides[name])
         return Reaction(name, reactants, products, law, element.getName(), element.getReversible())
 
-    def _side(self, reaction: str, references: Iterable[Any]) -> Side:
+    def _side(self, reaction: str, references: Iterable[Reference]) -> Side:
         amounts: dict[str, Rational] = defaultdict(int)
-        changed = {each.getSpecies() for each in changed_references(references, self)}
+        changed = {each.species for each in changed_references(references, self)}
         for reference in references:
-            name = reference.getSpecies()
+            name = reference.species
             with located(f"the stoichiometry of {name}"):
                 try:
                     amounts[name] += self._constant(reaction, reference)
@@ -160,7 +160,7 @@ class _Reader(Symbols):
                     amounts[name] += 1  # That of a fixed species has no effect.
         return dict(amounts)
 
-    def _constant(self, reaction: str, reference: Any) -> Rational:
+    def _constant(self, reaction: str, reference: Reference) -> Rational:
         """A stoichiometry as a number."""
         formula, quantities = stoichiometry_of(reference, self), self.scheme.quantities
         self.written_in |= (needed := names_needed([formula], quantities))
@@ -168,7 +168,7 @@ class _Reader(Symbols):
             raise InputError(f"must be a constant, but depends on {min(varying)}")
         amount = snapped(constant_value(self.scheme.expansion(lambda _: True)(formula)))
         if symbols_in(formula):
-            text = f"the stoichiometry of {reference.getSpecies()} is written as its value"
+            text = f"the stoichiometry of {reference.species} is written as its value"
             self.scheme.record("stoichiometry", reaction, f"{text}, {brief_text(amount)}")
         return amount
 

@@ -21,6 +21,8 @@ class Definitions:
         self._waiting: dict[str, Iterator[str]] = {}  # A stack: each name needs the next.
 
     def look_up(self, name: str) -> Expression:
+        if name in self._known:
+            return self._known[name]
         try:
             return self._evaluated(name)
         except SsarefError:
@@ -28,8 +30,7 @@ class Definitions:
             raise
 
     def _evaluated(self, name: str) -> Expression:
-        if name not in self._known:
-            self._begin(name)
+        self._begin(name)
         while name not in self._known:
             latest, needs = next(reversed(self._waiting.items()))
             need = next((need for need in needs if need not in self._known), None)

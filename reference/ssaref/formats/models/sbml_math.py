@@ -71,9 +71,9 @@ class Translator:
             return _number(node)
         if kind in _CONSTANTS:
             return _CONSTANTS[kind]()
-        operands = [self.translate(child, look_up, depth + 1) for child in _operands(node)]
+        operands = [self.translate(child, look_up, depth + 1) for child in _operands(node, kind)]
         if kind != libsbml.AST_FUNCTION:
-            return _operation(node, operands)
+            return _operation(node, kind, operands)
         return self._call(node.getName(), operands, depth)
 
     def _call(self, name: str, operands: list[Expression], depth: int) -> Expression:
@@ -103,9 +103,9 @@ def _children(node: Any) -> list[Any]:
     return [node.getChild(index) for index in range(node.getNumChildren())]
 
 
-def _operands(node: Any) -> list[Any]:
+def _operands(node: Any, kind: int) -> list[Any]:
     """The children, undoing the way that libSBML nests a long sum or product to the left."""
-    kind, operands = node.getType(), _children(node)[::-1]
+    operands = _children(node)[::-1]
     if kind in (libsbml.AST_PLUS, libsbml.AST_TIMES):
         while operands and operands[-1].getType() == kind:
             operands += _children(operands.pop())[::-1]
@@ -131,8 +131,8 @@ def _mathml_name(kind: int) -> Any:
     return node.getName() or node.getOperatorName()
 
 
-def _operation(node: Any, operands: list[Expression]) -> Expression:
-    name, count = _mathml_name(node.getType()), len(operands)
+def _operation(node: Any, kind: int, operands: list[Expression]) -> Expression:
+    name, count = _mathml_name(kind), len(operands)
     operator = _OPERATORS.get(name, name)
     match operator, count:
         case _, 0 if operator in _WITHOUT_OPERANDS:

@@ -1,6 +1,5 @@
 """Reading a model from SBML Level 2 or 3. A species' amount is its count, whatever its units."""
 
-from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
@@ -21,7 +20,7 @@ from ssaref.formats.models.reversibility import can_be_negative, without_overdra
 from ssaref.formats.models.rewriting import rewritten
 from ssaref.formats.models.sbml_documents import parse_document
 from ssaref.formats.models.sbml_events import interventions_of, may_be_no_counts
-from ssaref.formats.models.sbml_symbols import Symbols, has_symbol, is_fixed, stated_value
+from ssaref.formats.models.sbml_symbols import Reference, Symbols, has_symbol, stated_value
 from ssaref.formats.models.sbml_units import substance_unit
 from ssaref.formats.wording import NOTES, abridged, unknown
 
@@ -37,7 +36,7 @@ def parse_sbml_model(text: str, source: str, changes: Changes) -> Model:
             break
         uncounted |= more
     species = tuple(_species(name, symbols) for name in symbols.initial_counts)
-    channels = tuple(_channel(reaction, symbols) for reaction in symbols.reactions.values())
+    channels = tuple(_channel(name, symbols) for name in symbols.reactions)
     parameters = symbols.parameters()
     others = [name for name in symbols.species if name not in symbols.indices]
     variables = {name: symbols.amount_in_run(name) for name in others}
@@ -116,50 +115,50 @@ def _size(compartment: str, symbols: Symbols) -> Rational | None:
         return 1
 
 
-def _channel(reaction: Any, symbols: Symbols) -> Channel:
+def _channel(name: str, symbols: Symbols) -> Channel:
     """The kinetic law is the propensity, just as it is written. [implements IN-8]"""
-    name = reaction.getId()
-    with located(f"line {reaction.getLine()}: the reaction {name}"):
+    with located(f"line {symbols.reactions[name].getLine()}: the reaction {name}"):
         reactants, products = (_side(side, symbols) for side in symbols.sides[name])
-    rate = symbols.in_run(name)
-    return Channel(name, reactants, products, rate)
+    return Channel(name, reactants, products, symbols.law(name))
 
 
-def _side(references: Iterable[Any], symbols: Symbols) -> Amounts:
+def _side(references: Iterable[Reference], symbols: Symbols) -> Amounts:
     """One side of a reaction, without the species that reactions do not change."""
-    amounts: Counter[int] = Counter()
+    amounts: dict[int, int] = {}
     for reference in changed_references(references, symbols):
-        name = reference.getSpecies()
-        with located(f"the stoichiometry of {name}"):
+        with located(f"the stoichiometry of {reference.species}"):
             if (amount := whole_amount(stoichiometry_of(reference, symbols))) < 0:
                 raise InputError("is negative; `ssaref convert` moves it to the other side")
-        amounts[symbols.indices[name]] += amount
-    return tuple(sorted((+amounts).items()))
+        if amount:
+            index = symbols.indices[reference.species]
+            amounts[index] = amounts.get(index, 0) + amount
+    return tuple(sorted(amounts.items()))
 
 
-def changed_references(references: Iterable[Any], symbols: Symbols) -> Iterator[Any]:
+def changed_references(references: Iterable[Reference], symbols: Symbols) -> Iterator[Reference]:
     """Those of a reaction's references whose species are not fixed."""
     for reference in references:
-        name = reference.getSpecies()
+        name = reference.species
         if name not in symbols.species:
             raise unknown("species", name, symbols.species)
-        if is_fixed(symbols.species[name]):
+        if name in symbols.fixed:
             continue
         if name in symbols.rules:
             raise InputError(f"changes {name}, which an assignment rule also sets")
         yield reference
 
 
-def stoichiometry_of(reference: Any, symbols: Symbols) -> Expression:
+def stoichiometry_of(reference: Reference, symbols: Symbols) -> Expression:
     """The stoichiometry, times any conversion factor."""
-    if reference.isSetStoichiometryMath():
-        if reference.getStoichiometry() != 1:
-            raise InputError("is given both as a number and as a formula")
-        amount = symbols.formula(reference.getStoichiometryMath(), symbols.in_run)
-    elif has_symbol(reference):
-        amount = symbols.in_run(reference.getId())
-    else:
-        amount = stated_value(reference)
-    if factor := symbols.conversion_factors[reference.getSpecies()]:
+    amount = _stated_stoichiometry(reference.element, symbols) if reference.element else 1
+    if factor := symbols.conversion_factors[reference.species]:
         amount = apply("multiply", amount, symbols.in_run(factor))
     return amount
+
+
+def _stated_stoichiometry(element: Any, symbols: Symbols) -> Expression:
+    if not element.isSetStoichiometryMath():
+        return symbols.in_run(element.getId()) if has_symbol(element) else stated_value(element)
+    if element.getStoichiometry() != 1:
+        raise InputError("is given both as a number and as a formula")
+    return symbols.formula(element.getStoichiometryMath(), symbols.in_run)

@@ -99,6 +99,7 @@ class _Reader:
     def __init__(self) -> None:
         self.stack = [_Element("", {}, False, False, [])]
         self.cuts: list[int] = []  # The offsets at which ignored XML starts and ends, in turn.
+        self.is_cutting = False
         self.stand_ins: dict[str, str] = {}
         self.values = 0
         self.parser = expat.ParserCreate(namespace_separator=" ")
@@ -106,14 +107,14 @@ class _Reader:
         self.parser.CharacterDataHandler, self.parser.EntityDeclHandler = self.text, _refuse_entity
 
     def start(self, full_name: str, attributes: dict[str, str]) -> None:
-        space, _, name = full_name.rpartition(" ")
+        space, name, kind, is_cosmetic = _tag(full_name)
         parent = self.stack[-1]
-        is_cosmetic = name in _FREE_TEXT or _package(space) in DRAWING_PACKAGES
         is_ignored = parent.is_ignored or (is_cosmetic and parent.name != "")
         is_math = not is_ignored and (parent.is_math or name == "math")
-        self._cut(is_ignored)
+        if is_ignored != self.is_cutting:
+            self._cut()
         if parent.is_math:
-            parent.children.append(_KINDS.get(name, "operator") if space == _MATHML else "foreign")
+            parent.children.append(kind)
             parent.text += "|" * (parent.name == "cn")
         if space in _OTHER_MEANINGS and parent.name == "annotation":
             owner = self.stack[-2]
@@ -136,12 +137,19 @@ class _Reader:
 
     def end(self, _: str) -> None:
         element = self.stack.pop()
-        self._cut(element.is_ignored)
+        if element.is_ignored != self.is_cutting:
+            self._cut()
         if not element.is_math:
             return
         self.values += _KINDS.get(element.name) in _VALUES
         if self.values > MAX_VISITS:  # Translation would refuse them, but libSBML takes long first.
             raise LimitError(f"the formulas pass the limit of {MAX_VISITS} terms")
+        if element.children or element.name in _GRAMMAR:
+            self._check_children(element)
+        if element.name == "cn":
+            _check_number(element)
+
+    def _check_children(self, element: _Element) -> None:
         operands, parent = max(0, len(element.children) - 1), self.stack[-1]
         nested = element.nested_operands + operands
         parent.nested_operands = max(parent.nested_operands, nested)
@@ -151,19 +159,29 @@ class _Reader:
             raise LimitError(
                 f"operators within one another pass the limit of {MAX_NESTED_OPERANDS} operands"
             )
-        pattern, words = _GRAMMAR.get(element.name, ("", "no elements"))
-        if not re.fullmatch(pattern, "".join(f"{kind} " for kind in element.children)):
-            raise InputError(f"is not valid SBML: MathML's <{element.name}> must hold {words}")
-        if element.name == "cn":
-            _check_number(element)
+        _check_grammar(element.name, "".join(element.children))
 
-    def _cut(self, is_ignored: bool) -> None:
-        """Start or end a cut at the tag being read, if it differs from the tag before."""
-        if is_ignored != len(self.cuts) % 2:
-            self.cuts.append(self.parser.CurrentByteIndex)
+    def _cut(self) -> None:
+        """Start or end a cut at the tag being read."""
+        self.cuts.append(self.parser.CurrentByteIndex)
+        self.is_cutting = not self.is_cutting
+
+
+@lru_cache(2**10)
+def _tag(full_name: str) -> tuple[str, str, str, bool]:
+    """A tag's namespace, its name, its kind as the grammar has it, and whether it is cosmetic."""
+    space, _, name = full_name.rpartition(" ")
+    kind = _KINDS.get(name, "operator") if space == _MATHML else "foreign"
+    return space, name, f"{kind} ", name in _FREE_TEXT or _package(space) in DRAWING_PACKAGES
 
 
 @lru_cache
+def _check_grammar(name: str, kinds: str) -> None:
+    pattern, words = _GRAMMAR.get(name, ("", "no elements"))
+    if not re.fullmatch(pattern, kinds):
+        raise InputError(f"is not valid SBML: MathML's <{name}> must hold {words}")
+
+
 def _package(space: str) -> str:
     """The name of the Level 3 package with this namespace, or else the namespace."""
     match = _PACKAGE.search(space)

@@ -6,7 +6,7 @@ substance units or its compartment is a point, and otherwise for its concentrati
 
 from collections.abc import Collection, Iterable, Mapping
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from ssaref.core.errors import InputError, located
 from ssaref.core.exact.rationals import Rational
@@ -26,6 +26,13 @@ from ssaref.formats.models.sbml_math import LookUp, Translator, from_double, nam
 from ssaref.formats.wording import abridged, unknown
 
 
+class Reference(NamedTuple):
+    """A species on one side of a reaction."""
+
+    species: str
+    element: Any  # None for a plain stoichiometry of 1, of which a large network has very many.
+
+
 class Symbols:
     """`at_start` and `in_run` give an identifier's meaning at time 0 and at any state.
 
@@ -43,16 +50,16 @@ class Symbols:
         self.reactions = _by_id(model.getListOfReactions())
         self.sides = {name: _sides(reaction) for name, reaction in self.reactions.items()}
         references = [each for sides in self.sides.values() for side in sides for each in side]
-        reacting = {reference.getSpecies() for reference in references}
+        self.fixed = {name for name, each in self.species.items() if is_fixed(each)}
         # The species that no reaction changes.
-        self.inert = {n for n, each in self.species.items() if is_fixed(each) or n not in reacting}
+        self.inert = self.fixed | self.species.keys() - {each.species for each in references}
         species = self.species.items()
         self.conversion_factors = {
             name: each.getConversionFactor() or model.getConversionFactor()
             for name, each in species
         }
         values = [*model.getListOfCompartments(), *model.getListOfParameters()]
-        values += filter(has_symbol, references)
+        values += [each.element for each in references if each.element and has_symbol(each.element)]
         self._elements = _by_id([*values, *self.species.values(), *self.reactions.values()])
 
         # The id of a rule or an assignment is its target. One without math sets nothing.
@@ -118,7 +125,7 @@ class Symbols:
         """A species' amount at any state."""
         if name in self.rules:
             return self._by_volume("multiply", name, self.in_run(name), self.in_run)
-        if is_fixed(self.species[name]) and name not in self.assigned:
+        if name in self.fixed and name not in self.assigned:
             return self._amount_at_start(name)
         if name in self.indices:
             return Count(self.indices[name])
@@ -134,6 +141,10 @@ class Symbols:
                     values[name] = constant_value(start(name))
         return values
 
+    def law(self, reaction: str) -> Expression:
+        """A reaction's kinetic law, at any state."""
+        return self._defined(reaction, self._run_math[reaction], self.in_run)
+
     def scale(self, name: str) -> Expression:
         """What a value that is assigned to a name is multiplied by, to give an amount."""
         is_concentration = name in self.species and self._is_concentration(name)
@@ -146,7 +157,7 @@ class Symbols:
         def meaning(name: str) -> Expression:
             return self._local_value(element, local[name]) if name in local else look_up(name)
 
-        return self._translator.translate(element.getMath(), meaning)
+        return self._translator.translate(element.getMath(), meaning if local else look_up)
 
     def _local_value(self, law: Any, parameter: Any) -> Expression:
         place = f"{law.getParentSBMLObject().getId()}.{parameter.getId()}" if self._changes else ""
@@ -226,10 +237,17 @@ class Symbols:
         return compartment
 
 
-def _sides(reaction: Any) -> tuple[list[Any], list[Any]]:
+def _sides(reaction: Any) -> tuple[list[Reference], list[Reference]]:
     """The references to reactants and to products. libSBML's lists are far slower to loop over."""
     reactants = map(reaction.getReactant, range(reaction.getNumReactants()))
-    return list(reactants), list(map(reaction.getProduct, range(reaction.getNumProducts())))
+    products = map(reaction.getProduct, range(reaction.getNumProducts()))
+    return list(map(_reference, reactants)), list(map(_reference, products))
+
+
+def _reference(element: Any) -> Reference:
+    is_one = element.getStoichiometry() == 1 == element.getDenominator()
+    is_plain = is_one and not (element.isSetId() or element.isSetStoichiometryMath())
+    return Reference(element.getSpecies(), None if is_plain else element)
 
 
 def has_symbol(reference: Any) -> bool:
@@ -245,8 +263,6 @@ def is_fixed(species: Any) -> bool:
 def stated_value(element: Any) -> Expression:
     """The number written on a compartment, a parameter or a species reference."""
     kind = element.getElementName()
-    if kind == "speciesReference" and element.getStoichiometry() == 1 == element.getDenominator():
-        return 1  # A large network has very many of these.
     with located(f"the {kind} {element.getId()}".strip() + f" on line {element.getLine()}"):
         if kind == "compartment" and element.isSetSize():
             return from_double(element.getSize())
