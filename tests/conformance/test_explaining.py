@@ -165,6 +165,20 @@ def test_runs_that_repeat_for_want_of_events_are_shown_as_a_wrong_rate():
     assert "repeat" not in finding.summary
 
 
+def test_with_no_time_to_shrink_a_failure_goes_to_the_fault_whose_case_it_is_like():
+    def capped_and_slow_to_divide(model, times, seed):
+        speed = min(1, 9.7e288 / sum(model.propensities(model.initial)))
+        divides = any(each.constant is None and "/" in each.propensity for each in model.channels)
+        return on_grid(model, times, seed, speed / (1 + 3 * divides))
+
+    with no_shrinking():
+        cases = ["distinct-runs", "hugest-rates", "division", "generated-4"]
+        huge, dividing = findings(capped_and_slow_to_divide, cases)
+    assert huge.cases == ["samples/hugest-rates"]
+    assert dividing.cases == ["samples/division", "samples/generated-4"]
+    assert "repeat" not in huge.summary
+
+
 def test_an_impossible_state_is_called_that():
     [finding] = check(FAULTS["never-recomputed"].design, ["samples"], cases="pair").findings
     assert "impossible state" in finding.summary

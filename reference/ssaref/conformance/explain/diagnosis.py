@@ -47,6 +47,12 @@ class Diagnosis:
             TRIGGERS[name].level(case) >= _NEARLY * level for name, level in self.needs.items()
         )
 
+    def is_unlike(self, case: Case) -> bool:
+        """Whether a case lacks what this one was built to test, where nothing more is known."""
+        levels = [each.level for each in TRIGGERS.values() if each.cause is self.kind]
+        is_lacking = (level(case) < _NEARLY * level(self.source.case) for level in levels)
+        return self.needs is None and bool(levels) and all(is_lacking)
+
 
 def symptoms_of(attempt: Attempt, aim: Cause | None) -> list[Symptom]:
     """As the judges name them, with any fault first. An `aim` helps to read a divergence."""
@@ -167,9 +173,11 @@ def _unshrunk(
     case = attempt.case
     if not isinstance(case.task, Experiment) and not attempt.failure:
         return _unshrunk_replay(restarted(attempt, retester.attempt), attempt)
-    symptom = symptoms_of(shrunk.attempt, None)[0]
+    symptom, *others = symptoms_of(shrunk.attempt, None)
     if has_budget and not attempt.failure:
         return Diagnosis(attempt, symptom, symptom.cause, {"budget": 1})
+    if symptom.cause is causes.SHARED_RUNS and _has_distinct_runs(case.mode, retester):
+        symptom = next((each for each in others if each.cause is not causes.SHARED_RUNS), symptom)
     aim = None if symptom.is_slight else case.aim  # A slight error can show on any case.
     hint = f" This case was built to catch the following. {aim.likely}" if aim else ""
     # Wrong rates that follow the state can also make runs look alike.
@@ -178,6 +186,12 @@ def _unshrunk(
     cause = Cause((aim or seen).clause, seen.title, f"Not known, since {shrunk.obstacle}.{hint}")
     diagnosis = Diagnosis(attempt, replace(symptom, cause=cause), aim or causes.UNKNOWN)
     return replace(diagnosis, exchange=shrunk.exchange or (symptom.request, None))
+
+
+def _has_distinct_runs(mode: str, retester: Retester) -> bool:
+    """Whether the cases built to catch shared seeds passed. Then a wrong law made runs repeat."""
+    answered = (each for each in retester.answered if each.case.mode == mode)
+    return {each.outcome for each in answered if each.case.aim is causes.SHARED_RUNS} == {"passed"}
 
 
 def _unshrunk_replay(shown: Attempt, source: Attempt) -> Diagnosis:

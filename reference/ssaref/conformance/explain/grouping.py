@@ -166,6 +166,7 @@ def _account_for(
 
     diagnosis = diagnose(attempt, retester)
     alike = (b for b in bugs if any(old.kind == diagnosis.kind for old in b.diagnoses))
+    likely.sort(key=lambda bug: bug.diagnoses[0].is_unlike(case))
     bug = next(chain((b for b in likely if _is_same_bug(diagnosis, b)), alike), None)
     if bug is None:
         bugs.append(bug := Bug([], after=[each.source.case.id for _, each in undone]))
