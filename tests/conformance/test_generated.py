@@ -3,6 +3,7 @@
 import pytest
 
 import ssaref
+from ssaref.analysis.allowances import cancelling_channel
 from ssaref.conformance.cases.generated.regimes import generated_probe
 from ssaref.conformance.cases.planning import GENERATED, suite_cases
 from ssaref.conformance.explain.simplifications import is_coupled
@@ -20,6 +21,11 @@ def test_every_network_is_well_posed_and_has_about_its_stated_events(seed):
         stated += probe.runs * probe.events
         executed += probe.runs * float(runs["events"].mean())
     assert executed < 1.3 * stated
+
+
+def test_no_network_lets_a_crash_be_put_down_to_rounding():
+    """[KIT-1] [KIT-3]"""
+    assert not any(cancelling_channel(generated_probe(1, number).model) for number in range(1, 66))
 
 
 def test_the_seed_decides_the_networks():

@@ -155,6 +155,9 @@ def test_a_whole_power_may_be_taken_through_its_logarithm(degree):
         ("0.1 * (30 - X)", False),
         ("X^2 / (0.3^2 + X^2)", False),
         ("max(0, 0.3 - 0.1 * X)", False),
+        ("2 / (1 + 4 * (X / 6 - 1)^2)", False),
+        ("(X / 6 - 1)^3", True),
+        ("sqrt(0.3 - 0.1 * X)^2", True),
     ],
 )
 def test_which_rates_can_round_below_zero(rate, may_cancel):

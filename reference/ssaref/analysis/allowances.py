@@ -122,6 +122,8 @@ def cancelling_channel(model: Model) -> int | None:
         if not isinstance(formula, Apply) or _is_unrounded(formula):
             return False
         operator, operands = formula.operator, formula.operands
+        if _is_even_power(formula) and _is_arithmetic(operands[0]):
+            return False
         has_zeros = operator in ("add", "subtract", "ln", "log", *TRIGONOMETRIC)
         if has_zeros and not is_never_negative(formula):
             return True
@@ -133,6 +135,8 @@ def cancelling_channel(model: Model) -> int | None:
             return not may_be_negative(model, formula.index)
         if not isinstance(formula, Apply):
             return isinstance(formula, Rational) and formula >= 0
+        if _is_even_power(formula):
+            return True
         signs = map(is_never_negative, formula.operands)
         if formula.operator in ("max", "power"):
             return any(signs) if formula.operator == "max" else next(signs)
@@ -146,6 +150,19 @@ def cancelling_channel(model: Model) -> int | None:
         if may_cancel(rate) and not (is_fixed and _is_clear_of_zero(rate, model.initial)):
             return number
     return None
+
+
+def _is_even_power(formula: Apply) -> bool:
+    degree = formula.operands[-1]
+    return formula.operator == "power" and isinstance(degree, Rational) and degree % 2 == 0
+
+
+def _is_arithmetic(formula: Expression) -> bool:
+    """Whether a formula has no function that could make no number of a rounded 0."""
+    return not isinstance(formula, Apply) or (
+        formula.operator in ("add", "subtract", "negate", "multiply", "divide")
+        and all(map(_is_arithmetic, formula.operands))
+    )
 
 
 def _is_clear_of_zero(formula: Expression, state: State) -> bool:
