@@ -11,7 +11,7 @@ from tests.catalogue.faults import FAULTS
 from tests.catalogue.intervening import Intervening
 from tests.catalogue.methods import METHOD_FAULTS
 from tests.catalogue.running import check
-from tests.conformance.simulators import altered, on_grid
+from tests.conformance.simulators import altered, direct, on_grid
 from tests.support import build, command, no_shrinking
 
 PLAIN = ["one-run", "short-runs", "two-channels", "falling-rate", "chain", "revival", "pair"]
@@ -177,6 +177,22 @@ def test_with_no_time_to_shrink_a_failure_goes_to_the_fault_whose_case_it_is_lik
     assert huge.cases == ["samples/hugest-rates"]
     assert dividing.cases == ["samples/division", "samples/generated-4"]
     assert "repeat" not in huge.summary
+
+
+@pytest.mark.thorough
+def test_a_fault_that_needs_its_very_grid_repeats_and_hides_no_other():
+    def overshoots_and_freezes(model, times, seed):
+        if 0 < sum(model.propensities(model.initial)) < 1e-9:
+            return [model.initial] * len(times)
+        rows = on_grid(model, times, seed)
+        if sum([times[1]] * (len(times) - 1)) > times[-1]:
+            events = direct(model, 2 * times[-1] + 20, seed)
+            rows[-1] = next((state for time, state in events if time > times[-1]), rows[-1])
+        return rows
+
+    late, frozen = findings(overshoots_and_freezes, ["decay", "pair-on-fine-grid", "tiny-rates"])
+    assert (late.cases, frozen.cases) == (["samples/pair-on-fine-grid"], ["samples/tiny-rates"])
+    assert "after T is applied" in late.likely_cause
 
 
 def test_an_impossible_state_is_called_that():

@@ -151,6 +151,9 @@ def _of_smallest(trials: Trials, shrunk: Shrunk, exchange: tuple[Any, Any]) -> D
     correction = pattern.correction if pattern and not needs else None
     if case.mode == "events" and kind is causes.PAST_HORIZON and not needs:
         correction = Correction(spare_row=-1)
+    if case.mode == "samples" and kind is causes.PAST_HORIZON and not (needs or pattern):
+        # The measurement on another grid did not show it, so it cannot account for every case.
+        return Diagnosis(attempt, symptom, kind, details=details, exchange=exchange)
     return Diagnosis(attempt, symptom, kind, levels, boundary, details, correction, exchange)
 
 

@@ -29,6 +29,7 @@ _SLOW_SECONDS, _SLOW_SHARE = 1, 0.25
 _MARGIN = 4  # A trial gets this many times the work at which the fault would only just show.
 # A crash or a hang that shows twice in so few runs gets this many times their work in a trial.
 _FEW_RUNS, _CRASH_MARGIN = 2, 8
+_FEW_POINTS = 32
 _CONTROL_POWER = 3  # A pass counts as evidence only after this many times a trial's work.
 
 
@@ -209,7 +210,11 @@ class Trials:
             raise LimitError("a smaller model must not have far more events")
         # A shorter path keeps as many grid times for each event, or at least 5.
         fewer = max(5, round(task.points * (events + 1) / (self.events + 1)))
-        points = changes.get("points", min(task.points, fewer) if model.is_plain else task.points)
+        # A fault may need this very grid, so it is kept where fewer would save little.
+        is_kept = not model.is_plain or (
+            horizon == self.task.horizon and task.points <= _FEW_POINTS
+        )
+        points = changes.get("points", task.points if is_kept else min(task.points, fewer))
         runs = min(self.most_runs, self.work / _run_work(model, events, points))
         runs = changes.get("runs", round(power * max(1, runs)))
         is_safe = model.is_plain and all(each.constant is not None for each in model.channels)
