@@ -3,6 +3,7 @@
 import json
 import random
 from bisect import bisect_right
+from math import ceil
 
 import pytest
 
@@ -193,6 +194,30 @@ def test_a_fault_that_needs_its_very_grid_repeats_and_hides_no_other():
     late, frozen = findings(overshoots_and_freezes, ["decay", "pair-on-fine-grid", "tiny-rates"])
     assert (late.cases, frozen.cases) == (["samples/pair-on-fine-grid"], ["samples/tiny-rates"])
     assert "after T is applied" in late.likely_cause
+
+
+@pytest.mark.thorough
+def test_leaps_that_only_reactants_set_off_are_not_called_wrong_mass_action():
+    def leaps_with_reactants(model, times, seed):
+        total = sum(model.propensities(model.initial))
+        if total and any(any(each.reactants) for each in model.channels):
+            times = [ceil(time * total) / total for time in times]
+        return on_grid(model, times, seed)
+
+    [finding] = findings(leaps_with_reactants, ["one-run", "decay", "pair-on-fine-grid"])
+    assert "reactant" in words(finding)
+    assert finding.clause != "IN-9"
+
+
+@pytest.mark.thorough
+def test_a_crash_that_two_faults_could_explain_goes_to_the_one_that_crashes():
+    def rate(value, channel):
+        assert channel.constant is not None or "/" not in channel.propensity
+        return value * (1 + any(channel.reactants))
+
+    wrong, crash = findings(simulator(rate=rate), ["one-run", "decay", "division", "generated-4"])
+    assert wrong.cases == ["samples/decay"]
+    assert crash.cases == ["samples/division", "samples/generated-4"]
 
 
 def test_an_impossible_state_is_called_that():

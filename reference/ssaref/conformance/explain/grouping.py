@@ -138,6 +138,7 @@ def _account_for(
     case = attempt.case
     is_suspect = case.id in suspects
     likely = [bug for bug in bugs if not is_suspect or bug.diagnoses[0].source.case.id in suspects]
+    likely.sort(key=lambda bug: type(bug.diagnoses[0].source.failure) is not type(attempt.failure))
     if bug := next((each for each in likely if each.explains(attempt)), None):
         return bug
     undone = [

@@ -67,6 +67,8 @@ def likely_cause(
         return causes.DRIFT  # Whole rates get back to a total of 0, and rounded ones do not.
     if first in FEATURES and is_changing:
         return _cause_in_updating(first, measured, is_failure)
+    if first in ("pairs", "reactant") and measured in (causes.BUNCHED, *NAMED_BY_PATTERN):
+        return measured  # A wrong constant rate would neither bunch events nor favour a grid step.
     if first == "several" and not (trials.is_statistical or is_failure):
         return causes.CHANNEL  # Given draws name any other mistake in the choice by themselves.
     if first == "several":
