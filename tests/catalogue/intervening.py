@@ -29,21 +29,28 @@ class Intervening:
     shows_before: bool = False  # whether a sample at an instant is taken before its executions
     is_reversed: bool = False  # whether, of executions without a priority, the last goes first
     clock: float = 1.0  # a factor on every rate
+    keeps_truths: bool = False  # whether triggers stay as the last run left them, until an event
 
     def build(self, most_events=None):
         return self
 
     def samples(self, model, times, runs, seed):
         generator = random.Random(seed)
-        return [_Run(self, model, times, generator).samples for _ in range(runs)]
+        return [run.samples for run in self._runs(model, times, runs, generator)]
 
     def events(self, model, horizon, runs, seed):
         generator = random.Random(seed)
-        return [{"events": _Run(self, model, [0, horizon], generator).log} for _ in range(runs)]
+        return [{"events": run.log} for run in self._runs(model, [0, horizon], runs, generator)]
+
+    def _runs(self, model, grid, runs, generator):
+        truths = None
+        for _ in range(runs):
+            yield (run := _Run(self, model, grid, generator, truths))
+            truths = run.truths if self.keeps_truths else None
 
 
 class _Run:
-    def __init__(self, design, model, grid, generator):
+    def __init__(self, design, model, grid, generator, truths=None):
         if model.switches is None:
             raise NotImplementedError("the times of the switches are not listed")
         self.design, self.model, self.generator = design, model, generator
@@ -57,6 +64,7 @@ class _Run:
                 self.mistake == "starts-true" and each.at is None for each in model.interventions
             ]
         self.time, self.pending, self.fired, self.samples, self.log = 0.0, [], set(), [], []
+        self.kept_truths = truths
         self._run()
 
     def state(self):
@@ -82,6 +90,7 @@ class _Run:
 
     def _run(self):
         self.settle()
+        self.truths = self.kept_truths or self.truths
         rates, arrival = self.rates(), None
         while self.time < self.horizon:
             total, instant = sum(rates), self.instant()

@@ -103,6 +103,17 @@ def test_a_mistake_at_a_threshold_is_one_finding_whatever_it_looks_like():
 
 
 @pytest.mark.thorough
+@pytest.mark.parametrize(("mistake", "others"), [("", []), ("late", [causes.LATE])])
+def test_triggers_that_are_kept_between_runs_are_one_finding_and_blur_no_other(mistake, others):
+    """[INT-3]"""
+    design = Intervening(mistake, keeps_truths=True)
+    cases = ["intervention-timed*", "intervention-parameter", "intervention-new-rate-on-trigger"]
+    report = check(design, ["events"], cases=cases, effort="quick")
+    titles = [cause.title for cause in (causes.KEPT_BETWEEN_RUNS, *others)]
+    assert sorted(finding.title for finding in report.findings) == sorted(titles)
+
+
+@pytest.mark.thorough
 def test_a_delay_that_is_too_long_is_given_no_other_mistakes_name():
     report = check(
         Intervening("long-delay"), ["events"], cases="intervention-delay", effort="quick"

@@ -11,6 +11,8 @@ from ssaref.conformance.cases.replay.replay_tasks import FixedDraws
 from ssaref.conformance.explain.corrections import Correction
 from ssaref.conformance.explain.diagnosis import Diagnosis, diagnose, symptoms_of
 from ssaref.conformance.explain.intervention_names import (
+    fault_between_runs,
+    in_first_runs,
     is_named,
     named_fault,
     outcome_between_counts,
@@ -109,9 +111,22 @@ def _account_for_intervened(
         bugs.append(Bug([shown]))
         return bugs[-1]
     symptom = named_fault(attempt, list(known))
+    is_explained = any(bug.explains(attempt) for bug in bugs)
+    # So can a trigger that is kept from the run before, and it blurs any other mistake too.
+    kept = next((bug for bug in bugs if bug.diagnoses[0].kind is causes.KEPT_BETWEEN_RUNS), None)
+    own_name = named_fault(attempt, []).cause if kept else symptom.cause
+    if retester and not is_explained and own_name not in known:
+        if not kept and (between := fault_between_runs(attempt, retester)):
+            bugs.append(Bug([between]))
+            return bugs[-1]
+        if kept or not is_named(symptom):
+            alone = in_first_runs(attempt, retester)
+            if kept and alone.outcome == "passed":
+                return kept
+            if alone.judgement.faults and is_named(clearer := named_fault(alone, list(known))):
+                symptom = replace(symptoms_of(attempt, None)[0], cause=clearer.cause, naming=None)
     if symptom.cause in known:
         return known[symptom.cause]
-    is_explained = any(bug.explains(attempt) for bug in bugs)
     if not retester or (attempt.case.aim and is_named(symptom) and not is_explained):
         exchange = symptom.request, None
         bugs.append(Bug([Diagnosis(attempt, symptom, symptom.cause, exchange=exchange)]))

@@ -7,8 +7,10 @@ from fractions import Fraction
 from ssaref.conformance import causes
 from ssaref.conformance.attempts import Attempt
 from ssaref.conformance.cases.experiments import Experiment
-from ssaref.conformance.explain.diagnosis import symptoms_of
+from ssaref.conformance.explain.contrasts import between_runs
+from ssaref.conformance.explain.diagnosis import Diagnosis, symptoms_of
 from ssaref.conformance.explain.retesting import Retester
+from ssaref.conformance.explain.trials import Trials
 from ssaref.conformance.symptoms import Cause, Symptom
 from ssaref.core.model import Model
 from ssaref.core.model.expressions import Apply, Count, Expression, apply
@@ -65,6 +67,28 @@ def outcome_between_counts(attempt: Attempt, retester: Retester) -> str:
     model, events = replace(case.model, interventions=moved), _CONTROL_POWER * case.events
     timeout = retester.patience + 10 * _CONTROL_POWER * attempt.transcript.seconds
     return retester.attempt(replace(case, model=model, task=task, events=events), timeout).outcome
+
+
+def fault_between_runs(attempt: Attempt, retester: Retester) -> Diagnosis | None:
+    """The diagnosis, if a case is right in the first run of each request."""
+    retester.begin(attempt.case, [])
+    if attempt.failure or not (between := between_runs(Trials(attempt, retester))):
+        return None
+    symptom = replace(symptoms_of(attempt, None)[0], cause=between.cause, naming=None)
+    exchange = symptom.request, None
+    return Diagnosis(attempt, symptom, between.cause, details=[between.words], exchange=exchange)
+
+
+def in_first_runs(attempt: Attempt, retester: Retester) -> Attempt:
+    """The case again, with a request for each run."""
+    case = attempt.case
+    retester.begin(case, [])
+    if attempt.failure or retester.is_out_of_time or not isinstance(case.task, Experiment):
+        return Attempt(case, declined="")
+    retester.picked_run = 0
+    again = retester.attempt(replace(case, task=replace(case.task, reports_sensitivity=False)))
+    retester.picked_run = None
+    return again
 
 
 def _between_counts(trigger: Expression) -> Expression:
