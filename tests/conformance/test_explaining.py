@@ -220,6 +220,18 @@ def test_a_crash_that_two_faults_could_explain_goes_to_the_one_that_crashes():
     assert crash.cases == ["samples/division", "samples/generated-4"]
 
 
+def test_unshrunk_crashes_on_delays_are_one_finding_with_no_hint_of_a_wrong_result():
+    def samples(model, times, runs, seed):
+        assert all(each.delay == "0" for each in model.interventions)
+        return Intervening().samples(model, times, runs, seed)
+
+    cases = ["intervention-timed", "intervention-delay", "intervention-value-time"]
+    with no_shrinking():
+        [finding] = ssaref.check(samples, effort="quick", cases=cases, interventions=True).findings
+    assert (finding.clause, len(finding.cases)) == ("KIT-1", 2)
+    assert "built to catch" not in finding.likely_cause
+
+
 def test_an_impossible_state_is_called_that():
     [finding] = check(FAULTS["never-recomputed"].design, ["samples"], cases="pair").findings
     assert "impossible state" in finding.summary

@@ -182,6 +182,8 @@ def _unshrunk(
     if symptom.cause is causes.SHARED_RUNS and _has_distinct_runs(case.mode, retester):
         symptom = next((each for each in others if each.cause is not causes.SHARED_RUNS), symptom)
     aim = None if symptom.is_slight else case.aim  # A slight error can show on any case.
+    if attempt.failure and not case.model.is_plain:
+        aim = None  # Those cases aim at a wrong result, which says nothing of a crash or a hang.
     hint = f" This case was built to catch the following. {aim.likely}" if aim else ""
     # Wrong rates that follow the state can also make runs look alike.
     is_doubtful = symptom.cause is causes.SHARED_RUNS and is_coupled(shrunk.attempt.case.model)
