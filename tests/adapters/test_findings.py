@@ -55,6 +55,12 @@ KNOWN_OF_INTERVENTIONS = {
         f"sum(a == 0 and c == 0 for a, c, _ in {LAST})",
         lambda missed: missed > 100,
     ),
+    # The trigger of Q is true from before the start, but the first run takes it to have been false.
+    ("roadrunner", "events/intervention-initial-value"): (
+        "INT-3",
+        '[path["events"][-1][2][2] for path in reply["paths"]]',
+        lambda values: values == [1] + [0] * 199,
+    ),
     # X is set to 10 at t = 1.25, but the sample at t = 2 does not show that yet.
     ("gillespy2-hybrid", "samples/intervention-timed"): (
         "INT-6",
@@ -70,7 +76,7 @@ KNOWN_OF_INTERVENTIONS = {
     # X is set to 3 at t = 1.5, so all three molecules should be gone in only 77% of the runs.
     ("copasi", "samples/intervention-idle"): NEVER_REFILLED,
     ("stochpy", "samples/intervention-idle"): NEVER_REFILLED,
-    # C is set although A is still there: the event that triggered that was taken back.
+    # C is set although A is still there: A < 1 fires while A equals its threshold.
     ("copasi", "events/intervention-new-rate-on-trigger"): (
         "INT-3",
         f"sum(x[:2] == [1, 8] for _, _, x in {ROWS})",
@@ -82,7 +88,7 @@ KNOWN_OF_INTERVENTIONS = {
         'sum(run[2] == run[4] for run in reply["samples"])',
         lambda silent: is_binomial(silent, 200, math.exp(-0.625) + 0.0008),
     ),
-    # The three executions give Y = 36 in order of priority, and never 4 on the way.
+    # The three executions give Y = 36 in order of priority. Two come early, at X > 1's threshold.
     ("copasi", "events/intervention-priorities"): (
         "INT-4",
         f"sorted({{x[1] for _, _, x in {ROWS}}})",
@@ -121,6 +127,15 @@ def test_a_known_fault_with_interventions_is_confirmed(name, case, tmp_path):
     printed = run_script(finding.script, tmp_path, f"print({measure})").splitlines()[-1]
     assert is_the_fault(ast.literal_eval(printed)), printed
     assert finding.clause == clause
+
+
+@pytest.mark.thorough
+def test_copasi_is_right_once_no_count_can_equal_a_threshold():
+    adapter("copasi")
+    cases = ["events/intervention-new-rate-on-trigger", "events/intervention-priorities"]
+    [finding] = ssaref.check("copasi", effort="quick", cases=cases).findings
+    assert "equals its threshold" in finding.title
+    assert finding.cases == cases
 
 
 @pytest.mark.thorough
