@@ -10,10 +10,20 @@ import re
 import sys
 
 import pytest
+from msgspec import to_builtins
 
 import ssaref
-from tests.adapters.talking import WITH_FORMULAS, adapter, is_binomial, is_poisson, run_script
-from tests.support import no_shrinking
+from ssaref.protocol.export import model_message
+from tests.adapters.talking import (
+    WITH_FORMULAS,
+    adapter,
+    ask,
+    events,
+    is_binomial,
+    is_poisson,
+    run_script,
+)
+from tests.support import model_of, no_shrinking
 
 SURVIVING = sys.float_info.max / 2**64 / 1e291
 SOUND = ["catalyst", "absorbed"]
@@ -54,12 +64,6 @@ KNOWN_OF_INTERVENTIONS = {
         "INT-3",
         f"sum(a == 0 and c == 0 for a, c, _ in {LAST})",
         lambda missed: missed > 100,
-    ),
-    # The trigger of Q is true from before the start, but the first run takes it to have been false.
-    ("roadrunner", "events/intervention-initial-value"): (
-        "INT-3",
-        '[path["events"][-1][2][2] for path in reply["paths"]]',
-        lambda values: values == [1] + [0] * 199,
     ),
     # X is set to 10 at t = 1.25, but the sample at t = 2 does not show that yet.
     ("gillespy2-hybrid", "samples/intervention-timed"): (
@@ -127,6 +131,16 @@ def test_a_known_fault_with_interventions_is_confirmed(name, case, tmp_path):
     printed = run_script(finding.script, tmp_path, f"print({measure})").splitlines()[-1]
     assert is_the_fault(ast.literal_eval(printed)), printed
     assert finding.clause == clause
+
+
+@pytest.mark.thorough
+def test_roadrunner_fires_a_trigger_that_starts_true_in_its_first_run_alone():
+    """The suite's case sees this only if that one run has an event. Here the horizon is long."""
+    model = model_of(
+        'when = "X > 3"; set = { Q = 1 }', channels=[("-> X", 1)], species={"X": 5, "Q": 0}
+    )
+    [reply] = ask(adapter("roadrunner"), events(to_builtins(model_message(model)), 40, 3))
+    assert [path["events"][-1][2][1] for path in reply["paths"]] == [1, 0, 0]
 
 
 @pytest.mark.thorough
