@@ -289,6 +289,14 @@ def test_a_projection_grows_past_fast_channels_to_the_slow_ones():
     assert_bound_holds(law, lambda _: lambda a, _, x: on(a) * made(x), indices=[1])
 
 
+def test_a_small_law_whose_fast_states_are_found_late():
+    """The top rate then jumps by 10⁷, as it would in an explosion. [CME-1]"""
+    rates = {"A -> B": 1800, "B -> C": 0.00089, "C -> D": 0.00025, "D -> E": 0.45, "E -> B": 1.6e6}
+    model = build({"A": 12, "B": 0, "C": 0, "D": 0, "E": 0}, *rates.items())
+    law = ssaref.law(model, 10**5, points=11)
+    assert_bound_holds(law, partial(multinomial, model), indices=[1, 10])
+
+
 def test_schlogl_long_after_its_slowest_switch():
     """The law is then the stationary one, which detailed balance gives. [CME-1]"""
     channels = ("2 X -> 3 X", 0.03), ("3 X -> 2 X", 1e-4), ("-> X", 200), ("X ->", 3.5)

@@ -35,6 +35,7 @@ MAX_STIFFNESS = 90  # Solves in doubles converge only while the top rate is unde
 MAX_STATES = 5000  # Even a full factorisation then fits in memory.
 MAX_BITS = 900  # A residual must fit in a double.
 SETUP_WORK = 2e8  # Importing SciPy's solver, which is not worth it for a small job.
+MAX_PIECES, PIECES_TO_REST = 1000, 32  # Numbers of series, each with the least σ.
 PATIENCE = 5  # A step gives up after this many times the work that was expected.
 
 
@@ -72,7 +73,7 @@ class Laguerre:
         error = (2 * space.most_ways + len(space)) / one
         time, visits = Fraction(0), np.zeros(len(space))
         laws, leaks, errors = list[Floats](), list[float](), list[float]()
-        while len(laws) < len(ends) and generator.spent < limit:
+        while len(laws) < len(ends) and generator.spent < limit and not self._is_stuck(time):
             if not (piece := self._piece(law, time, limit)):
                 continue
             curve, reach, added = piece
@@ -98,6 +99,11 @@ class Laguerre:
             visits[space.exits.sources] * space.exits.rates,
             generator.spent,
         )
+
+    def _is_stuck(self, time: Fraction) -> bool:
+        """Whether even the longest series are far too short, and the law has not come to rest."""
+        pieces = Fraction(2**self.least_scale, REACH)
+        return pieces > MAX_PIECES and time * pieces > PIECES_TO_REST
 
     def _piece(
         self, law: Units, time: Fraction, most_work: float

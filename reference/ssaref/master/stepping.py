@@ -35,7 +35,8 @@ from ssaref.master.uniformisation import StepResult, series_rounding, series_wor
 # Leaks get only a small share of the tolerance: a tail is cheap to keep, and moments need it.
 LEAK_SHARE = 0.01
 QUICK_WORK = 1e7  # Below this, a leap is not worth considering.
-TRIAL_SHARE = 0.1  # Of the work, which may go on Laguerre series that keep falling short.
+# This share of the work may go on leaps that keep falling short, as if so few more would do.
+TRIAL_SHARE, FEW_TRIES = 0.1, 8
 # Exact rates are forecast to cost at most so many times what they have, since a law may settle.
 EXACT_OUTLOOK = 15
 CHECKPOINT_ENTRIES = 2**22
@@ -183,8 +184,10 @@ class Stepper(Solution):
             tries = control.leap_tries(space, self.left)
             if isinstance(plan, Laguerre) and control.is_filling_out(space):
                 tries = min(tries, 2)
-            if isinstance(plan, Laguerre) and self.meter.spent < TRIAL_SHARE * self.meter.limit:
-                tries = min(tries, 8)  # It stops at the first leak, so a miss wastes little.
+            # A Laguerre series stops at the first leak, so a miss wastes little.
+            waste = 0 if isinstance(plan, Laguerre) else FEW_TRIES * cost
+            if self.meter.spent + waste < TRIAL_SHARE * self.meter.limit:
+                tries = min(tries, FEW_TRIES)
             outlay = cost * tries
             # The law may outgrow a projection with exits, so prefer the series while it is cheap.
             rival = forecast if closed or control.leapt else min(8 * work, work + forecast / 100)
