@@ -122,6 +122,22 @@ def test_an_experiment_tells_the_cause_from_those_that_look_like_it(name, cases,
     assert phrase in words(finding)
 
 
+@pytest.mark.parametrize(
+    ("name", "cases", "phrase"),
+    [
+        ("group-bound-is-its-floor", "busy-balance,third-order", "wrong proportions"),
+        ("names-matched-by-prefix", "similar-names,generated-59", "only with these names"),
+        ("tree-in-single-precision", "decay,tiniest-rates,hugest-rates", "single precision ends"),
+    ],
+)
+@pytest.mark.thorough
+def test_one_bug_that_shows_in_two_ways_is_one_finding(name, cases, phrase):
+    samples = METHOD_FAULTS[name].samples  # The last of these hangs at huge rates.
+    [finding] = ssaref.check(samples, cases=cases.split(","), timeout=5).findings
+    assert phrase in words(finding)
+    assert finding.other_cases
+
+
 @pytest.mark.thorough
 def test_the_command_for_a_spoilt_request_repeats_the_one_that_spoils_it():
     samples = METHOD_FAULTS["rates-cached-by-structure"].samples

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from math import log10
 from typing import Any
 
 from ssaref.conformance import causes
@@ -41,6 +42,11 @@ class Diagnosis:
     correction: Correction | None = None
     exchange: tuple[Any, Any] = None, None  # the request and the reply that show it
     spoilt_by: list[str] = field(default_factory=list)  # the cases that must come before it
+    is_smallest: bool = True  # False if shrinking was begun, and did not finish
+
+    @property
+    def is_at_single_precision(self) -> bool:
+        return _is_at_single_precision(self.boundary)
 
     def is_triggered_by(self, case: Case) -> bool:
         return self.needs is not None and all(
@@ -52,6 +58,13 @@ class Diagnosis:
         levels = [each.level for each in TRIGGERS.values() if each.cause is self.kind]
         is_lacking = (level(case) < _NEARLY * level(self.source.case) for level in levels)
         return self.needs is None and bool(levels) and all(is_lacking)
+
+
+def _is_at_single_precision(boundary: Boundary | None) -> bool:
+    """Whether a fault begins at a rate where binary32 overflows, or runs out of digits."""
+    if boundary is None or boundary.quantity != "rate":
+        return False
+    return all(37 <= abs(log10(rate)) <= 47 for rate in (boundary.passes, boundary.fails))
 
 
 def symptoms_of(attempt: Attempt, aim: Cause | None) -> list[Symptom]:
@@ -138,6 +151,8 @@ def _of_smallest(trials: Trials, shrunk: Shrunk, exchange: tuple[Any, Any]) -> D
     boundary, count = next(iter(shrunk.boundaries.values()), None), len(small.case.model.channels)
     if needs[:1] == ["several"] and count > len(needs) + 1:
         boundary = Boundary("channels", count - 1, count)
+    if _is_at_single_precision(boundary):
+        details.append("It begins where single precision ends, for a rate or for its wait")
 
     if isinstance(case.task, Experiment) or small.failure:
         symptom = replace(named, cause=in_words(kind, named, pattern, small))
@@ -154,7 +169,8 @@ def _of_smallest(trials: Trials, shrunk: Shrunk, exchange: tuple[Any, Any]) -> D
     if case.mode == "samples" and kind is causes.PAST_HORIZON and not (needs or pattern):
         # The measurement on another grid did not show it, so it cannot account for every case.
         return Diagnosis(attempt, symptom, kind, details=details, exchange=exchange)
-    return Diagnosis(attempt, symptom, kind, levels, boundary, details, correction, exchange)
+    diagnosis = Diagnosis(attempt, symptom, kind, levels, boundary, details, correction, exchange)
+    return replace(diagnosis, is_smallest=not shrunk.obstacle)
 
 
 def _after_others(attempt: Attempt, earlier: Sequence[Attempt]) -> Diagnosis:
@@ -190,7 +206,9 @@ def _unshrunk(
     seen = causes.STATE_LAW if is_doubtful else symptom.cause
     cause = Cause((aim or seen).clause, seen.title, f"Not known, since {shrunk.obstacle}.{hint}")
     diagnosis = Diagnosis(attempt, replace(symptom, cause=cause), aim or causes.UNKNOWN)
-    return replace(diagnosis, exchange=shrunk.exchange or (symptom.request, None))
+    return replace(
+        diagnosis, exchange=shrunk.exchange or (symptom.request, None), is_smallest=False
+    )
 
 
 def _has_distinct_runs(mode: str, retester: Retester) -> bool:

@@ -18,10 +18,11 @@ from ssaref.conformance.explain.intervention_names import (
     outcome_between_counts,
 )
 from ssaref.conformance.explain.retesting import Retester
-from ssaref.conformance.explain.simplifications import without_interventions
+from ssaref.conformance.explain.simplifications import FEW, is_coupled, without_interventions
 from ssaref.conformance.explain.trials import first_cause
 from ssaref.conformance.explain.triggers import OF_INTERVENTIONS
 from ssaref.conformance.symptoms import Symptom
+from ssaref.conformance.transport.failures import HangError
 
 _MOST_RETESTED_EVENTS = 200_000
 _FIRST_RUNS = 100
@@ -54,7 +55,7 @@ def find_bugs(
     failed = [attempt for attempt in attempts if attempt.outcome == "failed"]
     for attempt in sorted((each for each in failed if each.case.model.is_plain), key=_difficulty):
         _account_for(attempt, bugs, retester, suspects).cases.append(attempt.case.id)
-    _absorb_undiagnosed(bugs, suspects)
+    _absorb_doubtful(bugs, suspects)
     for attempt in (each for each in failed if not each.case.model.is_plain):
         _account_for_intervened(attempt, bugs, retester, suspects).cases.append(attempt.case.id)
 
@@ -72,20 +73,28 @@ def find_bugs(
     return [*bugs, *conventions.values()]
 
 
-def _difficulty(attempt: Attempt) -> tuple[bool, bool, int]:
-    """A gross fault on a small model is quickest to shrink, and may account for the others."""
+def _difficulty(attempt: Attempt) -> tuple[int, ...]:
+    """A gross fault on a small model is quickest to shrink, and may account for the others.
+
+    One that shows at constant rates could pass for a fault in updating them, so those go first.
+    """
     case = attempt.case
     size = 0 if isinstance(case.task, FixedDraws) else len(case.model.channels)
-    return case.task is None, _is_slight(attempt), max(size, _SMALL_MODEL)
+    is_changing = isinstance(case.task, Experiment) and is_coupled(case.model)
+    return case.task is None, _is_slight(attempt), size > FEW, is_changing, max(size, _SMALL_MODEL)
 
 
-def _absorb_undiagnosed(bugs: list[Bug], suspects: Collection[str]) -> None:
-    """A failure that could not be shrunk goes to a later bug that would have accounted for it."""
+def _absorb_doubtful(bugs: list[Bug], suspects: Collection[str]) -> None:
+    """A failure that could not be shrunk goes to a later bug that would have accounted for it.
+
+    So does one that needs large counts to show, as any faint error in changing rates may.
+    """
     for bug in list(bugs):
         first = bug.diagnoses[0]
-        is_undiagnosed = all(each.needs is None for each in bug.diagnoses)
-        if is_undiagnosed and isinstance(first.source.case.task, Experiment):
-            owners = (b for b in bugs if all(b.explains(each.source) for each in bug.diagnoses))
+        is_doubtful = all(d.needs is None or d.kind is causes.SMALL_STEPS for d in bug.diagnoses)
+        if is_doubtful and isinstance(first.source.case.task, Experiment):
+            others = (other for other in bugs if other is not bug)
+            owners = (b for b in others if all(b.explains(each.source) for each in bug.diagnoses))
             if (owner := next(owners, None)) and not any(name in suspects for name in bug.cases):
                 owner.cases += bug.cases
                 bugs.remove(bug)
@@ -223,7 +232,10 @@ def _explains(diagnosis: Diagnosis, attempt: Attempt) -> bool:
 
 def _is_same_bug(new: Diagnosis, bug: Bug) -> bool:
     for old in bug.diagnoses:
-        if new.kind == old.kind:
+        if new.kind == old.kind or (new.is_at_single_precision and old.is_at_single_precision):
+            return True
+        is_hang = all(isinstance(each.source.failure, HangError) for each in (new, old))
+        if is_hang and not new.is_smallest:  # Each trial of a hang is slow, so little is known.
             return True
         # A bug with a boundary cannot be behind a case that lies on its right side.
         is_no_graver = _gravity(new.source) <= _gravity(old.source)

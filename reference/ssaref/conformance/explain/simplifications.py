@@ -24,6 +24,7 @@ from ssaref.core.model.expressions import species_in, terms_in
 # Past this many channels or species, they are removed only in blocks.
 FEW = 16
 _PLAIN_NAMES = "XYZWVU"
+_NUMBERED_NAMES = [f"X{number:02}" for number in range(100)]
 
 
 class Specimen(NamedTuple):
@@ -176,11 +177,12 @@ def _less(amounts: Amounts, species: int, fewer: int = 1) -> Amounts:
 
 
 def with_plain_names(model: Model) -> Model:
-    if len(model.species) > len(_PLAIN_NAMES):
+    """With names of which none is part of another, unless there are too many for that."""
+    count = len(model.species)
+    if count > len(_NUMBERED_NAMES):
         return model
-    species = (
-        replace(each, name=name) for each, name in zip(model.species, _PLAIN_NAMES, strict=False)
-    )
+    names = _PLAIN_NAMES if count <= len(_PLAIN_NAMES) else _NUMBERED_NAMES
+    species = (replace(each, name=name) for each, name in zip(model.species, names, strict=False))
     return replace(model, species=tuple(species))
 
 
