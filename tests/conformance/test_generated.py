@@ -53,3 +53,12 @@ def test_the_networks_vary():
     assert max(len(model.channels) for model in models) > 100
     assert max(max(model.initial) for model in models) >= 10**6
     assert sum(all(each.constant for each in model.channels) for model in models) > 16
+
+
+@pytest.mark.parametrize("seed", range(1, 6))
+def test_every_effort_has_rates_that_change_at_both_extremes(seed):
+    """Only there can a simulator be seen to compare a rate's change with a fixed tolerance."""
+    models = (generated_probe(seed, number + 1).model for number in range(GENERATED["quick"]))
+    totals = [sum(each.propensities(each.initial)) for each in models if is_coupled(each)]
+    assert any(0 < total < 1e-15 for total in totals)
+    assert any(total > 1e15 for total in totals)

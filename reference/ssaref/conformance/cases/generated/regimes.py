@@ -3,7 +3,7 @@
 import random
 from collections.abc import Callable
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import islice
 
 from ssaref.conformance.cases.generated.networks import FEATURES, Network, Reaction, random_network
@@ -26,6 +26,8 @@ _SMALL_SIZES = (
 )
 _EVENTS = 6000  # in one probe, at the quick effort
 _PILOT_EVENTS = 40
+# Powers of ten for the rates, in turn. The extremes come first, so that every effort has them.
+_UNITS = (20, -20, -8, 8, -5, 5)
 
 
 @lru_cache(maxsize=256)
@@ -65,8 +67,8 @@ def _open(generator: random.Random, features: set[str]) -> Probe:
     return _probe("An open network", network, generator, length=12)
 
 
-def _other_unit(generator: random.Random, features: set[str]) -> Probe:
-    network, exponent = _small_network(generator, features), generator.choice([-8, -5, 5, 8])
+def _other_unit(generator: random.Random, features: set[str], exponent: int) -> Probe:
+    network = _small_network(generator, features)
     for reaction in network.reactions:
         reaction.constant *= 10.0**exponent
     return _probe(f"A network with rates near 1e{exponent}", network, generator)
@@ -145,7 +147,11 @@ def _probe(title: str, network: Network, generator: random.Random, length: int =
     return replace(probe, end=end, runs=_EVENTS // (events + points), events=events, points=points)
 
 
-_REGIMES: tuple[Callable[[random.Random, set[str]], Probe], ...] = (
-    *(_ordinary, _ordinary, _uneven, _bursts, _open, _ordinary, _sparse),
-    *(_asked_again, _reservoir, _instants, _ordinary, _other_unit, _buried),
-)
+_REGIMES: list[Callable[[random.Random, set[str]], Probe]] = [
+    regime
+    for exponent in _UNITS
+    for regime in (
+        *(_ordinary, _ordinary, _uneven, _bursts, _open, _ordinary, _sparse, _asked_again),
+        *(_reservoir, _instants, _ordinary, partial(_other_unit, exponent=exponent), _buried),
+    )
+]
