@@ -139,6 +139,19 @@ def test_one_bug_that_shows_in_two_ways_is_one_finding(name, cases, phrase):
 
 
 @pytest.mark.thorough
+def test_a_fault_is_shrunk_although_fresh_seeds_make_a_long_request_crash():
+    def fast(model, times, runs, seed):
+        assert runs < 100 or seed in safe or not safe
+        return [on_grid(model, times, seed + run, speed=2) for run in range(runs)]
+
+    safe = []
+    with no_shrinking():
+        safe += [json.loads(each.request)["seed"] for each in findings(fast, ["falling-rate"])]
+    [finding] = findings(fast, ["falling-rate"])
+    assert "exactly twice" in words(finding)
+
+
+@pytest.mark.thorough
 def test_the_command_for_a_spoilt_request_repeats_the_one_that_spoils_it():
     samples = METHOD_FAULTS["rates-cached-by-structure"].samples
     [finding] = findings(samples, ["falling-rate", "decay"])

@@ -30,6 +30,7 @@ _MARGIN = 4  # A trial gets this many times the work at which the fault would on
 # A crash or a hang that shows twice in so few runs gets this many times their work in a trial.
 _FEW_RUNS, _CRASH_MARGIN = 2, 8
 _FEW_POINTS = 32
+_FEWER = 8  # Each try at avoiding a crash divides the runs by this.
 _CONTROL_POWER = 3  # A pass counts as evidence only after this many times a trial's work.
 
 
@@ -53,7 +54,7 @@ class Trials:
         before = retester.simulator_seconds
         if not is_prompt:
             if not self.accepts(self.specimen):
-                return False
+                return self._shows_before_it_breaks()
             del self.history[0]
         seconds = retester.simulator_seconds - before
         is_quick = seconds < _SLOW_SECONDS * max(_SLOW_SHARE, self.work / _LEAST_WORK)
@@ -73,6 +74,19 @@ class Trials:
         if (first := few()) and self.fails(first) and self.fails(few()):
             self.history = [first]
             return True
+        return False
+
+    def _shows_before_it_breaks(self) -> bool:
+        """A wrong path may go on to crash or hang. With fewer runs, the trials can avoid that."""
+        attempt = self.attempt(self.specimen)
+        while self.is_statistical and attempt and attempt.failure and not self.source.failure:
+            if getattr(attempt.case.task, "runs", 1) == 1:
+                break
+            self.work = self.least_work = self.most_work = self.work / _FEWER
+            attempt = self.attempt(self.specimen, is_fresh=True)
+            if attempt and self.fails(attempt):
+                self.history = [attempt]
+                return True
         return False
 
     @property
