@@ -320,9 +320,11 @@ class Stepper(Solution):
             cause = f"is too stiff or too long, with up to {jumps:.1g} events still to come"
         else:
             cause = "is too large"
-        need = f"about {self.meter.spent + forecast:.1g} operations, " if forecast else ""
+        need, work = "it would take ", self.meter.spent + forecast
+        if forecast:
+            need = f"even if it grew no further, it would take about {work:.2g} operations, "
         return TooLargeError(
-            f"the model {cause}: it would take {need}more than the limit of {self.meter.limit:.3g}",
+            f"the model {cause}: {need}more than the limit of {self.meter.limit:.3g}",
             advice,
         )
 

@@ -128,7 +128,7 @@ def _assignments(values: dict[str, object]) -> str:
 def _rules_out(entry: Sensitivity) -> str:
     sizes = {"the clock": entry.clock, "one channel": entry.channel}
     parts = [f"{bound_text(size, 100)}% in {what}" for what, size in sizes.items() if size]
-    uncovered = f". Not covered: {abridged(entry.uncovered, 6)}" * bool(entry.uncovered)
+    uncovered = f". That figure leaves out {abridged(entry.uncovered, 6)}" * bool(entry.uncovered)
     return f"by {entry.mode}: an error of {', or of '.join(parts)}{uncovered}" if parts else ""
 
 
