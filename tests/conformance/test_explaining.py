@@ -148,7 +148,8 @@ def test_a_fault_is_shrunk_although_fresh_seeds_make_a_long_request_crash():
     with no_shrinking():
         safe += [json.loads(each.request)["seed"] for each in findings(fast, ["falling-rate"])]
     [finding] = findings(fast, ["falling-rate"])
-    assert "exactly twice" in words(finding)
+    assert (finding.clause, finding.is_diagnosed) == ("STEP-3", True)
+    assert not ssaref.loads(finding.model).channels[0].reactants
 
 
 @pytest.mark.thorough
