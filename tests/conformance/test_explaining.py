@@ -262,6 +262,21 @@ def test_unshrunk_crashes_on_delays_are_one_finding_with_no_hint_of_a_wrong_resu
     assert "built to catch" not in finding.likely_cause
 
 
+@pytest.mark.thorough
+def test_a_wrong_last_row_is_not_put_down_to_what_its_model_has():
+    def overshoots_with_reactants(model, times, seed):
+        rows = on_grid(model, times, seed)
+        if any(any(each.reactants) for each in model.channels):
+            events = direct(model, 2 * times[-1] + 5, seed)
+            later = next((state for time, state in events if time > times[-1]), rows[-1])
+            rows[-1] = later if len(times) in (21, 22) else rows[-1]
+        return rows
+
+    [finding] = findings(overshoots_with_reactants, ["one-run", "pair-on-fine-grid"])
+    assert "after T is applied" in finding.likely_cause
+    assert finding.details == ["Only the last row is wrong."]
+
+
 def test_an_impossible_state_is_called_that():
     [finding] = check(FAULTS["never-recomputed"].design, ["samples"], cases="pair").findings
     assert "impossible state" in finding.summary

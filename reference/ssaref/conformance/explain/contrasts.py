@@ -10,6 +10,7 @@ from ssaref.conformance import causes
 from ssaref.conformance.attempts import Attempt
 from ssaref.conformance.cases.editing import with_species
 from ssaref.conformance.cases.probes.probe import ChannelText, text_model
+from ssaref.conformance.explain.corrections import Correction
 from ssaref.conformance.explain.patterns import Pattern
 from ssaref.conformance.explain.retesting import RUNS_TOGETHER
 from ssaref.conformance.explain.simplifications import FEW, Specimen, frozen_at
@@ -58,6 +59,16 @@ def between_runs(trials: Trials) -> Pattern | None:
         words = f"Runs from separate requests are right, but {runs:,} runs from one request are not"
         return Pattern(causes.RELATED_RUNS, words)
     return None
+
+
+def is_right_before_last_row(trials: Trials) -> bool:
+    """Whether samples are right if one more grid time is asked for, and its row is dropped."""
+    retester, known = trials.retester, dict(trials.known)
+    corrections = retester.corrections
+    retester.corrections = [*corrections, Correction(spare_row=-1)]
+    outcome = trials.control(trials.specimen, is_fresh=True)
+    retester.corrections, trials.known = corrections, known
+    return outcome == "passed"
 
 
 def spoiling_cases(trials: Trials) -> Sequence[Attempt]:

@@ -135,6 +135,12 @@ def _of_smallest(trials: Trials, shrunk: Shrunk, exchange: tuple[Any, Any]) -> D
     is_measurable = is_plain and not (small.failure or is_shared)
     is_measurable &= is_coupled(small.case.model) or not has_odd_waits
     pattern = measure(small.case, retester, needs) if is_measurable else None
+    may_be_last_row = case.mode == "samples" and is_measurable and not shrunk.boundaries
+    may_be_last_row &= not pattern or named.cause is causes.PAST_HORIZON
+    if may_be_last_row and needs and contrasts.is_right_before_last_row(trials):
+        # Other models may have passed only because their grids were different.
+        symptom, words = replace(named, cause=causes.PAST_HORIZON), "Only the last row is wrong"
+        return Diagnosis(attempt, symptom, symptom.cause, details=[words], exchange=exchange)
     kind = likely_cause(needs, pattern, named, trials)
     if not needs and not pattern and first.cause in _OF_THE_WAITS:
         kind = first.cause  # The mean is right on the plainest model, so the waits must be wrong.
