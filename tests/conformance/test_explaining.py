@@ -221,7 +221,8 @@ def test_a_fault_that_needs_its_very_grid_repeats_and_hides_no_other():
             rows[-1] = next((state for time, state in events if time > times[-1]), rows[-1])
         return rows
 
-    late, frozen = findings(overshoots_and_freezes, ["decay", "pair-on-fine-grid", "tiny-rates"])
+    found = findings(overshoots_and_freezes, ["decay", "pair-on-fine-grid", "tiny-rates"])
+    late, frozen = sorted(found, key=lambda finding: finding.case)
     assert (late.cases, frozen.cases) == (["samples/pair-on-fine-grid"], ["samples/tiny-rates"])
     assert "after T is applied" in late.likely_cause
 
@@ -245,7 +246,8 @@ def test_a_crash_that_two_faults_could_explain_goes_to_the_one_that_crashes():
         assert channel.constant is not None or "/" not in channel.propensity
         return value * (1 + any(channel.reactants))
 
-    wrong, crash = findings(simulator(rate=rate), ["one-run", "decay", "division", "generated-4"])
+    found = findings(simulator(rate=rate), ["one-run", "decay", "division", "generated-4"])
+    wrong, crash = sorted(found, key=lambda finding: finding.case)
     assert wrong.cases == ["samples/decay"]
     assert crash.cases == ["samples/division", "samples/generated-4"]
 

@@ -53,7 +53,7 @@ class Trials:
         retester, is_prompt = self.retester, self._breaks_at_once()
         before = retester.simulator_seconds
         if not is_prompt:
-            if not self.accepts(self.specimen):
+            if not (self.accepts(self.specimen) or self._shows_with_more_work()):
                 return self._shows_before_it_breaks()
             del self.history[0]
         seconds = retester.simulator_seconds - before
@@ -75,6 +75,14 @@ class Trials:
             self.history = [first]
             return True
         return False
+
+    def _shows_with_more_work(self) -> bool:
+        """A case that only just failed may have been lucky, and so may need more than it seemed."""
+        attempt = self.attempt(self.specimen)
+        if not (attempt and attempt.outcome == "passed" and self.is_borderline):
+            return False
+        self.work = min(_MARGIN * self.work, self.most_work)
+        return self.accepts(self.specimen)
 
     def _shows_before_it_breaks(self) -> bool:
         """A wrong path may go on to crash or hang. With fewer runs, the trials can avoid that."""
