@@ -237,7 +237,8 @@ def interventions():
         model, runs = model_of(*entries, **parts), 10_000
         works = [partial(ours, each, horizon, runs, 51) for each in (model, model_of(**parts))]
         millions, (seconds, plain) = works[0](), best_times(*works)
-        exact, path = timed(lambda: ssaref.simulate(model, horizon, seed=1))
+        exactly = partial(ssaref.simulate, model, horizon, seed=1)
+        path, [exact] = exactly(), best_times(exactly)
         gain = millions * 1e6 / seconds / (len(path.events) / exact)
         return name, f"{seconds:.3f}", f"{plain:.3f}", f"{gain:,.0f}"
 

@@ -21,7 +21,6 @@ def report(
 
     Several results give a table of simulators against clauses.
     """
-    from ssaref.conformance.baseline import Baseline
     from ssaref.conformance.stored import load_report
     from ssaref.report.difference_text import difference_text
 
@@ -31,9 +30,11 @@ def report(
             "there is nothing to write: give --html FILE, --junit FILE, or two results to compare"
         )
     reports = [load_report(path) for path in results]
-    compared = (
-        Baseline(reports[0], str(results[0])).compare(reports[1]) if len(reports) == 2 else None
-    )
+    compared = None
+    if len(reports) == 2:
+        from ssaref.conformance.baseline import Baseline  # It takes longer to import than the rest.
+
+        compared = Baseline(reports[0], str(results[0])).compare(reports[1])
     with report_files(html, junit, results) as save:
         save(*reports, compared=compared)
     if compared:
