@@ -126,6 +126,7 @@ def test_an_experiment_tells_the_cause_from_those_that_look_like_it(name, cases,
     ("name", "cases", "phrase"),
     [
         ("group-bound-is-its-floor", "busy-balance,third-order", "wrong proportions"),
+        ("second-test-draws-again", "min-max,falling-rate", "reads a count is wrong"),
         ("names-matched-by-prefix", "similar-names,generated-59", "only with these names"),
         ("tree-in-single-precision", "decay,tiniest-rates,hugest-rates", "single precision ends"),
     ],

@@ -27,6 +27,7 @@ from ssaref.conformance.transport.failures import HangError
 _MOST_RETESTED_EVENTS = 200_000
 _FIRST_RUNS = 100
 _SMALL_MODEL = 2  # channels; among such cases, the order of the plan decides
+_OF_FORMULAS = (causes.FORMULA, causes.ARITHMETIC, causes.REWRITTEN)
 _OF_ONE_MODE = (causes.GRID, causes.FINE_GRID)
 
 
@@ -85,19 +86,23 @@ def _difficulty(attempt: Attempt) -> tuple[int, ...]:
 
 
 def _absorb_doubtful(bugs: list[Bug], suspects: Collection[str]) -> None:
-    """A failure that could not be shrunk goes to a later bug that would have accounted for it.
-
-    So does one that needs large counts to show, as any faint error in changing rates may.
-    """
+    """Give each bug that may be a mere symptom to a later one that would have accounted for it."""
     for bug in list(bugs):
-        first = bug.diagnoses[0]
-        is_doubtful = all(d.needs is None or d.kind is causes.SMALL_STEPS for d in bug.diagnoses)
-        if is_doubtful and isinstance(first.source.case.task, Experiment):
+        is_statistical = isinstance(bug.diagnoses[0].source.case.task, Experiment)
+        if is_statistical and not any(name in suspects for name in bug.cases):
             others = (other for other in bugs if other is not bug)
-            owners = (b for b in others if all(b.explains(each.source) for each in bug.diagnoses))
-            if (owner := next(owners, None)) and not any(name in suspects for name in bug.cases):
+            owners = (b for b in others if all(_may_be_part_of(each, b) for each in bug.diagnoses))
+            if owner := next(owners, None):
                 owner.cases += bug.cases
                 bugs.remove(bug)
+
+
+def _may_be_part_of(diagnosis: Diagnosis, bug: Bug) -> bool:
+    # Any faint error in changing rates may need large counts to show.
+    is_doubtful = diagnosis.needs is None or diagnosis.kind is causes.SMALL_STEPS
+    # If every rate that reads a count is wrong, then so is every kind of formula.
+    is_narrower = diagnosis.kind in _OF_FORMULAS and bug.diagnoses[0].kind is causes.READ_COUNT
+    return (is_doubtful or is_narrower) and bug.explains(diagnosis.source)
 
 
 def _account_for_intervened(
