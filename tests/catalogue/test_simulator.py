@@ -42,7 +42,10 @@ def test_the_command_speaks_the_protocol_in_the_modes_given():
     model = {
         "species": ["X"],
         "initial": [0],
-        "channels": [{"reactants": [0], "products": [1], "propensity": "2", "constant": None}],
+        "channels": [
+            {"name": "", "reactants": [0], "products": [1], "propensity": "2", "constant": None}
+        ],
+        "sbml": "",
     }
     replay = {"op": "replay", "model": model, "horizon": 9, "budget": 0, "draws": [[1, 0.5]] * 2}
     requests = [{"op": "hello"}, replay, {"op": "samples"}]

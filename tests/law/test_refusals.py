@@ -88,10 +88,11 @@ def test_a_job_is_refused_before_it_takes_more_than_the_stated_memory(monkeypatc
         tracemalloc.stop()
 
 
+@pytest.mark.thorough
 def test_a_tolerance_that_rounding_could_break():
     model = build({"X": 10**5}, ("X ->", 1))
     with pytest.raises(LimitError, match="rounding alone"):
-        ssaref.law(model, 1, tolerance=1e-13, max_work=3e9)
+        ssaref.law(model, 1, tolerance=1e-13)
 
 
 def test_too_many_states_for_digits():

@@ -88,6 +88,10 @@ class Allowances:
         self.at = lru_cache(_RECENT_STATES)(self._at)
         self.exact_rates = lru_cache(_RECENT_STATES)(model.propensities)
 
+    def __reduce__(self) -> tuple[type["Allowances"], tuple[Model]]:
+        """Pickle the model alone, since the caches are closures."""
+        return Allowances, (self.model,)
+
     def _at(self, state: State) -> Allowance | None:
         """None if binary64 may go out of range, or cannot tell whether the total is 0."""
         try:

@@ -36,7 +36,7 @@ SIZES = {
     ("quick", "events"): EffortSizes(1, 0.5, 50_000, 150_000, 2_120_000),
     ("standard", "samples"): EffortSizes(10, 10, 1_600_000, 2_500_000, 5_200_000, 1_300_000),
     ("standard", "events"): EffortSizes(
-        2.5, 0.5, 500_000, 520_000, 2_120_000, intervention_factor=1
+        2.5, 0.5, 500_000, 520_000, 2_115_000, intervention_factor=1
     ),
     ("deep", "samples"): EffortSizes(50, 10, 25_000_000, 20_000_000, 21_000_000, 10_000_000),
     ("deep", "events"): EffortSizes(25, 3, 50_000_000, 20_000_000, 4_400_000),
