@@ -99,7 +99,6 @@ class _Reader:
     def __init__(self) -> None:
         self.stack = [_Element("", {}, False, False, [])]
         self.cuts: list[int] = []  # The offsets at which ignored XML starts and ends, in turn.
-        self.is_cutting = False
         self.stand_ins: dict[str, str] = {}
         self.values = 0
         self.parser = expat.ParserCreate(namespace_separator=" ")
@@ -111,8 +110,7 @@ class _Reader:
         parent = self.stack[-1]
         is_ignored = parent.is_ignored or (is_cosmetic and parent.name != "")
         is_math = not is_ignored and (parent.is_math or name == "math")
-        if is_ignored != self.is_cutting:
-            self._cut()
+        self._cut(is_ignored)
         if parent.is_math:
             parent.children.append(kind)
             parent.text += "|" * (parent.name == "cn")
@@ -137,8 +135,7 @@ class _Reader:
 
     def end(self, _: str) -> None:
         element = self.stack.pop()
-        if element.is_ignored != self.is_cutting:
-            self._cut()
+        self._cut(element.is_ignored)
         if not element.is_math:
             return
         self.values += _KINDS.get(element.name) in _VALUES
@@ -161,10 +158,10 @@ class _Reader:
             )
         _check_grammar(element.name, "".join(element.children))
 
-    def _cut(self) -> None:
-        """Start or end a cut at the tag being read."""
-        self.cuts.append(self.parser.CurrentByteIndex)
-        self.is_cutting = not self.is_cutting
+    def _cut(self, is_ignored: bool) -> None:
+        """Start or end a cut at the tag being read, if it differs from the tag before."""
+        if is_ignored != len(self.cuts) % 2:
+            self.cuts.append(self.parser.CurrentByteIndex)
 
 
 @lru_cache(2**10)
