@@ -22,7 +22,6 @@ def report(
     Several results give a table of simulators against clauses.
     """
     from ssaref.conformance.stored import load_report
-    from ssaref.report.difference_text import difference_text
 
     has_files = html is not None or junit is not None
     if not has_files and len(results) != 2:
@@ -32,7 +31,9 @@ def report(
     reports = [load_report(path) for path in results]
     compared = None
     if len(reports) == 2:
-        from ssaref.conformance.baseline import Baseline  # It takes longer to import than the rest.
+        # These take longer to import than all the rest.
+        from ssaref.conformance.baseline import Baseline
+        from ssaref.report.difference_text import difference_text
 
         compared = Baseline(reports[0], str(results[0])).compare(reports[1])
     with report_files(html, junit, results) as save:
